@@ -1,0 +1,1 @@
+"""A small, real terminal program for scenarios to drive. It uses the standard library only."""

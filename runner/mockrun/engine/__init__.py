@@ -1,0 +1,1 @@
+"""Selection, workers, and one scenario's run and teardown."""

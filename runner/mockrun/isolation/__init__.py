@@ -1,0 +1,1 @@
+"""The scratch root, the environment, the policy and its proof."""

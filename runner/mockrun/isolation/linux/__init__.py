@@ -1,0 +1,1 @@
+"""Blocking with Landlock and watching with seccomp."""

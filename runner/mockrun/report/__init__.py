@@ -1,0 +1,1 @@
+"""Results in each format. Reports know results, never step kinds."""

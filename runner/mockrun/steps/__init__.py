@@ -1,0 +1,1 @@
+"""The steps: one table, and a module for each family."""

@@ -1,0 +1,1 @@
+"""Live programs, on a terminal or on pipes, and the one loop that waits for them."""

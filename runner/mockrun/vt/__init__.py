@@ -1,0 +1,1 @@
+"""Terminal logic without I/O."""
