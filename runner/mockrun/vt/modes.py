@@ -1,0 +1,40 @@
+"""The modes that a program sets, and the ones among them that change how input is encoded.
+
+The numbers are those of xterm's "Control Sequences" (ctlseqs).
+"""
+
+from typing import NamedTuple
+
+INSERT = 4
+NEWLINE = 20
+
+APPLICATION_CURSOR = 1
+ORIGIN = 6
+AUTOWRAP = 7
+CURSOR_VISIBLE = 25
+ALTERNATE_SCREEN = 47
+ALTERNATE_SCREEN_CLEARED = 1047
+SAVE_CURSOR = 1048
+ALTERNATE_SCREEN_WITH_CURSOR = 1049
+BRACKETED_PASTE = 2004
+SYNCHRONIZED_OUTPUT = 2026
+ALTERNATE_SCREENS = (ALTERNATE_SCREEN, ALTERNATE_SCREEN_CLEARED, ALTERNATE_SCREEN_WITH_CURSOR)
+
+MOUSE_X10 = 9
+MOUSE_TRACKING = (MOUSE_X10, 1000, 1002, 1003)
+MOUSE_UTF8 = 1005
+MOUSE_SGR = 1006
+MOUSE_URXVT = 1015
+MOUSE_SGR_PIXELS = 1016
+MOUSE_ENCODINGS = (MOUSE_UTF8, MOUSE_SGR, MOUSE_URXVT, MOUSE_SGR_PIXELS)
+
+# Nothing is drawn, but size reports and mouse positions in pixels must agree with each other.
+CELL_WIDTH = 8
+CELL_HEIGHT = 16
+
+
+class InputModes(NamedTuple):
+    application_cursor: bool = False
+    bracketed_paste: bool = False
+    mouse: int = 0  # 0 is off, else one of MOUSE_TRACKING
+    mouse_encoding: int = 0  # 0 is one byte for each number, else one of MOUSE_ENCODINGS
