@@ -193,12 +193,14 @@ class Grid:
         self.up(1)
 
     def tab(self, count: int = 1) -> None:
-        stops = sorted(stop for stop in self.tab_stops if stop > self.column)
-        self.column = stops[count - 1] if count <= len(stops) else self.columns - 1
+        while count and self.column < self.columns - 1:
+            self.column += 1
+            count -= self.column in self.tab_stops
 
     def back_tab(self, count: int) -> None:
-        stops = sorted(stop for stop in self.tab_stops if stop < self.column)
-        self.set_column(stops[-count] if count <= len(stops) else 0)
+        while count and self.column:
+            self.left()
+            count -= self.column in self.tab_stops
 
     def set_tab_stop(self) -> None:
         self.tab_stops.add(self.column)
@@ -297,11 +299,15 @@ class Grid:
     def fill_for_alignment(self) -> None:
         self.top, self.bottom = 0, self.rows - 1
         self.move_to(0, 0)
-        self.lines = self._new_lines(self.rows, PLAIN)
+        self.clear()
         for line in self.lines:
             line.write(0, "E" * self.columns, PLAIN, PLAIN)
 
     # The whole screen
+
+    def clear(self) -> None:
+        self.lines = self._new_lines(self.rows, PLAIN)
+        self.wrap_pending = False
 
     def switch_screen(self, alternate: bool) -> None:
         if alternate != self.on_alternate:

@@ -26,7 +26,7 @@ _ALIASES |= {alias: key for key in ("up", "down", "left", "right") for alias in 
 _WITH_CTRL = {chr(code + 0x40).lower(): chr(code) for code in range(0x20)}
 _WITH_CTRL |= dict(zip("2345678/-?", "\x00\x1b\x1c\x1d\x1e\x1f\x7f\x1f\x1f\x7f", strict=True))
 _WITH_CTRL |= {"space": "\x00", "backspace": "\x08"}
-# xterm sends these unchanged.
+# The zoom keys have no control code; xterm sends them unchanged.
 _WITH_CTRL |= {symbol: symbol for symbol in "+="}
 
 _PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"

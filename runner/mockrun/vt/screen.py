@@ -19,7 +19,8 @@ _DEEPEST_TITLE_STACK = 10
 # The tokenizer's stand-in for an overlong sequence starts with this.
 _OVERLONG = b"///"
 
-_CONTROL = re.compile(r"([\x00-\x1f\x7f])")
+# A control that acts, or a run of those that do not.
+_CONTROL = re.compile(r"([\x08-\x0f]|[\x00-\x07\x10-\x1f\x7f]+)")
 _CONTROL_BYTES = bytes(range(0x20)) + b"\x7f"
 _OTHER_BYTES = bytes(range(0x20, 0x7F))
 _CSI_PARTS = re.compile(rb"([<-?]?)([0-9;:]*)([ -/]*)")
@@ -146,7 +147,7 @@ class Screen:
         for piece in _CONTROL.split(data.decode(errors="replace")):
             if piece in _CONTROLS:
                 _CONTROLS[piece](grid)
-            elif piece >= " " and piece != "\x7f":
+            elif piece >= " " and piece[0] != "\x7f":
                 grid.print(piece)
 
     def _sequence(self, sequence: re.Match[bytes]) -> None:
@@ -277,8 +278,11 @@ class Screen:
             grid.switch_screen(alternate)
         elif alternate:
             grid.save_cursor()
-            grid.switch_screen(True)
-            grid.erase_in_display(2)
+            if grid.on_alternate:
+                grid.erase_in_display(2)
+            else:
+                grid.switch_screen(True)
+                grid.clear()
         else:
             grid.switch_screen(False)
             grid.restore_cursor()
