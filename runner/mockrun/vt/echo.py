@@ -1,0 +1,145 @@
+"""The kernel's echo of typed input: predicting it, and finding it in the output. See termios(3)."""
+
+import re
+from typing import NamedTuple
+
+_RUB_OUT = b"\b \b"
+_PLAIN_RUN = re.compile(rb"[^\x00-\x1f\x7f\xff]+")
+_LAST_CHARACTER = re.compile(rb"(?:[\xc0-\xff][\x80-\xbf]*|.)\Z", re.DOTALL)
+_LAST_WORD = re.compile(rb"[\w\x80-\xff]*[^\w\x80-\xff]*\Z")
+_MOST_FRAGMENTS = 8
+
+
+class LineModes(NamedTuple):
+    """How the kernel treats input. The default is a raw terminal."""
+
+    echo: bool = False
+    canonical: bool = False
+    echo_newline: bool = False
+    echo_controls: bool = True
+    rubs_out: bool = True
+    cr_to_newline: bool = False
+    newline_to_cr: bool = False
+    ignores_cr: bool = False
+    newline_as_crlf: bool = False
+    special: tuple[tuple[int, str], ...] = ()  # a byte and its role: signal, stop, start, eof, erase, word, kill, next
+    longest_line: int = 4095
+
+    @property
+    def echoes(self) -> bool:
+        return self.echo or (self.canonical and self.echo_newline)
+
+
+class LineTooLong(Exception):
+    pass
+
+
+class LineDiscipline:
+    """A model of the line that the kernel holds, kept up with all that is typed."""
+
+    def __init__(self) -> None:
+        self.line = b""
+        self._literal_next = False
+
+    def type(self, data: bytes, modes: LineModes) -> bytes:
+        """The echo that `data` causes."""
+        if not modes.canonical:
+            self.line = b""
+            if not modes.echo:
+                return b""
+        echo, index = b"", 0
+        while index < len(data):
+            if run := _PLAIN_RUN.match(data, index):
+                self._literal_next = False
+                echo += self._add(run.group(), run.group(), modes)
+                index = run.end()
+            else:
+                echo += self._control(data[index : index + 1], modes)
+                index += 1
+        return echo
+
+    def _add(self, data: bytes, shown: bytes, modes: LineModes) -> bytes:
+        if modes.canonical:
+            self.line += data
+            if len(self.line) > modes.longest_line:
+                self.line = b""
+                raise LineTooLong
+        return shown if modes.echo else b""
+
+    def _control(self, byte: bytes, modes: LineModes) -> bytes:
+        is_spelt = modes.echo_controls and byte not in b"\t\xff"
+        shown = b"^" + bytes([byte[0] ^ 0x40]) if is_spelt else byte
+        newline = b"\r\n" if modes.newline_as_crlf else b"\n"
+        if self._literal_next:
+            self._literal_next = False
+            return self._add(byte, shown, modes)
+        role = dict(modes.special).get(byte[0])
+        if role in ("stop", "start") or (byte == b"\r" and modes.ignores_cr):
+            return b""
+        if role in ("signal", "eof"):
+            self.line = b""
+            return shown if modes.echo and role == "signal" else b""
+        if role == "next":
+            self._literal_next = True
+            return b"^\b" if modes.echo and modes.echo_controls else b""
+        if role:
+            return self._erase(role, shown, modes)
+        if byte == b"\r" and modes.cr_to_newline:
+            self.line = b""
+            return newline if modes.echoes else b""
+        if byte == b"\n" and modes.newline_to_cr:
+            return self._add(b"\r", b"^M" if modes.echo_controls else b"\r", modes)
+        if byte == b"\n" and modes.canonical:
+            self.line = b""
+            return newline if modes.echoes else b""
+        return self._add(byte, newline if shown == b"\n" else shown, modes)
+
+    def _erase(self, role: str, shown: bytes, modes: LineModes) -> bytes:
+        last = None if role == "kill" else (_LAST_WORD if role == "word" else _LAST_CHARACTER).search(self.line)
+        kept = last.start() if last else 0
+        erased, self.line = self.line[kept:], self.line[:kept]
+        if not (modes.echo and erased):
+            return b""
+        if not modes.rubs_out:
+            return shown
+        columns = sum(2 if byte < 0x20 and byte != 9 else byte & 0xC0 != 0x80 and byte != 9 for byte in erased)
+        return _RUB_OUT * columns
+
+
+def without_echo(output: bytes, echo: bytes) -> bytes | None:
+    """`output` less the echo, or None if that has not come yet."""
+    start = output.find(echo)
+    if start > len(echo) and (rest := _without_split_echo(output[:start], echo)) is not None:
+        return rest + output[start:]  # the whole copy is the program's own
+    return None if start < 0 else output[:start] + output[start + len(echo) :]
+
+
+def _without_split_echo(output: bytes, echo: bytes) -> bytes | None:
+    """The kernel echoes byte by byte, so lines that the program writes just then can land inside the echo."""
+    for line in re.finditer(rb"(?m)^" + re.escape(echo[:1]), output[-8192:]):
+        start = line.start() + max(0, len(output) - 8192)
+        for size in range(1, len(echo)):
+            if output[start + size - 1 : start + size] != echo[size - 1 : size]:
+                break
+            if (gap_end := output.find(b"\n" + echo[size:], start + size) + 1) > 0:
+                return output[:start] + output[start + size : gap_end] + output[gap_end + len(echo) - size :]
+    return None
+
+
+def without_scattered_echo(output: bytes, echo: bytes) -> bytes | None:
+    """For an echo that never came whole: take out its pieces, longest first, if they are few and all there."""
+    kept = b""
+    for _ in range(_MOST_FRAGMENTS):
+        size = next((size for size in range(len(echo), 0, -1) if _leaves_room(output, echo, size)), 0)
+        if not size:
+            return None
+        before, _, output = output.partition(echo[:size])
+        kept, echo = kept + before, echo[size:]
+        if not echo:
+            return kept + output
+    return None
+
+
+def _leaves_room(output: bytes, echo: bytes, size: int) -> bool:
+    start = output.find(echo[:size])
+    return start >= 0 and output.find(echo[size : size + 1], start + size) >= 0

@@ -1,0 +1,136 @@
+"""Hiding secrets in text, on screens and in raw output, also where a line break or an escape sequence splits one."""
+
+import base64
+import dataclasses
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
+
+from mockrun.frame import Frame
+from mockrun.vt.matcher import visible
+from mockrun.vt.tokenizer import SEQUENCE
+
+MASK = "***"
+_SHORTEST_PART = 4  # of a secret that is cut off at an edge
+_BETWEEN_TEXT = re.compile(SEQUENCE.pattern + rb"|[\x00-\x08\x0a-\x1f]+")
+_CLIPBOARD = re.compile(rb"(?<=\x1b\]52;)([a-z0-9]*;)([A-Za-z0-9+/=]+)")
+_KEYWORD_FIELDS = ("status", "level", "step")
+
+Value = TypeVar("Value")
+
+
+class Masker:
+    def __init__(self, secrets: Iterable[str] = ()) -> None:
+        self.secrets: set[str] = set()
+        self._spellings: list[str] = []
+        self.add(secrets)
+
+    def __bool__(self) -> bool:
+        return bool(self.secrets)
+
+    def add(self, secrets: Iterable[str]) -> None:
+        for secret in secrets:
+            self.secrets |= {line.strip() for line in secret.splitlines() if line.strip()}
+        spellings = {
+            spelling
+            for secret in self.secrets
+            for spelling in (secret, visible(secret), re.escape(secret), secret.replace("'", "''"), repr(secret)[1:-1])
+        }
+        spellings |= {secret.replace("\\", "\\\\").replace('"', '\\"') for secret in self.secrets}
+        spellings |= {secret.encode(errors="replace").hex(" ") for secret in self.secrets if len(secret) > 1}
+        self._spellings = sorted(spellings, key=len, reverse=True)
+
+    def text(self, text: str) -> str:
+        return _blotted(text, _spans(text, self._spellings)) if self else text
+
+    def excerpt(self, text: str) -> str:
+        """For text that was cut out of a longer one, or that a program broke into lines."""
+        if not self:
+            return text
+        places = [index for index, character in enumerate(text) if character != "\n"]
+        spans = _spans(text.replace("\n", ""), self._spellings, edges=True)
+        return _blotted(text, ((places[start], places[end - 1] + 1) for start, end in spans))
+
+    def frame(self, frame: Frame) -> Frame:
+        if not self:
+            return frame
+        # Blanks are left out on both sides, since a wrapped secret may be indented or padded.
+        places = [
+            (row_index, column, character)
+            for row_index, row in enumerate(frame.rows)
+            for column, cell in enumerate(row.cells)
+            for character in cell.strip(" │┃║")
+        ]
+        cells = [list(row.cells) for row in frame.rows]
+        secrets = [secret.replace(" ", "").replace("\t", "") for secret in self.secrets]
+        for start, end in _spans("".join(place[2] for place in places), secrets, edges=True):
+            for row_index, column, _ in places[start:end]:
+                cells[row_index][column] = "*"
+                if cells[row_index][column + 1 : column + 2] == [""]:
+                    cells[row_index][column + 1] = "*"
+        rows = tuple(row._replace(cells=tuple(masked)) for row, masked in zip(frame.rows, cells, strict=True))
+        return frame._replace(rows=rows)
+
+    def raw(self, data: bytes) -> bytes:
+        """Stars in place, so that the length, and with it a recording's timing, stays the same."""
+        if not self:
+            return data
+        secrets = [secret.encode(errors="replace") for secret in self._spellings]
+        # With its sequences blanked, each byte of the text can be traced back to its place.
+        shown = _BETWEEN_TEXT.sub(lambda between: bytes(len(between.group())), data)
+        masked = bytearray(_CLIPBOARD.sub(self._clipboard, data))
+        for secret in secrets:
+            spread = re.compile(b"\0*+".join(re.escape(secret[index : index + 1]) for index in range(len(secret))))
+            for found in spread.finditer(shown):
+                for index in range(*found.span()):
+                    masked[index] = ord("*") if shown[index] else masked[index]
+        for secret in secrets:
+            masked = masked.replace(secret, b"*" * len(secret))
+        return bytes(masked)
+
+    def _clipboard(self, found: re.Match[bytes]) -> bytes:
+        try:
+            plain = base64.b64decode(found[2] + b"==")
+        except ValueError:
+            return found.group()
+        masked = base64.b64encode(self.raw(plain))
+        return found[1] + masked[: len(found[2])].ljust(len(found[2]), b"=")
+
+    def everywhere(self, value: Value) -> Value:
+        """Every text and screen inside a result."""
+        return self._inside(value) if self else value
+
+    def _inside(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, Frame):
+            return self.frame(value)
+        if isinstance(value, tuple):
+            items = map(self._inside, value)
+            return type(value)(*items) if hasattr(value, "_fields") else tuple(items)
+        if dataclasses.is_dataclass(value) and not isinstance(value, type):
+            names = (field.name for field in dataclasses.fields(value) if field.name not in _KEYWORD_FIELDS)
+            return dataclasses.replace(value, **{name: self._inside(getattr(value, name)) for name in names})
+        return value
+
+
+def _spans(text: str, secrets: Iterable[str], edges: bool = False) -> Iterator[tuple[int, int]]:
+    for secret in secrets:
+        start = text.find(secret)
+        while start >= 0:
+            yield start, start + len(secret)
+            start = text.find(secret, start + 1)
+        for size in range(_SHORTEST_PART, len(secret) if edges else 0):
+            if text.startswith(secret[-size:]):
+                yield 0, size
+            if text.endswith(secret[:size]):
+                yield len(text) - size, len(text)
+
+
+def _blotted(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    pieces, done = [], 0
+    for start, end in sorted(spans):
+        if start >= done:
+            pieces += [text[done:start], MASK]
+        done = max(done, end)
+    return "".join(pieces) + text[done:]

@@ -1,0 +1,51 @@
+"""Output as a person would read it: no escape sequences, and every line ending as one newline."""
+
+import re
+from typing import NamedTuple
+
+from mockrun.vt.tokenizer import SEQUENCE, split_complete
+
+_LINE_ENDING = re.compile(rb"\r+\n?")
+_UNSEEN = b"\x00\x07\x0e\x0f"  # padding, the bell and character-set shifts
+_WIDEST_MOVE = 1000
+
+
+class TextView(NamedTuple):
+    """The state between two reads. It is a value, so that a search can go back to it."""
+
+    unfinished: bytes = b""
+    after_cr: bool = False
+
+    def read(self, data: bytes) -> tuple[str, "TextView"]:
+        data, unfinished = split_complete(self.unfinished + data)
+        if b"\x1b" in data:
+            data = SEQUENCE.sub(_seen_as, data)
+        if not data:
+            return "", TextView(unfinished, self.after_cr)
+        # Invalid bytes are judged before their neighbours can join them, as they would be in separate reads.
+        if not data.isascii():
+            data = data.decode(errors="replace").encode()
+        data = data.translate(None, _UNSEEN)
+        after_cr = data.endswith(b"\r") if data else self.after_cr
+        if self.after_cr:
+            data = data.lstrip(b"\r").removeprefix(b"\n")
+        if b"\r" in data:
+            simple = data.count(b"\r") == data.count(b"\r\n")
+            data = data.translate(None, b"\r") if simple else _LINE_ENDING.sub(b"\n", data)
+        return data.decode(), TextView(unfinished, after_cr)
+
+
+def _seen_as(sequence: re.Match[bytes]) -> bytes:
+    """ConPTY draws spaces as moves to the right. Any other sequence leaves a NUL, which is dropped later."""
+    if sequence["csi_final"] == b"C" and ((count := sequence["csi"]) == b"" or (count.isdigit() and len(count) < 9)):
+        return b" " * min(max(int(count or 1), 1), _WIDEST_MOVE)
+    return b"\0"
+
+
+def as_text(data: bytes) -> str:
+    return TextView().read(data)[0]
+
+
+def normalize(text: str) -> str:
+    """Line endings in a scenario's own text, as the view shows them."""
+    return re.sub(r"\r+\n?", "\n", text) if "\r" in text else text
