@@ -1,0 +1,60 @@
+"""A program's environment: built from an allowlist, never inherited, with every state root moved."""
+
+import os
+import sys
+from collections.abc import Mapping
+
+from mockrun.isolation.real_home import Caller
+from mockrun.isolation.scratch import Scratch
+
+_PASSED = ("USER", "LOGNAME")
+_PASSED_ON_WINDOWS = (
+    *("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "OS", "USERNAME", "PROGRAMDATA"),
+    *("PROGRAMFILES", "PROGRAMFILES(X86)", "PROCESSOR_ARCHITECTURE", "NUMBER_OF_PROCESSORS"),
+)
+
+
+def moved_variables(scratch: Scratch) -> dict[str, str]:
+    def in_home(*names: str) -> str:
+        return os.path.join(scratch.home, *names)
+
+    moved = {
+        "FLEET_ROOT": scratch.path,
+        "MOCKRUN_ROOT": scratch.path,
+        "HOME": scratch.home,
+        "XDG_CONFIG_HOME": in_home(".config"),
+        "XDG_CACHE_HOME": in_home(".cache"),
+        "XDG_DATA_HOME": in_home(".local", "share"),
+        "XDG_STATE_HOME": in_home(".local", "state"),
+        "XDG_BIN_HOME": in_home(".local", "bin"),
+        "XDG_RUNTIME_DIR": scratch.runtime,
+        "TMPDIR": scratch.temp,
+        "TMUX_TMPDIR": scratch.runtime,
+        "TMPPREFIX": os.path.join(scratch.temp, "zsh"),
+    }
+    if sys.platform == "win32":
+        moved |= {"USERPROFILE": scratch.home, "TEMP": scratch.temp, "TMP": scratch.temp}
+        moved |= {"APPDATA": in_home(".config"), "LOCALAPPDATA": in_home(".local", "share")}
+    return moved
+
+
+def base_environment(scratch: Scratch, caller: Caller, toolchain: Mapping[str, str]) -> dict[str, str]:
+    passed = _PASSED_ON_WINDOWS if sys.platform == "win32" else _PASSED
+    environment = {name: caller.environ[name] for name in passed if name in caller.environ}
+    if sys.platform != "win32":
+        environment["SHELL"] = "/bin/sh"
+    return {
+        **environment,
+        **toolchain,
+        **moved_variables(scratch),
+        "PATH": os.pathsep.join(search_path(caller.environ.get("PATH", os.defpath))),
+        "TERM": "xterm-256color",
+        "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
+        "TZ": "UTC",
+        "PYTHONDONTWRITEBYTECODE": "1",
+    }
+
+
+def search_path(path: str) -> list[str]:
+    """The caller's relative entries would mean something else in the scratch root."""
+    return [folder for folder in dict.fromkeys(path.split(os.pathsep)) if os.path.isabs(folder)]

@@ -1,0 +1,42 @@
+"""The check on live processes: their moved variables, working folder and open files."""
+
+import contextlib
+import os
+from collections.abc import Iterable, Iterator
+
+import psutil
+
+from mockrun.isolation.sandbox import Breach, Sandbox
+
+_MOVE_HINT = "Make the program keep its files under $FLEET_ROOT or $HOME, as they are given to it."
+
+
+def inspect(pids: Iterable[int], sandbox: Sandbox) -> None:
+    for pid in pids:
+        with contextlib.suppress(psutil.Error, OSError):  # it may end while we look
+            process = psutil.Process(pid)
+            suspected = set(_breaches(process, sandbox))
+            # A descriptor can be reused between reading its path and its mode, so only what is seen twice counts.
+            for action, path, what in sorted(suspected & set(_breaches(process, sandbox)) if suspected else ()):
+                name = process.name()
+                hint = sandbox.line_to_read(path) if action in ("read", "work in") else _MOVE_HINT
+                raise Breach(action, path, name, pid, f"{name} (PID {pid}) {what}.", hint)
+
+
+def _breaches(process: psutil.Process, sandbox: Sandbox) -> Iterator[tuple[str, str, str]]:
+    policy = sandbox.policy
+    cwd = process.cwd()
+    if policy.zone(cwd) == "home":
+        yield "work in", cwd, f"works in {cwd}, in your real home"
+    environment = process.environ()
+    for name in sandbox.moved:
+        value = environment.get(name)
+        if value and not sandbox.holds(value, cwd):
+            yield f"set {name} to", value, f"runs with {name}={value}, outside the scratch root"
+    for file in process.open_files():
+        path = os.path.realpath(file.path)
+        zone = policy.zone(path)
+        if getattr(file, "mode", "r") != "r" and zone not in ("write", "device") and not path.startswith("/proc/"):
+            yield "write to", path, f"has {path} open for writing, outside the scratch root"
+        elif zone == "home":
+            yield "read", path, f"has {path} open, in your real home"

@@ -1,0 +1,130 @@
+"""Which folders the tools on PATH need to read, and which variables let them work with HOME moved.
+
+Only what is recognised as an installation is granted. The folder above a `bin` often holds credentials
+and data (`.cargo`, `.local`, `.docker`), so it is never granted just for being there.
+"""
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterable, Iterator
+
+from mockrun.isolation.paths import is_within_any, parents
+from mockrun.isolation.policy import SYSTEM_FOLDERS
+from mockrun.isolation.real_home import Caller
+
+_PROGRAM_FOLDERS = ("bin", "sbin", "shims", "Scripts")
+_PREFIX_PARTS = ("bin", "sbin", "lib", "lib64", "libexec", "include", "share", "etc", "opt", "Cellar")
+_WHOLE_PREFIX_SIGNS = ("pyvenv.cfg", "conda-meta", "pkg/tool", "lib/jvm.cfg")
+# A version manager, as its folder is named, and the variable that finds it once HOME has moved.
+_MANAGERS = {
+    "pyenv": "PYENV_ROOT",
+    "rbenv": "RBENV_ROOT",
+    "nodenv": "NODENV_ROOT",
+    "goenv": "GOENV_ROOT",
+    "asdf": "ASDF_DATA_DIR",
+    "mise": "MISE_DATA_DIR",
+    "volta": "VOLTA_HOME",
+}
+_VERSION_CHOICES = ("PYENV_VERSION", "RBENV_VERSION", "NODENV_VERSION", "GOENV_VERSION", "RUSTUP_TOOLCHAIN")
+
+
+class Installations:
+    """Looks at each PATH folder once, for all the scenarios of a worker."""
+
+    def __init__(self, caller: Caller) -> None:
+        self.caller = caller
+        self.variables = {name: caller.environ[name] for name in _VERSION_CHOICES if name in caller.environ}
+        self._found: dict[str, tuple[str, ...]] = {}
+
+    def behind(self, program_folders: Iterable[str]) -> list[str]:
+        """The installations that the programs in these folders belong to."""
+        found: list[str] = []
+        for folder in program_folders:
+            if folder not in self._found:
+                every = dict.fromkeys(os.path.realpath(each) for each in self._behind(os.path.realpath(folder)))
+                self._found[folder] = tuple(each for each in every if self._is_grantable(each))
+            found += self._found[folder]
+        return found
+
+    def own(self) -> list[str]:
+        """The Python that runs mockrun also runs the mock."""
+        return self.behind({os.path.dirname(sys.executable), os.path.dirname(os.path.realpath(sys.executable))})
+
+    def _is_grantable(self, path: str) -> bool:
+        return os.path.exists(path) and not self._holds_data(path) and not self._is_system(path)
+
+    def _is_system(self, path: str) -> bool:
+        return is_within_any(path, SYSTEM_FOLDERS) and not is_within_any(path, self.caller.real_home)
+
+    def _holds_data(self, folder: str) -> bool:
+        if self.caller.covers_a_home(folder):
+            return True
+        shared = (".local", os.path.join(".local", "share"), ".config", ".cache")
+        if any(folder == os.path.join(home, name) for home in self.caller.homes for name in shared):
+            return True
+        return folder in self.caller.state_folders and os.path.basename(folder) != "bin"
+
+    def _behind(self, folder: str) -> Iterator[str]:
+        if self._holds_data(folder):
+            return
+        if not self._is_system(folder):
+            yield from self._installation(folder)
+        elif not folder.endswith(("/local/bin", "/venv/bin", "/.venv/bin")) and not folder.startswith("/opt/"):
+            return  # the distribution's own thousands of programs point nowhere else
+        for target in self._link_targets(folder):
+            yield target
+            yield from self._package(target) or self._installation(os.path.dirname(target), linked=True)
+        if os.path.exists(os.path.join(folder, "rustup")):
+            rustup = self.caller.environ.get("RUSTUP_HOME") or self._rustup_home(folder)
+            if os.path.isdir(rustup):
+                self.variables["RUSTUP_HOME"] = rustup
+                yield rustup
+
+    def _rustup_home(self, cargo_bin: str) -> str:
+        candidates = [os.path.join(home, ".rustup") for home in self.caller.homes]
+        beside = os.path.join(os.path.dirname(os.path.dirname(cargo_bin)), ".rustup")
+        return next(filter(os.path.isdir, candidates), beside)
+
+    def _link_targets(self, folder: str) -> set[str]:
+        """pipx, uv and npm put links on PATH to programs that are installed elsewhere."""
+        with contextlib.suppress(OSError), os.scandir(folder) as entries:
+            targets = {os.path.realpath(entry.path) for entry in entries if entry.is_symlink()}
+            return {target for target in targets if os.path.isfile(target) and os.access(target, os.X_OK)}
+        return set()
+
+    def _package(self, program: str) -> list[str]:
+        """An npm program needs the packages beside its own."""
+        return [folder for folder in parents(program) if os.path.basename(folder) == "node_modules"][-1:]
+
+    def _installation(self, folder: str, linked: bool = False) -> Iterator[str]:
+        prefix, name = os.path.split(folder)
+        if name in _PROGRAM_FOLDERS or not linked:
+            yield folder
+        if name == ".bin":
+            yield from self._package(folder)
+        if name not in _PROGRAM_FOLDERS:
+            return
+        if self._holds_data(prefix):
+            yield os.path.join(prefix, "lib")
+        elif variable := _MANAGERS.get(os.path.basename(prefix).lstrip(".")):
+            self.variables[variable] = prefix
+            yield prefix
+        elif _has_any(prefix, _WHOLE_PREFIX_SIGNS) or (name == "shims" and _has_any(prefix, ("versions", "installs"))):
+            yield prefix
+            yield from self._base_python(prefix)
+        elif _has_any(prefix, ("lib", "libexec")):
+            yield from (os.path.join(prefix, part) for part in _PREFIX_PARTS)
+
+    def _base_python(self, venv: str) -> Iterator[str]:
+        bases = {os.path.dirname(os.path.realpath(os.path.join(venv, "bin", "python")))}
+        with contextlib.suppress(OSError), open(os.path.join(venv, "pyvenv.cfg"), errors="replace") as config:
+            pairs = (line.partition("=") for line in config)
+            bases |= {os.path.realpath(value.strip()) for key, _, value in pairs if key.strip() == "home"}
+        for base in bases:
+            if not os.path.exists(os.path.join(os.path.dirname(base), "pyvenv.cfg")) and os.path.dirname(base) != venv:
+                yield from self._installation(base)
+
+
+def _has_any(folder: str, names: Iterable[str]) -> bool:
+    return any(os.path.exists(os.path.join(folder, name)) for name in names)

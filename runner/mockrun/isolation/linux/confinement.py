@@ -1,0 +1,99 @@
+"""Confining one program on Linux, and proving it with canaries before the program starts."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Callable, Iterator
+
+from mockrun.isolation.enforcement import Confinement, Enforcement
+from mockrun.isolation.linux import kernel, landlock, seccomp
+from mockrun.isolation.linux.watcher import Watcher
+from mockrun.isolation.paths import is_within
+from mockrun.isolation.policy import CANARY, DEVICES, NAME_SERVICES, SHARED_MEMORY, SYSTEM_FOLDERS, Finding, Policy
+from mockrun.problem import Unsafe
+
+assert sys.platform == "linux"
+
+_READ = landlock.EXECUTE | landlock.READ_FILE | landlock.READ_DIR
+_WRITE = ~(landlock.MAKE_CHAR | landlock.MAKE_BLOCK)
+_USE_DEVICE = landlock.READ_FILE | landlock.READ_DIR | landlock.WRITE_FILE | landlock.TRUNCATE
+
+
+class LinuxConfinement(Confinement):
+    def __init__(self, policy: Policy, enforcement: Enforcement) -> None:
+        self._policy, self._enforcement = policy, enforcement
+        self._ruleset = _ruleset(policy, enforcement.landlock) if enforcement.landlock else None
+        self.descriptors = [self._ruleset.descriptor] if self._ruleset else []
+        if enforcement.watched:
+            seccomp.compiled()  # once in the keeper, not in every child
+
+    def enter(self, hand_over: Callable[[int, int], None]) -> None:
+        try:
+            kernel.give_up_privileges()
+            if self._ruleset:
+                self._ruleset.restrict_self()
+                expect_denial(list_the_top_folder)
+                beside_root = self._policy.root + "-canary"
+                if self._policy.zone(beside_root) != "write":
+                    expect_denial(lambda: _make_and_remove(beside_root))
+            if self._enforcement.watched:
+                listener = seccomp.install()
+                hand_over(listener, seccomp.HANDOVER_FLAGS)
+                os.close(listener)
+                expect_denial(lambda: os.utime(CANARY))  # Landlock does not see this call: only the watcher denies it
+        except OSError as error:
+            raise Unsafe(f"The program could not be confined ({error.strerror}), so it was not started.") from error
+
+    def watch(self, listener: int, tell: Callable[[Finding], None]) -> Watcher:
+        return Watcher(listener, self._policy, tell, has_landlock=bool(self._ruleset))
+
+    def close(self) -> None:
+        if self._ruleset:
+            self._ruleset.close()
+
+
+def list_the_top_folder() -> None:
+    os.close(os.open("/", os.O_RDONLY | os.O_DIRECTORY))
+
+
+def _make_and_remove(folder: str) -> None:
+    os.mkdir(folder)
+    os.rmdir(folder)
+
+
+def expect_denial(canary: Callable[[], object]) -> None:
+    try:
+        canary()
+    except PermissionError:
+        return
+    except OSError:
+        pass
+    raise Unsafe(
+        "A trial access outside the scratch root was not denied, so the program was not started.",
+        'Run "mockrun doctor" to see what this machine can enforce.',
+    )
+
+
+def _ruleset(policy: Policy, abi: int) -> landlock.Ruleset:
+    ruleset = landlock.Ruleset(landlock.rights_of(abi))
+    for rights, paths in (
+        (_READ, (*SYSTEM_FOLDERS, *policy.readable)),
+        (_USE_DEVICE, DEVICES),
+        (landlock.RESOLVE_UNIX, NAME_SERVICES),
+        (_WRITE, (SHARED_MEMORY, *policy.writable)),
+    ):
+        for path in paths:
+            for part in _around(path, [home for home in policy.real_home if home != path]):
+                ruleset.allow(part, rights)
+    return ruleset
+
+
+def _around(folder: str, holes: list[str]) -> Iterator[str]:
+    """A rule covers all below it, so a folder that holds the real home is granted entry by entry."""
+    holes = [hole for hole in holes if is_within(hole, folder)]
+    if not holes:
+        yield folder
+    elif folder not in holes:
+        with contextlib.suppress(OSError):
+            for name in os.listdir(folder):
+                yield from _around(os.path.join(folder, name), holes)

@@ -1,0 +1,166 @@
+"""Scratch roots: making them, removing them without following links, and sweeping up after a crash.
+
+A root in use is locked by its maker, and holds a marker that names it. A later run removes a root only
+if the marker is right and the lock is free. A kept root has no marker.
+"""
+
+import contextlib
+import os
+import shutil
+import stat
+import sys
+import tempfile
+from typing import NamedTuple
+
+from mockrun.isolation.paths import is_within, is_within_any
+from mockrun.isolation.real_home import Caller
+from mockrun.problem import Trouble, Unsafe
+
+PREFIX = "mr-"
+MARKER = ".mockrun"
+HOME_FOLDERS = (".config", ".cache", ".local", ".local/bin", ".local/share", ".local/state")
+_LONGEST_PARENT = 70  # leaves room for a socket below the root, whose whole path may have 103 bytes
+
+
+class Root(NamedTuple):
+    """Enough to remove a root from another process, and only if it is still the folder that was made."""
+
+    path: str
+    inode: int
+
+    def remove(self) -> None:
+        try:
+            if os.lstat(self.path).st_ino != self.inode:
+                return
+        except FileNotFoundError:
+            return
+        _remove_tree(self.path)
+
+
+class Scratch:
+    def __init__(self, parent: str, keep: bool) -> None:
+        self.path = tempfile.mkdtemp(prefix=PREFIX, dir=parent)
+        self.root = Root(self.path, os.lstat(self.path).st_ino)
+        self.keep = keep
+        self.home, self.work, self.temp, self.runtime, self.bin = folders = [
+            os.path.join(self.path, name) for name in ("home", "work", "tmp", "run", "bin")
+        ]
+        self._lock: int | None = None
+        try:
+            if not keep:
+                self._lock = os.open(os.path.join(self.path, MARKER), os.O_RDWR | os.O_CREAT, 0o600)
+                _lock(self._lock, wait=True)
+                os.write(self._lock, _marker_text(self.root))
+            for folder in folders + [os.path.join(self.home, name) for name in HOME_FOLDERS]:
+                os.mkdir(folder, 0o700)
+        except OSError:
+            self.keep = False
+            self.close()
+            raise
+
+    def close(self) -> None:
+        if self._lock is not None:
+            os.close(self._lock)
+            self._lock = None
+        if not self.keep:
+            self.root.remove()
+
+
+def scratch_parent(chosen: str | None, caller: Caller) -> str:
+    """The folder in which roots are made: `--root`, else the system's temporary folder."""
+    system = _system_temp(caller)
+    if chosen is None:
+        too_long = len(os.fsencode(system)) > _LONGEST_PARENT and sys.platform != "win32"
+        return os.path.realpath("/tmp") if too_long and os.access("/tmp", os.W_OK) else system
+    parent = os.path.realpath(chosen)
+    homes = [home for home in caller.real_home if not (is_within(parent, system) and is_within(system, home))]
+    if is_within_any(parent, homes):
+        raise Unsafe(
+            f"--root {chosen} lies in your real home, so mockrun refuses to work there.",
+            f"Leave --root out, or choose a folder outside your home, such as {system}.",
+        )
+    try:
+        os.makedirs(parent, exist_ok=True)
+    except OSError as error:
+        raise Trouble(f"The folder {chosen} cannot be made: {error.strerror}.", "Choose another --root.") from error
+    return parent
+
+
+def _system_temp(caller: Caller) -> str:
+    # Not tempfile.gettempdir(): it falls back on the current folder, and remembers its first answer.
+    for folder in (*map(caller.environ.get, ("TMPDIR", "TEMP", "TMP")), "/tmp", "/var/tmp"):
+        if folder and os.path.isdir(folder) and os.access(folder, os.W_OK):
+            return os.path.realpath(folder)
+    return os.path.realpath("/tmp")
+
+
+def sweep_stale_roots(parent: str) -> None:
+    with contextlib.suppress(OSError), os.scandir(parent) as entries:
+        for entry in entries:
+            if entry.name.startswith(PREFIX):
+                with contextlib.suppress(OSError):
+                    _sweep(entry.path)
+
+
+def _sweep(path: str) -> None:
+    status = os.lstat(path)
+    if not stat.S_ISDIR(status.st_mode) or (sys.platform != "win32" and status.st_uid != os.geteuid()):
+        return
+    root, marker_path = Root(path, status.st_ino), os.path.join(path, MARKER)
+    if not stat.S_ISREG(os.lstat(marker_path).st_mode):
+        return
+    with open(marker_path, "r+b") as marker:
+        _lock(marker.fileno(), wait=False)
+        stale = marker.read(8192) == _marker_text(root)
+    if stale:
+        root.remove()
+
+
+def _marker_text(root: Root) -> bytes:
+    return b"mockrun scratch root %d %s" % (root.inode, os.fsencode(root.path))
+
+
+def _lock(descriptor: int, wait: bool) -> None:
+    if sys.platform == "win32":
+        import msvcrt
+
+        msvcrt.locking(descriptor, msvcrt.LK_LOCK if wait else msvcrt.LK_NBLCK, 1)
+    else:
+        import fcntl
+
+        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+
+
+def _remove_tree(path: str) -> None:
+    """Other processes may be removing the same tree, so what is already gone is no error."""
+    with contextlib.suppress(OSError, RecursionError):
+        shutil.rmtree(path)
+        return
+    # Left over: folders without write permission, and trees too deep for recursion or for one path.
+    # Each folder is opened up and its subfolders are moved to the top, so no path grows long.
+    waiting = [path]
+    while waiting:
+        folder = waiting.pop()
+        with contextlib.suppress(FileNotFoundError):
+            os.chmod(folder, 0o700)
+            for name in os.listdir(folder):
+                with contextlib.suppress(FileNotFoundError):
+                    waiting += _remove_or_lift(os.path.join(folder, name), path)
+            if folder != path:
+                os.rmdir(folder)
+    with contextlib.suppress(FileNotFoundError):
+        os.rmdir(path)
+
+
+def _remove_or_lift(entry: str, top: str) -> list[str]:
+    status = os.lstat(entry)
+    is_junction = bool(getattr(status, "st_reparse_tag", 0))
+    if not stat.S_ISDIR(status.st_mode) or is_junction:
+        if sys.platform == "win32" and not is_junction:
+            os.chmod(entry, stat.S_IWRITE)  # Windows does not delete a read-only file
+        os.unlink(entry)
+        return []
+    os.chmod(entry, 0o700)
+    lifted = os.path.join(top, os.urandom(8).hex())
+    os.rename(entry, lifted)
+    return [lifted]
