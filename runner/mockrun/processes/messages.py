@@ -1,0 +1,61 @@
+"""What a worker and a keeper tell each other.
+
+The worker sends `Launch`. The keeper answers `NotStarted`, or `Started` with the program's streams; then any
+findings of the watcher, `Exited` for the program itself, and `Emptied` when nothing of it is left.
+"""
+
+import signal
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from mockrun.isolation.enforcement import Enforcement
+from mockrun.isolation.policy import Policy
+from mockrun.isolation.scratch import Root
+from mockrun.scenario import Size
+
+
+class Launch(NamedTuple):
+    executable: str
+    argv: tuple[str, ...]
+    env: Mapping[str, str]
+    cwd: str
+    size: Size | None  # None: on pipes
+    policy: Policy
+    enforcement: Enforcement
+    root: Root | None  # to remove if the worker dies
+
+
+class Kill(NamedTuple):
+    pass
+
+
+class Started(NamedTuple):
+    """Sent with the terminal's master and slave, or with the pipes for input, output and errors."""
+
+    pid: int
+
+
+class NotStarted(NamedTuple):
+    error: int  # from exec, or 0 when isolation was refused
+    message: str
+    hint: str = ""
+    own_fault: bool = False  # the machine ran out of something: the program is not to blame
+
+
+class Exited(NamedTuple):
+    code: int | None
+    signal: int | None = None
+
+    def __str__(self) -> str:
+        return f"exited with status {self.code}" if self.signal is None else f"was ended by {signal_name(self.signal)}"
+
+
+class Emptied(NamedTuple):
+    pass
+
+
+def signal_name(number: int) -> str:
+    try:
+        return signal.Signals(number).name
+    except ValueError:
+        return f"signal {number}"

@@ -1,0 +1,111 @@
+"""From the keeper's fork to the program's exec."""
+
+import contextlib
+import os
+import signal
+import sys
+import termios
+from collections.abc import Callable, Iterable
+from typing import Any, NoReturn
+
+import pexpect
+
+from mockrun.isolation.enforcement import Confinement
+from mockrun.problem import Unsafe
+from mockrun.processes.channel import Channel
+from mockrun.processes.messages import Launch, NotStarted
+from mockrun.scenario import Size
+
+assert sys.platform != "win32"
+
+_IUTF8 = 0x4000  # erasing takes a whole character; termios names it only from Python 3.13
+SLAVE, LISTENER = "slave", "listener"
+
+
+def fork_program(launch: Launch, confinement: Confinement, status: Channel) -> tuple[int, list[int]]:
+    """Return the PID and the worker's ends. The child reports on `status`, which its exec closes."""
+    keep = [status.fileno(), *confinement.descriptors]
+
+    def become() -> NoReturn:
+        try:
+            # This also closes pexpect's own error pipe, which frees the keeper to answer the canary.
+            close_all_but(keep)
+            _become_program(launch, confinement, status)
+        finally:
+            os._exit(127)
+
+    return _fork_on_pipes(become) if launch.size is None else _fork_on_terminal(launch.size, keep, become)
+
+
+def close_all_but(keep: Iterable[int]) -> None:
+    first = 3
+    for descriptor in [*sorted(keep), min(os.sysconf("SC_OPEN_MAX"), 1 << 20)]:
+        if first < descriptor:
+            os.closerange(first, descriptor)
+        first = descriptor + 1
+
+
+class _Spawn(pexpect.spawn):  # type: ignore[type-arg]
+    """pexpect opens the terminal and makes it the child's own. `become` never returns to its exec."""
+
+    def __init__(self, size: Size, keep: list[int], become: Callable[[], NoReturn]) -> None:
+        self._keep = keep
+        super().__init__("/bin/sh", ["never run"], preexec_fn=become, dimensions=(size.rows, size.columns))
+
+    def _spawnpty(self, args: list[str], **options: Any) -> Any:
+        return super()._spawnpty(args, pass_fds=self._keep, **options)  # type: ignore[misc]
+
+
+def _fork_on_terminal(size: Size, keep: list[int], become: Callable[[], NoReturn]) -> tuple[int, list[int]]:
+    child: Any = _Spawn(size, keep, become)
+    master = os.dup(child.child_fd)
+    # Let go without pexpect's close, which sleeps and ends the program.
+    child.ptyproc.closed = True
+    child.ptyproc.fileobj.close()
+    return child.pid, [master]
+
+
+def _fork_on_pipes(become: Callable[[], NoReturn]) -> tuple[int, list[int]]:
+    (their_input, our_input), (our_output, their_output), (our_errors, their_errors) = os.pipe(), os.pipe(), os.pipe()
+    theirs = [their_input, their_output, their_errors]
+    pid = os.fork()
+    if pid == 0:
+        try:
+            os.setsid()
+            for standard, descriptor in enumerate(theirs):
+                os.dup2(descriptor, standard)
+        finally:
+            become()
+    for descriptor in theirs:
+        os.close(descriptor)
+    return pid, [our_input, our_output, our_errors]
+
+
+def _become_program(launch: Launch, confinement: Confinement, status: Channel) -> None:
+    signal.set_wakeup_fd(-1)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    try:
+        if launch.size is not None:
+            modes = termios.tcgetattr(0)
+            modes[0] |= _IUTF8
+            termios.tcsetattr(0, termios.TCSANOW, modes)
+            status.send(SLAVE, [0])
+        os.chdir(launch.cwd)
+        confinement.enter(lambda listener, flags: status.send(LISTENER, [listener], flags))
+        executable, argv = confinement.command(launch.executable, launch.argv)
+        os.execve(executable, list(argv), launch.env)
+    except Unsafe as refusal:
+        status.send(NotStarted(0, refusal.message, refusal.hint))
+    except OSError as error:
+        status.send(NotStarted(error.errno or 1, str(error.strerror)))
+    except BaseException as error:  # silence would be taken for a start
+        status.send(NotStarted(1, str(error) or repr(error), own_fault=True))
+
+
+def reset_signals() -> None:
+    """An ignored or blocked signal is inherited through exec, and would change how programs behave."""
+    for number in signal.valid_signals():
+        with contextlib.suppress(OSError, ValueError):
+            signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+    signal.signal(signal.SIGPIPE, signal.SIG_IGN)

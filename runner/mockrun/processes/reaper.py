@@ -1,0 +1,36 @@
+"""Being the parent of last resort, and killing until no child is left."""
+
+import contextlib
+import os
+import signal
+import sys
+import time
+from collections.abc import Collection
+
+from mockrun.processes.tree import Process, children
+
+
+def adopt_orphans() -> None:
+    """Whatever a descendant leaves behind becomes this process's child, where the system can do that."""
+    if sys.platform == "linux":
+        from mockrun.isolation.linux import kernel
+
+        kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
+
+
+def kill_adopted(spare: Collection[int], patience: float = 10.0) -> None:
+    """After a keeper or worker was killed: end what it left to this process."""
+    if sys.platform == "win32":
+        return  # the job object has done it
+    deadline = time.monotonic() + patience
+    while (adopted := [pid for pid in children(os.getpid()) if pid not in spare]) and time.monotonic() < deadline:
+        for pid in adopted:
+            # A child's PID cannot be reused before its parent, this process, has reaped it.
+            with contextlib.suppress(OSError):
+                os.kill(pid, signal.SIGKILL)
+                os.waitpid(pid, os.WNOHANG)
+        time.sleep(0.001)
+
+
+def living(pids: list[int]) -> list[Process]:
+    return [process for process in map(Process, pids) if not process.has_exited()]

@@ -1,0 +1,52 @@
+"""The small protocol behind which each platform's terminal and pipes sit."""
+
+from typing import Protocol
+
+from mockrun.processes.keepers import Keeper
+from mockrun.scenario import Size
+from mockrun.vt.echo import LineModes
+
+
+class Stream(Protocol):
+    """Never blocks."""
+
+    def fileno(self) -> int: ...
+
+    def read(self) -> bytes | None:
+        """What has come: nothing for now, or None at the end."""
+
+    def write(self, data: bytes | memoryview) -> int | None:
+        """How much was taken, or None when nobody will read it."""
+
+    def close(self) -> None: ...
+
+
+class Device(Stream, Protocol):
+    """Our side of a terminal."""
+
+    def line_modes(self) -> LineModes: ...
+
+    def settle_input(self) -> None:
+        """Have the kernel take in what was written, rather than a moment later."""
+
+    def unread_input(self) -> int: ...
+
+    def foreground(self, members: list[int]) -> list[int]:
+        """Those of `members` that get the keyboard's signals."""
+
+    def resize(self, size: Size) -> None: ...
+
+    def program_exited(self) -> None: ...
+
+
+def open_device(keeper: Keeper) -> Device:
+    from mockrun.terminal.posix import PseudoTerminal
+
+    return PseudoTerminal(*keeper.take_streams(2))
+
+
+def open_pipes(keeper: Keeper) -> list[Stream]:
+    """Input, output and errors."""
+    from mockrun.terminal.posix import Pipe
+
+    return [Pipe(descriptor) for descriptor in keeper.take_streams(3)]

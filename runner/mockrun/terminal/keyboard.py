@@ -1,0 +1,146 @@
+"""Input on its way to a terminal, and the kernel's echo of it on the way back.
+
+While the kernel echoes, input goes one line at a time, and output is held until that line's echo has been taken
+out of it. So what a scenario typed is never mistaken for what the program printed.
+"""
+
+import math
+import re
+import time
+from collections import deque
+from collections.abc import Callable
+
+from mockrun.terminal.device import Device
+from mockrun.vt.echo import LineDiscipline, LineModes, LineTooLong, without_echo, without_scattered_echo
+
+_PIECE = re.compile(rb"[\x00-\x1a\x1c-\x1f\x7f]|[^\x00-\x1a\x1c-\x1f\x7f]{1,200}[\r\n]?")
+_RAW_PIECE = 1 << 14
+_LOOK_AGAIN = 0.02
+_ECHO_PATIENCE = 1.0  # the model of the kernel's line can be wrong, if the program has flushed it
+_MOST_HELD = 1 << 20
+_FULL_INPUT = 3500  # near the kernel's 4 KiB, input waits for the program to read
+_MOST_WAITING_REPLIES = 1000
+
+
+class Keyboard:
+    def __init__(self, device: Device, deliver: Callable[[bytes], None]) -> None:
+        self.taken = 0  # bytes that the terminal has accepted
+        self.overlong_line = False
+        self.echoed = b""  # the latest echo, for hints
+        self._device, self._deliver = device, deliver
+        self._waiting: deque[memoryview] = deque()
+        self._piece = b""  # being written
+        self._discipline = LineDiscipline()
+        self._echo = self._held = self._echo_after_start = b""
+        self._stopped = False  # by Ctrl-S: the kernel keeps the echo back
+        self._echo_since = 0.0
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self._waiting or self._piece or self._echo)
+
+    @property
+    def awaits_echo(self) -> bool:
+        return bool(self._echo)
+
+    @property
+    def wants_to_write(self) -> bool:
+        return bool(self._piece or (self._waiting and not self._echo))
+
+    @property
+    def look_again_at(self) -> float:
+        return time.monotonic() + _LOOK_AGAIN if self._echo else math.inf
+
+    def type(self, data: bytes) -> None:
+        if data:
+            self._waiting.append(memoryview(data))
+
+    def reply(self, data: bytes) -> None:
+        if len(self._waiting) < _MOST_WAITING_REPLIES:  # a program that asks and never reads must not fill memory
+            self.type(data)
+
+    def abandon(self) -> None:
+        self._waiting.clear()
+        self._piece = b""
+        self._release(self._held)
+
+    def write(self, read_output: Callable[[], None]) -> None:
+        """Send the next piece. `read_output` takes in all the output that has come."""
+        modes = self._device.line_modes()
+        if not self._piece:
+            if modes.echoes:
+                read_output()  # what came before is not this piece's echo
+            if not self._waiting or not self._next_piece(modes):
+                return None
+        count = self._device.write(self._piece)
+        if count is None:
+            return self.abandon()
+        sent, self._piece = self._piece[:count], self._piece[count:]
+        self.taken += count
+        self._device.settle_input()
+        if not modes.echoes and not self._echo and (now := self._device.line_modes()).echoes and len(sent) <= 256:
+            # The program turned the echo on just as we wrote. If there is one, it has come by now.
+            self._expect(LineDiscipline().type(sent, now))
+            read_output()
+            self._release(self._held)
+        return None
+
+    def _next_piece(self, modes: LineModes) -> bool:
+        data = self._waiting.popleft()
+        line = _PIECE.match(data) if modes.echoes else None
+        size = line.end() if line else _RAW_PIECE
+        if len(data) > size:
+            self._waiting.appendleft(data[size:])
+        self._piece = bytes(data[:size])
+        try:
+            echo = self._discipline.type(self._piece, modes)
+        except LineTooLong:
+            self.overlong_line = True
+            self.abandon()
+            return False
+        role = dict(modes.special).get(self._piece[0]) if modes.echoes else None
+        self._stopped = role == "stop" or (self._stopped and modes.echoes and role not in ("start", "signal"))
+        self._echo_after_start = echo if role == "signal" else self._echo_after_start + echo
+        if not self._stopped:
+            self._expect(self._echo_after_start)
+            self._echo_after_start = b""
+        return True
+
+    def _expect(self, echo: bytes) -> None:
+        self._echo, self._echo_since = echo, time.monotonic()
+
+    def receive(self, data: bytes) -> None:
+        """Pass output on, less the echo."""
+        if not self._echo:
+            return self._deliver(data)
+        self._held += data
+        rest = without_echo(self._held, self._echo)
+        if rest is not None:
+            self.echoed = (self.echoed + self._echo)[-4096:]
+            self._release(rest)
+        return None
+
+    def give_up_on_a_lost_echo(self, read_output: Callable[[], None]) -> None:
+        waited = time.monotonic() - self._echo_since
+        if not self._echo or self._piece or (waited < _LOOK_AGAIN and len(self._held) < _MOST_HELD):
+            return
+        still_echoes = self._device.line_modes().echoes
+        self._device.settle_input()
+        read_output()
+        if not self._echo:
+            return
+        if self._device.unread_input() > _FULL_INPUT and still_echoes:
+            # It will come when the program reads. Until then nothing that comes is part of it.
+            self._deliver(self._held[: -len(self._echo)])
+            self._held, self._echo_since = self._held[-len(self._echo) :], time.monotonic()
+        elif not still_echoes:
+            self._release(self._held)
+        elif (rest := without_scattered_echo(self._held, self._echo)) is not None:
+            self._release(rest)
+        elif waited > _ECHO_PATIENCE or len(self._held) >= _MOST_HELD:
+            self._release(self._held)
+
+    def _release(self, output: bytes) -> None:
+        self._echo = self._held = b""
+        if output:
+            self._deliver(output)

@@ -1,0 +1,103 @@
+"""The one wait loop. Whatever a step waits for, every program of the scenario is read, answered and watched."""
+
+import contextlib
+import math
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator
+from typing import Protocol
+
+from mockrun.problem import StepFailed
+from mockrun.processes.readiness import wait_ready
+
+Handlers = dict[int, Callable[[], None]]
+
+_FIRST_POLL, _SLOWEST_POLL = 0.0005, 0.02
+_REGEX_GRACE = 2.0
+
+
+class Source(Protocol):
+    def attend(self, readers: Handlers, writers: Handlers) -> None:
+        """Do what is due, and say which descriptors to wait for."""
+
+
+class Loop:
+    def __init__(self, interrupts: Source) -> None:
+        self.sources: list[Source] = []
+        self.after_turn: Callable[[], None] = lambda: None
+        self._interrupts = interrupts  # its handlers raise to end a wait
+        self._wake_at = math.inf
+        self._is_undisturbed = False
+
+    def wake_at(self, moment: float) -> None:
+        """End the next turn by then, at the latest."""
+        self._wake_at = min(self._wake_at, moment)
+
+    def turn(self, deadline: float = 0.0) -> None:
+        if self._is_undisturbed:
+            self._serve(self.sources, deadline)
+        else:
+            self._serve([*self.sources, self._interrupts], deadline)
+            self.after_turn()
+
+    @contextlib.contextmanager
+    def undisturbed(self) -> Iterator[None]:
+        """For teardown, which neither an interrupt nor a violation may cut short."""
+        self._is_undisturbed = True
+        try:
+            yield
+        finally:
+            self._is_undisturbed = False
+
+    def _serve(self, sources: list[Source], deadline: float) -> None:
+        readers: Handlers = {}
+        writers: Handlers = {}
+        for source in sources:
+            source.attend(readers, writers)
+        wake_at, self._wake_at = min(deadline, self._wake_at), math.inf
+        readable, writable = wait_ready(readers, writers, wake_at - time.monotonic())
+        for descriptor in readable:
+            readers[descriptor]()
+        for descriptor in writable:
+            writers[descriptor]()
+
+    def wait_until(self, condition: Callable[[], object], deadline: float, poll: bool = False) -> bool:
+        """`poll` is for a condition that no descriptor announces, such as a file's existence."""
+        pause = _FIRST_POLL
+        while not condition():
+            now = time.monotonic()
+            if now >= deadline:
+                self.turn()  # on a busy machine, what we waited for may have come while we were not running
+                return bool(condition())
+            self.turn(min(deadline, now + pause) if poll else deadline)
+            pause = min(pause * 1.5, _SLOWEST_POLL)
+        return True
+
+    @contextlib.contextmanager
+    def regex_bounded(self, deadline: float) -> Iterator[None]:
+        """A regex can run for ever, and only a signal gets through to it."""
+        if sys.platform == "win32":
+            yield
+            return
+        limit = max(deadline, time.monotonic()) + _REGEX_GRACE
+        spent = 0.0
+
+        def look_up(*_: object) -> None:
+            nonlocal spent
+            self._serve([self._interrupts], 0.0)
+            spent += 0.1
+            if time.monotonic() > limit and spent > _REGEX_GRACE / 4:
+                raise StepFailed(
+                    "The regex takes too long to try on this output.",
+                    'Make it simpler: a repeat inside a repeat, such as "(a+)+", can run for ever.',
+                )
+
+        # The timer counts our own processor time, so a busy machine alone never sets it off.
+        before = signal.signal(signal.SIGVTALRM, look_up)
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.1, 0.1)
+        try:
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+            signal.signal(signal.SIGVTALRM, before)

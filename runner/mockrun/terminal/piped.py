@@ -1,0 +1,80 @@
+"""A program on pipes."""
+
+from collections.abc import Callable
+from functools import partial
+
+from mockrun.isolation.policy import Finding
+from mockrun.processes.keepers import Keeper, Keepers
+from mockrun.processes.messages import Launch
+from mockrun.terminal.device import Stream, open_pipes
+from mockrun.terminal.loop import Handlers
+from mockrun.terminal.output import Output
+from mockrun.terminal.program import Program
+
+_LARGEST_PIPE = 1 << 20
+
+
+class PipedProgram(Program):
+    """Its output ends when it exits, even if a daemon still holds the pipes. What the daemon writes is dropped."""
+
+    def __init__(self, launch: Launch, keepers: Keepers, on_finding: Callable[[Finding], None], stdin: bytes) -> None:
+        super().__init__(launch, keepers, on_finding)
+        self.stdout, self.stderr = Output(launch.policy.root), Output(launch.policy.root)
+        self._unsent = memoryview(stdin)
+        self._input: Stream | None = None
+        self._outputs: dict[Stream, Output] = {}
+
+    def _started(self, keeper: Keeper) -> None:
+        self._input, stdout, stderr = open_pipes(keeper)
+        self._outputs = {stdout: self.stdout, stderr: self.stderr}
+        self._write()
+
+    def _exited(self) -> None:
+        self._close_input()
+        for stream, output in list(self._outputs.items()):
+            limit = output.spool.end + _LARGEST_PIPE
+            while self._read(stream) and output.spool.end <= limit:
+                pass
+        self.stdout.ended = self.stderr.ended = True
+
+    def attend(self, readers: Handlers, writers: Handlers) -> None:
+        super().attend(readers, writers)
+        for stream in self._outputs:
+            readers[stream.fileno()] = partial(self._drain, stream)
+        if self._input:
+            writers[self._input.fileno()] = self._write
+
+    def _drain(self, stream: Stream) -> None:
+        if stream in self._outputs:
+            self._read(stream)
+
+    def _read(self, stream: Stream) -> bool:
+        data = stream.read()
+        if data is None:
+            del self._outputs[stream]
+            stream.close()
+        elif data and not self._outputs[stream].ended:
+            self._outputs[stream].append(data)
+        return bool(data)
+
+    def _write(self) -> None:
+        count = self._input.write(self._unsent[: 1 << 16]) if self._input and self._unsent else None
+        self._unsent = self._unsent[count:] if count is not None else memoryview(b"")
+        if not self._unsent:
+            self._close_input()
+
+    def _close_input(self) -> None:
+        if self._input:
+            self._input.close()
+            self._input = None
+
+    def forget_output(self) -> None:
+        for output in (self.stdout, self.stderr):
+            output.spool.forget(output.spool.end)
+
+    def close(self) -> None:
+        super().close()
+        self._close_input()
+        while self._outputs:
+            self._outputs.popitem()[0].close()
+        self.forget_output()

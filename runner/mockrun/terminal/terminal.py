@@ -1,0 +1,108 @@
+"""A program on a live terminal: its output as a stream and as a screen, and its keyboard."""
+
+import time
+from collections.abc import Callable
+
+from mockrun.frame import Frame
+from mockrun.isolation.policy import Finding
+from mockrun.processes.keepers import Keeper, Keepers
+from mockrun.processes.messages import Launch
+from mockrun.scenario import Size
+from mockrun.terminal.device import Device, open_device
+from mockrun.terminal.keyboard import Keyboard
+from mockrun.terminal.loop import Handlers, Loop
+from mockrun.terminal.output import Output
+from mockrun.terminal.program import Program
+from mockrun.terminal.recording import Recording
+from mockrun.vt.display import Display
+
+
+class Terminal(Program):
+    device: Device  # both from the moment that the program has started
+    keyboard: Keyboard
+
+    def __init__(
+        self, launch: Launch, keepers: Keepers, on_finding: Callable[[Finding], None], loop: Loop, records: bool
+    ) -> None:
+        assert launch.size is not None
+        super().__init__(launch, keepers, on_finding)
+        self.size = launch.size
+        self.output = Output(launch.policy.root)
+        self.display = Display(*launch.size)
+        self.recording = Recording(launch.size) if records else None
+        self.mirror: Callable[[bytes], None] | None = None  # a person's terminal, which then answers the queries
+        self.is_open = self.was_hung_up = False
+        self.last_activity = time.monotonic()
+        self.escape_is_pending = False  # the next input must not be read as part of it
+        self._loop = loop
+
+    def frame(self) -> Frame:
+        return self.display.frame(unfinished=self.output.ended)
+
+    def _started(self, keeper: Keeper) -> None:
+        self.device = open_device(keeper)
+        self.keyboard = Keyboard(self.device, self.output.append)
+        self.is_open = True
+
+    def _exited(self) -> None:
+        if self.is_open:
+            self.device.program_exited()
+            self.read()
+
+    def attend(self, readers: Handlers, writers: Handlers) -> None:
+        super().attend(readers, writers)
+        if not self.is_open:
+            return
+        if not self.keyboard.is_idle:
+            self.keyboard.give_up_on_a_lost_echo(self.read)
+            self._loop.wake_at(0 if self.keyboard.is_idle or not self.is_open else self.keyboard.look_again_at)
+        if self.is_open:
+            readers[self.device.fileno()] = self.read
+            if self.keyboard.wants_to_write:
+                writers[self.device.fileno()] = self.write
+
+    def write(self) -> None:
+        if self.is_open and self.keyboard.wants_to_write:
+            self.keyboard.write(self.read)
+            self.last_activity = time.monotonic()
+
+    def read(self) -> None:
+        data = self.device.read() if self.is_open else b""
+        if data is None:
+            self._end()
+        elif data:
+            self.last_activity = time.monotonic()
+            if self.recording:
+                self.recording.add(data)
+            replies = self.display.feed(data)
+            self.keyboard.receive(data)
+            if self.mirror:
+                self.mirror(data)
+            elif replies:
+                self.keyboard.reply(replies)
+
+    def resize(self, size: Size) -> None:
+        self.read()  # what has come was drawn for the old size
+        self.size, self.last_activity = size, time.monotonic()
+        self.display.resize(*size)
+        if self.recording:
+            self.recording.add(size)
+        if self.is_open:
+            self.device.resize(size)
+
+    def hang_up(self) -> None:
+        self.read()
+        self.was_hung_up = True
+        self._end()
+
+    def _end(self) -> None:
+        if self.is_open:
+            self.is_open = False
+            self.keyboard.abandon()
+            self.device.close()
+        self.output.ended = True
+
+    def close(self) -> None:
+        super().close()
+        self._end()
+        self.output.spool.close()
