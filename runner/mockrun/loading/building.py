@@ -1,0 +1,218 @@
+"""From a document and the project's defaults to scenarios: one for each combination of its matrix."""
+
+import itertools
+import math
+import os
+import sys
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, TypeVar
+
+from mockrun.loading.documents import Document
+from mockrun.loading.known import Known
+from mockrun.loading.source import Node
+from mockrun.loading.step_list import ReadIncluded, StepList
+from mockrun.problem import BadValue, InvalidScenarios, Problem, did_you_mean
+from mockrun.scenario import File, Grants, Scenario
+from mockrun.steps import values
+from mockrun.vt.masking import Masker
+
+MOST_COMBINATIONS = 1000
+MOST_STEPS_IN_A_MATRIX = 300_000
+_PLATFORM_NAMES = {"linux": ("linux", "posix"), "darwin": ("macos", "darwin", "posix"), "win32": ("windows", "win32")}
+
+Value = TypeVar("Value")
+
+
+class Overrides(NamedTuple):
+    """From the command line, which wins over the scenario and the project."""
+
+    variables: Mapping[str, str] = {}
+    timeout: float | None = None
+
+
+class Builder:
+    def __init__(
+        self,
+        document: Document,
+        defaults: Document | None,
+        project: str,
+        overrides: Overrides,
+        read_included: ReadIncluded,
+        problems: list[Problem],
+        masker: Masker,
+    ) -> None:
+        self._document, self._project, self._overrides = document, project, overrides
+        self._read_included, self._problems, self._masker = read_included, problems, masker
+        self._layers = [each for each in (defaults, document) if each]
+        self._here = document.node.source.folder
+
+    def scenarios(self) -> list[Scenario]:
+        matrix = {
+            name: node.value for name, node in self._mapping("matrix").items() if name not in self._overrides.variables
+        }
+        if (count := math.prod(map(len, matrix.values()))) > MOST_COMBINATIONS:
+            raise self._over_limit(f"{count:,} combinations, over the limit of {MOST_COMBINATIONS:,}")
+        built = []
+        for combination in itertools.product(*matrix.values()):
+            built.append(self._scenario(dict(zip(matrix, combination, strict=True))))
+            if len(built[-1].steps) * count > MOST_STEPS_IN_A_MATRIX:
+                raise self._over_limit(f"more than the limit of {MOST_STEPS_IN_A_MATRIX:,} steps in all")
+        return built
+
+    def _over_limit(self, what: str) -> InvalidScenarios:
+        key = self._document.node.keys["matrix"]
+        return InvalidScenarios([key.problem(f"This matrix has {what}.", "Use fewer values, or split the scenario.")])
+
+    def _scenario(self, combination: dict[str, Node]) -> Scenario:
+        document, problems, source = self._document, self._problems, self._document.node.source
+        skip = self._skip()
+        known = Known(self._here, self._project, self._overrides.variables, lenient=skip is not None)
+        definitions = {**self._mapping("vars"), **combination}
+        variables = known.define(
+            {name: node for name, node in definitions.items() if name not in known.constants}, problems
+        )
+        if "vars" in document.node.value and "vars" not in document.sections:
+            for name in document.node.value["vars"].keys:  # they have a problem of their own
+                known.add_later(name)
+
+        explained_from = len(problems)
+        timeout = self._setting("timeout", values.duration, known, Scenario.timeout)
+        size = self._setting("size", values.size, known, Scenario.size)
+        explained = {problem.location[:2] for problem in problems[explained_from:]}
+        faults = (fault.problem for layer in self._layers for fault in layer.value_faults)
+        problems += [problem for problem in faults if problem.location[:2] not in explained]
+
+        env = {name: self._template(node, known) for name, node in self._mapping("env").items()}
+        files = tuple(self._files(known))
+        grants = Grants(
+            *(tuple(self._template(node, known) for node in self._list("isolation", name)) for name in Grants._fields)
+        )
+        collect, requires = (
+            tuple(self._template(node, known) for node in self._list(key)) for key in ("collect", "requires")
+        )
+        name = self._name(known, combination)
+
+        step_list = StepList(
+            known, problems, self._read_included, os.path.join(self._here, os.path.basename(source.name))
+        )
+        steps, cleanup = step_list.of(document.steps), step_list.of(document.cleanup)
+        secrets = self._secrets(known, step_list.defined)
+        return Scenario(
+            name=self._masker.text(name),
+            location=source.at(document.node.line),
+            here=self._here,
+            project=self._project,
+            steps=tuple(steps),
+            cleanup=tuple(cleanup),
+            description=self._text("description") or "",
+            tags=tuple(node.value for node in self._list("tags")),
+            timeout=timeout if self._overrides.timeout is None else self._overrides.timeout,
+            size=size,
+            env=env,
+            vars=variables,
+            constants=known.constants,
+            files=files,
+            isolation=grants,
+            collect=collect,
+            requires=requires,
+            secrets=secrets,
+            skip=skip and self._masker.text(skip),
+            known_failure=self._reason("known_failure"),
+            key_locations={
+                key: layer.node.source.at(layer.node.keys[key].line, 1, node.last_line)
+                for layer in self._layers
+                for key, node in layer.sections.items()
+                if key not in ("steps", "cleanup")
+            },
+        )
+
+    def _text(self, key: str) -> str | None:
+        node = self._document.sections.get(key)
+        return str(node.value) if node else None
+
+    def _reason(self, key: str) -> str | None:
+        """`skip: false` must not be taken for a reason to skip."""
+        text = self._text(key)
+        return None if text is None or text.lower() in ("false", "no", "off", "null", "~") else text
+
+    def _mapping(self, key: str) -> dict[str, Node]:
+        return {
+            name: node
+            for layer in self._layers
+            if key in layer.sections
+            for name, node in layer.sections[key].value.items()
+        }
+
+    def _list(self, key: str, inner: str | None = None) -> list[Node]:
+        nodes = [layer.sections[key] for layer in self._layers if key in layer.sections]
+        nodes = [node.value[inner] for node in nodes if inner in node.value] if inner else nodes
+        return [item for node in nodes for item in (node.value if isinstance(node.value, list) else [node])]
+
+    def _skip(self) -> str | None:
+        platforms = []
+        for node in self._list("platforms"):
+            platforms.append(node.value.lower())
+            every = {name for names in _PLATFORM_NAMES.values() for name in names}
+            if platforms[-1] not in every and node is self._document.sections["platforms"]:
+                hint = did_you_mean(node.value, every, "Write linux, macos or windows.")
+                self._problems.append(node.problem(f'There is no platform "{node.value}".', hint))
+        if platforms and not set(platforms) & set(_PLATFORM_NAMES.get(sys.platform, ("posix",))):
+            return f"only for {', '.join(platforms)}"
+        return self._reason("skip")
+
+    def _setting(self, key: str, parse: Callable[[str], Value], known: Known, default: Value) -> Value:
+        for node in self._list(key):
+            before = len(self._problems)
+            text = known.text(node, self._problems)
+            try:
+                if text is None and len(self._problems) == before and self._skip() is None:
+                    raise BadValue(f'"{key}" must be known before the run.', "Write the value itself.")
+                default = default if text is None else parse(text)
+            except BadValue as error:
+                self._problems.append(node.problem(error.message, error.hint))
+        return default
+
+    def _template(self, node: Node, known: Known, is_content: bool = False) -> str:
+        if "\0" in (known.text(node, self._problems) or node.value) and not is_content:
+            self._problems.append(node.problem("This value holds a NUL character.", 'Remove the "\\0".'))
+        return str(node.value)
+
+    def _files(self, known: Known) -> list[File]:
+        section = self._document.sections.get("files")
+        files = []
+        for path, node in section.value.items() if section else ():
+            assert section
+            key, fields = section.keys[path], node.value
+            text = self._template(fields["text"], known, is_content=True) if "text" in fields else ""
+            fixture = self._template(fields["from"], known) if "from" in fields else None
+            named = known.text(fields["from"], []) if fixture else None
+            if named is not None and not os.path.exists(os.path.join(self._here, named)) and self._skip() is None:
+                hint = "Its path starts at the scenario's own folder."
+                self._problems.append(fields["from"].problem(f"The fixture {named} does not exist.", hint))
+            executable = "executable" in fields and fields["executable"].value
+            files.append(File(self._template(key, known), text, fixture, executable, key.location))
+        return files
+
+    def _name(self, known: Known, combination: dict[str, Node]) -> str:
+        node = self._document.sections.get("name")
+        stem = os.path.splitext(os.path.basename(self._document.node.source.name))[0]
+        name = (known.text(node, []) or node.value) if node else stem
+        chosen = ", ".join(f"{key}={value.value}" for key, value in combination.items())
+        return f"{name.strip()} [{chosen}]" if chosen else name.strip()
+
+    def _secrets(self, known: Known, defined_later: set[str]) -> tuple[str, ...]:
+        names = []
+        own = self._document.node.source
+        for node in self._list("secrets"):
+            name = node.value.removeprefix("${").removesuffix("}")
+            is_known = name in known.values or name in defined_later
+            if not is_known and f"env.{name}" in known.constants:
+                name = f"env.{name}"
+            elif name.startswith("env."):
+                known.names_in(f"${{{name}}}")
+            elif not is_known and node.source is own:  # the project may list secrets that only some scenarios use
+                hint = did_you_mean(name, known.values, 'List the names of variables from "vars", or env.NAME.')
+                self._problems.append(node.problem(f'There is no variable "{name}" to keep secret.', hint))
+            names.append(name)
+        self._masker.add(value for name, value in known.every if name in names)
+        return tuple(names)

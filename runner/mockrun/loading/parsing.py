@@ -1,0 +1,152 @@
+"""From YAML to nodes. It reads the parser's events, so that limits hold before anything costs memory."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from mockrun.loading.source import Node, Source
+from mockrun.loading.syntax import explain_syntax_error, quoting_hint
+from mockrun.problem import InvalidScenarios, Problem
+
+DEEPEST = 32
+MOST_NODES = 300_000
+MOST_FROM_ALIASES = 50_000
+_MOST_ALIASED_TEXT = 16 << 20
+_MOST_REPAIRS = 20
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+def parse(source: Source, problems: list[Problem]) -> list[Node]:
+    """The file's documents. A line that YAML rejects is repaired if it can be, so that later problems show too."""
+    lines = list(source.lines)
+    for _ in range(_MOST_REPAIRS if len(source.text) < 1 << 20 else 1):
+        builder = _Builder(source)
+        try:
+            documents = builder.documents("\n".join(lines))
+        except InvalidScenarios as over_a_limit:
+            problems += over_a_limit.problems
+            break
+        except yaml.YAMLError as error:
+            problem, repaired = explain_syntax_error(error, source, lines)
+            problems.append(problem)
+            if not repaired:
+                break
+        else:
+            problems += builder.problems
+            return documents
+    return []
+
+
+class _Builder:
+    def __init__(self, source: Source) -> None:
+        self.problems: list[Problem] = []
+        self._source = source
+        self._anchors: dict[str, Node] = {}
+        self._unused_anchors: dict[str, Node] = {}
+        self._nodes = self._aliased = self._aliased_text = 0
+        self._events: Iterator[Any] = iter(())
+
+    def documents(self, text: str) -> list[Node]:
+        self._events = yaml.parse(text.encode(errors="replace"), _LOADER)
+        starts = (event for event in self._events if isinstance(event, yaml.DocumentStartEvent))
+        documents = [self._node(next(self._events), 0) for _ in starts]
+        for name, node in self._unused_anchors.items():
+            self.problems.append(node.problem(f'YAML drops "&{name}" from this text, as a label.', quoting_hint(node)))
+        return [document for document in documents if document.value is not None]
+
+    def _node(self, event: Any, depth: int) -> Node:
+        node = Node(None, self._source, event.start_mark.line + 1, event.start_mark.column + 1)
+        end = event.end_mark
+        self._nodes += 1
+        if depth > DEEPEST:
+            raise _over(node, f"This is nested deeper than the limit of {DEEPEST} levels.", "Check the brackets.")
+        if self._nodes > MOST_NODES:
+            raise _over(node, f"This file has more than the limit of {MOST_NODES:,} values.", "Split it into several.")
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(str(event.anchor), node, depth)
+        if (event.tag and not event.tag.startswith("tag:yaml.org,2002:")) or (event.tag and "python" in event.tag):
+            self.problems.append(node.problem('YAML takes a word that starts with "!" for a type.', quoting_hint(node)))
+        if isinstance(event, yaml.ScalarEvent):
+            node.style = event.style or ""
+            node.value = event.value if event.value or event.style or event.tag or event.anchor else None
+            node.last_line = end.line + (end.column > 0)
+            if event.anchor and not event.style and depth:
+                self._unused_anchors[event.anchor] = node
+        else:
+            node.style = "flow" if event.flow_style else ""
+            (self._sequence if isinstance(event, yaml.SequenceStartEvent) else self._mapping)(node, depth + 1)
+        if event.anchor:
+            self._anchors[event.anchor] = node
+        return node
+
+    def _children(self, parent: Node, depth: int) -> Iterator[Node]:
+        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+            child = self._node(event, depth)
+            if child.value is not None:
+                parent.last_line = max(parent.last_line, child.last_line)
+            yield child
+
+    def _sequence(self, node: Node, depth: int) -> None:
+        node.value = list(self._children(node, depth))
+
+    def _mapping(self, node: Node, depth: int) -> None:
+        node.value = {}
+        merged: list[Node] = []
+        children = self._children(node, depth)
+        for key, value in zip(children, children, strict=False):
+            if not isinstance(key.value, str):
+                self.problems.append(node.problem("YAML reads these braces as a mapping.", quoting_hint(node)))
+            elif key.value == "<<" and not key.style:
+                merged += value.value if isinstance(value.value, list) else [value]
+            elif key.value in node.value:
+                self.problems.append(repeated(key, node.keys[key.value]))
+            else:
+                node.value[key.value], node.keys[key.value] = value, key
+        for other in merged:
+            if not isinstance(other.value, dict):
+                self.problems.append(other.problem('"<<" can only merge a mapping.', "Write its fields out."))
+                continue
+            for name in other.value:
+                node.value.setdefault(name, other.value[name])
+                node.keys.setdefault(name, other.keys[name])
+
+    def _alias(self, name: str, place: Node, depth: int) -> Node:
+        if name not in self._anchors:
+            self.problems.append(
+                place.problem(
+                    f'YAML takes "*{name}" for an alias, and no "&{name}" ends before it.', quoting_hint(place)
+                )
+            )
+            return place.with_value(f"*{name}")
+        self._unused_anchors.pop(name, None)
+        copy = self._copy(self._anchors[name], place, depth)
+        copy.line, copy.column, copy.last_line = place.line, place.column, place.line
+        return copy
+
+    def _copy(self, node: Node, alias: Node, depth: int) -> Node:
+        self._aliased += 1
+        self._aliased_text += len(node.value) if isinstance(node.value, str) else 0
+        if self._aliased > MOST_FROM_ALIASES or self._aliased_text > _MOST_ALIASED_TEXT or depth > DEEPEST:
+            message = (
+                f"Aliases expand to more than the limit of {MOST_FROM_ALIASES:,} values, 16 MiB or {DEEPEST} levels."
+            )
+            raise _over(alias, message, 'Use fewer aliases inside aliases, or "include".')
+        copy = node.with_value(node.value)
+        if isinstance(node.value, list):
+            copy.value = [self._copy(child, alias, depth + 1) for child in node.value]
+        elif isinstance(node.value, dict):
+            copy.value = {key: self._copy(child, alias, depth + 1) for key, child in node.value.items()}
+            copy.keys = dict(node.keys)
+        return copy
+
+
+def repeated(key: Node, first: Node) -> Problem:
+    return key.problem(
+        f'"{key.value}" is given twice, here and at line {first.line}. One of them would be lost.',
+        'Remove or merge one. If these are two steps, each needs its own "- "; between two scenarios, put "---".',
+    )
+
+
+def _over(node: Node, message: str, hint: str) -> InvalidScenarios:
+    return InvalidScenarios([node.problem(message, hint)])

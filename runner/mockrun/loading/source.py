@@ -1,0 +1,102 @@
+"""A file's text, however it was saved, and places in it."""
+
+import codecs
+import os
+import stat
+from typing import Any
+
+from mockrun.problem import InvalidScenarios, Location, Problem
+
+LARGEST_FILE = 10 << 20
+_LONGEST_EXCERPT_LINE = 100_000
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+class Source:
+    def __init__(self, name: str, text: str, folder: str) -> None:
+        self.name, self.folder = name, folder
+        self.text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        self.lines = self.text.split("\n")
+
+    def line(self, number: int) -> str:
+        return self.lines[number - 1] if 0 < number <= len(self.lines) else ""
+
+    def at(self, line: int, column: int = 0, last_line: int = 0) -> Location:
+        """With the line before, and up to four more of its own."""
+        line = min(line, len(self.lines))
+        numbers = range(max(line - 1, 1), min(max(last_line, line), line + 4) + 1)
+        shown = ((number, self.line(number)) for number in numbers)
+        excerpt = tuple(
+            (number, text if len(text) < _LONGEST_EXCERPT_LINE else "(a very long line)")
+            for number, text in shown
+            if text.strip()
+        )
+        return Location(self.name, line, column, excerpt)
+
+
+class Node:
+    """A YAML value with its place. A scalar is its text as typed, or None when nothing was typed."""
+
+    __slots__ = ("column", "keys", "last_line", "line", "source", "style", "value")
+
+    def __init__(self, value: Any, source: Source, line: int, column: int, style: str = "") -> None:
+        self.value, self.source, self.line, self.column = value, source, line, column
+        self.style = style  # a scalar's quote, or "flow" for a collection in brackets
+        self.last_line = line
+        self.keys: dict[str, Node] = {}
+
+    @property
+    def location(self) -> Location:
+        return self.source.at(self.line, self.column, self.last_line)
+
+    def problem(self, message: str, hint: str = "") -> Problem:
+        return Problem(self.source.at(self.line, self.column), message, hint)
+
+    def with_value(self, value: Any) -> "Node":
+        node = Node(value, self.source, self.line, self.column, self.style)
+        node.last_line = self.last_line
+        return node
+
+    def plain(self) -> Any:
+        if isinstance(self.value, dict):
+            return {key: child.plain() for key, child in self.value.items()}
+        return [child.plain() for child in self.value] if isinstance(self.value, list) else self.value
+
+
+def read_source(path: str) -> Source:
+    try:
+        if not (stat.S_ISREG(mode := os.stat(path).st_mode) or path.startswith(("/dev/fd/", "/dev/stdin"))):
+            raise OSError(0, "it is a folder" if stat.S_ISDIR(mode) else "it is not an ordinary file")
+        with open(path, "rb") as file:
+            data = file.read(LARGEST_FILE + 1)
+    except OSError as error:
+        problem = Problem(
+            Location(path), f"This file cannot be read: {error.strerror}.", "Check its path and permissions."
+        )
+        raise InvalidScenarios([problem]) from error
+    return decode_source(path, data, os.path.dirname(os.path.abspath(path)))
+
+
+def decode_source(name: str, data: bytes, folder: str) -> Source:
+    if len(data) > LARGEST_FILE:
+        hint = 'Split it, and keep large texts in fixtures: "files: {NAME: {from: PATH}}".'
+        raise InvalidScenarios([Problem(Location(name), "This file is over the limit of 10 MiB.", hint)])
+    encoding = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), None)
+    if encoding is None and len(data) > 1 and data[:2].count(0) == 1:  # UTF-16 without its mark
+        encoding = "utf-16-le" if data[0] else "utf-16-be"
+    try:
+        return Source(name, data.decode(encoding or "utf-8"), folder)
+    except UnicodeDecodeError as error:
+        before = Source(name, data[: error.start].decode(encoding or "utf-8", "replace"), folder)
+        whole = Source(name, data.decode(encoding or "utf-8", "replace"), folder)
+        problem = Problem(
+            whole.at(len(before.lines), len(before.lines[-1]) + 1),
+            f"This file is not in UTF-8 (byte {data[error.start]:#04x}). It may use a legacy encoding.",
+            "Save it again, and choose UTF-8 as the encoding.",
+        )
+        raise InvalidScenarios([problem]) from error

@@ -1,0 +1,124 @@
+"""YAML's own traps, explained with the corrected line."""
+
+import re
+from collections.abc import Iterator
+
+import yaml
+
+from mockrun.loading.source import Node, Source
+from mockrun.problem import Problem
+
+_KEY_AND_VALUE = re.compile(r"(\s*(?:-\s+)?[\w./~-]+:[ \t]+)(\S.*?)\s*")
+_BARE_VARIABLE_IN_FLOW = re.compile(
+    r"""((?:[\[,]|\w:)\s*)([^\s\[\]{},:"'][^\[\]{},:"']*?)?(\$\{[^{}]*\}(?:[^\[\]{},"'$]|\$\{[^{}]*\})*)"""
+)
+_ODD_SPACE = re.compile(r"^(?:[ -]*|[ -]*[\w.]+: *|.*[{,] *(?:\w+:)?)([\xa0\u2000-\u200b\u202f\u3000])")
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
+_LONGEST_CORRECTION = 500
+
+
+def in_quotes(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'" if re.search(r'["\\]', text) else f'"{text}"'
+
+
+def quoting_hint(node: Node) -> str:
+    line = node.source.line(node.line)
+    parts = _KEY_AND_VALUE.fullmatch(line) if len(line) < _LONGEST_CORRECTION else None
+    if parts and parts.start(2) >= node.column - 2:
+        return f"If it is text, put it in quotes:  {parts[1].strip()} {in_quotes(parts[2])}"
+    return "If it is text, put it in quotes."
+
+
+def odd_spaces(source: Source) -> Iterator[Problem]:
+    """Spaces that YAML takes for letters. Text that is copied from a web page or a document often has them."""
+    for number, line in enumerate(source.lines, 1):
+        if not line.isascii() and (found := _ODD_SPACE.match(line[:1000])):
+            yield Problem(
+                source.at(number, found.start(1) + 1),
+                f"This is a no-break or other special space (U+{ord(found[1]):04X}), which YAML takes for a letter.",
+                "Delete it, and type an ordinary space.",
+            )
+
+
+def explain_syntax_error(error: yaml.YAMLError, source: Source, lines: list[str]) -> tuple[Problem, bool]:
+    """Also whether `lines` could be repaired."""
+    if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
+        return _unprintable(source), False
+    marks = [mark for mark in (error.context_mark, error.problem_mark) if mark and mark.line < len(lines)]
+    for mark in marks:
+        line = lines[mark.line]
+        if "\t" in line[: len(line) - len(line.lstrip(" \t-"))]:
+            hint = "Replace each tab at the start of a line with spaces."
+            return Problem(
+                source.at(mark.line + 1, line.index("\t") + 1), "YAML does not allow a tab here.", hint
+            ), False
+    for mark in marks:
+        line = lines[mark.line]
+        if len(line) < _LONGEST_CORRECTION and not _parses(line):
+            for cause, corrected in _corrections(line):
+                if _parses(corrected):
+                    lines[mark.line] = corrected
+                    column = mark.column + 1
+                    return Problem(source.at(mark.line + 1, column), cause, f"Write it as:  {corrected.strip()}"), True
+    mark = error.problem_mark
+    opened = f" ({error.context}, from line {error.context_mark.line + 1})" if error.context_mark else ""
+    return Problem(
+        source.at(min(mark.line + 1, len(source.text.rstrip().split("\n"))), mark.column + 1),
+        f"This is not valid YAML: {error.problem}{opened}.",
+        'Check that every step starts with "- " at the same depth, and that each quote and bracket is closed.',
+    ), False
+
+
+def _corrections(line: str) -> Iterator[tuple[str, str]]:
+    parts = _KEY_AND_VALUE.fullmatch(line)
+    if not parts:
+        return
+    key, value = parts.groups()
+    if value[0] in "[{" and "${" in value:
+        fixed = _BARE_VARIABLE_IN_FLOW.sub(
+            lambda found: found[1] + in_quotes((found[2] or "") + found[3].rstrip()), value
+        )
+        yield "Inside { } or [ ], a value with a variable needs quotes.", key + fixed
+    if value[0] == value[-1] == '"' and "\\" in value:
+        yield (
+            "In double quotes a backslash starts an escape, and this is none that YAML knows.",
+            key + in_quotes(value[1:-1]),
+        )
+    if value[0] == "{" and re.match(r"\{\s*\w+: ", value):
+        yield "A brace is not closed.", key + value + "}"
+        fixed = re.sub(r'"((?:[^"\\]|\\.)*\\[^"]*)"', lambda found: in_quotes(found[1]), value)
+        yield "In double quotes a backslash starts an escape, and this is none that YAML knows.", key + fixed
+        if field := re.fullmatch(r"(\{\s*\w+: +)(.*?)((?:, *\w+: [^,]*)*\})", value):
+            yield "Inside { }, this text needs quotes.", key + field[1] + in_quotes(field[2]) + field[3]
+        return
+    if value[0] in "\"'" and value.count(value[0]) == 1:
+        yield "A quote is not closed.", key + value.rstrip("”’") + value[0]
+    if value[0] in "“‘" and value[-1] in "”’":
+        yield "YAML does not take curly quotes for quotes.", key + in_quotes(value[1:-1])
+    if value[0] in "\"'[{>|*&!%@`-?,":
+        yield (
+            f"YAML gives a meaning to {value[0]} at the start of a text, so this text needs quotes.",
+            key + in_quotes(value),
+        )
+    yield (
+        "YAML takes a colon in a text for the start of another field, so this text needs quotes.",
+        key + in_quotes(value),
+    )
+
+
+def _parses(line: str) -> bool:
+    try:
+        return bool(list(yaml.parse(line.strip(), yaml.SafeLoader)))
+    except (yaml.YAMLError, ValueError, OverflowError):
+        return False
+
+
+def _unprintable(source: Source) -> Problem:
+    found = _UNPRINTABLE.search(source.text)
+    before = source.text[: found.start() if found else 0].split("\n")
+    code = ord(found.group()) if found else 0
+    return Problem(
+        source.at(len(before), len(before[-1]) + 1),
+        f"There is an invisible control character here (U+{code:04X}), which YAML does not allow.",
+        f'Delete it. If it is meant, write it as an escape in double quotes: "\\x{code & 0xFF:02x}".',
+    )

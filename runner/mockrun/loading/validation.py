@@ -1,0 +1,143 @@
+"""Checking nodes against the schema, and saying what is wrong in plain words."""
+
+import re
+from collections.abc import Hashable, Iterator
+from typing import Any, NamedTuple
+
+from jsonschema import Draft202012Validator, ValidationError
+
+from mockrun.loading.schemas import Schema, as_yaml, step_as_yaml, types_of
+from mockrun.loading.source import Node
+from mockrun.loading.syntax import quoting_hint
+from mockrun.problem import Problem, did_you_mean, likely
+from mockrun.vt.matcher import quoted
+
+_VALUE_RULES = ("pattern", "enum", "minimum", "anyOf")
+_TYPE_WORDS = {
+    "object": "a mapping of fields",
+    "array": "a list",
+    "boolean": "true or false",
+    "integer": "a whole number",
+}
+
+
+class Fault(NamedTuple):
+    node: Node
+    problem: Problem
+    is_about_a_value: bool  # the shape is right, and the field's own reader can say more
+
+
+class Validator:
+    """Most steps of a suite look alike, so what has passed once is not checked again."""
+
+    def __init__(self, name: str, schema: Schema, is_step: bool = False) -> None:
+        self.name, self.schema, self._is_step = name, schema, is_step
+        self._validator = Draft202012Validator(schema)
+        self._passed: set[Hashable] = set()
+
+    def faults(self, node: Node, plain: Any) -> list[Fault]:
+        likeness = _likeness(plain, self.schema)
+        if likeness in self._passed:
+            return []
+        errors = list(self._validator.iter_errors(plain))
+        if not errors:
+            self._passed.add(likeness)
+        # An unknown field is most likely the missing one, misspelt.
+        misspelt = {tuple(error.path) for error in errors if error.validator == "additionalProperties"}
+        errors = [
+            error
+            for error in errors
+            if error.validator not in ("required", "oneOf", "anyOf") or tuple(error.path) not in misspelt
+        ]
+        return [fault for error in errors for fault in self._explain(error, node)]
+
+    def _explain(self, error: Any, top: Node) -> Iterator[Fault]:
+        node, name = top, self.name
+        for part in error.absolute_path:
+            node, name = node.value[part], part if isinstance(part, str) else name
+        if "propertyNames" in error.schema_path:
+            key = node.keys[error.instance]
+            hint = "Use letters, digits and _, and start with a letter."
+            yield Fault(key, key.problem(f'{quoted(error.instance)} cannot be a name under "{name}".', hint), False)
+        elif error.validator == "additionalProperties":
+            for unknown in (each for each in node.value if each not in error.schema["properties"]):
+                yield Fault(node.keys[unknown], self._unknown_field(node, unknown, name, error.schema), False)
+        else:
+            is_value = error.validator in _VALUE_RULES and not isinstance(error.instance, dict)
+            name = self.name if self._is_step and node.line == top.line and node.column == top.column else name
+            yield Fault(node, node.problem(*self._words(error, node, name, self._example(error, name))), is_value)
+
+    def _example(self, error: Any, name: str) -> str:
+        if name == self.name and self._is_step:
+            return f"For example:  {step_as_yaml(name, self.schema['examples'][0])}"
+        schema = self.schema
+        for part in error.absolute_path:
+            if part not in schema.get("properties", {}):
+                break
+            schema, name = schema["properties"][part], part
+        return f"For example:  {name}: {as_yaml(schema['examples'][0])}" if "examples" in schema else ""
+
+    def _unknown_field(self, node: Node, unknown: str, name: str, schema: Schema) -> Problem:
+        key, fields = node.keys[unknown], [each for each in schema["properties"] if each != "$schema"]
+        owner = f'"{name}"' if name.islower() and " " not in name else name
+        hint = did_you_mean(unknown, fields, f"It takes: {', '.join(fields)}.")
+        if node.style == "flow" and node.value[unknown].value is None and not likely(unknown, fields):
+            hint = quoting_hint(node) if len(node.value) == 1 else "Inside { }, a text with a comma needs quotes."
+        return key.problem(f"{owner[0].upper()}{owner[1:]} has no field {quoted(unknown)}.", hint)
+
+    def _words(self, error: ValidationError, node: Node, name: str, example: str) -> tuple[str, str]:
+        rule: Any = error.validator_value
+        if error.validator == "type":
+            return _wrong_type(node, name, types_of({"type": rule}), example)
+        if error.validator == "required":
+            missing = next(each for each in rule if each not in node.value)
+            owner = f'"{name}"' if " " not in name else name.capitalize()
+            return (
+                f'{owner} needs "{missing}".',
+                example or 'Add "steps:", and under it a line such as "- spawn: mock echo".',
+            )
+        if error.validator in ("oneOf", "anyOf") and isinstance(node.value, dict):
+            choices = [each["required"][0] for each in rule]
+            if given := [f'"{each}"' for each in choices if each in node.value]:
+                return f'"{name}" takes only one of {" and ".join(given)}.', "Keep one, or make two steps."
+            return f'"{name}" needs one of: {", ".join(choices)}.', example
+        if error.validator in ("minLength", "minItems"):
+            is_block = node.style in (">", "|")
+            return f'"{name}" is empty.', quoting_hint(node) if is_block else example
+        choices = rule if error.validator == "enum" else rule[0]["enum"] if error.validator == "anyOf" else []
+        listed = f"Write one of: {', '.join(map(str, choices))}." if choices else example
+        hint = did_you_mean(str(node.value), [each for each in choices if isinstance(each, str)], listed)
+        return f'{quoted(str(node.value))} is not allowed for "{name}".', hint
+
+
+def _wrong_type(node: Node, name: str, types: list[str], example: str) -> tuple[str, str]:
+    takes_text = "string" in types and "integer" not in types
+    if node.value is None:
+        if takes_text and has_swallowed_comment(node):
+            return swallowed_comment(node)
+        return f'"{name}" has no value.', example
+    if takes_text and node.style == "flow":
+        kind = "list" if isinstance(node.value, list) else "mapping"
+        return f'YAML reads these brackets as a {kind}, but "{name}" takes text here.', quoting_hint(node)
+    wanted = "text" if takes_text else _TYPE_WORDS[types[0]]
+    return f'"{name}" takes {wanted} here.', example
+
+
+def has_swallowed_comment(node: Node) -> bool:
+    return bool(re.match(r"\s+#", node.source.line(node.line)[node.column - 1 :]))
+
+
+def swallowed_comment(node: Node) -> tuple[str, str]:
+    return 'YAML takes "#" for the start of a comment, so nothing is left of this text.', quoting_hint(node)
+
+
+def _likeness(value: Any, schema: Schema) -> Hashable:
+    """Equal for two values that the schema cannot tell apart."""
+    if isinstance(value, dict):
+        known, other = schema.get("properties", {}), schema.get("additionalProperties") or {}
+        return ("mapping", *((name, _likeness(item, known.get(name, other))) for name, item in value.items()))
+    if isinstance(value, list):
+        return ("list", frozenset(_likeness(item, schema.get("items", {})) for item in value))
+    if isinstance(value, str) and not any(rule in schema for rule in _VALUE_RULES):
+        return ("text", bool(value))
+    return repr(value)

@@ -1,0 +1,68 @@
+"""Reading a command: split into words first, then each word's variables are put in."""
+
+import os
+import re
+import sys
+from typing import Annotated, Any, NamedTuple
+
+from mockrun.problem import BadValue
+from mockrun.steps.table import Field, OneOf, Values
+from mockrun.steps.values import system_text
+from mockrun.variables import expand
+
+# shlex cannot tell a quoted `|` from a bare one, and keeps the backslash of "\$".
+_PART = re.compile(
+    r"""(?P<space>[ \t\r\n]+)|\\\n|'(?P<single>[^']*)'|"(?P<double>(?:\\.|[^"\\])*+)"|\\(?P<escaped>.)"""
+    r"""|(?P<operator>&&|\|\||>>|[|<>;&`]|\$\()|(?P<plain>[^ \t\r\n'"\\|<>;&`$]+|[$\\])|(?P<unclosed>['"])""",
+    re.DOTALL,
+)
+
+
+class Command(NamedTuple):
+    argv: tuple[str, ...]
+    script: str | None = None  # what `shell` said
+
+    @property
+    def name(self) -> str:
+        return "The shell command" if self.script is not None else os.path.basename(self.argv[0])
+
+
+def split(line: str) -> list[str]:
+    words: list[str] = []
+    is_new = True
+    for part in _PART.finditer(line):
+        kind = part.lastgroup
+        if kind == "operator":
+            raise BadValue(
+                f'"{part.group()}" only works in a shell, and a command is run without one.',
+                f"Let a shell run it:  {{shell: {_yaml_quoted(line)}}}",
+            )
+        if kind == "unclosed":
+            raise BadValue(f"The command opens a {part.group()} quote and never closes it.", "Add the closing quote.")
+        if kind == "space":
+            is_new = True
+        elif kind:
+            text = re.sub(r'\\(?:\n|([$`"\\]))', r"\1", part[kind]) if kind == "double" else part[kind]
+            if is_new:
+                words.append("")
+            words[-1] += text
+            is_new = False
+    return words
+
+
+def _yaml_quoted(text: str) -> str:
+    return "'" + text.strip().replace("'", "''") + "'"
+
+
+def read_command(field: str, raw: Any, values: Values) -> Command:
+    if field == "shell":
+        script = system_text(expand(raw, values))
+        return Command(("cmd", "/c", script) if sys.platform == "win32" else ("/bin/sh", "-c", script), script)
+    words = tuple(system_text(expand(word, values)) for word in (split(raw) if isinstance(raw, str) else raw))
+    if not words or not words[0]:
+        raise BadValue("The command is empty.", "Name the program to start.")
+    return Command(words)
+
+
+CommandOrShell = Annotated[Command, OneOf(("command", "shell"), read_command)]
+OptionalCommand = Annotated[Command | None, Field(lambda raw, values: read_command("command", raw, values))]
