@@ -1,1 +1,40 @@
+"""Test terminal programs from YAML, in a real terminal, without touching your data."""
+
+from importlib import import_module
+
 __version__ = "0.1.0"
+
+TYPE_CHECKING = False  # the mock starts through this module, and must start fast
+if TYPE_CHECKING:
+    from mockrun.api import load_scenarios, parse_scenarios, run_scenarios
+    from mockrun.mock_bin import get_mock_bin
+    from mockrun.problem import InvalidScenarios, Problem
+    from mockrun.result import Failure, IsolationReport, RunResult, ScenarioResult, StepResult, Violation
+    from mockrun.scenario import Scenario, Settings
+
+__all__ = [
+    "Failure",
+    "InvalidScenarios",
+    "IsolationReport",
+    "Problem",
+    "RunResult",
+    "Scenario",
+    "ScenarioResult",
+    "Settings",
+    "StepResult",
+    "Violation",
+    "get_mock_bin",
+    "load_scenarios",
+    "parse_scenarios",
+    "run_scenarios",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """Import each name when it is first used."""
+        if name in __all__:
+            for module in ("mock_bin", "problem", "result", "scenario", "api"):
+                if found := getattr(import_module(f"mockrun.{module}"), name, None):
+                    return found
+        raise AttributeError(f"module 'mockrun' has no attribute {name!r}")

@@ -1,0 +1,3 @@
+from mockrun.cli.main import console
+
+console()

@@ -1,0 +1,135 @@
+"""`mockrun [run]`."""
+
+import argparse
+import contextlib
+import gc
+import os
+import shlex
+import signal
+from collections.abc import Iterator
+
+from mockrun.engine.pool import Observer, Pool, Stop
+from mockrun.engine.workers import usable_cores
+from mockrun.problem import BadValue, Location, Problem
+from mockrun.result import RunResult, ScenarioResult
+from mockrun.scenario import Scenario, Settings
+
+_STOP_SIGNALS = [
+    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK") if hasattr(signal, name)
+]
+MOST_RUNS = 1_000_000
+
+
+class _StoppedEarly(BaseException):
+    """Before the first scenario, there is nothing to tear down."""
+
+
+def main(options: argparse.Namespace) -> int:
+    if not options.paths and options.format == "pretty" and not (options.json or options.junit or options.html):
+        raise BadValue("Name the scenarios to run, as in:  mockrun scenarios", '"mockrun init" writes a first one.')
+    with contextlib.closing(Stop()) as stop, Pool(options.isolation, adopts_orphans=True) as pool:
+        if not options.list:
+            is_one_file = len(options.paths) == 1 and os.path.isfile(options.paths[0]) and options.repeat == 1
+            with contextlib.suppress(OSError):  # a scenario that needs a worker will say so
+                pool.warm_up(1 if is_one_file else min(options.jobs or usable_cores(), 4))
+        from mockrun.cli.outputs import Outputs
+
+        outputs = Outputs(options, _rerun_options(options))
+        try:
+            with _signals(stop, at_once=True):
+                scenarios, problems = _load(options)
+        except _StoppedEarly:
+            return outputs.finish(RunResult((), interrupted_by=stop.signal))
+        if options.list and not problems:
+            return outputs.listing(scenarios)
+        with _signals(stop):
+            try:
+                run = (
+                    _not_run(scenarios, problems, outputs.observer)
+                    if problems
+                    else pool.run(scenarios, _settings(options), outputs.observer, stop)
+                )
+            finally:
+                outputs.stop_progress()
+                pool.close()
+            return outputs.finish(run)
+
+
+def _load(options: argparse.Namespace) -> tuple[list[Scenario], list[Problem]]:
+    gc.disable()  # imports and loading make no garbage worth looking for
+    try:
+        from mockrun.engine.selection import Selection
+        from mockrun.loading.building import Overrides
+        from mockrun.loading.loader import Loader
+
+        loaded = Loader(Overrides(dict(options.var), options.timeout)).paths(options.paths)
+    finally:
+        gc.freeze()
+        gc.enable()
+    chosen = Selection(options.k, _split(options.tag), _split(options.skip_tag), options.shard).of(loaded.scenarios)
+    if loaded.problems or 0 < len(chosen) * options.repeat <= MOST_RUNS:
+        return chosen, loaded.problems
+    if chosen:
+        message, hint = f"That makes more than the limit of {MOST_RUNS:,} runs.", "Use a lower --repeat."
+    elif loaded.scenarios:
+        message = (
+            f"There is nothing to run: -k, the tags and --shard select none of the {len(loaded.scenarios)} scenarios."
+        )
+        hint = "See their names and tags with --list, without those options."
+    else:
+        message = "There is nothing to run."
+        hint = "Name a scenario file. mockrun.yaml, and files whose names start with _, are not run by themselves."
+    return [], [Problem(Location("the command line"), message, hint)]
+
+
+def _split(tags: list[str]) -> list[str]:
+    return [part for tag in tags for part in {tag, *tag.split(",")}]
+
+
+def _not_run(scenarios: list[Scenario], problems: list[Problem], observer: Observer) -> RunResult:
+    invalid = [ScenarioResult.of_problem(problem) for problem in problems]
+    for result in invalid:
+        observer.finished(result)
+    reason = "not run: a file is invalid"
+    skipped = [ScenarioResult(each.name, each.file, "skipped", each.location.line, reason=reason) for each in scenarios]
+    return RunResult((*invalid, *skipped))
+
+
+def _settings(options: argparse.Namespace) -> Settings:
+    same_name = (
+        "jobs",
+        "fail_fast",
+        "repeat",
+        "retries",
+        "update",
+        "skip_missing",
+        "root",
+        "keep",
+        "isolation",
+        "artifacts",
+    )
+    return Settings(**{name: getattr(options, name) for name in same_name}, step_screens=bool(options.html))
+
+
+def _rerun_options(options: argparse.Namespace) -> str:
+    """Without the values of --var: any of them may be a secret."""
+    words = [f"--var {shlex.quote(name)}=..." for name, _ in options.var]
+    words += ["--isolation checked"] if options.isolation == "checked" else []
+    return "".join(f" {word}" for word in words)
+
+
+@contextlib.contextmanager
+def _signals(stop: Stop, at_once: bool = False) -> Iterator[None]:
+    def request(number: int, _frame: object) -> None:
+        stop.request(number)
+        if at_once:
+            raise _StoppedEarly
+
+    # Under nohup a hang-up stays ignored.
+    wanted = [each for each in _STOP_SIGNALS if each.name != "SIGHUP" or signal.getsignal(each) != signal.SIG_IGN]
+    before = {number: signal.signal(number, request) for number in wanted}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

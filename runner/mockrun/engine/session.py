@@ -1,0 +1,51 @@
+"""A scenario that stays open in a worker of its own, and is given its steps one at a time."""
+
+from mockrun.engine.jobs import Finish, Job, Open, Perform, Progress
+from mockrun.engine.workers import Worker
+from mockrun.isolation.real_home import current_caller
+from mockrun.isolation.scratch import scratch_parent
+from mockrun.result import ScenarioResult
+from mockrun.scenario import Scenario, Settings
+
+
+class Session:
+    """Each call blocks, and gives `Progress` while the session lives, or its final result once it has ended."""
+
+    def __init__(self, scenario: Scenario, settings: Settings) -> None:
+        caller = current_caller()
+        self._job = Job(scenario, settings, caller, scratch_parent(settings.root, caller))
+        self._worker = Worker(settings.isolation)
+        self._worker.job = self._job
+        self.result: ScenarioResult | None = None
+
+    def open(self) -> Progress | ScenarioResult:
+        answer = self._ask(Open(self._job))
+        return answer if answer.status == "passed" else self.close()
+
+    def perform(self, scenario: Scenario, first: int) -> Progress | ScenarioResult:
+        """`scenario` is the one that was opened, with more steps; those from `first` on are done."""
+        return self._ask(Perform(scenario, first))
+
+    def close(self) -> ScenarioResult:
+        while self.result is None:
+            self._ask(Finish())
+        return self.result
+
+    def abandon(self) -> None:
+        """Make a call that is in progress on another thread end now. `close` still has to follow."""
+        self._worker.dismiss()
+
+    def _ask(self, message: object) -> Progress | ScenarioResult:
+        if self.result:
+            return self.result
+        self._worker.channel.send(message)
+        while not (heard := self._worker.hear()):
+            pass
+        answer = heard[-1]
+        assert isinstance(answer, Progress | ScenarioResult)
+        if isinstance(answer, ScenarioResult):
+            self.result = answer
+            self._worker.dismiss()
+            self._worker.wait()
+            self._worker.remove_root()
+        return answer

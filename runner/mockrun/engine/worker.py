@@ -1,0 +1,102 @@
+"""A worker: it plays one scenario at a time, and tears down when the main process goes away."""
+
+import gc
+import os
+import time
+
+from mockrun.engine.host import Host
+from mockrun.engine.jobs import Cancel, Finish, Job, Open, Perform, Progress
+from mockrun.engine.play import Play, play
+from mockrun.problem import Interrupted
+from mockrun.processes.channel import Channel
+from mockrun.result import Failure
+from mockrun.steps.waiting import wait_for_quiet
+from mockrun.terminal.loop import Handlers
+from mockrun.terminal.output import SETTLE
+
+_FOREVER = float("inf")
+
+
+class _Parent:
+    """The main process, as a source of interrupts."""
+
+    def __init__(self, channel: Channel) -> None:
+        self.channel = channel
+
+    def attend(self, readers: Handlers, writers: Handlers) -> None:
+        self._stop_if_told()
+        readers[self.channel.fileno()] = self._hear
+
+    def _hear(self) -> None:
+        self.channel.read()
+        self._stop_if_told()
+
+    def _stop_if_told(self) -> None:
+        messages = self.channel.messages
+        if messages and isinstance(messages[0], Cancel):
+            messages.popleft()
+            raise Interrupted
+        if self.channel.ended:
+            raise Interrupted
+
+
+def main(channel: Channel) -> None:
+    level = channel.receive()
+    if level is None:
+        return
+    host = Host("checked" if level == "checked" else "enforced")
+    parent = _Parent(channel)
+    gc.freeze()  # fewer pages for each fork to copy
+    try:
+        while (message := channel.receive()) is not None:
+            if isinstance(message, Job):
+                channel.send(play(host, message, parent, channel.send))
+            elif isinstance(message, Open):
+                _serve_live(host, message.job, parent)
+    finally:
+        host.close()
+    os._exit(0)  # the main process waits for this, and nothing is left to flush
+
+
+def _serve_live(host: Host, job: Job, parent: _Parent) -> None:
+    channel = parent.channel
+    try:
+        playing = Play(host, job, parent, channel.send)
+    except OSError as error:
+        return channel.send(job.result("error", Failure.of(job.scenario.location, error)))
+    try:
+        playing.set_up()
+        channel.send(_progress(playing, 0, dict(playing.run.values)))
+        while playing.status == "passed":
+            with playing.judged():
+                playing.run.loop.wait_until(lambda: channel.messages, _FOREVER)
+            message = channel.messages.popleft() if playing.status == "passed" else Finish()
+            if not isinstance(message, Perform):
+                break
+            done, before = len(playing.steps), dict(playing.run.values)
+            playing.run.scenario = message.scenario
+            playing.run.values = {**message.scenario.constants, **before}
+            all(map(playing.perform, message.scenario.steps[message.first :]))
+            if playing.status in ("passed", "failed"):
+                channel.send(_progress(playing, done, before))
+                playing.forgive()
+    finally:
+        channel.send(playing.finish())
+    return None
+
+
+def _progress(playing: Play, done: int, values_before: dict[str, str]) -> Progress:
+    run = playing.run
+    if playing.status == "passed" and run.last_terminal:
+        with playing.judged():
+            # Whoever explores wants to see the answer to what was just typed.
+            wait_for_quiet(run, run.chosen_terminal or run.last_terminal, SETTLE, time.monotonic() + 1)
+    terminal = run.chosen_terminal or run.last_terminal
+    screen = run.masker.frame(terminal.frame()).text if terminal else ""
+    captures = {
+        name: run.masker.text(value)
+        for name, value in run.values.items()
+        if values_before.get(name) != value and not name.startswith("env.")
+    }
+    hide = run.masker.everywhere
+    return Progress(playing.status, hide(playing.failure), hide(tuple(playing.steps[done:])), screen, captures)
