@@ -1,0 +1,37 @@
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support import Project, fingerprint
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "linux: runs only on Linux")
+    config.addinivalue_line("markers", "posix: runs only on Linux and macOS")
+    config.addinivalue_line("markers", "needs(*programs): skipped without them, but an error in CI")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("linux") and sys.platform != "linux":
+        pytest.skip("needs Linux")
+    if item.get_closest_marker("posix") and os.name != "posix":
+        pytest.skip("needs Linux or macOS")
+    missing = [name for marker in item.iter_markers("needs") for name in marker.args if not shutil.which(name)]
+    if missing and os.environ.get("CI") and sys.platform == "linux":
+        pytest.fail(f"CI must install {', '.join(missing)}", pytrace=False)
+    if missing:
+        pytest.skip(f"needs {', '.join(missing)}")
+
+
+@pytest.fixture
+def project():
+    # Not tmp_path: socket paths below it would be too long.
+    with tempfile.TemporaryDirectory(prefix="t", ignore_cleanup_errors=True) as base:
+        made = Project(Path(base).resolve())
+        yield made
+        assert fingerprint(made.home) == made.home_as_sealed, "the decoy home was changed"
+        assert not made.roots(), "a scratch root was left"
