@@ -5,7 +5,6 @@ import sys
 import time
 
 from . import console as terminal
-from .liveness import is_alive
 
 if terminal.TYPE_CHECKING:
     from typing import Any
@@ -75,10 +74,10 @@ def spawn_child(milliseconds: str = "60000") -> None:
 
     number(milliseconds, 0, LONGEST_SLEEP_MS)
     sleeper = "import sys, time; time.sleep(int(sys.argv[2]) / 1000)"
+    # In a virtual environment on Windows, `executable` only starts the real one, which has another PID.
+    python = getattr(sys, "_base_executable", sys.executable) if sys.platform == "win32" else sys.executable
     with terminal.RawInput() as raw:
-        child = subprocess.Popen(
-            [sys.executable, "-ISB", "-c", sleeper, "sleep", milliseconds], stdin=subprocess.DEVNULL
-        )
+        child = subprocess.Popen([python, "-ISB", "-c", sleeper, "sleep", milliseconds], stdin=subprocess.DEVNULL)
         try:
             terminal.write(b"GRANDCHILD_PID:%d" % child.pid + raw.newline)
             copy_input()
@@ -88,7 +87,7 @@ def spawn_child(milliseconds: str = "60000") -> None:
 
 
 def check_pid(pid: str) -> None:
-    sys.exit(0 if is_alive(number(pid, 1, 2**32 - 1)) else 1)
+    sys.exit(0 if terminal.is_alive(number(pid, 1, 2**32 - 1)) else 1)
 
 
 def capture() -> None:

@@ -22,23 +22,43 @@ def mock_folder() -> str:
 
 def mock_bootstrap() -> str:
     """Python source that runs the mock from its folder alone, so that it starts fast and reads nothing else."""
+    # No double quote, which would end the argument in a batch file.
+    folder = mock_folder().encode("unicode_escape").decode().replace("'", r"\x27").replace('"', r"\x22")
     return (
-        f"import sys; sys.modules['mock'] = package = type(sys)('mock'); package.__path__ = [{mock_folder()!a}]; "
+        f"import sys; sys.modules['mock'] = package = type(sys)('mock'); package.__path__ = ['{folder}']; "
         "from mock.commands import console; console()"
     )
 
 
+def real_python() -> str:
+    """In a virtual environment on Windows, `sys.executable` only starts the real one, which has another PID."""
+    return getattr(sys, "_base_executable", sys.executable) if sys.platform == "win32" else sys.executable
+
+
+def mock_command() -> list[str]:
+    return [real_python(), "-ISB", "-c", mock_bootstrap()]
+
+
 def write_launcher(folder: str, name: str = "mock") -> str:
     path = os.path.join(folder, name)
-    if len(os.fsencode(sys.executable)) < _LONGEST_SHEBANG and not any(map(str.isspace, sys.executable)):
+    if sys.platform == "win32":
+        path, script = path + ".cmd", batch_launcher(real_python())
+    elif len(os.fsencode(sys.executable)) < _LONGEST_SHEBANG and not any(map(str.isspace, sys.executable)):
         script = f"#!{sys.executable} -ISB\n{mock_bootstrap()}\n"
     else:
         from shlex import join
 
-        script = f'#!/bin/sh\nexec {join([sys.executable, "-ISB", "-c", mock_bootstrap()])} "$@"\n'
+        script = f'#!/bin/sh\nexec {join(mock_command())} "$@"\n'
     with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o755), "wb") as file:
         file.write(os.fsencode(script))
     return path
+
+
+def batch_launcher(python: str) -> str:
+    # cmd reads a batch file in the console's code page.
+    code_page = "" if python.isascii() else "@chcp 65001 >nul\r\n"
+    command = f'"{python}" -ISB -c "{mock_bootstrap()}"'.replace("%", "%%")
+    return f"{code_page}@{command} %*\r\n@exit /b %errorlevel%\r\n"
 
 
 def get_mock_bin() -> str:
@@ -47,7 +67,8 @@ def get_mock_bin() -> str:
         if not (os.path.isfile(chosen) and os.access(chosen, os.X_OK)):
             raise FileNotFoundError(f"MOCKRUN_MOCK_BIN is {chosen}, which is not an executable file.")
         return os.path.abspath(chosen)
-    if installed := shutil.which(os.path.join(sysconfig.get_path("scripts"), "mockrun-mock")):
+    name = "mockrun-mock.exe" if sys.platform == "win32" else "mockrun-mock"
+    if installed := shutil.which(os.path.join(sysconfig.get_path("scripts"), name)):
         return installed
     if not os.path.exists(_built_launcher()):
         _built_launcher.cache_clear()

@@ -55,10 +55,18 @@ def establish() -> Enforcement:
 
         found = probe()
         return found._replace(shields_bystanders=shield_bystanders(found.landlock))
+    if sys.platform == "darwin":
+        from mockrun.isolation.macos.confinement import probe
+
+        return probe()
     return Enforcement(gaps=("mockrun has no way to block file access on this system.",))
 
 
 def confinement(policy: Policy, enforcement: Enforcement) -> Confinement:
+    if enforcement.sandbox_exec:
+        from mockrun.isolation.macos.confinement import MacConfinement
+
+        return MacConfinement(policy)
     if sys.platform == "linux" and enforcement.blocks:
         from mockrun.isolation.linux.confinement import LinuxConfinement
 

@@ -15,6 +15,7 @@ XDG_FOLDERS = (
     "XDG_BIN_HOME",
     "XDG_RUNTIME_DIR",
 )
+_HOME_VARIABLES = ("USERPROFILE", "HOME") if sys.platform == "win32" else ("HOME",)
 _PROFILE_FOLDERS = ("APPDATA", "LOCALAPPDATA")
 # Service accounts and containers name these as a home, but nobody's data lives there.
 _NOT_HOMES = {"/", "/bin", "/sbin", "/usr", "/usr/bin", "/usr/sbin", "/dev", "/dev/null", "/proc", "/etc"}
@@ -38,7 +39,7 @@ class Caller(NamedTuple):
 
 def current_caller() -> Caller:
     environ = dict(os.environ)
-    homes = _resolved([environ.get("USERPROFILE" if sys.platform == "win32" else "HOME"), _account_home()])
+    homes = _resolved([*map(environ.get, _HOME_VARIABLES), _account_home()])
     state_folders = _resolved([environ.get(name) for name in XDG_FOLDERS + _PROFILE_FOLDERS])
     return Caller(environ, homes, tuple(folder for folder in state_folders if folder not in homes))
 
@@ -50,7 +51,9 @@ def _resolved(folders: list[str | None]) -> tuple[str, ...]:
 
 def _account_home() -> str | None:
     if sys.platform == "win32":
-        return None
+        from mockrun.isolation.windows_account import profile_folder
+
+        return profile_folder()
     else:  # noqa: RET505 (mypy follows the platform only through `else`)
         import pwd
 

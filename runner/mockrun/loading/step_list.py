@@ -1,6 +1,7 @@
 """From written steps to the flat list that runs. Each value is tried with the reader that the run will use."""
 
 import os
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -24,6 +25,7 @@ _FREE_TEXT = ("command", "shell", "paths_from", "text", "regex", "bytes", "equal
 _COMMON: dict[str, Callable[[Any, Values], Any]] = {"timeout": values.parsed(values.duration).read, "terminal": expand}
 
 ReadIncluded = Callable[[str], Document | None]
+CheckLimits = Callable[[str, dict[str, Any], dict[str, Any]], None]
 
 
 class StepList:
@@ -35,6 +37,12 @@ class StepList:
         self._is_uncertain = False  # a step was not understood, so what seems to be missing may be its work
         self._count = 0
         self._including = [os.path.realpath(scenario_path)]
+        self._is_skipped = known._lenient
+        self._check_limits: CheckLimits | None = None
+        if sys.platform == "win32" and not self._is_skipped:
+            from mockrun.loading.platform_limits import WindowsLimits
+
+            self._check_limits = WindowsLimits().check
 
     def of(self, written: list[WrittenStep], scopes: tuple[Scope, ...] = ()) -> list[Step]:
         steps = []
@@ -61,29 +69,33 @@ class StepList:
 
     def _check(self, step: WrittenStep, fields: dict[str, Any]) -> None:
         kind, nodes = STEPS[step.kind], step.value.value
-        explained = set()
+        explained, read = set(), {}
         for name, raw in fields.items():
             try:
-                self._try(name, raw, kind.readers[name][1] if name in kind.readers else _COMMON[name])
+                read |= self._try(name, raw, kind.readers[name][1] if name in kind.readers else _COMMON[name])
             except BadValue as error:
-                self._problems.append(nodes[name].problem(error.message, error.hint))
-                explained.add(nodes[name].line)
+                if not (self._is_skipped and isinstance(error, values.NotOnThisPlatform)):
+                    self._problems.append(nodes[name].problem(error.message, error.hint))
+                    explained.add(nodes[name].line)
         self._problems += [fault.problem for fault in step.value_faults if fault.node.line not in explained]
-        if kind.check:
-            try:
+        try:
+            if kind.check:
                 kind.check(fields)
-            except BadValue as error:
-                self._problems.append(step.value.problem(error.message, error.hint))
+            if self._check_limits and not explained:
+                self._check_limits(step.kind, fields, read)
+        except BadValue as error:
+            self._problems.append(step.value.problem(error.message, error.hint))
         self._follow_terminals(step, fields)
         if step.kind != "expect_not" and not fields.get("absent"):
             self._follow_captures(step, fields)
 
-    def _try(self, name: str, raw: Any, read: Callable[[Any, Values], Any]) -> None:
+    def _try(self, name: str, raw: Any, read: Callable[[Any, Values], Any]) -> dict[str, Any]:
+        """The field with its value, or nothing if only the run can read it."""
         known = self._known
         if known.later.intersection(known.names_in(raw)) and name not in _FREE_TEXT:
             known.check_references(raw)
-        else:
-            read(raw, known.values)
+            return {}
+        return {name: read(raw, known.values)}
 
     def _follow_terminals(self, step: WrittenStep, fields: dict[str, Any]) -> None:
         name = self._known.text(step.value.value["terminal"], []) if "terminal" in fields else ""

@@ -11,6 +11,14 @@ _HEADER = 4
 _MOST_DESCRIPTORS = 8
 
 
+def socket_pair() -> tuple[socket.socket, socket.socket]:
+    pair = socket.socketpair()
+    if sys.platform == "win32":  # a TCP connection, which would hold small writes back
+        for each in pair:
+            each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return pair
+
+
 class Channel:
     def __init__(self, connection: socket.socket) -> None:
         self.connection = connection
@@ -21,7 +29,7 @@ class Channel:
 
     @staticmethod
     def pair() -> tuple["Channel", "Channel"]:
-        first, second = socket.socketpair()
+        first, second = socket_pair()
         return Channel(first), Channel(second)
 
     def fileno(self) -> int:

@@ -18,12 +18,7 @@ def start_module(module: str) -> tuple["subprocess.Popen[bytes]", Channel]:
         f"from {__name__} import parent_channel; from {module} import main; main(parent_channel())"
     )
     try:
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-c", source],
-            stdin=theirs.fileno(),
-            stdout=subprocess.DEVNULL,
-            start_new_session=True,
-        )
+        process = _start(["-P", "-c", source], theirs.connection)
     except OSError:
         ours.close()
         raise
@@ -32,9 +27,36 @@ def start_module(module: str) -> tuple["subprocess.Popen[bytes]", Channel]:
     return process, ours
 
 
-def parent_channel() -> Channel:
-    channel = Channel(socket.socket(fileno=os.dup(0)))
-    nothing = os.open(os.devnull, os.O_RDONLY)
-    os.dup2(nothing, 0)
-    os.close(nothing)
-    return channel
+if sys.platform == "win32":
+    from mockrun.mock_bin import real_python
+
+    def _start(arguments: list[str], connection: socket.socket) -> "subprocess.Popen[bytes]":
+        """A socket is shared with one PID, so no launcher may stand between us and the new Python."""
+        process = subprocess.Popen(
+            [real_python(), *arguments],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            env=os.environ | ({} if real_python() == sys.executable else {"__PYVENV_LAUNCHER__": sys.executable}),
+            creationflags=subprocess.CREATE_NO_WINDOW,  # a console of its own, unseen
+        )
+        assert process.stdin
+        with process.stdin:
+            process.stdin.write(connection.share(process.pid))
+        return process
+
+    def parent_channel() -> Channel:
+        return Channel(socket.fromshare(sys.stdin.buffer.read()))
+
+else:
+
+    def _start(arguments: list[str], connection: socket.socket) -> "subprocess.Popen[bytes]":
+        return subprocess.Popen(
+            [sys.executable, *arguments], stdin=connection.fileno(), stdout=subprocess.DEVNULL, start_new_session=True
+        )
+
+    def parent_channel() -> Channel:
+        channel = Channel(socket.socket(fileno=os.dup(0)))
+        nothing = os.open(os.devnull, os.O_RDONLY)
+        os.dup2(nothing, 0)
+        os.close(nothing)
+        return channel

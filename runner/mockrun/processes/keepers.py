@@ -1,46 +1,38 @@
 """A worker's keepers. One whose program has left nothing behind is used again, which saves a fork."""
 
-import contextlib
-import errno
-import os
 import sys
+from typing import Protocol
 
-from mockrun.processes import tree
+from mockrun.processes.channel import Channel
+from mockrun.processes.messages import Strays
 from mockrun.processes.readiness import wait_ready
 from mockrun.processes.reaper import adopt_orphans, kill_adopted
 
-if sys.platform != "win32":
-    from mockrun.processes.posix_keeper import fork_keeper
+if sys.platform == "win32":
+    from mockrun.processes.windows.handle import JobKeeper as _NewKeeper
+else:
+    from mockrun.processes.posix_handle import ForkedKeeper as _NewKeeper
 
 _MOST_IDLE = 4
 
 
-class Keeper:
-    def __init__(self) -> None:
-        self.pid, self.channel = fork_keeper()
+class Keeper(Protocol):
+    pid: int
+    channel: Channel
+    is_reusable: bool
 
     def members(self) -> list[int]:
         """Every process that its program has started, and the program."""
-        return tree.with_descendants(tree.children(self.pid))
 
     def orphans(self, program: int | None) -> list[int]:
         """The members whose parent has ended, and their descendants."""
-        return tree.with_descendants([pid for pid in tree.children(self.pid) if pid != program])
 
-    def take_streams(self, count: int) -> list[int]:
-        descriptors = self.channel.take_descriptors()
-        if len(descriptors) != count:  # the kernel drops those that we have no room for
-            for descriptor in descriptors:
-                os.close(descriptor)
-            raise OSError(errno.EMFILE, os.strerror(errno.EMFILE))
-        return descriptors
+    def note(self, strays: Strays) -> None: ...
+
+    def take_streams(self, count: int) -> list[int]: ...
 
     def dismiss(self) -> None:
         """It has no program, or no longer answers."""
-        with contextlib.suppress(OSError):
-            os.kill(self.pid, 9)
-            os.waitpid(self.pid, 0)
-        self.channel.close()
 
 
 class Keepers:
@@ -55,11 +47,11 @@ class Keepers:
             if not wait_ready([keeper.channel.fileno()], timeout=0)[0]:
                 return keeper
             self.discard(keeper)  # an idle keeper says nothing, so it has died
-        self._all.append(Keeper())
+        self._all.append(_NewKeeper())
         return self._all[-1]
 
     def give_back(self, keeper: Keeper) -> None:
-        if len(self._idle) < _MOST_IDLE:
+        if keeper.is_reusable and len(self._idle) < _MOST_IDLE:
             self._idle.append(keeper)
         else:
             self.discard(keeper)

@@ -13,6 +13,8 @@ from mockrun.isolation.policy import Policy
 from mockrun.isolation.scratch import Root
 from mockrun.scenario import Size
 
+KILL = 9  # what the `kill` step reports, on Windows too
+
 
 class Launch(NamedTuple):
     executable: str
@@ -23,6 +25,26 @@ class Launch(NamedTuple):
     policy: Policy
     enforcement: Enforcement
     root: Root | None  # to remove if the worker dies
+    command_line: str = ""  # on Windows, in place of `argv`
+
+
+class Equipment(NamedTuple):
+    """On Windows, before `Launch`: the job to join, and the sockets to relay the program's streams to."""
+
+    job: int
+    streams: tuple[bytes, ...]
+
+
+class Resize(NamedTuple):
+    """On Windows, where the keeper holds the terminal."""
+
+    size: Size
+
+
+class Strays(NamedTuple):
+    """From a keeper that is no subreaper: the members that are no longer below it."""
+
+    pids: tuple[int, ...]
 
 
 class Kill(NamedTuple):
@@ -58,4 +80,4 @@ def signal_name(number: int) -> str:
     try:
         return signal.Signals(number).name
     except ValueError:
-        return f"signal {number}"
+        return "SIGKILL" if number == KILL else f"signal {number}"

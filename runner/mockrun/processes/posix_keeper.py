@@ -1,7 +1,8 @@
 """The keeper: it starts one program at a time, answers its watcher, and outlives all that the program starts.
 
-It is a child subreaper, so no descendant can leave it. It kills by "kill my children, reap, repeat until
-none". When its worker goes away it does the same, removes the scratch root and exits.
+On Linux it is a child subreaper, so no descendant can leave it; elsewhere it follows their lineage. It kills by
+"kill my children, reap, repeat until none". When its worker goes away it does the same, removes the scratch root
+and exits.
 """
 
 import contextlib
@@ -10,18 +11,23 @@ import os
 import select
 import signal
 import sys
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from mockrun.isolation.enforcement import Watcher, confinement
 from mockrun.isolation.scratch import Root
+from mockrun.processes import posix_launch
 from mockrun.processes.channel import Channel
-from mockrun.processes.messages import Emptied, Exited, Launch, NotStarted, Started
-from mockrun.processes.posix_launch import LISTENER, SLAVE, close_all_but, fork_program, reset_signals
+from mockrun.processes.messages import Emptied, Exited, Launch, NotStarted, Started, Strays
 from mockrun.processes.readiness import wait_ready
 from mockrun.processes.reaper import adopt_orphans
 from mockrun.processes.tree import children
 
 assert sys.platform != "win32"
+
+if TYPE_CHECKING:
+    from mockrun.processes.lineage import Lineage
+
+_SCAN_EVERY = 0.1
 
 
 def fork_keeper() -> tuple[int, Channel]:
@@ -49,10 +55,9 @@ def _live_as_keeper(worker: Channel) -> NoReturn:
         os.dup2(nothing, 0)
         os.dup2(nothing, 1)
         signal.set_wakeup_fd(-1)
-        close_all_but([worker.fileno()])
-        reset_signals()
-        adopt_orphans()
-        _Keeper(worker).serve()
+        posix_launch.close_all_but([worker.fileno()])
+        posix_launch.reset_signals()
+        _Keeper(worker, is_subreaper=adopt_orphans()).serve()
     except BaseException:
         sys.excepthook(*sys.exc_info())
     finally:
@@ -60,8 +65,10 @@ def _live_as_keeper(worker: Channel) -> NoReturn:
 
 
 class _Keeper:
-    def __init__(self, worker: Channel) -> None:
-        self._worker = worker
+    def __init__(self, worker: Channel, is_subreaper: bool) -> None:
+        self._worker, self._is_subreaper = worker, is_subreaper
+        self._lineage: Lineage | None = None
+        self._strays = Strays(())
         self._root: Root | None = None
         self._program: int | None = None  # until it is reaped
         self._occupied = False
@@ -100,7 +107,10 @@ class _Keeper:
     def _wait(self, channel: Channel, reap: bool = True) -> bool:
         """Serve the watcher and reap children for one round. True when `channel` can be read."""
         watched = [channel.fileno(), self._wakeups] if reap else [channel.fileno()]
-        if self._watcher is None:
+        if self._lineage and reap:
+            ready = wait_ready(watched + self._lineage.descriptors, timeout=_SCAN_EVERY)[0]
+            self._reap()
+        elif self._watcher is None:
             ready = wait_ready(watched)[0]
         else:
             ready = self._answer_calls_until_ready(self._watcher, watched)
@@ -133,6 +143,11 @@ class _Keeper:
         self._root = launch.root
         streams: list[int] = []
         try:
+            if not self._is_subreaper:
+                from mockrun.processes.lineage import MARKER, Lineage
+
+                self._lineage = Lineage()
+                launch = launch._replace(env={**launch.env, MARKER: self._lineage.token})
             answer = self._start(launch, streams)
         except OSError as error:
             answer = NotStarted(error.errno or 1, error.strerror or str(error), own_fault=True)
@@ -150,8 +165,10 @@ class _Keeper:
             status, childs_end = Channel.pair()
             with contextlib.closing(status):
                 with contextlib.closing(childs_end):
-                    pid, ends = fork_program(launch, confined, childs_end)
+                    pid, ends = posix_launch.fork_program(launch, confined, childs_end)
                 streams += ends
+                if self._lineage:
+                    self._lineage.add(pid)
                 while not status.ended:
                     if self._wait(status, reap=False):
                         status.read()
@@ -161,14 +178,14 @@ class _Keeper:
                             return message
                         if not status.descriptors:
                             return NotStarted(1, "Too many open files", own_fault=True)
-                        if message == SLAVE:
+                        if message == posix_launch.SLAVE:
                             streams.append(status.descriptors.pop(0))
-                        elif message == LISTENER:
+                        elif message == posix_launch.LISTENER:
                             self._watcher = confined.watch(status.descriptors.pop(0), self._worker.send)
         return Started(pid)
 
     def _reap(self) -> bool:
-        """True when no child is left."""
+        """True when nothing of the program is left."""
         try:
             while (reaped := os.waitpid(-1, os.WNOHANG))[0]:
                 if reaped[0] == self._program:
@@ -176,15 +193,34 @@ class _Keeper:
                     code = os.waitstatus_to_exitcode(reaped[1])
                     self._worker.send(Exited(code) if code >= 0 else Exited(None, -code))
         except ChildProcessError:
+            if self._follow_lineage():
+                return False
+            if self._lineage:
+                self._lineage.close()
+                self._lineage = None
             self._close_watcher()
             if self._occupied:
                 self._occupied = False
                 self._worker.send(Emptied())
             return True
+        self._follow_lineage()
         return False
+
+    def _follow_lineage(self) -> bool:
+        """True while it has members."""
+        if self._lineage is None:
+            return False
+        members = self._lineage.scan()
+        if (strays := Strays(tuple(self._lineage.strays()))) != self._strays:
+            self._strays = strays
+            if self._occupied:
+                self._worker.send(strays)
+        return bool(members)
 
     def _kill_all(self) -> None:
         while not self._reap():
+            if self._lineage:
+                self._lineage.kill()
             for child in children(os.getpid()):
                 # A child's PID cannot be reused before we reap it, so this reaches no stranger.
                 with contextlib.suppress(OSError):

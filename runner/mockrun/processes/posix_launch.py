@@ -38,8 +38,10 @@ def fork_program(launch: Launch, confinement: Confinement, status: Channel) -> t
 
 
 def close_all_but(keep: Iterable[int]) -> None:
+    # macOS closes a range one number at a time, so there it must end at the last that is open.
+    end = max(map(int, os.listdir("/dev/fd"))) + 1 if sys.platform == "darwin" else os.sysconf("SC_OPEN_MAX")
     first = 3
-    for descriptor in [*sorted(keep), min(os.sysconf("SC_OPEN_MAX"), 1 << 20)]:
+    for descriptor in [*sorted(keep), min(end, 1 << 20)]:
         if first < descriptor:
             os.closerange(first, descriptor)
         first = descriptor + 1

@@ -2,6 +2,7 @@
 
 import select
 import sys
+import time
 from collections.abc import Collection
 
 _LONGEST_WAIT = 3600.0  # callers loop; a longer one can overflow the system's own unit
@@ -12,6 +13,9 @@ def wait_ready(
 ) -> tuple[list[int], list[int]]:
     """Those that can be read (or have ended), and those that can be written."""
     timeout = _LONGEST_WAIT if timeout is None else min(max(timeout, 0), _LONGEST_WAIT)
+    if sys.platform == "win32" and not (readers or writers):  # there, that is an error
+        time.sleep(timeout)
+        return [], []
     if sys.platform != "linux":  # macOS cannot poll a terminal, and Windows has no poll
         return select.select(list(readers), list(writers), [], timeout)[:2]
     poller = select.poll()

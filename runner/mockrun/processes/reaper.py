@@ -10,12 +10,13 @@ from collections.abc import Collection
 from mockrun.processes.tree import Process, children
 
 
-def adopt_orphans() -> None:
+def adopt_orphans() -> bool:
     """Whatever a descendant leaves behind becomes this process's child, where the system can do that."""
     if sys.platform == "linux":
         from mockrun.isolation.linux import kernel
 
         kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
+    return sys.platform == "linux"
 
 
 def kill_adopted(spare: Collection[int], patience: float = 10.0) -> None:

@@ -64,8 +64,14 @@ class Process:
                 return [self._process.name(), *(os.path.basename(word) for word in self._process.cmdline()[:1])]
         return []
 
+    def parent(self) -> int | None:
+        with contextlib.suppress(psutil.Error):
+            if self._process:
+                return self._process.ppid()
+        return None
+
     def send_signal(self, number: int) -> bool:
-        with contextlib.suppress(psutil.NoSuchProcess):
+        with contextlib.suppress(psutil.Error):
             if self._process:
                 self._process.send_signal(number)
                 return True

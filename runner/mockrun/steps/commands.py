@@ -2,10 +2,10 @@
 
 import os
 import re
-import sys
 from typing import Annotated, Any, NamedTuple
 
 from mockrun.problem import BadValue
+from mockrun.processes.executables import SHELL
 from mockrun.steps.table import Field, OneOf, Values
 from mockrun.steps.values import system_text
 from mockrun.variables import expand
@@ -57,7 +57,7 @@ def _yaml_quoted(text: str) -> str:
 def read_command(field: str, raw: Any, values: Values) -> Command:
     if field == "shell":
         script = system_text(expand(raw, values))
-        return Command(("cmd", "/c", script) if sys.platform == "win32" else ("/bin/sh", "-c", script), script)
+        return Command((*SHELL, script), script)
     words = tuple(system_text(expand(word, values)) for word in (split(raw) if isinstance(raw, str) else raw))
     if not words or not words[0]:
         raise BadValue("The command is empty.", "Name the program to start.")

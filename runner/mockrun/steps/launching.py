@@ -2,12 +2,12 @@
 
 import errno
 import os
-import shutil
 import time
 from typing import TypeVar
 
 from mockrun.isolation.inspection import inspect
 from mockrun.problem import StepFailed, Trouble, Unsafe, did_you_mean
+from mockrun.processes.executables import UNSTARTABLE, command_line, locate
 from mockrun.processes.messages import Launch, NotStarted
 from mockrun.scenario import Size
 from mockrun.steps.commands import Command
@@ -17,7 +17,7 @@ from mockrun.terminal.program import Program
 from mockrun.terminal.terminal import Terminal
 
 _READY_VARIABLE = "MOCKRUN_MOCK_READY"
-_MOCK_NAMES = ("mock", "mockrun-mock")
+_MOCK_NAMES = ("mock", "mockrun-mock", "mock.cmd", "mockrun-mock.exe")
 _MOCK_FILE_ARGUMENTS = {"pwd": 2, "envvar": 3}
 
 Started = TypeVar("Started", bound=Program)
@@ -56,11 +56,9 @@ def find_program(run: ScenarioRun, name: str, path: str, cwd: str | None = None)
         name = run.sandbox.scratch.home + name[1:]
     folders = [run.sandbox.scratch.work, run.sandbox.project]
     if not os.path.dirname(name):
-        return shutil.which(
-            name, path=os.pathsep.join(os.path.join(folders[0], each) for each in path.split(os.pathsep))
-        )
+        return locate([os.path.join(folders[0], each, name) for each in path.split(os.pathsep)])
     candidates = [os.path.join(folder, name) for folder in ([cwd, *folders] if cwd else folders)]
-    return next((shutil.which(each) or each for each in candidates if shutil.which(each) or os.path.exists(each)), None)
+    return next((locate([each]) or each for each in candidates if locate([each]) or os.path.exists(each)), None)
 
 
 def _is_mock(command: Command) -> bool:
@@ -91,7 +89,8 @@ def _launch(
             sandbox.writable(os.path.join(folder, command.argv[position]))
     argv = (executable if os.path.dirname(name) else name, *command.argv[1:])
     root = None if sandbox.scratch.keep else sandbox.scratch.root
-    return Launch(executable, argv, environment, folder, size, sandbox.policy, sandbox.enforcement, root)
+    line = command_line(executable, argv, command.script, run.values["mock"])
+    return Launch(executable, argv, environment, folder, size, sandbox.policy, sandbox.enforcement, root, line)
 
 
 def refuse_unless_allowed_unblocked(run: ScenarioRun, command: Command) -> None:
@@ -146,7 +145,7 @@ def _explain(refusal: NotStarted, executable: str) -> Exception:
         )
     hints = {
         errno.ENOENT: 'The interpreter that its first line names after "#!" was not found, or that line ends in CRLF.',
-        errno.ENOEXEC: 'A script needs a first line such as "#!/bin/sh". A compiled program must be for this machine.',
+        errno.ENOEXEC: UNSTARTABLE,
         errno.EACCES: 'It must be an executable file: run "chmod +x" on it, or say "executable: true" under "files".',
     }
     return StepFailed(f"{executable} could not be started: {refusal.message}.", hints.get(refusal.error, ""))

@@ -21,7 +21,17 @@ _UNITS = {
     **dict.fromkeys(("h", "hr", "hour", "hours"), 3600.0),
 }
 
+# A scenario that is skipped here may name the signals of its own platform.
+_SIGNALS_SOMEWHERE = re.compile(
+    "HUP|QUIT|TRAP|BUS|USR[12]|PIPE|ALRM|CHLD|CONT|STOP|TSTP|TTIN|TTOU|URG|XCPU|XFSZ|VTALRM|PROF|WINCH|IO|SYS|IOT"
+    "|CLD|POLL|PWR|STKFLT|RTMIN|RTMAX|EMT|INFO|[1-9]|[12][0-9]|3[01]"
+)
+
 Value = TypeVar("Value")
+
+
+class NotOnThisPlatform(BadValue):
+    """No fault in a scenario that is skipped."""
 
 
 def parsed(parse: Callable[[str], Value]) -> Field:
@@ -83,6 +93,10 @@ def signal_number(text: str) -> int:
         return known[name]
     if name in map(str, known.values()):
         return int(name)
+    if _SIGNALS_SOMEWHERE.fullmatch(name):
+        raise NotOnThisPlatform(
+            f"This system has no signal {name}.", 'Say where the scenario can run, as in "platforms: [linux, macos]".'
+        )
     raise BadValue(f"{quoted(text)} is not a signal.", did_you_mean(name, known, "Write a name such as TERM or INT."))
 
 

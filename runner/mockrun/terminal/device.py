@@ -1,5 +1,6 @@
 """The small protocol behind which each platform's terminal and pipes sit."""
 
+import sys
 from typing import Protocol
 
 from mockrun.processes.keepers import Keeper
@@ -24,6 +25,9 @@ class Stream(Protocol):
 class Device(Stream, Protocol):
     """Our side of a terminal."""
 
+    def views(self, data: bytes) -> tuple[bytes, bytes]:
+        """What was read, as the screen is to get it, and less what the device knows to be no program's output."""
+
     def line_modes(self) -> LineModes: ...
 
     def settle_input(self) -> None:
@@ -39,14 +43,20 @@ class Device(Stream, Protocol):
     def program_exited(self) -> None: ...
 
 
-def open_device(keeper: Keeper) -> Device:
-    from mockrun.terminal.posix import PseudoTerminal
+if sys.platform == "win32":
+    from mockrun.terminal.windows import RelayedConsole
+    from mockrun.terminal.windows import RelayedPipe as Pipe
 
-    return PseudoTerminal(*keeper.take_streams(2))
+    def open_device(keeper: Keeper) -> Device:
+        return RelayedConsole(keeper.take_streams(1)[0], keeper.channel)
+
+else:
+    from mockrun.terminal.posix import Pipe, PseudoTerminal
+
+    def open_device(keeper: Keeper) -> Device:
+        return PseudoTerminal(*keeper.take_streams(2))
 
 
 def open_pipes(keeper: Keeper) -> list[Stream]:
     """Input, output and errors."""
-    from mockrun.terminal.posix import Pipe
-
     return [Pipe(descriptor) for descriptor in keeper.take_streams(3)]

@@ -2,14 +2,13 @@
 
 import contextlib
 import math
-import signal
-import sys
 import time
 from collections.abc import Callable, Iterator
 from typing import Protocol
 
 from mockrun.problem import StepFailed
 from mockrun.processes.readiness import wait_ready
+from mockrun.terminal.ticker import ticking
 
 Handlers = dict[int, Callable[[], None]]
 
@@ -76,28 +75,17 @@ class Loop:
 
     @contextlib.contextmanager
     def regex_bounded(self, deadline: float) -> Iterator[None]:
-        """A regex can run for ever, and only a signal gets through to it."""
-        if sys.platform == "win32":
-            yield
-            return
+        """A regex can run for ever."""
         limit = max(deadline, time.monotonic()) + _REGEX_GRACE
-        spent = 0.0
+        began = time.process_time()  # our own processor time, so that a busy machine alone never ends it
 
-        def look_up(*_: object) -> None:
-            nonlocal spent
+        def look_up() -> None:
             self._serve([self._interrupts], 0.0)
-            spent += 0.1
-            if time.monotonic() > limit and spent > _REGEX_GRACE / 4:
+            if time.monotonic() > limit and time.process_time() - began > _REGEX_GRACE / 4:
                 raise StepFailed(
                     "The regex takes too long to try on this output.",
                     'Make it simpler: a repeat inside a repeat, such as "(a+)+", can run for ever.',
                 )
 
-        # The timer counts our own processor time, so a busy machine alone never sets it off.
-        before = signal.signal(signal.SIGVTALRM, look_up)
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0.1, 0.1)
-        try:
+        with ticking(look_up):
             yield
-        finally:
-            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-            signal.signal(signal.SIGVTALRM, before)

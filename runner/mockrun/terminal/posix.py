@@ -70,6 +70,9 @@ class PseudoTerminal(Pipe):
         chunk = super()._read_once()
         return super()._read_once() if chunk is None else chunk  # Linux can report the end one read too soon
 
+    def views(self, data: bytes) -> tuple[bytes, bytes]:
+        return data, data
+
     def line_modes(self) -> LineModes:
         try:
             attributes = termios.tcgetattr(self._descriptor)

@@ -72,10 +72,11 @@ class Terminal(Program):
             self._end()
         elif data:
             self.last_activity = time.monotonic()
+            data, printed = self.device.views(data)
             if self.recording:
                 self.recording.add(data)
             replies = self.display.feed(data)
-            self.keyboard.receive(data)
+            self.keyboard.receive(printed)
             if self.mirror:
                 self.mirror(data)
             elif replies:

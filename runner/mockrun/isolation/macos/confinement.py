@@ -1,0 +1,83 @@
+"""Confining one program with sandbox-exec(1), and proving the very same profile with a canary first."""
+
+import contextlib
+import errno
+import os
+import subprocess
+from collections.abc import Callable, Sequence
+
+from mockrun.isolation.enforcement import Confinement, Enforcement
+from mockrun.isolation.macos.profile import profile, zone
+from mockrun.isolation.policy import Policy
+from mockrun.problem import Unsafe
+
+SANDBOX_EXEC = "/usr/bin/sandbox-exec"
+_PATIENCE = 20.0
+# The last trial must succeed: it shows that the two before it failed because they were denied.
+_CANARY = """
+mkdir "$1" 2>/dev/null && echo "it could write outside the scratch root"
+ls "$2" >/dev/null 2>&1 && echo "it could read outside the scratch root"
+mkdir "$3" && ls "$3" && rmdir "$3" && echo held
+"""
+
+
+def probe() -> Enforcement:
+    outcome = _shell_under("(version 1) (allow default)", "echo works")
+    if outcome == "works":
+        return Enforcement(sandbox_exec=True)
+    return Enforcement(gaps=(f"sandbox-exec is not available: {outcome}.",))
+
+
+class MacConfinement(Confinement):
+    def __init__(self, policy: Policy) -> None:
+        self._policy, self._profile = policy, profile(policy)
+
+    def enter(self, hand_over: Callable[[int, int], None]) -> None:
+        name = f"{os.path.basename(self._policy.root)}-canary-{os.getpid()}"
+        outside = os.path.join(self._closed_folder(), name)
+        trials = (outside, os.path.dirname(outside), os.path.join(self._policy.root, name))
+        outcome = _shell_under(self._profile, _CANARY, *trials)
+        with contextlib.suppress(OSError):
+            os.rmdir(outside)
+        if outcome != "held":
+            raise _refusal(outcome)
+
+    def _closed_folder(self) -> str:
+        """One that only the profile keeps a program from listing and changing."""
+        for folder in (os.path.dirname(self._policy.root), *map(os.path.realpath, ("/tmp", "/var/tmp"))):
+            if zone(self._policy, folder) in ("home", "outside") and os.access(folder, os.R_OK | os.W_OK):
+                return folder
+        raise _refusal("every temporary folder is granted, so there is nowhere to try it")
+
+    def command(self, executable: str, argv: Sequence[str]) -> tuple[str, Sequence[str]]:
+        # sandbox-exec would turn this into an exit status, which a scenario could take for the program's own.
+        if not (os.path.isfile(executable) and os.access(executable, os.X_OK)):
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+        return SANDBOX_EXEC, [SANDBOX_EXEC, "-p", self._profile, executable, *argv[1:]]
+
+
+def _shell_under(rules: str, script: str, *arguments: str) -> str:
+    """The first line that the script prints, or why it did not run."""
+    try:
+        done = subprocess.run(
+            [SANDBOX_EXEC, "-p", rules, "/bin/sh", "-c", script, "sh", *arguments],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            env={"PATH": "/bin:/usr/bin"},
+            cwd="/",
+            timeout=_PATIENCE,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        return "it did not answer"
+    except OSError as error:
+        return str(error.strerror)
+    said = (done.stdout or done.stderr).decode(errors="replace").strip()
+    return said.partition("\n")[0] or f"it ended with status {done.returncode}"
+
+
+def _refusal(reason: str) -> Unsafe:
+    return Unsafe(
+        f"A trial under the sandbox profile failed ({reason}), so the program was not started.",
+        "To run it anyway, with its folders moved and checked but nothing blocked, pass --isolation checked.",
+    )

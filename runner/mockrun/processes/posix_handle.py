@@ -1,0 +1,46 @@
+"""A keeper on Linux or macOS, as its worker sees it."""
+
+import contextlib
+import errno
+import os
+import sys
+
+from mockrun.processes import posix_keeper, tree
+from mockrun.processes.messages import KILL, Strays
+
+assert sys.platform != "win32"
+
+
+class ForkedKeeper:
+    is_reusable = True
+
+    def __init__(self) -> None:
+        self.pid, self.channel = posix_keeper.fork_keeper()
+        self._strays: list[tree.Process] = []
+
+    def members(self) -> list[int]:
+        return self.orphans(None)
+
+    def orphans(self, program: int | None) -> list[int]:
+        strays = [each.pid for each in self._strays if not each.has_exited()]
+        return tree.with_descendants([pid for pid in tree.children(self.pid) if pid != program] + strays)
+
+    def note(self, strays: Strays) -> None:
+        self._strays = [tree.Process(pid) for pid in strays.pids]
+
+    def take_streams(self, count: int) -> list[int]:
+        descriptors = self.channel.take_descriptors()
+        if len(descriptors) != count:  # the kernel drops those that we have no room for
+            for descriptor in descriptors:
+                os.close(descriptor)
+            raise OSError(errno.EMFILE, os.strerror(errno.EMFILE))
+        return descriptors
+
+    def dismiss(self) -> None:
+        if self._strays or sys.platform != "linux":  # without a subreaper, nothing comes to the worker by itself
+            for process in [tree.Process(pid) for pid in self.members()]:
+                process.send_signal(KILL)
+        with contextlib.suppress(OSError):
+            os.kill(self.pid, KILL)
+            os.waitpid(self.pid, 0)
+        self.channel.close()

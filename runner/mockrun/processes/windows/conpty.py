@@ -1,0 +1,127 @@
+"""A program on a pseudoconsole (ConPTY, through pywinpty), relayed to the worker's socket."""
+
+import codecs
+import contextlib
+import ctypes
+import socket
+import sys
+import time
+from collections.abc import Callable
+from ctypes.wintypes import DWORD
+from threading import Event, Thread
+from typing import Any
+
+import winpty
+
+from mockrun.processes.messages import Launch
+from mockrun.processes.windows import win32, wine
+from mockrun.processes.windows.command_line import program_and_rest
+from mockrun.processes.windows.echo import EchoMarker, echoed_lines
+from mockrun.scenario import Size
+
+assert sys.platform == "win32"
+
+_BLOCK = 1 << 16
+_TICK = 0.005
+# No end of output is announced. The console paints on a timer, and pywinpty 2 reads only ten times a second.
+_QUIET = 0.35
+_LONGEST_DRAIN = 2.0  # while a process that outlives the program keeps printing
+# pywinpty 2 takes a length, and keeps back what exceeds it.
+_READ_ARGUMENTS = (_BLOCK,) if winpty.__version__.startswith("2.") else ()
+
+
+class ConsoleRelay:
+    pid: int
+
+    def __init__(self, size: Size, stream: socket.socket, members: Callable[[], list[int]]) -> None:
+        self._stream, self._members = stream, members
+        try:
+            self._pty: Any = winpty.PTY(size.columns, size.rows, backend=winpty.Backend.ConPTY)
+        except winpty.WinptyError as error:
+            raise OSError(f"no pseudoconsole could be opened ({error})") from error
+        self._echo = EchoMarker()
+        self._quiet_since: float | None = None  # None while output is on its way
+        self._exited_at: float | None = None
+        self._no_more_output, self._closed = Event(), Event()
+
+    def spawn(self, launch: Launch) -> None:
+        # pywinpty joins the two with a space and quotes nothing. Windows wants the variables sorted.
+        program, rest = program_and_rest(launch.command_line)
+        variables = "".join(f"{name}={launch.env[name]}\0" for name in sorted(launch.env, key=str.upper))
+        wine.lend_console_handles()
+        try:
+            self._pty.spawn(program, cmdline=rest or None, cwd=launch.cwd, env=variables)
+        except winpty.WinptyError as error:
+            raise OSError(str(error)) from error
+        self.pid = self._pty.pid
+        rights = win32.SYNCHRONIZE | win32.PROCESS_QUERY_LIMITED_INFORMATION
+        self._process = win32.OpenProcess(rights, False, self.pid)  # pywinpty's own handle goes with a hang-up
+        Thread(target=self._relay_output, daemon=True).start()
+        Thread(target=self._relay_input, daemon=True).start()
+
+    def exit_code(self) -> int | None:
+        return win32.exit_code(self._process)
+
+    def is_drained(self, is_last: bool) -> bool:
+        now, quiet_since = time.monotonic(), self._quiet_since
+        self._exited_at = self._exited_at or now
+        is_quiet = quiet_since is not None and now - max(quiet_since, self._exited_at) >= _QUIET
+        if is_last and is_quiet:
+            self._no_more_output.set()
+        return self._closed.is_set() or (not is_last and (is_quiet or now - self._exited_at >= _LONGEST_DRAIN))
+
+    def resize(self, size: Size) -> None:
+        with contextlib.suppress(winpty.WinptyError):  # the console has gone with its last program
+            if self._pty:
+                self._pty.set_size(size.columns, size.rows)
+
+    def _relay_output(self) -> None:
+        with contextlib.suppress(OSError):
+            while not (self._closed.is_set() or self._no_more_output.is_set()):
+                if text := self._read():
+                    self._quiet_since = None
+                    self._stream.sendall(self._echo.mark(text.encode(errors="replace")))
+                    continue
+                self._quiet_since = self._quiet_since or time.monotonic()
+                if time.monotonic() - self._quiet_since >= _QUIET and (held := self._echo.release()):
+                    self._stream.sendall(held)
+                time.sleep(_TICK)
+            self._stream.sendall(self._echo.release())
+            self._stream.shutdown(socket.SHUT_WR)
+        self._closed.wait()
+        if self.exit_code() is None or self._members():
+            self._pty = None  # dropping it closes the pseudoconsole: that is the hang-up
+
+    def _read(self) -> str:
+        """Never a blocking read: nothing could end it. pywinpty's "EOF" only says that nothing is there now."""
+        try:
+            return str(self._pty.read(*_READ_ARGUMENTS, blocking=False))
+        except winpty.WinptyError:
+            return ""
+
+    def _relay_input(self) -> None:
+        decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        with contextlib.suppress(OSError):
+            while data := self._stream.recv(_BLOCK):
+                text = decoder.decode(data)
+                # Replies to queries hold no lines. The console may be waiting for one, and cannot be asked till then.
+                if (lines := echoed_lines(text)) and self._echoes():
+                    self._echo.expect(lines)
+                with contextlib.suppress(winpty.WinptyError):
+                    if text:
+                        self._pty.write(text)
+        self._closed.set()
+
+    def _echoes(self) -> bool:
+        """Only a process on the console can ask. We leave at once, or closing the console would end us too."""
+        wanted, mode = win32.ENABLE_ECHO_INPUT | win32.ENABLE_LINE_INPUT, DWORD()
+        win32.FreeConsole()
+        for pid in [self.pid] if self.exit_code() is None else self._members():
+            with contextlib.suppress(OSError), contextlib.ExitStack() as undo:
+                win32.AttachConsole(pid)
+                undo.callback(win32.FreeConsole)
+                keyboard = win32.open_device("CONIN$")
+                undo.callback(win32.CloseHandle, keyboard)
+                win32.GetConsoleMode(keyboard, ctypes.byref(mode))
+                return mode.value & wanted == wanted
+        return True  # an echo that is wrongly awaited fails a step; one that is overlooked would pass it

@@ -1,0 +1,81 @@
+"""A job object: the keeper joins it before it starts anything, so no descendant is ever outside it."""
+
+import contextlib
+import ctypes
+import sys
+from ctypes.wintypes import BOOL, HANDLE
+
+import psutil
+
+from mockrun.processes.windows import win32
+
+assert sys.platform == "win32"
+
+KILLED = 0x6D6B0009  # an exit status that no program chooses by accident
+_CONSOLE_HOSTS = ("conhost.exe", "openconsole.exe")
+_DYING_MS = 1000
+
+
+class Job:
+    """The worker and the keeper each hold a handle. When both have gone, Windows ends all that is in it."""
+
+    def __init__(self, handle: int) -> None:
+        self._handle = handle
+
+    @classmethod
+    def create(cls) -> "Job":
+        handle, limits = win32.CreateJobObject(None, None), win32.ExtendedLimits()
+        limits.BasicLimitInformation.LimitFlags = win32.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+        kind = win32.JOB_OBJECT_EXTENDED_LIMIT_INFORMATION
+        win32.SetInformationJobObject(handle, kind, ctypes.byref(limits), ctypes.sizeof(limits))
+        return cls(handle)
+
+    def share(self, pid: int) -> int:
+        """A handle that is valid in that process."""
+        process, copy = win32.OpenProcess(win32.PROCESS_DUP_HANDLE, False, pid), HANDLE()
+        try:
+            win32.DuplicateHandle(
+                win32.CURRENT_PROCESS, self._handle, process, ctypes.byref(copy), 0, False, win32.DUPLICATE_SAME_ACCESS
+            )
+        finally:
+            win32.CloseHandle(process)
+        return copy.value or 0
+
+    def join(self) -> None:
+        win32.AssignProcessToJobObject(self._handle, win32.CURRENT_PROCESS)
+
+    def programs(self, keeper: int) -> list[int]:
+        """Its processes, less the keeper and the console hosts, which are the terminal's own."""
+        listed, kind = win32.ProcessIdList(), win32.JOB_OBJECT_BASIC_PROCESS_ID_LIST
+        try:
+            win32.QueryInformationJobObject(self._handle, kind, ctypes.byref(listed), ctypes.sizeof(listed), None)
+        except OSError as error:
+            if error.winerror != win32.ERROR_MORE_DATA:  # a full list will do: killing repeats until it is empty
+                raise
+        pids = listed.ProcessIdList[: listed.NumberOfProcessIdsInList]
+        return [pid for pid in pids if pid != keeper and not _is_console_host(pid)]
+
+    def kill(self, pid: int) -> None:
+        rights = win32.PROCESS_TERMINATE | win32.PROCESS_QUERY_LIMITED_INFORMATION | win32.SYNCHRONIZE
+        with contextlib.suppress(OSError):  # it has ended by itself
+            process, is_ours = win32.OpenProcess(rights, False, pid), BOOL()
+            try:
+                win32.IsProcessInJob(process, self._handle, ctypes.byref(is_ours))  # the PID may have been reused
+                if is_ours:
+                    win32.TerminateProcess(process, KILLED)
+                    win32.WaitForSingleObject(process, _DYING_MS)
+            finally:
+                win32.CloseHandle(process)
+
+    def close(self) -> None:
+        """End all that is in it, the keeper too."""
+        with contextlib.suppress(OSError):
+            win32.TerminateJobObject(self._handle, KILLED)
+        win32.CloseHandle(self._handle)
+
+
+def _is_console_host(pid: int) -> bool:
+    try:
+        return psutil.Process(pid).name().lower() in _CONSOLE_HOSTS
+    except psutil.Error:
+        return False

@@ -1,0 +1,110 @@
+"""The keeper on Windows: a fresh process that joins a job, starts one program and relays its streams.
+
+Windows can wait on sockets alone, so the worker gets sockets, and threads here copy to and from them.
+When the worker goes away, the keeper ends the job's processes, removes the scratch root and exits.
+"""
+
+import contextlib
+import errno
+import os
+import socket
+import sys
+from typing import Protocol
+
+from mockrun.processes.channel import Channel
+from mockrun.processes.messages import KILL, Emptied, Equipment, Exited, Kill, Launch, NotStarted, Resize, Started
+from mockrun.processes.readiness import wait_ready
+from mockrun.processes.windows import job, win32
+from mockrun.scenario import Size
+
+assert sys.platform == "win32"
+
+_TICK = 0.01
+
+
+class Relay(Protocol):
+    pid: int
+
+    def exit_code(self) -> int | None: ...
+
+    def is_drained(self, is_last: bool) -> bool:
+        """Whether the worker has what the exited program wrote. `is_last`: nothing is left that could write more."""
+
+    def resize(self, size: Size) -> None: ...
+
+
+def main(worker: Channel) -> None:
+    equipment, launch = worker.receive(), worker.receive()
+    if not (isinstance(equipment, Equipment) and isinstance(launch, Launch)):
+        return
+    own_job = job.Job(equipment.job)
+    try:
+        if relay := _start(worker, own_job, launch, equipment):
+            _attend(worker, own_job, relay)
+        while worker.receive() is not None:  # an exit now could reset the connection, and lose the last message
+            pass
+    except BaseException:
+        sys.excepthook(*sys.exc_info())
+    finally:
+        _kill_all(own_job)
+        if launch.root and worker.ended:
+            with contextlib.suppress(OSError):  # another keeper's program may still write; the last one succeeds
+                launch.root.remove()
+        os._exit(0)
+
+
+def _start(worker: Channel, own_job: job.Job, launch: Launch, equipment: Equipment) -> Relay | None:
+    is_prepared = False
+    try:
+        own_job.join()
+        streams = [socket.fromshare(each) for each in equipment.streams]
+        # Programs inherit both: Ctrl-C must reach them, and a crash must not wait for a click in a dialog.
+        win32.SetConsoleCtrlHandler(None, False)
+        win32.SetErrorMode(win32.SEM_FAILCRITICALERRORS | win32.SEM_NOGPFAULTERRORBOX)
+        relay: Relay
+        if launch.size is None:
+            from mockrun.processes.windows.pipes import PipeRelay
+
+            is_prepared = True
+            relay = PipeRelay(launch, streams)
+        else:
+            from mockrun.processes.windows.conpty import ConsoleRelay
+
+            relay = console = ConsoleRelay(launch.size, streams[0], lambda: own_job.programs(os.getpid()))
+            is_prepared = True
+            console.spawn(launch)
+    except (OSError, ImportError) as error:
+        reason = getattr(error, "strerror", None) or str(error)
+        worker.send(NotStarted(errno.ENOEXEC, reason.rstrip(". \r\n"), own_fault=not is_prepared))
+        return None
+    win32.SetConsoleCtrlHandler(None, True)
+    worker.send(Started(relay.pid))
+    return relay
+
+
+def _attend(worker: Channel, own_job: job.Job, relay: Relay) -> None:
+    is_reported = False
+    while not worker.ended:
+        while worker.messages:
+            message = worker.messages.popleft()
+            if isinstance(message, Resize):
+                relay.resize(message.size)
+            elif isinstance(message, Kill):
+                _kill_all(own_job)
+        if (code := relay.exit_code()) is not None:
+            is_last = not own_job.programs(os.getpid())
+            if relay.is_drained(is_last):
+                if not is_reported:
+                    worker.send(Exited(None, KILL) if code == job.KILLED else Exited(code))
+                    is_reported = True
+                if is_last:
+                    return worker.send(Emptied())
+        if wait_ready([worker.fileno()], timeout=_TICK)[0]:
+            worker.read()
+    return None
+
+
+def _kill_all(own_job: job.Job) -> None:
+    while pids := own_job.programs(os.getpid()):
+        for pid in pids:
+            own_job.kill(pid)

@@ -1,0 +1,19 @@
+"""The one allowance for Wine, under which the Windows code is tested."""
+
+import ctypes
+import sys
+
+from mockrun.processes.windows import win32
+
+assert sys.platform == "win32"
+
+
+def lend_console_handles() -> None:
+    """Wine gives a pseudoconsole's program no standard handles. It does pass on ours, if no console owns them yet."""
+    if not hasattr(ctypes.WinDLL("ntdll"), "wine_get_version"):
+        return
+    devices = {win32.STD_INPUT_HANDLE: "Input", win32.STD_OUTPUT_HANDLE: "Output", win32.STD_ERROR_HANDLE: "Output"}
+    for standard, name in devices.items():
+        handle = win32.open_device(rf"\\?\GLOBALROOT\Device\ConDrv\{name}")
+        win32.SetHandleInformation(handle, win32.HANDLE_FLAG_INHERIT, win32.HANDLE_FLAG_INHERIT)
+        win32.SetStdHandle(standard, handle)
