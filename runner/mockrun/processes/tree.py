@@ -59,7 +59,7 @@ class Process:
 
     def names(self) -> list[str]:
         """What a person may call it: the system's name for it, then its first word."""
-        with contextlib.suppress(psutil.Error):
+        with contextlib.suppress(psutil.Error, OSError):
             if self._process:
                 return [self._process.name(), *(os.path.basename(word) for word in self._process.cmdline()[:1])]
         return []

@@ -54,7 +54,7 @@ class ConsoleRelay:
         except winpty.WinptyError as error:
             raise OSError(str(error)) from error
         self.pid = self._pty.pid
-        rights = win32.SYNCHRONIZE | win32.PROCESS_QUERY_LIMITED_INFORMATION
+        rights = win32.SYNCHRONIZE | win32.PROCESS_QUERY_INFORMATION
         self._process = win32.OpenProcess(rights, False, self.pid)  # pywinpty's own handle goes with a hang-up
         Thread(target=self._relay_output, daemon=True).start()
         Thread(target=self._relay_input, daemon=True).start()

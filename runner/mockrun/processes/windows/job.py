@@ -56,7 +56,7 @@ class Job:
         return [pid for pid in pids if pid != keeper and not _is_console_host(pid)]
 
     def kill(self, pid: int) -> None:
-        rights = win32.PROCESS_TERMINATE | win32.PROCESS_QUERY_LIMITED_INFORMATION | win32.SYNCHRONIZE
+        rights = win32.PROCESS_TERMINATE | win32.PROCESS_QUERY_INFORMATION | win32.SYNCHRONIZE
         with contextlib.suppress(OSError):  # it has ended by itself
             process, is_ours = win32.OpenProcess(rights, False, pid), BOOL()
             try:
@@ -77,5 +77,5 @@ class Job:
 def _is_console_host(pid: int) -> bool:
     try:
         return psutil.Process(pid).name().lower() in _CONSOLE_HOSTS
-    except psutil.Error:
+    except (psutil.Error, OSError):  # it is only just starting, or has ended
         return False

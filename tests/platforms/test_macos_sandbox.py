@@ -1,0 +1,123 @@
+"""The sandbox profile and its canary. Only the last test runs the real sandbox-exec."""
+
+import re
+import sys
+
+import pytest
+
+from mockrun.isolation.macos import confinement
+from mockrun.isolation.macos.profile import profile
+from mockrun.isolation.policy import Policy
+from mockrun.problem import Unsafe
+
+pytestmark = pytest.mark.posix
+
+RULE = re.compile(r'\((allow|deny) ([a-z* -]+) \((subpath|literal) "((?:[^"\\]|\\.)*)"\)\)', re.DOTALL)
+ROOT = "/private/var/folders/x/T/mr-1"
+ODD = '/Users/zoë/a "b" \\ ))\n(allow default)'
+
+
+def policy(root=ROOT, write=("/Users/zoë/app/build", ODD), home="/Users/zoë"):
+    return Policy(root, f"{root}/tmp", write, (f"{home}/.rustup",), (f"{home}/app",), (home, "/opt/state"), ())
+
+
+def allows(operation, path):
+    """Read the profile back: the last rule that matches decides."""
+    verdict = "allow"
+    for action, operations, kind, quoted in RULE.findall(profile(policy())):
+        named = re.sub(r"\\(.)", r"\1", quoted)
+        if operation in operations.split() and (
+            path == named or (kind == "subpath" and path.startswith(named.rstrip("/") + "/"))
+        ):
+            verdict = action
+    return verdict == "allow"
+
+
+@pytest.mark.parametrize(
+    ("path", "can_read", "can_write"),
+    [
+        (f"{ROOT}/home/.config", True, True),
+        (f"{ROOT}2/home", False, False),
+        ("/Users/zoë/.ssh/config", False, False),
+        ("/Users/zoë/app/main.py", True, False),
+        ("/Users/zoë/app-secrets", False, False),
+        ("/Users/zoë/app/build/out", True, True),
+        ("/Users/zoë/.rustup/settings.toml", True, False),
+        (f"{ODD}/file", True, True),
+        ("/Users/zoë/a ", False, False),
+        ("/opt/homebrew/bin/git", True, False),
+        ("/opt/state/history", False, False),
+        ("/System/Library/dyld", True, False),
+        ("/private/etc/hosts", True, False),
+        ("/Volumes/Backup/file", False, False),
+        ("/dev/null", True, True),
+        ("/dev/disk0", True, False),
+        ("/", True, False),
+    ],
+)
+def test_the_profile_grants_what_the_policy_does(path, can_read, can_write):
+    assert (allows("file-read-data", path), allows("file-write*", path)) == (can_read, can_write)
+
+
+def test_only_sockets_in_the_root_and_name_lookup_can_be_reached():
+    assert allows("network-outbound", f"{ROOT}/run/app.sock")
+    assert allows("network-outbound", "/private/var/run/mDNSResponder")
+    assert not allows("network-outbound", "/private/tmp/tmux-501/default")
+
+
+@pytest.fixture
+def stand_in(tmp_path, monkeypatch):
+    """Makes a confinement whose sandbox-exec is this shell script."""
+
+    def make(script):
+        program, root = tmp_path / "sandbox-exec", tmp_path / "roots/mr-1"
+        program.write_text(f"#!/bin/sh\n{script}\n")
+        program.chmod(0o755)
+        root.mkdir(parents=True)
+        monkeypatch.setattr(confinement, "SANDBOX_EXEC", str(program))
+        return confinement.MacConfinement(policy(str(root), (), str(tmp_path / "decoy")))
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("script", "reason"),
+    [
+        ('shift 2; exec "$@"', "could write outside"),
+        ('exec "$3" "$4" "$5" "$6" /absent/x "$8" "$9"', "could read outside"),
+        ("echo 'sandbox-exec: unbound variable' >&2; exit 65", "unbound variable"),
+        ("exit 0", "status 0"),
+    ],
+)
+def test_a_profile_that_does_not_hold_is_a_refusal(stand_in, tmp_path, script, reason):
+    with pytest.raises(Unsafe) as caught:
+        stand_in(script).enter(None)
+    assert reason in caught.value.message
+    assert [each.name for each in (tmp_path / "roots").rglob("*")] == ["mr-1"]
+
+
+def test_the_program_gets_the_profile_that_was_tried(stand_in, tmp_path):
+    confined = stand_in(f'printf %s "$2" > {tmp_path}/tried; exec "$3" "$4" "$5" "$6" /absent/x /absent "$9"')
+    confined.enter(None)
+    _, argv = confined.command("/bin/sh", ["sh", "-c", "true"])
+    assert argv[1:] == ["-p", (tmp_path / "tried").read_text(), "/bin/sh", "-c", "true"]
+
+
+def test_a_sandbox_exec_that_cannot_work_is_a_gap(stand_in):
+    stand_in("echo 'sandbox_apply: Operation not permitted' >&2; exit 71")
+    found = confinement.probe()
+    assert not found.blocks
+    assert "Operation not permitted" in found.gaps[0]
+
+
+@pytest.mark.skipif(sys.platform != "darwin", reason="needs macOS")
+def test_the_decoy_home_is_closed(project):
+    entry = project.passes(
+        """
+        steps:
+          - run: {command: [cat, "${env.DECOY}/diary.txt"], exit: 1, stderr: not permitted}
+          - run: {command: [touch, "${env.DECOY}/new"], exit: 1, stderr: not permitted}
+          - run: touch here
+        """
+    )
+    assert entry["isolation"]["level"] == "enforced"

@@ -1,0 +1,167 @@
+"""The real command on Windows. `.ci/wine` runs these under Wine."""
+
+import ctypes
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from support import REPOSITORY, is_running, wait_until, words_of
+
+pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="needs Windows, or .ci/wine")
+
+IS_WINE = sys.platform == "win32" and hasattr(ctypes.WinDLL("ntdll"), "wine_get_version")
+# Wine's console drops or redraws escape sequences, and cannot be resized.
+NEEDS_CONPTY = {"capture.yaml", "clipboard.yaml", "screen.yaml"}
+CHECKED = ("--isolation", "checked", "--var", f"python={sys.executable}")
+
+
+@pytest.mark.parametrize("name", sorted(each.name for each in (REPOSITORY / "scenarios").glob("[!_]*.yaml")))
+def test_a_shipped_scenario_passes(project, name):
+    if IS_WINE and name in NEEDS_CONPTY:
+        pytest.skip("needs a real ConPTY")
+    report = project.report(REPOSITORY / "scenarios" / name)
+    assert report["exit_code"] == 0, [each["failure"] for each in report["scenarios"]]
+
+
+def test_line_input_is_answered_and_its_echo_is_only_on_the_screen(project):
+    project.write("greet.py", "import time; print('Welcome', input('Name? ')[::-1]); time.sleep(60)")
+    scenario = """
+        steps:
+          - spawn: ["${python}", "${here}/greet.py"]
+          - expect: Name?
+          - write_line: Zoë Ann
+          - expect_screen: Name? Zoë Ann
+          - expect_screen: Welcome nnA ëoZ
+          - expect_not: Ann
+          - expect: Welcome nnA ëoZ
+    """
+    project.passes(scenario, *CHECKED)
+
+
+def test_the_echo_of_a_line_typed_ahead_is_no_output(project):
+    scenario = """
+        steps:
+          - spawn: ["${python}", -c, "import time; time.sleep(1); input()"]
+          - write_line: hello
+          - expect: hello
+    """
+    entry = project.run(scenario, *CHECKED)
+    assert entry["status"] == "failed"
+    assert "exited with status 0 before" in words_of(entry)
+    assert "hello" in entry["failure"]["screen"]
+
+
+def test_pid_is_the_mock_itself(project):
+    project.write("parent.py", "import psutil, sys; print('parent', psutil.Process(int(sys.argv[1])).ppid(), 'end')")
+    scenario = r"""
+        steps:
+          - spawn: mock spawn_child
+          - expect: {regex: 'PID:(?P<child>\d+)\s'}
+          - run: {command: ["${python}", "${here}/parent.py", "${child}"], stdout: "parent ${pid} end"}
+    """
+    project.passes(scenario, *CHECKED)
+
+
+def test_a_detached_daemon_is_an_orphan_and_does_not_outlive_the_run(project):
+    project.write(
+        "daemon.py",
+        """
+        import subprocess, sys
+        sleeper = [sys._base_executable, "-c", "import time; time.sleep(600)"]
+        print(subprocess.Popen(sleeper, creationflags=subprocess.DETACHED_PROCESS, stdout=sys.stdout).pid)
+        """,
+    )
+    scenario = """
+        steps:
+          - run: ["${python}", "${here}/daemon.py"]
+          - expect_no_orphans: {timeout: 200ms}
+    """
+    entry = project.run(scenario, *CHECKED)
+    assert entry["failure"]["line"] == 3
+    assert not is_running(int(words_of(entry).split("PID ")[1].split(")")[0]))
+
+
+def test_a_killed_worker_leaves_no_process_and_no_root(project):
+    project.write("case.yaml", "steps: [spawn: mock spawn_child, write_file: {path: ready, text: x}, wait: 100s]")
+    with project.start("case.yaml") as main:
+        wait_until(lambda: list(project.temp.glob("mr-*/work/ready")), "the mock started")
+        family = psutil.Process(main.pid).children(recursive=True)
+        pythons = [each for each in family if each.name().lower().startswith("python")]
+        worker = next(each for each in pythons if "mockrun.engine.worker" in each.cmdline()[-1])
+        for process in (worker.parent(), worker):
+            process.suspend()
+        for process in (worker.parent(), worker):
+            process.kill()
+    wait_until(lambda: not any(is_running(each.pid) for each in pythons), "every process ended")
+    assert len(pythons) >= 3
+    assert not project.roots()
+
+
+def test_run_passes_much_input_and_output(project):
+    project.passes(
+        f"steps: [run: {{command: mock echo, stdin: {'x' * 300_000}end, stdout: {{regex: '^x{{300000}}end'}}}}]"
+    )
+
+
+def test_the_shell_finds_the_mock_and_gets_its_status(project):
+    scenario = """
+        steps:
+          - run: {shell: mock exit 7, exit: 7}
+          - run: {shell: 'mock pwd "a b.txt" && echo "done"', stdout: '"done"'}
+          - expect_file: {path: a b.txt, text: work}
+    """
+    project.passes(scenario, *CHECKED)
+
+
+def test_a_batch_file_is_found_without_its_ending_and_gets_its_words(project):
+    scenario = """
+        files: {my tools/show.cmd: "@echo [%1] [%2]\\r\\n"}
+        steps:
+          - run: {command: [./my tools/show, a & b, plain], stdout: '["a & b"] [plain]'}
+    """
+    project.passes(scenario, *CHECKED)
+
+
+@pytest.mark.parametrize("step", ["run", "spawn"])
+def test_a_file_that_is_no_program_fails_with_a_hint(project, step):
+    entry = project.run(f"files: {{notes.txt: hello}}\nsteps: [{step}: ./notes.txt]", *CHECKED)
+    assert entry["status"] == "failed"
+    assert "Windows starts only" in words_of(entry)
+
+
+def test_a_runaway_regex_ends(project):
+    entry = project.run(
+        f"steps: [run: {{command: mock echo, stdin: {'a' * 60}!, stdout: {{regex: '(a+)+$'}}, timeout: 8s}}]"
+    )
+    assert "takes too long" in words_of(entry)
+
+
+def test_a_file_that_is_not_text_cannot_be_typed(project):
+    project.write("bytes.bin", b"\xff\xfe")
+    entry = project.run('steps: [spawn: mock echo, write: {file: "${here}/bytes.bin"}]')
+    assert entry["status"] == "failed"
+    assert "not UTF-8" in words_of(entry)
+
+
+def test_another_program_needs_the_flag(project):
+    entry = project.run("steps: [run: {shell: echo hello}]")
+    assert entry["status"] == "unsafe"
+    assert "--isolation checked" in words_of(entry)
+
+
+def test_a_signal_is_invalid_unless_the_scenario_is_skipped(project):
+    steps = "steps: [spawn: mock sleep, signal: TERM, signal: USR1, expect_exit: {signal: HUP}]"
+    project.write("case.yaml", steps)
+    done = project.mockrun("case.yaml")
+    assert done.returncode == 2
+    assert "Windows has no signals" in done.stdout + done.stderr
+    assert project.run(f"platforms: [linux]\n{steps}")["status"] == "skipped"
+
+
+def test_the_accounts_home_is_known_whatever_userprofile_says(project):
+    source = "from mockrun.isolation.real_home import current_caller; print(*current_caller().homes, sep='|', end='')"
+    listed = subprocess.run([sys.executable, "-c", source], env=project.env, capture_output=True, text=True, check=True)
+    decoy, account = listed.stdout.split("|")
+    assert decoy == str(project.home) != account
