@@ -1,3 +1,4 @@
+import contextlib
 import os
 import shutil
 import sys
@@ -6,6 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from mockrun import Settings, load_scenarios
+from mockrun.engine.pool import Pool
+from mockrun.report.lines import plain, scenario_lines
 from support import Project, fingerprint
 
 
@@ -35,3 +39,34 @@ def project():
         yield made
         assert fingerprint(made.home) == made.home_as_sealed, "the decoy home was changed"
         assert not made.roots(), "a scratch root was left"
+
+
+@pytest.fixture(scope="session")
+def pools():
+    with Pool("enforced") as enforced, Pool("checked") as checked:
+        yield {"enforced": enforced, "checked": checked}
+
+
+@pytest.fixture
+def inside(project, monkeypatch):
+    """This process stands in the project, with the decoy as its home."""
+    for name in os.environ.keys() - project.env.keys() - {"PYTEST_CURRENT_TEST"}:
+        monkeypatch.delenv(name)
+    for name, value in project.env.items():
+        monkeypatch.setenv(name, value)
+    with contextlib.chdir(project.path):
+        yield project
+
+
+@pytest.fixture
+def play(inside, pools):
+    """Run one scenario on workers that the tests share, and check its status."""
+
+    def run(scenario, status="passed", **settings):
+        inside.write("case.yaml", scenario)
+        chosen = Settings(**({"isolation": "checked"} if sys.platform == "win32" else {}) | settings)
+        (result,) = pools[chosen.isolation].run(load_scenarios("case.yaml"), chosen).scenarios
+        assert result.status == status, plain(scenario_lines(result, verbose=True))
+        return result
+
+    return run

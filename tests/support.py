@@ -101,3 +101,22 @@ class Project:
 def words_of(entry):
     failure = entry["failure"]
     return f"{failure['message']}\n{failure['hint']}"
+
+
+def said(result):
+    return f"{result.failure.message}\n{result.failure.hint}"
+
+
+def steps(*lines, **top):
+    """A scenario's text, with one step for each line."""
+    keys = "".join(f"{key}: {value}\n" for key, value in top.items())
+    return keys + "steps:\n" + "".join(f"  - {line}\n" for line in lines)
+
+
+def shell(script, step="spawn", **fields):
+    return f"{step}: {json.dumps({'shell': script, **fields}, ensure_ascii=False)}"
+
+
+def python(source, step="spawn", **fields):
+    command = [sys.executable, "-c", textwrap.dedent(source)]
+    return f"{step}: {json.dumps({'command': command, **fields}, ensure_ascii=False)}"

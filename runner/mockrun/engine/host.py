@@ -1,5 +1,8 @@
 """What one process keeps between the scenarios that it plays."""
 
+import signal
+import sys
+
 from mockrun.isolation.enforcement import Enforcement, establish
 from mockrun.isolation.installations import Installations
 from mockrun.isolation.real_home import Caller
@@ -11,6 +14,9 @@ class Host:
     """It changes the process for good, and forks: only a worker, or a command with no threads, may make one."""
 
     def __init__(self, level: IsolationLevel) -> None:
+        if sys.platform != "win32":  # ignored or blocked by our caller, these would break reaping and time limits
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            signal.pthread_sigmask(signal.SIG_SETMASK, ())
         self.enforcement = establish() if level == "enforced" else Enforcement()
         self.keepers = Keepers()
         self._installations: Installations | None = None

@@ -142,8 +142,9 @@ class Play:
     def _tear_down(self) -> None:
         run = self.run
         run.step = None
-        if orphans := [str(orphan) for program in run.programs for orphan in program.orphans()]:
-            run.notes.append(f"Killed what outlived the program that started it: {', '.join(orphans[:10])}.")
+        with self.judged():
+            if orphans := [str(orphan) for program in run.programs for orphan in program.orphans()]:
+                run.notes.append(f"Killed what outlived the program that started it: {', '.join(orphans[:10])}.")
         self._kill_all()
         if seen := findings.violations(run):
             step = seen[0].step
@@ -168,11 +169,11 @@ class Play:
             run.notes.append("Nothing was collected, because --artifacts was not given.")
         if not run.settings.artifacts or not (has_failure or run.scenario.collect):
             return
-        from mockrun.engine import artifacts
-
-        folder = artifacts.folder_for(self.job)
         self._place = run.scenario.where("collect")
         with self.judged():
+            from mockrun.engine import artifacts
+
+            folder = artifacts.folder_for(self.job)
             if failure := self.failure:
                 text = "\n".join([str(failure.location), failure.message, failure.hint, failure.detail, failure.diff])
                 self._artifacts += artifacts.keep_terminals(run, folder, self._frames, text.strip() + "\n")
@@ -223,7 +224,8 @@ class Play:
             run.notes.append(f"Before that, line {self.failure.line} failed: {self.failure.message}")
         hint = "\n".join(filter(None, [error.hint, findings.denied_read_hint(run) if status == "failed" else ""]))
         terminal = run.chosen_terminal or run.last_terminal
-        self._frames = {each: each.frame() for each in run.programs if isinstance(each, Terminal) and each.pid}
+        with contextlib.suppress(OSError):  # out of descriptors, the screen's code cannot even be imported
+            self._frames = {each: each.frame() for each in run.programs if isinstance(each, Terminal) and each.pid}
         frame = self._frames.get(terminal) if terminal else None
         self.status, self.failure = status, Failure(self._place, error.message, hint, error.detail, error.diff, frame)
 

@@ -14,6 +14,7 @@ MOST_NODES = 300_000
 MOST_FROM_ALIASES = 50_000
 _MOST_ALIASED_TEXT = 16 << 20
 _MOST_REPAIRS = 20
+_TOO_DEEP = (f"This is nested deeper than the limit of {DEEPEST} levels.", "Check the brackets.")
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -28,6 +29,10 @@ def parse(source: Source, problems: list[Problem]) -> list[Node]:
             problems += over_a_limit.problems
             break
         except yaml.YAMLError as error:
+            # The parser reads ahead, and can meet its own limit before we meet ours.
+            if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark and "nesting" in str(error.problem):
+                problems.append(Problem(source.at(error.problem_mark.line + 1), *_TOO_DEEP))
+                break
             problem, repaired = explain_syntax_error(error, source, lines)
             problems.append(problem)
             if not repaired:
@@ -60,7 +65,7 @@ class _Builder:
         end = event.end_mark
         self._nodes += 1
         if depth > DEEPEST:
-            raise _over(node, f"This is nested deeper than the limit of {DEEPEST} levels.", "Check the brackets.")
+            raise _over(node, *_TOO_DEEP)
         if self._nodes > MOST_NODES:
             raise _over(node, f"This file has more than the limit of {MOST_NODES:,} values.", "Split it into several.")
         if isinstance(event, yaml.AliasEvent):
@@ -69,7 +74,7 @@ class _Builder:
             self.problems.append(node.problem('YAML takes a word that starts with "!" for a type.', quoting_hint(node)))
         if isinstance(event, yaml.ScalarEvent):
             node.style = event.style or ""
-            node.value = event.value if event.value or event.style or event.tag or event.anchor else None
+            node.value = event.value if event.value or event.style else event.tag or event.anchor
             node.last_line = end.line + (end.column > 0)
             if event.anchor and not event.style and depth:
                 self._unused_anchors[event.anchor] = node
@@ -93,10 +98,12 @@ class _Builder:
     def _mapping(self, node: Node, depth: int) -> None:
         node.value = {}
         merged: list[Node] = []
+        was_text = False
         children = self._children(node, depth)
         for key, value in zip(children, children, strict=False):
             if not isinstance(key.value, str):
                 self.problems.append(node.problem("YAML reads these braces as a mapping.", quoting_hint(node)))
+                was_text = True
             elif key.value == "<<" and not key.style:
                 merged += value.value if isinstance(value.value, list) else [value]
             elif key.value in node.value:
@@ -110,6 +117,8 @@ class _Builder:
             for name in other.value:
                 node.value.setdefault(name, other.value[name])
                 node.keys.setdefault(name, other.keys[name])
+        if was_text and depth > 1:
+            node.value = "{}"  # so that it causes no second problem
 
     def _alias(self, name: str, place: Node, depth: int) -> Node:
         if name not in self._anchors:

@@ -70,7 +70,7 @@ def _shape_nothing(node: Node, schema: Schema, types: list[str]) -> None:
         node.value = ""
     elif types == ["object"] and "then" not in schema:
         node.value = {}
-    elif "array" in types and "minItems" not in schema:
+    elif "array" in types and "minItems" not in schema and "properties" not in schema:
         node.value = []
 
 

@@ -136,9 +136,8 @@ class _FileWatch:
         run, matcher, text = self._run, self._matcher, self._last_text()
         if text is None:
             return _wrong_presence(run, self._path, absent=False)
-        verb = "is not" if matcher.kind == "equals" else "does not hold"
         return StepFailed(
-            f"The file {self._path} {verb} {matcher}.{explaining.closest_sentence(run, matcher, text)}",
+            f"The file {self._path} {matcher.mismatch}.{explaining.closest_sentence(run, matcher, text)}",
             explaining.spelling_hint(matcher, text) or "Compare it with the file, and correct the step or the program.",
             detail=self.tail(),
         )

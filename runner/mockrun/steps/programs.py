@@ -90,12 +90,11 @@ def _check_stream(
     if matcher is None or find_in_whole(run, output, matcher):
         return
     text = output.recent_text()
-    verb = "is not" if matcher.kind == "equals" else "does not hold"
     hint = explaining.spelling_hint(matcher, text)
     if matcher.kind == "text" and matcher.text in other.recent_text():
         hint = f'It is in the other stream. Use "{"stderr" if name == "output" else "stdout"}".'
     raise StepFailed(
-        f"The {name} of {command.name.replace('The shell', 'the shell')} {verb} {matcher}."
+        f"The {name} of {command.name.replace('The shell', 'the shell')} {matcher.mismatch}."
         + explaining.closest_sentence(run, matcher, text),
         hint or "Compare it with what was printed, and correct the step or the program.",
         detail=_printed(run, program),

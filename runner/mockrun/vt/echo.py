@@ -115,14 +115,22 @@ def without_echo(output: bytes, echo: bytes) -> bytes | None:
 
 
 def _without_split_echo(output: bytes, echo: bytes) -> bytes | None:
-    """The kernel echoes byte by byte, so lines that the program writes just then can land inside the echo."""
-    for line in re.finditer(rb"(?m)^" + re.escape(echo[:1]), output[-8192:]):
-        start = line.start() + max(0, len(output) - 8192)
+    """The kernel echoes byte by byte, so what the program writes just then lands inside the echo.
+
+    The program's write is cut only around its line endings, which tells a split echo from chance.
+    """
+    for before, after in ((b"\n", b""), (b"", b"\r\n")):
+        # The end of the echo is looked for first: a single search for each size, however many lines look alike.
         for size in range(1, len(echo)):
-            if output[start + size - 1 : start + size] != echo[size - 1 : size]:
-                break
-            if (gap_end := output.find(b"\n" + echo[size:], start + size) + 1) > 0:
-                return output[:start] + output[start + size : gap_end] + output[gap_end + len(echo) - size :]
+            first, rest = echo[:size], echo[size:]
+            if (resumes := output.rfind(before + rest + after)) < size:
+                continue
+            resumes += len(before)
+            head = b"\n" + output[:resumes]
+            start = head.rfind(b"\n" + first + first[:4])  # among lines that begin alike, the one that begins twice
+            start = head.rfind(b"\n" + first) if start < 0 else start
+            if start >= 0 and start + size < resumes:
+                return output[:start] + output[start + size : resumes] + output[resumes + len(rest) :]
     return None
 
 

@@ -20,11 +20,20 @@ class Matcher(NamedTuple):
     pattern: re.Pattern[str] | None = None
 
     def __str__(self) -> str:
+        if self.kind == "regex" and not self.text:
+            return "text"
         if self.kind == "regex":
             return f"text that matches /{visible(self.text)}/"
         if self.kind == "hex":
             return f"the bytes {self.data.hex(' ')}"
         return f"the bytes {quoted(self.text)}" if self.kind == "bytes" else quoted(self.text)
+
+    @property
+    def mismatch(self) -> str:
+        """What to say of a whole file or stream that does not match."""
+        if not self.text:
+            return "is empty" if self.pattern else "is not empty"
+        return f"is not {self}" if self.kind == "equals" else f"does not hold {self}"
 
     @property
     def may_grow(self) -> bool:

@@ -38,7 +38,7 @@ class _Block(NamedTuple):
     def after_characters(self, count: int) -> Position:
         """The first place by which `count` characters of this block have been shown."""
         view, data = self.start.view, self.data
-        if not view.unfinished and self.text[:count].encode() == data[:count]:
+        if not view.unfinished and not view.after_cr and self.text[:count].encode() == data[:count]:
             return self.after(count)
         return self.after(bisect_left(range(len(data)), count, key=lambda size: len(view.read(data[:size])[0])))
 

@@ -83,17 +83,17 @@ def attempts(call: Call, thread: int, arguments: tuple[int, ...]) -> Iterator[At
             named = _named_path(argument, thread, arguments)
         if named is None:
             continue
+        start = ""
         if not named.startswith("/"):
             folder = calls.AT_FDCWD if argument.folder is None else _signed(arguments[argument.folder])
             base = f"/proc/{thread}/cwd" if folder == calls.AT_FDCWD else f"/proc/{thread}/fd/{folder}"
             start = os.readlink(base)
             if _NOT_A_FILE.match(start):
                 continue
-            named = f"{start}/{named}" if named else start
         reversed_by = calls.AT_SYMLINK_NOFOLLOW if argument.follows else calls.AT_SYMLINK_FOLLOW
         is_reversed = argument.flags is not None and bool(arguments[argument.flags] & reversed_by)
-        if path := resolve(named, thread, argument.follows != is_reversed):
-            yield Attempt(argument.kind, argument.action, path, os.path.normpath(named))
+        if path := resolve(start.rstrip("/"), named, thread, argument.follows != is_reversed):
+            yield Attempt(argument.kind, argument.action, path, os.path.normpath(os.path.join(start, named)))
 
 
 def _named_path(argument: PathArgument, thread: int, arguments: tuple[int, ...]) -> str | None:
@@ -116,10 +116,13 @@ def _socket_path(call: Call, thread: int, arguments: tuple[int, ...]) -> str | N
     return os.fsdecode(name[2:].partition(b"\0")[0]) or None  # an abstract name is no file
 
 
-def resolve(path: str, thread: int, follows: bool) -> str | None:
-    """Like realpath, but /proc/self is the caller. None when the path leads to no file system, or in a circle."""
+def resolve(resolved: str, path: str, thread: int, follows: bool) -> str | None:
+    """Like realpath, from a folder that is resolved already, but /proc/self is the caller.
+
+    None when the path leads to no file system, or in a circle.
+    """
     waiting = path.split("/")[::-1]
-    resolved, links = "", 0
+    links = 0
     while waiting:
         name = waiting.pop()
         if name == "..":

@@ -41,11 +41,11 @@ class Watcher:
             return self._deny(notification, "make 32-bit system calls, which cannot be watched, in", foreign)
         try:
             attempted = list(attempts(call, thread, notification.arguments))
-        except PermissionError:
-            return self._answer_blind(notification, call)
-        except FileNotFoundError:
-            return self._listener.fail(notification, errno.EBADF)
-        except (OSError, OverflowError):
+        except OSError as error:
+            if error.errno in (errno.EACCES, errno.EPERM, errno.ENAMETOOLONG):
+                return self._answer_blind(notification, call)
+            return self._listener.fail(notification, errno.EBADF if error.errno == errno.ENOENT else errno.EFAULT)
+        except OverflowError:
             return self._listener.fail(notification, errno.EFAULT)
         for attempt in attempted:
             if denial := self._policy.judge(attempt, lambda: _link(thread, "cwd")):
@@ -55,9 +55,11 @@ class Watcher:
         return self._listener.proceed(notification)
 
     def _answer_blind(self, notification: seccomp.Notification, call: calls.Call) -> None:
-        """The memory of a program whose file cannot be read is closed to us. Only Landlock can still judge it."""
+        """The program's file is unreadable, which closes its memory, or its folder is too deep to name."""
         if self._has_landlock and not call.paths[0].action.startswith("change"):
-            self._report(notification.thread, "hide its paths", Denial(0, "note", "from the watcher"))
+            self._report(
+                notification.thread, "hide its paths", Denial(0, "note", "from the watcher")
+            )  # Landlock judges
             self._listener.proceed(notification)
         else:
             self._deny(notification, f"call {call.name} on", Denial(errno.EACCES, "note", "a path that it hides"))

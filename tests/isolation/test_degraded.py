@@ -1,0 +1,113 @@
+"""Kernels that lack a mechanism, for real: under an outer filter, and inside mockrun itself."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from mockrun.isolation.linux import calls
+from support import MOCKRUN, shell, steps, words_of
+
+pytestmark = pytest.mark.linux
+ATTEMPT = steps(shell("! touch ${env.DECOY}/new && ! cat ${env.DECOY}/diary.txt && mkdir a && : > b && mv b a", "run"))
+
+
+def without(what):
+    return [sys.executable, str(Path(__file__).with_name("without.py")), what]
+
+
+@pytest.mark.parametrize("lacking", ["landlock", "restriction"])
+def test_the_watcher_alone_blocks_and_names(project, lacking):
+    entry = project.run(ATTEMPT, prefix=without(lacking))
+    assert (entry["status"], entry["isolation"]["level"], entry["isolation"]["watched"]) == ("unsafe", "enforced", True)
+    project.passes(ATTEMPT + "isolation: {tolerate: ['*']}", prefix=without(lacking))
+
+
+def test_landlock_alone_blocks_and_the_report_says_that_nothing_watched(project):
+    isolation = project.passes(ATTEMPT, prefix=without("listener"))["isolation"]
+    assert (isolation["level"], isolation["watched"]) == ("enforced", False)
+    assert "enforced, not watched" in project.mockrun("case.yaml", prefix=without("listener")).stdout
+
+
+@pytest.mark.parametrize("lacking", ["landlock,listener", "restriction,listener"])
+def test_with_neither_only_the_mock_runs(project, lacking):
+    neither = {"prefix": without(lacking)}
+    assert project.passes(steps("run: mock exit", "run: ${mock} exit"), **neither)["isolation"]["level"] == "checked"
+    for other in ("run: 'true'", "run: {shell: mock exit}", "verify_isolation: {paths_from: pwd}"):
+        refused = project.run(steps("run: mock exit", other), **neither)
+        assert (refused["status"], refused["steps"][0]["status"]) == ("unsafe", "skipped")
+        assert "Landlock is not available" in words_of(refused)
+        assert "--isolation checked" in words_of(refused)
+    project.passes(steps("run: 'true'"), "--isolation", "checked", **neither)
+
+
+def test_without_the_canarys_denial_nothing_runs(project):
+    """The worker believes in Landlock, and then it does nothing."""
+    source = """
+import sys
+from mockrun import Settings, parse_scenarios
+from mockrun.engine import host, jobs, play
+from mockrun.isolation.enforcement import Enforcement
+from mockrun.isolation.real_home import current_caller
+
+class Nothing:
+    def attend(self, readers, writers): pass
+
+believer = host.Host("checked")
+believer.enforcement = Enforcement(landlock=3)
+job = jobs.Job(parse_scenarios(sys.argv[1])[0], Settings(), current_caller(), sys.argv[2])
+result = play.play(believer, job, Nothing(), lambda root: None)
+believer.close()
+print(result.status, result.failure.message)
+"""
+    command = [
+        *without("restriction"),
+        sys.executable,
+        "-c",
+        source,
+        steps("run: touch ${env.DECOY}/new"),
+        project.temp,
+    ]
+    said = subprocess.check_output(command, cwd=project.path, env=project.env, text=True)
+    assert said.startswith("unsafe A trial access outside the scratch root was not denied")
+
+
+def test_mockrun_inside_mockrun(project):
+    project.write(
+        "inner.yaml", steps("spawn: mock echo", "write: hi", "expect: hi", shell("! touch ${env.HOME}/new", "run"))
+    )
+    command = json.dumps([*MOCKRUN, "${project}/inner.yaml"])
+    package = Path(calls.__file__).parents[4]  # the checkout, for an editable install
+    inner = f"run: {{command: {command}, stdout: 'enforced, not watched', timeout: 60s}}"
+    project.passes(steps(inner, "expect_file: {path: ~/new, absent: true}", isolation=f"{{read: [{package}]}}"))
+
+
+@pytest.mark.parametrize(
+    ("lacking", "code", "words"),
+    [
+        (None, 0, "enforced and watched"),
+        ("listener", 0, "enforced, not watched"),
+        ("landlock,listener", 3, "--isolation checked"),
+    ],
+)
+def test_doctor_tries_for_real(project, lacking, code, words):
+    done = project.mockrun("doctor", prefix=without(lacking) if lacking else ())
+    assert done.returncode == code
+    assert words in done.stdout
+    assert not list(project.temp.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("machine", "header"), [("aarch64", "asm-generic/unistd.h"), ("x86_64", "x86_64-linux-gnu/asm/unistd_64.h")]
+)
+def test_call_numbers_agree_with_the_kernels_headers(machine, header):
+    path = Path("/usr/include", header)
+    if not path.exists():
+        pytest.skip(f"needs {path}")
+    defined = (line.split() for line in path.read_text().splitlines() if line.startswith("#define __NR"))
+    numbers = {words[1].split("_", 3)[3]: int(words[2]) for words in defined if words[2:] and words[2].isdigit()}
+    for call in (*calls.CALLS, calls.PRCTL, calls.SECCOMP, calls.IO_URING_SETUP):
+        is_newer_than_the_header = call.x86_64 >= numbers.get("syscalls", max(numbers.values()) + 1)
+        assert call.number(machine) == (call.x86_64 if is_newer_than_the_header else numbers.get(call.name)), call.name

@@ -1,0 +1,139 @@
+"""Every format gives the exit code's verdict, and none gives a secret away."""
+
+import base64
+import json
+import re
+import subprocess
+from xml.etree import ElementTree
+
+import pytest
+from jsonschema import Draft202012Validator
+
+from mockrun.loading.schemas import schema_text
+from support import shell, steps
+
+VERDICTS = {
+    "passed": (steps("run: mock exit"), 0),
+    "skipped": (steps("run: mock exit", skip="later"), 0),
+    "known_failure": (steps("run: mock exit 1", known_failure="a bug"), 0),
+    "failed": (
+        steps(
+            "spawn: mock echo", r'write: "\0\x01]]><a&"', "expect: {text: x, timeout: 100ms}", name=r'"a\x01 # TODO"'
+        ),
+        1,
+    ),
+    "invalid": ("steps: [", 2),
+    "unsafe": (steps("write_file: ${project}/x"), 3),
+}
+
+
+@pytest.mark.parametrize("status", VERDICTS)
+def test_one_verdict_in_every_format(project, status):
+    scenario, code = VERDICTS[status]
+    project.write("a.yaml", scenario)
+    github = {"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": str(project.path / "summary.md")}
+    done = project.mockrun("a.yaml", "--format", "tap", "--json", "r/a.json", "--junit", "r/a.xml", env=github)
+    assert done.returncode == code
+
+    report = json.loads((project.path / "r/a.json").read_text())
+    Draft202012Validator(json.loads(schema_text("report"))).validate(report)
+    assert (report["exit_code"], report["summary"][status], report["scenarios"][0]["status"]) == (code, 1, status)
+
+    junit = ElementTree.parse(project.path / "r/a.xml").getroot()
+    is_red = bool(code)
+    assert (
+        int(junit.get("failures")) + int(junit.get("errors"))
+        == len(junit.findall(".//failure") + junit.findall(".//error"))
+        == is_red
+    )
+
+    assert done.stdout.startswith("TAP version 13\n1..1\n")
+    assert bool(re.search(r"(?m)^not ok (?!.*(?<!\\)# TODO)", done.stdout)) == is_red
+    assert bool(re.match(r"::error file=a.yaml,line=\d+,[^\n]*::[^\n]+\n\Z", done.stderr)) == is_red
+    assert ("<pre>" in (project.path / "summary.md").read_text(encoding="utf-8")) == is_red
+
+
+@pytest.mark.posix
+@pytest.mark.needs("asciinema", "script")
+def test_a_failures_artifacts(project):
+    lines = [
+        shell(r"printf '\033[31m<b>世界'; read x; echo after"),
+        "expect: 世界",
+        "resize: 60x10",
+        "press: enter",
+        "expect: never",
+    ]
+    entry = project.run(steps(*lines), "--artifacts", "out")
+    folder = project.path / "out/001-case"
+    assert sorted(project.path / path for path in entry["artifacts"]) == sorted(folder.iterdir())
+    assert (folder / "terminal-1.raw").read_bytes() == "\x1b[31m<b>世界\r\nafter\r\n".encode()
+    assert "<b>世界" in "".join(ElementTree.parse(folder / "terminal-1.svg").getroot().itertext())
+    play = ["script", "-qec", f"asciinema play {folder}/terminal-1.cast", "/dev/null"]
+    played = subprocess.run(
+        play,
+        env=project.env | {"HOME": str(project.base), "LANG": "C.UTF-8"},
+        stdin=subprocess.PIPE,
+        capture_output=True,
+        check=True,
+    )
+    assert "<b>世界".encode() in played.stdout
+    assert b"after" in played.stdout
+
+
+SECRET = "s3cr3t-t0ken(+)"
+LEAKS = {
+    "typed and matched": ["spawn: mock echo", "write_line: ${token}", "expect: ${token}x"],
+    "in a regex": ["spawn: mock echo", "write_line: ${token}", "expect: {regex: '${token}x'}"],
+    "nearly matched": ["spawn: mock echo", "write_line: ${token}", "expect: 3cr3tt0k"],
+    "as bytes": ["spawn: mock echo", "write_line: ${token}", "expect: {hex: ff}"],
+    "split by a colour": [shell('printf \'%s\\033[1m%s\' "$A" "$B"'), "expect: never"],
+    "split across reads": [shell('printf %s "$A"; sleep 0.05; printf %s "$B"'), "expect: never"],
+    "wrapped": [shell('printf "%016d%s" 0 "$A$B"', size="20x3"), "expect: never"],
+    "half scrolled away": [shell('printf "%018d%s\\n" 0 "$A$B"', size="20x2"), "expect: never"],
+    "on the clipboard": [
+        shell("printf '\\033]52;c;%s\\007' $(printf %s \"$A$B\" | base64)"),
+        "expect_clipboard: never",
+    ],
+    "in a stream and a file": [shell('echo "$A$B" | tee log >&2; exit 1', "run")],
+    "in a path": ["run: touch ${env.DECOY}/${token}"],
+    "in a snapshot": [shell('echo "$A$B"'), "snapshot: a", "expect: never"],
+    "in an invalid value": ["wait: ${token}"],
+}
+
+
+@pytest.mark.linux
+@pytest.mark.parametrize("way", LEAKS)
+def test_a_secret_is_masked_everywhere(project, way):
+    top = {
+        "vars": "{token: '${env.TOKEN}'}",
+        "secrets": "[token]",
+        "collect": "[log]",
+        "name": "Uses ${token}",
+        "timeout": "1s",
+    }
+    project.write("mockrun.yaml", "env: {A: '${env.A}', B: '${env.B}'}")
+    project.write("a.yaml", steps(*LEAKS[way], **top))
+    reports = ["--json", "out/a.json", "--junit", "out/a.xml", "--html", "out/a.html", "--artifacts", "out"]
+    done = project.mockrun(
+        "a.yaml", "-v", "--update", *reports, env={"TOKEN": SECRET, "A": SECRET[:6], "B": SECRET[6:]}
+    )
+    assert done.returncode in (1, 2, 3)
+    assert "***" in done.stdout
+    written = [
+        path.read_text(errors="replace")
+        for path in project.path.rglob("*")
+        if path.is_file() and path.suffix != ".yaml"
+    ]
+    for text in (done.stdout, done.stderr, *written):
+        for trace in ("s3cr", "t0ken", base64.b64encode(SECRET.encode()).decode(), b"s3cr3t".hex(" ")):
+            assert trace not in text
+
+
+def test_a_secret_that_is_written_in_the_file_or_captured(project):
+    capture = "run: {command: mock echo, stdin: '${env.KEY}', stdout: {regex: '(?P<key>\\w+)$'}}"
+    project.write(
+        "a.yaml", "{vars: {pin: hunter2}, secrets: [pin, key], steps: [" + capture + ", run: 'mock ${key}${pin}']}"
+    )
+    output = project.mockrun("a.yaml", env={"KEY": "abcdef"}).stdout
+    assert "unknown command '******'" in output
+    assert "hunter2" not in output
