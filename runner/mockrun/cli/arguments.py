@@ -124,11 +124,13 @@ def _check(parser: Parser) -> None:
 
 
 def _init(parser: Parser) -> None:
-    parser.add_argument("folder", nargs="?", default=".", help="the project's folder (default: the current one)")
+    parser.add_argument(
+        "folder", nargs="?", default=".", metavar="DIR", help="the project's folder (default: the current one)"
+    )
 
 
 def _steps(parser: Parser) -> None:
-    parser.add_argument("name", nargs="?", help="a step to explain in full")
+    parser.add_argument("name", nargs="?", metavar="STEP", help="a step to explain in full")
     parser.add_argument("--markdown", action="store_true", help="print the whole reference page")
 
 
@@ -139,6 +141,9 @@ def _schema(parser: Parser) -> None:
 def _explore(parser: Parser) -> None:
     parser.usage = "%(prog)s [OPTION...] [SCENARIO] [-- COMMAND...]"
     parser.add_argument("scenario", nargs="?", metavar="SCENARIO", help="take its files, environment and grants")
+    parser.add_argument(
+        "-k", default="", metavar="TEXT", help="of several in the file, the first whose name holds this"
+    )
     _add_variables(parser)
     _add_isolation(parser)
 
@@ -147,10 +152,13 @@ def _record(parser: Parser) -> None:
     parser.usage = "%(prog)s [OPTION...] -o FILE -- COMMAND..."
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the scenario to write")
     parser.add_argument("--force", action="store_true", help="overwrite the file if it exists")
+    _add_variables(parser)
     _add_isolation(parser, keeps=False)
 
 
 def _mcp(parser: Parser) -> None:
+    parser.add_argument("--project", default=".", metavar="DIR", help="the project to serve (default: the current one)")
+    parser.add_argument("--pass-env", action="append", default=[], metavar="NAME", help="let scenarios use ${env.NAME}")
     _add_isolation(parser, keeps=False)
 
 
@@ -185,12 +193,18 @@ def parser_for(command: str) -> Parser:
     return parser
 
 
+def _stray_words(words: list[str]) -> list[str]:
+    return [word for word in parser_for("record").parse_known_args(words)[1] if not word.startswith("-")]
+
+
 def parse(words: list[str]) -> tuple[str, argparse.Namespace]:
     command, words = (words[0], words[1:]) if words and words[0] in COMMANDS else ("run", words)
     program: list[str] = []
     if command in ("explore", "record") and "--" in words:
         words, program = words[: words.index("--")], words[words.index("--") + 1 :]
     parser = parser_for(command)
+    if command == "record" and not program and (stray := _stray_words(words)):
+        raise BadValue("Put -- before the program.", f"For example:  mockrun record -o FILE -- {stray[0]}")
     options = parser.parse_args(words) if "--" in words else parser.parse_intermixed_args(words)
     options.program = program
     return command, options

@@ -1,0 +1,66 @@
+"""`mockrun init`."""
+
+import argparse
+import os
+import shlex
+
+from mockrun.loading.discovery import find_project
+from mockrun.loading.schemas import schema_text
+from mockrun.problem import BadValue
+from mockrun.report.console import standard_output
+from mockrun.report.lines import safe
+
+_EXAMPLE = """\
+# yaml-language-server: $schema=scenario.schema.json
+# The line above lets your editor complete and check this file.
+# A line that starts with # is a comment. "mockrun steps" lists all that a step can do.
+
+name: The mock repeats what is typed
+
+steps:
+  # Start a program in a new terminal. "mock" comes with mockrun: put your own program here.
+  - spawn: mock echo
+
+  # Type a line, and press Enter.
+  - write_line: Hello, world
+
+  # Wait until the program prints this. If it does not within 10 seconds, the scenario fails.
+  - expect: Hello, world
+
+  # Prove that the program keeps away from your own files.
+  - verify_isolation
+
+  # End the program, and all that it has started.
+  - kill
+"""
+_DEFAULTS = """\
+# This file marks the project's folder, ${project}, and holds the defaults of its scenarios.
+# timeout: 10s
+# size: 80x24
+# env: {NO_COLOR: "1"}
+"""
+
+
+def main(options: argparse.Namespace) -> int:
+    printer, folder = standard_output(), options.folder
+    scenarios = os.path.normpath(os.path.join(folder, "scenarios"))
+    try:
+        os.makedirs(scenarios, exist_ok=True)
+    except OSError as error:
+        raise BadValue(f"The folder {scenarios} cannot be made: {error.strerror}.", "Choose another place.") from error
+    files = {
+        os.path.join(scenarios, "example.yaml"): _EXAMPLE,
+        os.path.join(scenarios, "scenario.schema.json"): schema_text(),
+    }
+    here = os.path.abspath(scenarios)
+    if find_project(here) == (here, None):  # else ./program would be looked for among the scenarios
+        files[os.path.normpath(os.path.join(folder, "mockrun.yaml"))] = _DEFAULTS
+    for path, text in files.items():
+        try:
+            with open(path, "x", encoding="utf-8") as file:
+                file.write(text)
+            printer.text(f"Wrote {safe(path)}\n")
+        except FileExistsError:
+            printer.text(f"Kept {safe(path)}, which exists already\n")
+    printer.text(f"Run it with:  mockrun {safe(shlex.quote(scenarios))}\n")
+    return 0
