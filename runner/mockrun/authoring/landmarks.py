@@ -1,0 +1,111 @@
+"""Choosing the texts that a recording waits for: new, telling, and the same in every run."""
+
+import os
+import re
+import socket
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from mockrun.authoring.recorder import Moment
+from mockrun.frame import Frame
+from mockrun.variables import escape_references
+from mockrun.vt.masking import Masker
+
+Wait = tuple[str, Any]  # a step's name and value
+
+_LONGEST = 70
+_MOST_LINES = 5
+_MOST_UNREAD = 1 << 16
+_MONTHS = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
+_CHANGING = (
+    r"\S*(?:\bmr-|\*{3}|\btmp[\w.]{6})\S*",  # the scratch root, what is masked, and temporary files
+    rf"(?:\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)\w*,? +)?(?:\d\d? +)?\b(?:{_MONTHS})[a-z]* +\d+(?:,? \d{{4}})?",
+    r"\d{4}-\d\d-\d\dT?|\d\d?[/.]\d\d?[/.]\d{2,4}",
+    r"\d\d?:\d\d(?::\d\d)?(?:[.,]\d+)?Z?(?: [AP]M)?(?: UTC)?(?: \d{4}\b)?",
+    r"\bv?\d+(?:\.\d+){2,}\S*|(?<=[a-z]-)\d+\.\d+|(?i:(?<=version ))\d\S*",
+    r"\b\d+(?:\.\d+)? ?(?:[mµun]?s|secs?|seconds?|[kKMG]i?B/s)\b",
+    r"\b0x[0-9a-fA-F]{4,}|\b[0-9a-f]{8}-[0-9a-f-]{27}|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}\b",
+    r"\b1\d{9}(?:\d{3})?\b(?:\.\d+)?|\d+\.\d{6,}|:\d{5}\b",  # the clock, random numbers and ports
+    r"(?i:(?<=pid)|(?<=port))\W{0,3}\d+|(?<=\] )\d{3,}$",
+    r"[\x00-\x1f\x7f\ufffd]",
+)
+_GAPS = r" {2,}|[\u2500-\u259f\u2800-\u28ff]+"  # between the parts of a screen: blanks, boxes and spinners
+
+
+class Landmarks:
+    def __init__(self, root: str, folders: Iterable[str], pids: Iterable[int], secrets: Iterable[str]) -> None:
+        secrets = [each for each in secrets if each.strip()]
+        self._masker = Masker([root, *(each for each in secrets if len(each) > 2)])
+        own = [rf"\S*{re.escape(folder)}\S*" for folder in folders if folder != os.sep]
+        own += [rf"\S*@{re.escape(socket.gethostname().partition('.')[0])}\S*"]
+        own += [rf"(?<!\w){re.escape(word)}(?!\w)" for word in (*map(str, pids), *secrets)]
+        self._changing = re.compile("|".join((*own, *_CHANGING)))
+        self._unread = ""  # the output that no `expect` has consumed
+        self._screen = ""  # at the last wait
+        self._awaited: list[str] = []
+
+    def take_in(self, printed: str) -> None:
+        self._unread = (self._unread + printed)[-_MOST_UNREAD:]
+
+    def waits(self, moment: Moment, answer: str, typed: str) -> list[Wait]:
+        """`answer` is the end of the output, from the last key on. `typed` is the line that led to it."""
+        frame = self._masker.frame(moment.frame)
+        waits = [] if moment.full_screen else list(self._in_output(frame, answer, typed))
+        if waits or (not moment.full_screen and moment.mode != "raw"):
+            self._awaited = []
+        else:
+            waits = self._on_screen(frame, "" if moment.full_screen else typed)
+        self._screen = frame.text
+        return waits
+
+    def _steady_parts(self, line: str, gaps: bool = False) -> list[str]:
+        parts = self._changing.split(self._masker.text(line[:1000]))
+        if gaps:
+            parts = [piece for part in parts for piece in re.split(_GAPS, part)]
+        elif len(parts) > 1:  # scraps between things that change say nothing
+            parts = [part for part in parts if re.search(r"[^\W\d]{2}", part)]
+        return [_shortened(part.strip()) for part in parts if part.strip()]
+
+    def _in_output(self, frame: Frame, answer: str, typed: str) -> Iterator[Wait]:
+        shown = "".join(frame.text.split())
+        start = max(0, len(self._unread) - len(answer))
+        found = []
+        for index, line in enumerate(re.finditer(r"(?m)^.*$", self._unread[start:])):
+            if index == 0 and typed.strip() and line.group().strip() and line.group().strip() in typed:
+                continue  # the program's own echo
+            # What is no longer on the screen was progress, or is too far back to matter.
+            parts = [part for part in self._steady_parts(line.group()) if "".join(part.split()) in shown]
+            if (text := max(parts, key=len, default="")) and text in line.group():
+                found.append((start + line.start() + line.group().index(text), text))
+        done = 0
+        for position, text in found if len(found) <= _MOST_LINES else [found[0], *found[2 - _MOST_LINES :]]:
+            end = position + len(text)
+            ends_a_line = self._unread[end : end + 1] == "\n"
+            is_vague = self._unread.find(text, done) < position or not re.search(r"[^\W\d]", text)
+            if ends_a_line and is_vague and "${" not in text:  # "42" must not be satisfied by 420
+                edge = r"\b" if re.fullmatch(r"\W\w", self._unread[position - 1 : position + 1]) else ""
+                yield "expect", {"regex": edge + re.sub(r"[][\\.^$*+?{}|()]", r"\\\g<0>", text) + "$"}
+            else:
+                yield "expect", escape_references(text)
+            done = end
+        self._unread = self._unread[done:]
+
+    def _on_screen(self, frame: Frame, typed: str) -> list[Wait]:
+        new: dict[int, str] = {}
+        for index, row in enumerate(frame.rows):
+            parts = [part for part in self._steady_parts(row.text, gaps=True) if part not in self._screen]
+            # An editor's ruler is in the last row, and its few letters and digits say little.
+            telling = r"[^\W\d]{4}" if index == len(frame.rows) - 1 else r"\w"
+            if parts := [part for part in parts if re.search(telling, part) and not (typed and typed in part)]:
+                new[index] = max(parts, key=len)
+        rows = sorted({min(new), max(new), frame.cursor[0]} & new.keys()) if new else []
+        gone = [text for text in self._awaited if text not in frame.text]
+        chosen = list(dict.fromkeys(new[row] for row in rows))
+        self._awaited = [text for text in self._awaited if text not in gone] + chosen
+        if gone and not chosen:
+            return [("expect_screen", {"text": escape_references(gone[-1]), "absent": True})]
+        return [("expect_screen", escape_references(text)) for text in chosen]
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST else text[:_LONGEST].rsplit(" ", 1)[0].rstrip()

@@ -1,0 +1,47 @@
+"""How a scenario begins that starts a command typed in the person's own folder."""
+
+import os
+from typing import NamedTuple
+
+from mockrun.isolation.paths import is_within
+from mockrun.loading.building import Overrides
+from mockrun.loading.discovery import find_project
+from mockrun.loading.loader import Loader
+from mockrun.loading.schemas import as_yaml
+from mockrun.scenario import Scenario
+from mockrun.variables import escape_references
+
+# A script stays where it is, because it may need its neighbours.
+_SCRIPTS = (".py", ".pyz", ".js", ".mjs", ".cjs", ".ts", ".sh", ".bash", ".rb", ".pl", ".php", ".lua", ".jar")
+
+
+class Opening(NamedTuple):
+    words: list[str]  # as a scenario spells them
+    fixtures: dict[str, dict[str, str]]
+
+    def files_section(self) -> list[str]:
+        entries = [f"  {as_yaml(name)}: {as_yaml(source)}" for name, source in self.fixtures.items()]
+        return ["files:", *entries] if entries else []
+
+    def empty_scenario(self, name: str, folder: str, overrides: Overrides) -> Scenario:
+        """With the project's defaults. Its one step is only there to make it valid."""
+        text = "\n".join([*self.files_section(), "steps: [expect_no_orphans]"])
+        return Loader(overrides).text(text, name, folder).valid()[0]
+
+
+def opening(command: list[str], folder: str, copies: bool = True) -> Opening:
+    """Programs start in the scratch root, so a file that the command names is copied there, or named in full."""
+    folder = os.path.abspath(folder)
+    project = find_project(folder)[0]
+    words, fixtures = [], {}
+    for index, word in enumerate(command):
+        path, spelt = os.path.abspath(word), escape_references(word)
+        if os.path.isfile(path) and (index > 0 or os.path.dirname(word)):
+            can_copy = copies and not os.path.isabs(word) and is_within(path, os.getcwd())
+            if is_within(path, project) and (index == 0 or word.endswith(_SCRIPTS) or not can_copy):
+                spelt = "${project}/" + escape_references(os.path.relpath(path, project))
+            elif can_copy:
+                name, source = (escape_references(os.path.relpath(path, start)) for start in (os.curdir, folder))
+                fixtures[name] = {"from": source}
+        words.append(spelt)
+    return Opening(words, fixtures)

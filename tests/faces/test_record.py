@@ -1,0 +1,199 @@
+import signal
+
+import pytest
+import yaml
+
+from support import REPOSITORY, wait_until
+
+pytestmark = pytest.mark.posix
+
+LOGIN = """
+    import getpass, sys
+    name = input("Name? ")
+    password = getpass.getpass("Password: ")
+    print(f"Welcome, {name}" if password == "hunter2!" else "Denied")
+    sys.exit(5)
+"""
+
+
+def record(terminal, *command, **options):
+    return terminal("mockrun", "record", "-o", "r.yaml", "--", *command, **options)
+
+
+def steps(project):
+    return yaml.safe_load((project.path / "r.yaml").read_text())["steps"]
+
+
+def held(hand):
+    assert hand.status() == 0 and "The replay held." in hand.screen, hand.screen
+
+
+def holds_twenty_times(project, *arguments):
+    report = project.report("r.yaml", "--repeat", "20", "-j", "4", *arguments)
+    assert report["summary"]["passed"] == 20, str([each["failure"] for each in report["scenarios"]])
+
+
+def failing_step(project, *arguments):
+    (entry,) = project.report("r.yaml", "--timeout", "2s", *arguments)["scenarios"]
+    assert entry["status"] == "failed"
+    return entry["failure"]["source"].strip()
+
+
+def test_a_password_prompt(project, terminal):
+    project.write("login.py", LOGIN)
+    hand = record(terminal, "python", "login.py").see("Name?").type("Alx\x7fice\r").see("Password:")
+    held(hand.send("wrong\x15hunter2!\r"))
+    assert steps(project) == [
+        {"spawn": "python ${project}/login.py"},
+        {"expect": "Name?"},
+        {"write_line": "Alice"},
+        {"expect": "Password:"},
+        {"wait_for": {"input": "hidden"}},
+        {"write_line": "${password}"},
+        {"expect": "Welcome, Alice"},
+        {"expect_exit": 5},
+    ]
+    shown = (project.path / "r.yaml").read_text().partition("\n")[2]
+    assert shown in (REPOSITORY / "docs/authoring.md").read_text(encoding="utf-8")
+    assert "hunter" not in (project.path / "r.yaml").read_text() and b"hunter" not in hand.raw
+    assert project.mockrun("check", "--strict", "r.yaml", env={"PASSWORD": "hunter2!"}).returncode == 0
+    holds_twenty_times(project, "--var", "password=hunter2!")
+    project.write("login.py", LOGIN.replace("Welcome", "Hello"))
+    assert failing_step(project, "--var", "password=hunter2!") == "- expect: Welcome, Alice"
+
+
+def test_the_python_repl(project, terminal):
+    project.write("start.py", "factor = 7\n")
+    hand = record(terminal, "python", "-i", "start.py").prompt(">>>")
+    hand.type("6 * factor\r").see("42").prompt(">>>").send("print('${x}'.upper())\r").see("${X}").prompt(">>>")
+    held(hand.send("\x04"))
+    assert {"write_line": "print('$${x}'.upper())"} in steps(project) and {"press": "ctrl+d"} in steps(project)
+    assert len(steps(project)) <= 13
+    holds_twenty_times(project)
+    project.write("start.py", "factor = 70\n")
+    assert "42" in failing_step(project)
+
+
+@pytest.mark.needs("vim")
+def test_vim(project, terminal):
+    notes = project.write("notes.txt", "first line\nsecond line\n")
+    hand = record(terminal, "vim", "notes.txt").see("second line").see("All")
+    hand.send("o").see("INSERT").type("added").see("added").send("\x1b").until(lambda screen: "INSERT" not in screen)
+    hand.type(":w").see(":w").send("\r").see("written").type(":q").see(":q")
+    held(hand.send("\r"))
+    assert {"press": "escape"} in steps(project) and len(steps(project)) <= 22
+    assert notes.read_text() == "first line\nsecond line\n"
+    holds_twenty_times(project)
+    project.write("notes.txt", "other words\nsecond line\n")
+    assert failing_step(project) == "- expect_screen: first line"
+
+
+def test_what_changes_from_run_to_run_is_not_waited_for(project):
+    script = (
+        'echo "Working in $PWD now"; echo "Started as $$"; date; echo "Made $(mktemp)"; echo "At $(date +%T) sharp"'
+    )
+    project.write("changing.sh", script)
+    done = project.mockrun("record", "-o", "r.yaml", "--", "sh", "changing.sh")
+    assert done.returncode == 0, done.stderr
+    assert [step["expect"] for step in steps(project)[1:-1]] == ["Working in", "Started as", "Made", "sharp"]
+
+
+def test_input_behind_stars_is_secret_even_if_the_program_prints_it_later(project, terminal):
+    project.write(
+        "stars.py",
+        """
+        import os, tty
+        tty.setcbreak(0)
+        print("Code: ", end="", flush=True)
+        typed = b""
+        while (key := os.read(0, 1)) not in b"\\r\\n":
+            typed += key
+            print("*", end="", flush=True)
+        print(f"\\nYou typed {typed.decode()} here")
+        """,
+    )
+    held(record(terminal, "python", "stars.py").see("Code:").type("s3same").send("\r"))
+    assert {"write_line": "${password}"} in steps(project) and "s3s" not in (project.path / "r.yaml").read_text()
+
+
+def test_piped_input_waits_for_each_prompt(project):
+    project.write("login.py", LOGIN)
+    done = project.mockrun("record", "-o", "r.yaml", "--", "python", "login.py", stdin="Bob\nhunter2!\n")
+    assert done.returncode == 0 and {"expect": "Welcome, Bob"} in steps(project)
+    assert {"write_line": "${password}"} in steps(project)
+
+
+def test_keys_pastes_clicks_and_the_size(project, terminal):
+    script = r"stty raw -echo; printf '\033[?2004h\033[?1000h\033[?1006hready'; cat > /dev/null"
+    hand = record(terminal, "sh", "-c", script, size=(100, 30)).until(lambda screen: screen.endswith("\nready"))
+    held(hand.send("\x1b[B\x1b[B\t\x1b[200~a\rb\x1b[201~\x1b[<0;5;2M\x1b[<0;5;2m\x1b[<65;1;1Mé\x1d\x1d\x1d"))
+    assert steps(project)[3:] == [
+        {"press": ["down", "down", "tab"]},
+        {"paste": "a\nb"},
+        {"click": {"row": 2, "column": 5}},
+        {"scroll": {"direction": "down", "row": 1, "column": 1}},
+        {"write": "é"},
+    ]
+    assert "size: 100x30" in (project.path / "r.yaml").read_text()
+
+
+def test_ctrl_c_waits_for_the_process_that_it_is_meant_for(project, terminal):
+    project.write("mockrun.yaml", "env: {PS1: 'go>'}")
+    project.write("slow.py", "import time\ntry:\n print('busy'); time.sleep(600)\nexcept KeyboardInterrupt: pass")
+    hand = record(terminal, "sh", "-c", 'cp "$0" .; exec sh', "slow.py").prompt("go>")
+    held(hand.send("python slow.py\r").see("busy").send("\x03").prompt("go>").send("exit 0\r"))
+    at = steps(project).index({"press": "ctrl+c"})
+    assert "python" in steps(project)[at - 1]["wait_for"]["foreground"].lower()
+
+
+def test_a_replay_that_fails_says_so_and_keeps_the_file(project):
+    program = "import random, string; print(''.join(random.choices(string.ascii_uppercase, k=30)))"
+    done = project.mockrun("record", "-o", "r.yaml", "--", "python", "-c", program)
+    assert done.returncode == 1 and "did not hold" in done.stderr and steps(project)[-1] == {"expect_exit": 0}
+
+
+def test_nothing_is_overwritten_without_force(project):
+    old = project.write("r.yaml", "precious")
+    refused = project.mockrun("record", "-o", "r.yaml", "--", "echo", "hi")
+    assert refused.returncode == 2 and "--force" in refused.stderr
+    assert project.mockrun("record", "-o", "r.yaml", "--force", "--", "no-such-program").returncode == 1
+    assert old.read_text() == "precious"
+    assert project.mockrun("record", "-o", "r.yaml", "--force", "--", "echo", "hi").returncode == 0
+    assert {"expect": "hi"} in steps(project) and list(project.path.iterdir()) == [old]
+
+
+def test_a_file_that_appears_meanwhile_costs_neither(project, terminal):
+    hand = record(terminal, "sh", "-c", "echo waiting; read line").see("waiting")
+    other = project.write("r.yaml", "precious")
+    held(hand.send("\r"))
+    (kept,) = project.path.glob("r-*.yaml")
+    assert other.read_text() == "precious" and "waiting" in kept.read_text() and kept.name in hand.screen
+
+
+@pytest.mark.parametrize("ending", ["signal", "closed window"])
+def test_an_interrupted_recording_is_saved(project, terminal, ending):
+    hand = record(terminal, "sh", "-c", "echo first; read line; echo second; read line").see("first")
+    hand.send("typed\r").see("second")
+    if ending == "signal":
+        hand.child.kill(signal.SIGTERM)
+        assert hand.status() == 143
+    else:
+        hand.child.ptyproc.fileobj.close()
+        wait_until(lambda: not hand.child.isalive(), "the exit")
+        hand.child.ptyproc.closed = True
+    assert steps(project)[1:] == [{"expect": "first"}, {"write_line": "typed"}, {"expect": "second"}]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["-o", "r.yaml"], "after --"),
+        (["-o", "r.yaml", "vim"], "-- vim"),
+        (["-o", "mockrun.yaml", "--", "true"], "not a name for a scenario"),
+        (["-o", "file/r.yaml", "--", "true"], "cannot be made"),
+    ],
+)
+def test_slips_are_explained_before_anything_starts(project, arguments, words):
+    project.write("file", "")
+    done = project.mockrun("record", *arguments)
+    assert done.returncode == 2 and words in done.stderr
