@@ -1,0 +1,121 @@
+"""Scenarios as pytest's collectors and items."""
+
+import dataclasses
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from mockrun.engine.pool import Pool
+from mockrun.loading.building import Overrides
+from mockrun.loading.discovery import is_scenario_file, is_scenario_folder
+from mockrun.loading.loader import Loader
+from mockrun.problem import BadValue
+from mockrun.report.lines import notes, plain, safe, scenario_lines
+from mockrun.result import ScenarioResult
+from mockrun.scenario import Scenario, Settings
+from mockrun.steps.values import duration
+from mockrun.variables import BUILT_IN
+
+
+class Scenarios:
+    """The plugin's state in one pytest process. Its worker starts with the first scenario, and serves them all."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        option, self.folder = config.option, config.invocation_params.dir
+        self.overrides = _overrides(option.mockrun_var, option.mockrun_timeout)
+        self._settings = Settings(
+            jobs=1,
+            update=option.mockrun_update,
+            skip_missing=option.mockrun_skip_missing,
+            root=option.mockrun_root and str(self.folder / option.mockrun_root),
+            isolation=option.mockrun_isolation,
+            artifacts=option.mockrun_artifacts and str(self.folder / option.mockrun_artifacts),
+        )
+        self._pool = Pool(self._settings.isolation)
+        config.add_cleanup(self._pool.close)
+        config.addinivalue_line("markers", "mockrun: a mockrun scenario")
+
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> "ScenarioFile | None":
+        if not is_scenario_file(str(file_path)):
+            return None
+        for path in (file_path, *file_path.parents):  # as mockrun searches: not in _folders, unless they are named
+            if parent.session.isinitpath(path):
+                break
+            if path != file_path and not is_scenario_folder(str(path)):
+                return None
+        return ScenarioFile.from_parent(parent, path=file_path, plugin=self)
+
+    def run(self, scenario: Scenario, test: str) -> ScenarioResult:
+        settings = self._settings
+        if settings.artifacts:
+            own_folder = os.path.join(settings.artifacts, re.sub(r"\W+", "-", test).strip("-")[-200:])
+            settings = dataclasses.replace(settings, artifacts=own_folder)
+        try:
+            return self._pool.run([scenario], settings).scenarios[0]
+        except BaseException:  # Ctrl-C or a timeout plugin: the next test must not meet this one's worker
+            self._pool.close()
+            raise
+
+
+def _overrides(definitions: list[str], timeout: str | None) -> Overrides:
+    variables = {}
+    for definition in definitions:
+        name, equals, variables[name] = definition.partition("=")
+        if not equals or not re.fullmatch(r"[A-Za-z_][\w-]*", name, re.ASCII) or name in BUILT_IN:
+            raise pytest.UsageError("Write --mockrun-var as NAME=VALUE, with a name that is not one of mockrun's own.")
+    try:
+        return Overrides(variables, None if timeout is None else duration(timeout))
+    except BadValue as error:
+        raise pytest.UsageError(f"--mockrun-timeout: {error.message} {error.hint}") from error
+
+
+class ScenarioFile(pytest.File):
+    def __init__(self, *, plugin: Scenarios, **rest: Any) -> None:
+        super().__init__(**rest)
+        self._plugin = plugin
+
+    def collect(self) -> Iterator["ScenarioItem"]:
+        shown = str(self.path).removeprefix(os.path.join(os.getcwd(), ""))
+        loaded = Loader(self._plugin.overrides).paths([shown])
+        if loaded.problems:
+            results = map(ScenarioResult.of_problem, loaded.problems)
+            raise self.CollectError("\n".join(plain(scenario_lines(result)) for result in results))
+        seen: Counter[str] = Counter()
+        for scenario in loaded.scenarios:
+            name = safe(scenario.name).replace("::", ":")
+            seen[name] += 1
+            name += f" ({seen[name]})" if seen[name] > 1 else ""
+            yield ScenarioItem.from_parent(self, name=name, scenario=scenario, plugin=self._plugin)
+
+
+class ScenarioItem(pytest.Item):
+    def __init__(self, *, scenario: Scenario, plugin: Scenarios, **rest: Any) -> None:
+        super().__init__(**rest)
+        self._scenario, self._plugin = scenario, plugin
+        self.extra_keyword_matches.update(scenario.tags)
+        self.add_marker("mockrun")
+        if scenario.skip is not None:
+            self.add_marker(pytest.mark.skip(reason=scenario.skip))
+
+    def runtest(self) -> None:
+        result = self._plugin.run(self._scenario, self.nodeid)
+        if not result.ok:
+            pytest.fail(plain(scenario_lines(result)), pytrace=False)
+        self.add_report_section("call", "mockrun", "\n".join(map(safe, notes(result, verbose=False))))
+        if result.status == "skipped":
+            raise pytest.skip.Exception(result.reason, _use_item_location=True)
+        if result.status == "known_failure":
+            pytest.xfail(result.reason)
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        if isinstance(excinfo.value, pytest.fail.Exception):
+            return str(excinfo.value)
+        return super().repr_failure(excinfo, style)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, max(self._scenario.location.line - 1, 0), self.name
