@@ -33,7 +33,7 @@ class Job(NamedTuple):
 
 
 class Open(NamedTuple):
-    """Set a job up, and keep it open for `Perform` until `Finish`. Answered by `Progress`."""
+    """Set a job up, and keep it open for `Perform` and `Look` until `Finish`. Answered by `Progress`."""
 
     job: Job
 
@@ -43,6 +43,12 @@ class Perform(NamedTuple):
 
     scenario: Scenario
     first: int
+
+
+class Look(NamedTuple):
+    """Answered by `Progress`, with the screen of that terminal, or of the one spawned last."""
+
+    terminal: str | None
 
 
 class Progress(NamedTuple):

@@ -1,9 +1,11 @@
 """A scenario that stays open in a worker of its own, and is given its steps one at a time."""
 
-from mockrun.engine.jobs import Finish, Job, Open, Perform, Progress
+import dataclasses
+
+from mockrun.engine.jobs import Finish, Job, Look, Open, Perform, Progress
 from mockrun.engine.workers import Worker
 from mockrun.isolation.real_home import current_caller
-from mockrun.isolation.scratch import scratch_parent
+from mockrun.isolation.scratch import scratch_parent, sweep_stale_roots
 from mockrun.result import ScenarioResult
 from mockrun.scenario import Scenario, Settings
 
@@ -14,6 +16,8 @@ class Session:
     def __init__(self, scenario: Scenario, settings: Settings) -> None:
         caller = current_caller()
         self._job = Job(scenario, settings, caller, scratch_parent(settings.root, caller))
+        sweep_stale_roots(self._job.parent)
+        self._scopes_used = 0
         self._worker = Worker(settings.isolation)
         self._worker.job = self._job
         self.result: ScenarioResult | None = None
@@ -24,7 +28,21 @@ class Session:
 
     def perform(self, scenario: Scenario, first: int) -> Progress | ScenarioResult:
         """`scenario` is the one that was opened, with more steps; those from `first` on are done."""
-        return self._ask(Perform(scenario, first))
+        # A step that failed is not in `scenario`, so the includes of the next would be numbered like its own.
+        offset = self._scopes_used
+        new = tuple(
+            step._replace(scopes=tuple(scope._replace(number=scope.number + offset) for scope in step.scopes))
+            for step in scenario.steps[first:]
+        )
+        self._scopes_used = max((scope.number + 1 for step in new for scope in step.scopes), default=offset)
+        return self._going_on(Perform(dataclasses.replace(scenario, steps=scenario.steps[:first] + new), first))
+
+    def look(self, terminal: str | None) -> Progress | ScenarioResult:
+        return self._going_on(Look(terminal))
+
+    def _going_on(self, message: Perform | Look) -> Progress | ScenarioResult:
+        answer = self._ask(message)
+        return answer if answer.status in ("passed", "failed") else self.close()
 
     def close(self) -> ScenarioResult:
         while self.result is None:

@@ -5,9 +5,9 @@ import os
 import time
 
 from mockrun.engine.host import Host
-from mockrun.engine.jobs import Cancel, Finish, Job, Open, Perform, Progress
+from mockrun.engine.jobs import Cancel, Finish, Job, Look, Open, Perform, Progress
 from mockrun.engine.play import Play, play
-from mockrun.problem import Interrupted
+from mockrun.problem import Interrupted, StepFailed
 from mockrun.processes.channel import Channel
 from mockrun.result import Failure
 from mockrun.steps.waiting import wait_for_quiet
@@ -66,23 +66,38 @@ def _serve_live(host: Host, job: Job, parent: _Parent) -> None:
         return channel.send(job.result("error", Failure.of(job.scenario.location, error)))
     try:
         playing.set_up()
-        channel.send(_progress(playing, 0, dict(playing.run.values)))
+        channel.send(_progress(playing, 0, {}))
         while playing.status == "passed":
             with playing.judged():
                 playing.run.loop.wait_until(lambda: channel.messages, _FOREVER)
             message = channel.messages.popleft() if playing.status == "passed" else Finish()
-            if not isinstance(message, Perform):
+            if not isinstance(message, Perform | Look):
                 break
             done, before = len(playing.steps), dict(playing.run.values)
-            playing.run.scenario = message.scenario
-            playing.run.values = {**message.scenario.constants, **before}
-            all(map(playing.perform, message.scenario.steps[message.first :]))
+            if isinstance(message, Look):
+                _turn_to(playing, message.terminal)
+            else:
+                _perform(playing, message)
             if playing.status in ("passed", "failed"):
                 channel.send(_progress(playing, done, before))
                 playing.forgive()
     finally:
         channel.send(playing.finish())
     return None
+
+
+def _perform(playing: Play, message: Perform) -> None:
+    run = playing.run
+    run.scenario, run.values = message.scenario, {**message.scenario.constants, **run.values}
+    all(map(playing.perform, message.scenario.steps[message.first :]))
+
+
+def _turn_to(playing: Play, name: str | None) -> None:
+    run = playing.run
+    run.terminal_name = name
+    with playing.judged():
+        if name and name not in run.terminals:
+            raise StepFailed(f'No terminal is named "{name}".', f"Named so far: {', '.join(run.terminals) or 'none'}.")
 
 
 def _progress(playing: Play, done: int, values_before: dict[str, str]) -> Progress:
@@ -96,7 +111,7 @@ def _progress(playing: Play, done: int, values_before: dict[str, str]) -> Progre
     captures = {
         name: run.masker.text(value)
         for name, value in run.values.items()
-        if values_before.get(name) != value and not name.startswith("env.")
+        if values_before.get(name) != value and name not in run.scenario.constants
     }
     hide = run.masker.everywhere
     return Progress(playing.status, hide(playing.failure), hide(tuple(playing.steps[done:])), screen, captures)

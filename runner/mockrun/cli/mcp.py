@@ -1,0 +1,27 @@
+"""`mockrun mcp`."""
+
+import argparse
+import os
+import signal
+import sys
+
+from mockrun.mcp_server.project import Project
+from mockrun.problem import BadValue
+
+
+def main(options: argparse.Namespace) -> int:
+    try:
+        from mockrun.mcp_server.tools import serve
+    except ImportError as error:
+        raise BadValue(
+            "The agent server needs version 2 of the MCP SDK, which is not installed.",
+            'In the folder that you installed mockrun from, run:  pip install ".[mcp]"',
+        ) from error
+    project = Project(options.project, options.isolation, options.root)
+    project.move_in(options.pass_env)
+    if os.isatty(0):
+        print(f"mockrun: Serving {project.path} to an MCP client on standard input. Ctrl-C ends it.", file=sys.stderr)
+    # The SDK's reader cannot be interrupted. Workers tear down by themselves when this process ends.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    serve(project)
+    return 0

@@ -1,0 +1,1 @@
+"""`mockrun mcp`: the engine, for agents. Only `tools` needs the SDK."""
