@@ -69,7 +69,8 @@ class StepList:
 
     def _check(self, step: WrittenStep, fields: dict[str, Any]) -> None:
         kind, nodes = STEPS[step.kind], step.value.value
-        explained, read = set(), {}
+        explained = set()
+        read: dict[str, Any] = {}
         for name, raw in fields.items():
             try:
                 read |= self._try(name, raw, kind.readers[name][1] if name in kind.readers else _COMMON[name])
