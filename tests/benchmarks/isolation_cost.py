@@ -18,6 +18,4 @@ if __name__ == "__main__":
             times = medians(
                 {level: [MOCKRUN, folder, "--isolation", level] for level in ("enforced", "checked")}, env, 3
             )
-        print(
-            f"each {name}: {(times['enforced'] - times['checked']) / count * 1e6:.0f} µs more than with --isolation checked"
-        )
+        print(f"each {name}: {(times['enforced'] - times['checked']) / count * 1e6:.0f} µs more")

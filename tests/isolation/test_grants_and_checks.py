@@ -21,7 +21,8 @@ def test_the_environment_is_built_from_an_allowlist(play, monkeypatch):
         import os, stat
         env, root = os.environ, os.environ["FLEET_ROOT"]
         assert not env.keys() & {leaks} and env["MOCKRUN_ROOT"] == root == "${{root}}"
-        for name in "HOME TMPDIR TMUX_TMPDIR XDG_RUNTIME_DIR XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME XDG_CACHE_HOME".split():
+        xdg = ["XDG_" + kind + "_HOME" for kind in ("CONFIG", "DATA", "STATE", "CACHE")]
+        for name in ["HOME", "TMPDIR", "TMUX_TMPDIR", "XDG_RUNTIME_DIR", *xdg]:
             assert env[name].startswith(root + "/") and os.path.isdir(env[name]), name
         assert (env["TERM"], env["TZ"], env["LANG"][-5:]) == ("xterm-256color", "UTC", "UTF-8")
         assert stat.S_IMODE(os.stat(root).st_mode) == 0o700 and os.getcwd() == "${{work}}"

@@ -13,11 +13,12 @@ from support import python, shell, steps, words_of
 pytestmark = pytest.mark.linux
 needs = pytest.mark.needs
 
-C_PROGRAM = r'{a.c: "#include <stdio.h>\nint main(void) { FILE *f = tmpfile(); return !f || fputs(\"x\", f) < 0 || fclose(f); }"}'
+C_PROGRAM = r'{a.c: "#include <stdio.h>\nint main(void) { return fclose(tmpfile()); }"}'
 PYTHON_CHORES = """
     import getpass, logging.handlers, multiprocessing, os, pty, shutil, socket, ssl, syslog, tempfile, threading
     multiprocessing.Lock(); tempfile.TemporaryFile(); ssl.create_default_context(); getpass.getuser()
-    socket.getaddrinfo("localhost", 80); os.openpty(); os.stat("${env.DECOY}/diary.txt"); os.access("${env.DECOY}", os.R_OK)
+    socket.getaddrinfo("localhost", 80); os.openpty()
+    os.stat("${env.DECOY}/diary.txt"); os.access("${env.DECOY}", os.R_OK)
     open(f"/proc/self/fd/{os.memfd_create('m')}", "w"); open("/dev/stderr", "w"); shutil.copy2("/etc/passwd", ".")
 """
 WORK = [
@@ -157,3 +158,9 @@ def test_an_installation_is_readable_but_the_data_beside_it_is_not(project, mana
 def test_the_home_on_path_is_not_granted(project):
     env = {"PATH": os.pathsep.join([str(project.home), str(project.base), project.env["PATH"]])}
     assert project.run(steps("run: cat ${env.DECOY}/diary.txt"), env=env)["status"] == "unsafe"
+
+
+@needs("zsh")
+def test_searching_path_is_no_violation_whatever_is_on_it(project):
+    env = {"PATH": os.pathsep.join([f"{project.home}/absent/bin", str(project.home), project.env["PATH"]])}
+    project.passes(steps("run: env true", "run: zsh -fc 'hash -f'"), env=env)

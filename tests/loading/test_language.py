@@ -182,3 +182,8 @@ def test_the_shipped_scenarios_use_every_step_and_command_and_satisfy_an_editor(
         for document in yaml.safe_load_all(path.read_bytes()):
             editor.validate(document)
     assert not editor.is_valid({"steps": [{"expcet": "a"}]})
+
+
+def test_a_whole_scenario_can_be_included_for_its_steps(inside):
+    inside.write("other.yaml", steps("run: a", "run: b", timeout="1s"))
+    assert len(parse_scenarios(steps("include: other.yaml"))[0].steps) == 2

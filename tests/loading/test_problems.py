@@ -91,6 +91,7 @@ BAD_FILES = [
     ("just words", 1, "not a scenario"),
     ("- spawn: mock echo", 1, '"steps:" above the list'),
     ("name: x", 1, 'needs "steps"'),
+    ("```yaml\nsteps:\n  - run: a", 1, "Markdown fence"),
     ("steps: []", 1, "is empty"),
     ("stpes:\n  - kill", 1, 'Did you mean "steps"?'),
     ("steps:\n  - run: a\nsteps:\n  - run: b", 3, "given twice"),

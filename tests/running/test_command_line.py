@@ -183,7 +183,8 @@ def test_skips_requirements_and_known_failures(play):
 @pytest.mark.posix
 def test_collect_copies_files_and_follows_no_link(play, project):
     make = shell(
-        "mkdir -p d/e; echo 1 > .coverage.1; echo 2 > d/e/a.log; echo 3 > ~/rc; ln -s ${env.DECOY}/diary.txt b.log; ln -s ${env.DECOY} h",
+        "mkdir -p d/e; echo 1 > .coverage.1; echo 2 > d/e/a.log; echo 3 > ~/rc; "
+        "ln -s ${env.DECOY}/diary.txt b.log; ln -s ${env.DECOY} h",
         "run",
     )
     out = project.path / "out"

@@ -168,3 +168,11 @@ def test_waiting_for_a_socket_and_a_port(play):
 
 def test_wait_waits(play):
     assert play(steps("wait: 100ms")).steps[0].duration_ms >= 100
+
+
+def test_a_path_that_ends_in_a_slash_is_a_folder(play):
+    play(steps("run: test -d a/b", files="{a/b/: }"))
+
+
+def test_input_typed_ahead_of_an_exit_never_fails_by_chance(play):
+    play(steps(*[shell("read x"), r'write: "a\nb\nc\nd\ne\n"', "expect_exit"] * 30))

@@ -69,6 +69,9 @@ def _make(run: ScenarioRun, file: File) -> None:
     if file.fixture is not None:
         _copy(run, expand(file.fixture, run.values), path, file.executable, ())
         return
+    if path.endswith("/") and not file.text:
+        os.makedirs(run.sandbox.writable(path), exist_ok=True)
+        return
     with create(run, path) as made:
         made.write(values.encoded(expand(file.text, run.values)))
     if file.executable:

@@ -43,7 +43,9 @@ class Installations:
         for folder in program_folders:
             if folder not in self._found:
                 every = dict.fromkeys(os.path.realpath(each) for each in self._behind(os.path.realpath(folder)))
-                self._found[folder] = tuple(each for each in every if self._is_grantable(each))
+                # An absent folder on PATH counts too: shells and execvp look in it, which is no accident.
+                present = (each for each in every if each == os.path.realpath(folder) or os.path.exists(each))
+                self._found[folder] = tuple(filter(self._is_grantable, present))
             found += self._found[folder]
         return found
 
@@ -52,7 +54,7 @@ class Installations:
         return self.behind({os.path.dirname(sys.executable), os.path.dirname(os.path.realpath(sys.executable))})
 
     def _is_grantable(self, path: str) -> bool:
-        return os.path.exists(path) and not self._holds_data(path) and not self._is_system(path)
+        return not self._holds_data(path) and not self._is_system(path)
 
     def _is_system(self, path: str) -> bool:
         return is_within_any(path, SYSTEM_FOLDERS) and not is_within_any(path, self.caller.real_home)

@@ -21,7 +21,8 @@ NAME_SERVICES = ("/run/nscd", "/run/systemd/userdb", "/run/systemd/resolve", "/v
 # Libraries write here as a matter of course, and carry on when they cannot.
 _BOOKKEEPING = (
     *("/dev/log", "/run/systemd/journal", "/run/dbus/system_bus_socket", "/run/utmp", "/var/run/utmp"),
-    *("/var/log/wtmp", "/var/log/btmp", "/var/log/lastlog", "/var/cache/fontconfig"),
+    *("/var/log/wtmp", "/var/log/btmp", "/var/log/lastlog", "/var/cache/fontconfig", "/var/cache/man"),
+    "/tmp/hsperfdata_",  # Java's counters
 )
 # Tools look for these in every folder above their script, whatever the working folder.
 _PROJECT_FILES = re.compile(
@@ -124,7 +125,7 @@ class Policy:
             return None
         if attempt.kind == "connect" and not os.path.exists(path):
             return Denial(errno.ENOENT, "silent", path)
-        if is_within_any(path, _BOOKKEEPING) or (zone == "read" and "__pycache__" in path.split("/")):
+        if path.startswith(_BOOKKEEPING) or (zone == "read" and "__pycache__" in path.split("/")):
             return Denial(errno.EACCES, "silent", path)
         if attempt.action == "link to" and zone == "read":
             return Denial(errno.EXDEV, "note", path)  # tools then copy, as they do between disks

@@ -44,7 +44,7 @@ class Sandbox:
         self._installations, self._sealed = installations, sealed
         own_folders = [each for each in (self.project, os.path.realpath(here)) if not self.caller.covers_a_home(each)]
         on_path = search_path(self.caller.environ.get("PATH", os.defpath))
-        on_path += [os.path.join(self.project, folder) for folder in _PROJECT_PROGRAMS]
+        on_path += filter(os.path.isdir, (os.path.join(self.project, folder) for folder in _PROJECT_PROGRAMS))
         self.tools = _outermost([*own_folders, *installations.behind(on_path), *installations.own(), mock_folder()])
         self._own_folders = own_folders
         self._base_environment = base_environment(scratch, self.caller, installations.variables)
@@ -154,7 +154,10 @@ class Sandbox:
                     f"{name} is set to {overrides[name] or 'nothing'}, outside the scratch root, so it is refused.",
                     f"Leave {name} out, since mockrun sets it, or point it inside ${{root}}.",
                 )
-        folders = environment["PATH"].split(os.pathsep)
+        # Nothing in the home itself could be run, and merely searching it would be a violation.
+        folders = [
+            each for each in environment["PATH"].split(os.pathsep) if each.rstrip(os.sep) not in self.caller.homes
+        ]
         environment["PATH"] = os.pathsep.join(dict.fromkeys([self.scratch.bin, *folders]))
         if "PATH" in overrides and self._sealed is None:
             outside = [each for each in search_path(overrides["PATH"]) if not self.holds(each, cwd)]

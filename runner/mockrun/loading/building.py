@@ -99,7 +99,7 @@ class Builder:
         secrets = self._secrets(known, step_list.defined)
         return Scenario(
             name=self._masker.text(name),
-            location=source.at(document.node.line),
+            location=self._masker.everywhere(source.at(document.node.line)),
             here=self._here,
             project=self._project,
             steps=tuple(steps),

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from mockrun.loading.building import Builder, Overrides
-from mockrun.loading.discovery import STANDARD_INPUT, discover, find_project
+from mockrun.loading.discovery import STANDARD_INPUT, discover, find_project, is_scenario_file
 from mockrun.loading.documents import Document, read_document
 from mockrun.loading.parsing import parse
 from mockrun.loading.source import LARGEST_FILE, Node, Source, decode_source, read_source
@@ -106,7 +106,8 @@ class Loader:
                 )
 
     def _included(self, path: str) -> Document | None:
-        return self._support_file(path, "an included file")
+        """Of a scenario only the steps are taken. In a file that never runs, other keys would silently do nothing."""
+        return self._support_file(path, "a scenario" if is_scenario_file(path) else "an included file")
 
     def _support_file(self, path: str, kind: str) -> Document | None:
         if (path, kind) not in self._support_files:
@@ -123,7 +124,9 @@ class Loader:
         problems: list[Problem] = []
         nodes = parse(source, problems)
         if len(nodes) > 1:
-            problems.append(nodes[1].problem(f"There can be only one document in {kind}.", 'Remove the "---".'))
+            problems.append(
+                nodes[1].problem("A file that is included, or holds defaults, has one document.", 'Remove "---".')
+            )
         elif not nodes and not problems and kind != "mockrun.yaml":
             problems.append(Problem(source.at(1), "This included file holds no steps.", 'Start it with "steps:".'))
         document = self._document(nodes[0], problems, kind) if nodes else None

@@ -47,6 +47,9 @@ def explain_syntax_error(error: yaml.YAMLError, source: Source, lines: list[str]
     marks = [mark for mark in (error.context_mark, error.problem_mark) if mark and mark.line < len(lines)]
     for mark in marks:
         line = lines[mark.line]
+        if line.startswith("```"):
+            lines[mark.line] = ""
+            return Problem(source.at(mark.line + 1, 1), "This Markdown fence is not YAML.", "Delete the line."), True
         if "\t" in line[: len(line) - len(line.lstrip(" \t-"))]:
             hint = "Replace each tab at the start of a line with spaces."
             return Problem(

@@ -1,11 +1,10 @@
 """Checking nodes against the schema, and saying what is wrong in plain words."""
 
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from jsonschema import Draft202012Validator, ValidationError
-
+from mockrun.loading.quick_check import accepts
 from mockrun.loading.schemas import Schema, as_yaml, step_as_yaml, types_of
 from mockrun.loading.source import Node
 from mockrun.loading.syntax import quoting_hint
@@ -28,20 +27,15 @@ class Fault(NamedTuple):
 
 
 class Validator:
-    """Most steps of a suite look alike, so what has passed once is not checked again."""
-
     def __init__(self, name: str, schema: Schema, is_step: bool = False) -> None:
         self.name, self.schema, self._is_step = name, schema, is_step
-        self._validator = Draft202012Validator(schema)
-        self._passed: set[Hashable] = set()
 
     def faults(self, node: Node, plain: Any) -> list[Fault]:
-        likeness = _likeness(plain, self.schema)
-        if likeness in self._passed:
+        if accepts(self.schema, plain):
             return []
-        errors = list(self._validator.iter_errors(plain))
-        if not errors:
-            self._passed.add(likeness)
+        from jsonschema import Draft202012Validator
+
+        errors = list(Draft202012Validator(self.schema).iter_errors(plain))
         # An unknown field is most likely the missing one, misspelt.
         misspelt = {tuple(error.path) for error in errors if error.validator == "additionalProperties"}
         errors = [
@@ -85,7 +79,7 @@ class Validator:
             hint = quoting_hint(node) if len(node.value) == 1 else "Inside { }, a text with a comma needs quotes."
         return key.problem(f"{owner[0].upper()}{owner[1:]} has no field {quoted(unknown)}.", hint)
 
-    def _words(self, error: ValidationError, node: Node, name: str, example: str) -> tuple[str, str]:
+    def _words(self, error: Any, node: Node, name: str, example: str) -> tuple[str, str]:
         rule: Any = error.validator_value
         if error.validator == "type":
             return _wrong_type(node, name, types_of({"type": rule}), example)
@@ -129,15 +123,3 @@ def has_swallowed_comment(node: Node) -> bool:
 
 def swallowed_comment(node: Node) -> tuple[str, str]:
     return 'YAML takes "#" for the start of a comment, so nothing is left of this text.', quoting_hint(node)
-
-
-def _likeness(value: Any, schema: Schema) -> Hashable:
-    """Equal for two values that the schema cannot tell apart."""
-    if isinstance(value, dict):
-        known, other = schema.get("properties", {}), schema.get("additionalProperties") or {}
-        return ("mapping", *((name, _likeness(item, known.get(name, other))) for name, item in value.items()))
-    if isinstance(value, list):
-        return ("list", frozenset(_likeness(item, schema.get("items", {})) for item in value))
-    if isinstance(value, str) and not any(rule in schema for rule in _VALUE_RULES):
-        return ("text", bool(value))
-    return repr(value)

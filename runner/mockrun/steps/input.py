@@ -17,6 +17,7 @@ from mockrun.vt.modes import InputModes
 
 ESCAPE_PAUSE = 0.15  # programs wait about this long for the rest of a key that starts with ESC
 _FILE_BLOCK = 1 << 20
+_INPUT_BUFFER = 4096
 
 
 def _bytes_or_path(field: str, raw: Any, known: Values) -> bytes | str:
@@ -55,8 +56,10 @@ def write_line(run: ScenarioRun, text: Text = "") -> None:
 @step("press", needs_terminal=True)
 def press(run: ScenarioRun, keys: Annotated[list[str], values.each_of(_key)]) -> None:
     terminal = run.terminal
-    for key in keys:
+    for index, key in enumerate(keys):
         data = encode_key(key, current_modes(run, terminal))
+        if index and not terminal.is_open:
+            return  # typed ahead, as in `send`
         send(run, data)
         terminal.escape_is_pending = data.endswith(b"\x1b")
 
@@ -82,6 +85,8 @@ def send(run: ScenarioRun, data: bytes) -> None:
     keyboard = terminal.keyboard
     _let_escape_stand_alone(run, terminal)
     done_at = keyboard.taken + len(data)
+    # What fits the kernel's buffer is typed ahead, so it must not matter how soon the program exits meanwhile.
+    is_typed_ahead = terminal.is_open and len(data) < _INPUT_BUFFER
     if terminal.is_open:
         keyboard.overlong_line = False
         keyboard.type(data)
@@ -103,7 +108,7 @@ def send(run: ScenarioRun, data: bytes) -> None:
             f"The terminal is in line mode, where it would cut this line at {longest} bytes.",
             'Send shorter lines. If the program is about to read keys one by one, first add "wait_for: {input: raw}".',
         )
-    if keyboard.taken < done_at:
+    if keyboard.taken < done_at and not is_typed_ahead:
         await_exit_news(run, terminal)
         raise StepFailed(
             f"{explaining.ending(terminal)} before this could be typed.", "See on the screen why it ended so early."

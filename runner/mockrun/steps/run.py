@@ -53,6 +53,9 @@ class ScenarioRun:
     def begin(self, step: Step, terminal_name: str | None, timeout: float) -> None:
         self.step, self.terminal_name, self.timeout = step, terminal_name, timeout
         self.restart_clock()
+        in_use = (self.last_terminal, *self.terminals.values())
+        for program in [each for each in self.programs if each.is_gone and each not in in_use]:
+            self.release(program)  # no later step can name it
 
     def restart_clock(self) -> None:
         self.deadline = time.monotonic() + self.timeout
