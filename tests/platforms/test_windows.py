@@ -3,6 +3,7 @@
 import ctypes
 import subprocess
 import sys
+import sysconfig
 
 import psutil
 import pytest
@@ -22,7 +23,7 @@ def test_a_shipped_scenario_passes(project, name):
     if IS_WINE and name in NEEDS_CONPTY:
         pytest.skip("needs a real ConPTY")
     report = project.report(REPOSITORY / "scenarios" / name)
-    assert report["exit_code"] == 0, [each["failure"] for each in report["scenarios"]]
+    assert report["exit_code"] == 0, "\n".join(words_of(each) for each in report["scenarios"] if each["failure"])
 
 
 def test_line_input_is_answered_and_its_echo_is_only_on_the_screen(project):
@@ -51,6 +52,39 @@ def test_the_echo_of_a_line_typed_ahead_is_no_output(project):
     assert entry["status"] == "failed"
     assert "exited with status 0 before" in words_of(entry)
     assert "hello" in entry["failure"]["screen"]
+
+
+def test_a_line_that_was_typed_with_the_echo_off_and_read_with_it_on_is_no_output(project):
+    project.write(
+        "late.py",
+        """
+        import ctypes, msvcrt, time
+        keyboard = ctypes.c_void_p(msvcrt.get_osfhandle(0))
+        ctypes.windll.kernel32.SetConsoleMode(keyboard, 0)
+        print("raw", flush=True)
+        time.sleep(3)
+        ctypes.windll.kernel32.SetConsoleMode(keyboard, 7)
+        input()
+        """,
+    )
+    scenario = 'steps: [spawn: ["${python}", "${here}/late.py"], expect: raw, write_line: hello, expect: hello]'
+    entry = project.run(scenario, *CHECKED)
+    assert entry["status"] == "failed"
+    assert "hello" in entry["failure"]["screen"]
+
+
+def test_a_hang_up_ends_the_mock_as_its_end_of_input(project):
+    project.passes("steps: [spawn: mock echo, hang_up, expect_exit: 0]")
+
+
+def test_in_a_virtual_environment_no_launcher_stands_between(project):
+    folder = project.base / "venv"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    ours = f"import site; site.addsitedir({sysconfig.get_path('purelib')!a})"
+    (folder / "Lib/site-packages/ours.pth").write_text(ours)
+    command = [folder / "Scripts/python.exe", "-m", "mockrun", REPOSITORY / "scenarios/kill-tree.yaml"]
+    done = subprocess.run(command, env=project.env, capture_output=True, encoding="utf-8", check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def test_pid_is_the_mock_itself(project):

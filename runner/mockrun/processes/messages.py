@@ -41,10 +41,11 @@ class Resize(NamedTuple):
     size: Size
 
 
-class Strays(NamedTuple):
-    """From a keeper that is no subreaper: the members that are no longer below it."""
+class Census(NamedTuple):
+    """From a keeper that is no subreaper: what the worker cannot find out by itself."""
 
-    pids: tuple[int, ...]
+    strays: tuple[int, ...] = ()  # macOS: members that are no longer below the keeper
+    own: tuple[int, ...] = ()  # Windows: processes in the job that are not the program's
 
 
 class Kill(NamedTuple):

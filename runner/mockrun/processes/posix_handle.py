@@ -6,7 +6,7 @@ import os
 import sys
 
 from mockrun.processes import posix_keeper, tree
-from mockrun.processes.messages import KILL, Strays
+from mockrun.processes.messages import KILL, Census
 
 assert sys.platform != "win32"
 
@@ -25,8 +25,8 @@ class ForkedKeeper:
         strays = [each.pid for each in self._strays if not each.has_exited()]
         return tree.with_descendants([pid for pid in tree.children(self.pid) if pid != program] + strays)
 
-    def note(self, strays: Strays) -> None:
-        self._strays = [tree.Process(pid) for pid in strays.pids]
+    def note(self, news: Census) -> None:
+        self._strays = [tree.Process(pid) for pid in news.strays]
 
     def take_streams(self, count: int) -> list[int]:
         descriptors = self.channel.take_descriptors()

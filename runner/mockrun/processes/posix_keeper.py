@@ -17,7 +17,7 @@ from mockrun.isolation.enforcement import Watcher, confinement
 from mockrun.isolation.scratch import Root
 from mockrun.processes import posix_launch
 from mockrun.processes.channel import Channel
-from mockrun.processes.messages import Emptied, Exited, Launch, NotStarted, Started, Strays
+from mockrun.processes.messages import Census, Emptied, Exited, Launch, NotStarted, Started
 from mockrun.processes.readiness import wait_ready
 from mockrun.processes.reaper import adopt_orphans
 from mockrun.processes.tree import children
@@ -68,7 +68,7 @@ class _Keeper:
     def __init__(self, worker: Channel, is_subreaper: bool) -> None:
         self._worker, self._is_subreaper = worker, is_subreaper
         self._lineage: Lineage | None = None
-        self._strays = Strays(())
+        self._census = Census()
         self._root: Root | None = None
         self._program: int | None = None  # until it is reaped
         self._occupied = False
@@ -211,10 +211,10 @@ class _Keeper:
         if self._lineage is None:
             return False
         members = self._lineage.scan()
-        if (strays := Strays(tuple(self._lineage.strays()))) != self._strays:
-            self._strays = strays
+        if (census := Census(tuple(self._lineage.strays()))) != self._census:
+            self._census = census
             if self._occupied:
-                self._worker.send(strays)
+                self._worker.send(census)
         return bool(members)
 
     def _kill_all(self) -> None:

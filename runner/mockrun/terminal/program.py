@@ -5,7 +5,7 @@ from collections.abc import Callable
 from mockrun.isolation.policy import Finding
 from mockrun.problem import Trouble
 from mockrun.processes.keepers import Keeper, Keepers
-from mockrun.processes.messages import Emptied, Exited, Kill, Launch, NotStarted, Started, Strays
+from mockrun.processes.messages import Census, Emptied, Exited, Kill, Launch, NotStarted, Started
 from mockrun.processes.reaper import living
 from mockrun.processes.tree import Process
 from mockrun.terminal.loop import Handlers
@@ -65,7 +65,7 @@ class Program:
             elif isinstance(message, Started):
                 self._started(keeper)
                 self.pid = message.pid
-            elif isinstance(message, Strays):
+            elif isinstance(message, Census):
                 keeper.note(message)
             elif isinstance(message, Exited):
                 self.exit = message

@@ -2,27 +2,27 @@
 
 import codecs
 import contextlib
-import ctypes
 import socket
 import sys
 import time
 from collections.abc import Callable
-from ctypes.wintypes import DWORD
 from threading import Event, Thread
 from typing import Any
 
 import winpty
 
 from mockrun.processes.messages import Launch
-from mockrun.processes.windows import win32, wine
+from mockrun.processes.readiness import wait_ready
+from mockrun.processes.windows import typed, win32, wine
 from mockrun.processes.windows.command_line import program_and_rest
-from mockrun.processes.windows.echo import EchoMarker, echoed_lines
+from mockrun.processes.windows.echo import EchoMarker
 from mockrun.scenario import Size
 
 assert sys.platform == "win32"
 
 _BLOCK = 1 << 16
 _TICK = 0.005
+_REVIEW_EVERY = 0.02
 # No end of output is announced. The console paints on a timer, and pywinpty 2 reads only ten times a second.
 _QUIET = 0.35
 _LONGEST_DRAIN = 2.0  # while a process that outlives the program keeps printing
@@ -40,6 +40,7 @@ class ConsoleRelay:
         except winpty.WinptyError as error:
             raise OSError(f"no pseudoconsole could be opened ({error})") from error
         self._echo = EchoMarker()
+        self._typed = typed.TypedLines(self._echo, lambda: [self.pid] if self.exit_code() is None else members())
         self._quiet_since: float | None = None  # None while output is on its way
         self._exited_at: float | None = None
         self._no_more_output, self._closed = Event(), Event()
@@ -80,6 +81,7 @@ class ConsoleRelay:
             while not (self._closed.is_set() or self._no_more_output.is_set()):
                 if text := self._read():
                     self._quiet_since = None
+                    self._typed.review()
                     self._stream.sendall(self._echo.mark(text.encode(errors="replace")))
                     continue
                 self._quiet_since = self._quiet_since or time.monotonic()
@@ -102,26 +104,14 @@ class ConsoleRelay:
     def _relay_input(self) -> None:
         decoder = codecs.getincrementaldecoder("utf-8")("replace")
         with contextlib.suppress(OSError):
-            while data := self._stream.recv(_BLOCK):
-                text = decoder.decode(data)
-                # Replies to queries hold no lines. The console may be waiting for one, and cannot be asked till then.
-                if (lines := echoed_lines(text)) and self._echoes():
-                    self._echo.expect(lines)
-                with contextlib.suppress(winpty.WinptyError):
-                    if text:
+            while data := self._next_input():
+                if text := decoder.decode(data):
+                    self._typed.add(text)
+                    with contextlib.suppress(winpty.WinptyError):
                         self._pty.write(text)
         self._closed.set()
 
-    def _echoes(self) -> bool:
-        """Only a process on the console can ask. We leave at once, or closing the console would end us too."""
-        wanted, mode = win32.ENABLE_ECHO_INPUT | win32.ENABLE_LINE_INPUT, DWORD()
-        win32.FreeConsole()
-        for pid in [self.pid] if self.exit_code() is None else self._members():
-            with contextlib.suppress(OSError), contextlib.ExitStack() as undo:
-                win32.AttachConsole(pid)
-                undo.callback(win32.FreeConsole)
-                keyboard = win32.open_device("CONIN$")
-                undo.callback(win32.CloseHandle, keyboard)
-                win32.GetConsoleMode(keyboard, ctypes.byref(mode))
-                return mode.value & wanted == wanted
-        return True  # an echo that is wrongly awaited fails a step; one that is overlooked would pass it
+    def _next_input(self) -> bytes:
+        while self._typed.are_undecided and not wait_ready([self._stream.fileno()], timeout=_REVIEW_EVERY)[0]:
+            self._typed.review()
+        return self._stream.recv(_BLOCK)

@@ -7,7 +7,7 @@ import sys
 from mockrun.processes import tree
 from mockrun.processes.channel import socket_pair
 from mockrun.processes.interpreter import start_module
-from mockrun.processes.messages import Equipment, Strays
+from mockrun.processes.messages import Census, Equipment
 from mockrun.processes.windows import job
 
 assert sys.platform == "win32"
@@ -36,14 +36,14 @@ class JobKeeper:
             undo.pop_all()
 
     def members(self) -> list[int]:
-        return self._job.programs(self.pid)
+        return self._job.programs() if self._job.own else []
 
     def orphans(self, program: int | None) -> list[int]:
         family = tree.with_descendants([program]) if program else []
         return [pid for pid in self.members() if pid not in family]
 
-    def note(self, strays: Strays) -> None:
-        """The job knows them all."""
+    def note(self, news: Census) -> None:
+        self._job.own = news.own
 
     def take_streams(self, count: int) -> list[int]:
         return [stream.detach() for stream in self._streams[:count]]

@@ -12,7 +12,6 @@ from mockrun.processes.windows import win32
 assert sys.platform == "win32"
 
 KILLED = 0x6D6B0009  # an exit status that no program chooses by accident
-_CONSOLE_HOSTS = ("conhost.exe", "openconsole.exe")
 _DYING_MS = 1000
 
 
@@ -21,6 +20,7 @@ class Job:
 
     def __init__(self, handle: int) -> None:
         self._handle = handle
+        self.own: tuple[int, ...] = ()  # the keeper and its console host
 
     @classmethod
     def create(cls) -> "Job":
@@ -44,16 +44,24 @@ class Job:
     def join(self) -> None:
         win32.AssignProcessToJobObject(self._handle, win32.CURRENT_PROCESS)
 
-    def programs(self, keeper: int) -> list[int]:
-        """Its processes, less the keeper and the console hosts, which are the terminal's own."""
+    def take_all_as_own(self) -> None:
+        """In the keeper, just before the program starts."""
+        self.own = tuple(self._processes())
+        for pid in self.own:
+            win32.OpenProcess(win32.SYNCHRONIZE, False, pid)  # left open, so that the PID is never given out again
+
+    def programs(self) -> list[int]:
+        """A program may open a console of its own. That one's host ends with it, and is no orphan."""
+        return [pid for pid in self._processes() if pid not in self.own and not _is_console_host(pid)]
+
+    def _processes(self) -> list[int]:
         listed, kind = win32.ProcessIdList(), win32.JOB_OBJECT_BASIC_PROCESS_ID_LIST
         try:
             win32.QueryInformationJobObject(self._handle, kind, ctypes.byref(listed), ctypes.sizeof(listed), None)
         except OSError as error:
             if error.winerror != win32.ERROR_MORE_DATA:  # a full list will do: killing repeats until it is empty
                 raise
-        pids = listed.ProcessIdList[: listed.NumberOfProcessIdsInList]
-        return [pid for pid in pids if pid != keeper and not _is_console_host(pid)]
+        return list(listed.ProcessIdList[: listed.NumberOfProcessIdsInList])
 
     def kill(self, pid: int) -> None:
         rights = win32.PROCESS_TERMINATE | win32.PROCESS_QUERY_INFORMATION | win32.SYNCHRONIZE
@@ -76,6 +84,6 @@ class Job:
 
 def _is_console_host(pid: int) -> bool:
     try:
-        return psutil.Process(pid).name().lower() in _CONSOLE_HOSTS
+        return psutil.Process(pid).name().lower() == "conhost.exe"
     except (psutil.Error, OSError):  # it is only just starting, or has ended
         return False

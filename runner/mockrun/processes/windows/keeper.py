@@ -12,9 +12,20 @@ import sys
 from typing import Protocol
 
 from mockrun.processes.channel import Channel
-from mockrun.processes.messages import KILL, Emptied, Equipment, Exited, Kill, Launch, NotStarted, Resize, Started
+from mockrun.processes.messages import (
+    KILL,
+    Census,
+    Emptied,
+    Equipment,
+    Exited,
+    Kill,
+    Launch,
+    NotStarted,
+    Resize,
+    Started,
+)
 from mockrun.processes.readiness import wait_ready
-from mockrun.processes.windows import job, win32
+from mockrun.processes.windows import job, win32, wine
 from mockrun.scenario import Size
 
 assert sys.platform == "win32"
@@ -56,7 +67,9 @@ def main(worker: Channel) -> None:
 def _start(worker: Channel, own_job: job.Job, launch: Launch, equipment: Equipment) -> Relay | None:
     is_prepared = False
     try:
+        wine.start_desktop()
         own_job.join()
+        own_job.take_all_as_own()
         streams = [socket.fromshare(each) for each in equipment.streams]
         # Programs inherit both: Ctrl-C must reach them, and a crash must not wait for a click in a dialog.
         win32.SetConsoleCtrlHandler(None, False)
@@ -70,7 +83,8 @@ def _start(worker: Channel, own_job: job.Job, launch: Launch, equipment: Equipme
         else:
             from mockrun.processes.windows.conpty import ConsoleRelay
 
-            relay = console = ConsoleRelay(launch.size, streams[0], lambda: own_job.programs(os.getpid()))
+            relay = console = ConsoleRelay(launch.size, streams[0], own_job.programs)
+            own_job.take_all_as_own()
             is_prepared = True
             console.spawn(launch)
     except (OSError, ImportError) as error:
@@ -78,6 +92,7 @@ def _start(worker: Channel, own_job: job.Job, launch: Launch, equipment: Equipme
         worker.send(NotStarted(errno.ENOEXEC, reason.rstrip(". \r\n"), own_fault=not is_prepared))
         return None
     win32.SetConsoleCtrlHandler(None, True)
+    worker.send(Census(own=own_job.own))
     worker.send(Started(relay.pid))
     return relay
 
@@ -92,7 +107,7 @@ def _attend(worker: Channel, own_job: job.Job, relay: Relay) -> None:
             elif isinstance(message, Kill):
                 _kill_all(own_job)
         if (code := relay.exit_code()) is not None:
-            is_last = not own_job.programs(os.getpid())
+            is_last = not own_job.programs()
             if relay.is_drained(is_last):
                 if not is_reported:
                     worker.send(Exited(None, KILL) if code == job.KILLED else Exited(code))
@@ -105,6 +120,6 @@ def _attend(worker: Channel, own_job: job.Job, relay: Relay) -> None:
 
 
 def _kill_all(own_job: job.Job) -> None:
-    while pids := own_job.programs(os.getpid()):
+    while pids := own_job.programs():
         for pid in pids:
             own_job.kill(pid)

@@ -1,4 +1,4 @@
-"""The one allowance for Wine, under which the Windows code is tested."""
+"""All the allowances for Wine, under which the Windows code is tested."""
 
 import ctypes
 import sys
@@ -7,10 +7,18 @@ from mockrun.processes.windows import win32
 
 assert sys.platform == "win32"
 
+_IS_WINE = hasattr(ctypes.WinDLL("ntdll"), "wine_get_version")
+
+
+def start_desktop() -> None:
+    """Else Wine's console host starts it at the first key: in the job, where it would count as the program's."""
+    if _IS_WINE:
+        ctypes.WinDLL("user32").GetDesktopWindow()
+
 
 def lend_console_handles() -> None:
     """Wine gives a pseudoconsole's program no standard handles. It does pass on ours, if no console owns them yet."""
-    if not hasattr(ctypes.WinDLL("ntdll"), "wine_get_version"):
+    if not _IS_WINE:
         return
     devices = {win32.STD_INPUT_HANDLE: "Input", win32.STD_OUTPUT_HANDLE: "Output", win32.STD_ERROR_HANDLE: "Output"}
     for standard, name in devices.items():
