@@ -37,7 +37,7 @@ def talk(project, conversation, *arguments, env=None):
         server = mcp.StdioServerParameters(
             command=MOCKRUN[0], args=words, cwd=project.path, env=project.env | (env or {})
         )
-        async with mcp.Client(server) as client:
+        async with mcp.Client(mcp.stdio_client(server)) as client:
             return await asyncio.wait_for(conversation(Agent(client)), 120)
 
     return asyncio.run(connected())
@@ -185,8 +185,22 @@ def test_everything_is_torn_down(project, ending):
 
 
 def test_the_server_ends_by_itself_when_its_input_does(project):
-    done = project.mockrun("mcp", stdin="")
-    assert (done.returncode, done.stdout) == (0, "")
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    with project.start("mcp", stdin=subprocess.PIPE) as server:
+
+        def send(**message):
+            print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
+
+        try:
+            send(id=1, method="initialize", params=hello)
+            assert json.loads(server.stdout.readline())["result"]["serverInfo"]["name"] == "mockrun"
+            send(method="notifications/initialized")
+            send(id=2, method="tools/call", params={"name": "run", "arguments": {"scenario": LONG_WAIT}})
+            wait_until(lambda: [*project.temp.glob("*/work/up")], "the wait")
+            _, errors = server.communicate(timeout=30)
+        finally:
+            server.kill()
+    assert server.returncode == 0 and "Traceback" not in errors and not project.roots()
 
 
 def test_a_home_is_no_project(project):

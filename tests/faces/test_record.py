@@ -146,6 +146,23 @@ def test_ctrl_c_waits_for_the_process_that_it_is_meant_for(project, terminal):
     assert "python" in steps(project)[at - 1]["wait_for"]["foreground"].lower()
 
 
+@pytest.mark.needs("bash")
+def test_a_shell_whose_prompt_shows_the_scratch_root(project, terminal):
+    project.write("mockrun.yaml", "env: {PS1: '\\w> '}")
+    hand = record(terminal, "bash", "--norc").prompt("work>").type("echo $((6 * 7))\r").see("42").prompt("work>")
+    held(hand.send("exit\r"))
+    assert steps(project).count({"expect": "> "}) == 2 and "mr-" not in str(steps(project))
+
+
+def test_a_menu_that_redraws_in_place_is_read_from_the_screen(project, terminal):
+    draw = r"printf '\033[2A%s apple\n%s pear\n'"
+    project.write(
+        "menu.sh", f"stty -icanon -echo; echo; echo; {draw} '>' ' '; head -c3 >/dev/null; {draw} ' ' '>'; read x"
+    )
+    held(record(terminal, "sh", "menu.sh").see("pear").send("\x1b[B").see("> pear").send("\r"))
+    assert steps(project)[-4:-1] == [{"press": "down"}, {"expect_screen": "> pear"}, {"press": "enter"}]
+
+
 def test_a_replay_that_fails_says_so_and_keeps_the_file(project):
     program = "import random, string; print(''.join(random.choices(string.ascii_uppercase, k=30)))"
     done = project.mockrun("record", "-o", "r.yaml", "--", "python", "-c", program)

@@ -19,7 +19,8 @@ _MOST_UNREAD = 1 << 16
 _MONTHS = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
 _CHANGING = (
     r"\S*(?:\bmr-|\*{3}|\btmp[\w.]{6})\S*",  # the scratch root, what is masked, and temporary files
-    rf"(?:\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)\w*,? +)?(?:\d\d? +)?\b(?:{_MONTHS})[a-z]* +\d+(?:,? \d{{4}})?",
+    r"\S*/m/(?:work|home)\S*",  # the scratch root, as fish shortens it
+    rf"(?:\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)\w*,? +)?(?:\b\d\d? +)?\b(?:{_MONTHS})[a-z]* +\d+(?:,? \d{{4}})?",
     r"\d{4}-\d\d-\d\dT?|\d\d?[/.]\d\d?[/.]\d{2,4}",
     r"\d\d?:\d\d(?::\d\d)?(?:[.,]\d+)?Z?(?: [AP]M)?(?: UTC)?(?: \d{4}\b)?",
     r"\bv?\d+(?:\.\d+){2,}\S*|(?<=[a-z]-)\d+\.\d+|(?i:(?<=version ))\d\S*",
@@ -29,6 +30,7 @@ _CHANGING = (
     r"(?i:(?<=pid)|(?<=port))\W{0,3}\d+|(?<=\] )\d{3,}$",
     r"[\x00-\x1f\x7f\ufffd]",
 )
+_PROMPT_SIGN = re.compile(r"[#$%>❯] \Z")  # all that is steady in a prompt that shows the working folder
 _GAPS = r" {2,}|[\u2500-\u259f\u2800-\u28ff]+"  # between the parts of a screen: blanks, boxes and spinners
 
 
@@ -50,11 +52,12 @@ class Landmarks:
     def waits(self, moment: Moment, answer: str, typed: str) -> list[Wait]:
         """`answer` is the end of the output, from the last key on. `typed` is the line that led to it."""
         frame = self._masker.frame(moment.frame)
-        waits = [] if moment.full_screen else list(self._in_output(frame, answer, typed))
-        if waits or (not moment.full_screen and moment.mode != "raw"):
+        is_drawn = moment.full_screen or moment.redrew
+        waits = [] if is_drawn else list(self._in_output(frame, answer, typed))
+        if waits or not is_drawn:
             self._awaited = []
         else:
-            waits = self._on_screen(frame, "" if moment.full_screen else typed)
+            waits = self._on_screen(frame, "" if moment.full_screen else typed, is_last=moment.action is None)
         self._screen = frame.text
         return waits
 
@@ -75,8 +78,11 @@ class Landmarks:
                 continue  # the program's own echo
             # What is no longer on the screen was progress, or is too far back to matter.
             parts = [part for part in self._steady_parts(line.group()) if "".join(part.split()) in shown]
-            if (text := max(parts, key=len, default="")) and text in line.group():
+            text = next((part for part in parts if len(part) > 3), max(parts, key=len, default=""))
+            if text and text in line.group():
                 found.append((start + line.start() + line.group().index(text), text))
+            elif start + line.end() == len(self._unread) and (prompt := _PROMPT_SIGN.search(line.group())):
+                found.append((start + line.start() + prompt.start(), prompt.group()))
         done = 0
         for position, text in found if len(found) <= _MOST_LINES else [found[0], *found[2 - _MOST_LINES :]]:
             end = position + len(text)
@@ -90,7 +96,7 @@ class Landmarks:
             done = end
         self._unread = self._unread[done:]
 
-    def _on_screen(self, frame: Frame, typed: str) -> list[Wait]:
+    def _on_screen(self, frame: Frame, typed: str, is_last: bool) -> list[Wait]:
         new: dict[int, str] = {}
         for index, row in enumerate(frame.rows):
             parts = [part for part in self._steady_parts(row.text, gaps=True) if part not in self._screen]
@@ -102,7 +108,7 @@ class Landmarks:
         gone = [text for text in self._awaited if text not in frame.text]
         chosen = list(dict.fromkeys(new[row] for row in rows))
         self._awaited = [text for text in self._awaited if text not in gone] + chosen
-        if gone and not chosen:
+        if gone and not chosen and not is_last:
             return [("expect_screen", {"text": escape_references(gone[-1]), "absent": True})]
         return [("expect_screen", escape_references(text)) for text in chosen]
 

@@ -1,6 +1,7 @@
 """Noting what a program showed each time that the person did something."""
 
 import os
+import re
 from typing import Literal, NamedTuple
 
 from mockrun.engine.onlooker import Onlooker
@@ -12,6 +13,8 @@ from mockrun.vt.search import Position
 
 InputMode = Literal["line", "hidden", "raw"]
 
+_GOES_UP = re.compile(rb"\x1b(?:\[[0-9;]*[AFHd]|[M8])")
+
 
 class Moment(NamedTuple):
     """What the person saw, and then did."""
@@ -19,6 +22,7 @@ class Moment(NamedTuple):
     printed: str  # since the moment before, as `expect` reads it
     frame: Frame
     full_screen: bool
+    redrew: bool  # it went back to earlier rows, so its output does not read as lines
     mode: InputMode
     foreground: str  # the process that Ctrl-C would reach, if it is not the program itself
     action: bytes | Size | None  # None at the end
@@ -48,11 +52,11 @@ class Recorder(Onlooker):
 
     def _note(self, terminal: Terminal, full_screen: bool, action: bytes | Size | None) -> None:
         output, modes, members = terminal.output, terminal.device.line_modes(), terminal.members()
-        printed = output.recent_text()
+        printed, redrew = output.recent_text(), bool(_GOES_UP.search(output.recent_bytes()))
         output.consume(Position(output.spool.end))
         self.pids.update(members)
         others = [pid for pid in terminal.device.foreground(members) if pid != terminal.pid] if terminal.is_open else []
         names = [name for pid in others[-1:] for name in Process(pid).names()]
         mode: InputMode = "raw" if not modes.canonical else "line" if modes.echo else "hidden"
         foreground = os.path.basename(names[0]) if names else ""
-        self.moments.append(Moment(printed, terminal.frame(), full_screen, mode, foreground, action))
+        self.moments.append(Moment(printed, terminal.frame(), full_screen, redrew, mode, foreground, action))

@@ -105,11 +105,14 @@ class _Writer:
             return False
         if stroke.kind == "secret" or stroke.is_key(*_SIGNAL_KEYS):
             return True
+        if previous[:2] == stroke[:2] and not previous.is_key("enter"):  # a key that is pressed again and again
+            return False
         if previous.kind == "text":
             return not self._shows(previous.value, stroke.at) and self._has_answered(previous, stroke)
-        if previous.is_key("backspace"):
-            return False
-        return previous.is_key("enter") or previous[:2] != stroke[:2]
+        # Completing a word is a part of typing it, but in a form Tab moves on.
+        return not (
+            previous.is_key("backspace") or (previous.is_key("tab") and not self._moments[stroke.at].full_screen)
+        )
 
     def _shows(self, typed: str, at: int) -> bool:
         moment = self._moments[at]
@@ -144,6 +147,8 @@ class _Writer:
         text, self._text = self._text, ""
         if text in self._names:
             self.steps.append((kind, f"${{{self._names[text]}}}"))
+        elif text == " " and kind == "write":
+            self.steps.append(("press", "space"))
         elif text:
             self.steps.append((kind, self.without_secrets(escape_references(text))))
 

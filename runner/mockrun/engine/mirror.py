@@ -58,4 +58,4 @@ class Mirror:
         """What puts the terminal right after a program that had no time to do so."""
         modes = (b"\x1b[?" + mode + (b"h" if mode in _ON_BY_DEFAULT else b"l") for mode in self._changed_modes)
         whole_height = b"\x1b[r" if self.is_full_screen else b""
-        return whole_height + b"".join(modes) + b"\x1b[m\x1b>" + (b"" if self._last == b"\n" else b"\r\n")
+        return whole_height + b"".join(modes) + b"\x1b[m\x1b>" + (b"" if self._last == b"\n" else b"\r\n") + b"\x1b[J"
