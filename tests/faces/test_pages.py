@@ -52,3 +52,6 @@ def test_the_other_pages(project, terminal, page, commands):
     if page == "authoring.md":
         project.mockrun("init")
     assert follow(page, project, terminal) == commands
+    if page == "authoring.md":
+        shown = next(body for _, language, body in blocks(page) if language == "yaml")
+        assert (project.path / "scenarios/hello.yaml").read_text().endswith(shown)
