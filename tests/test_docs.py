@@ -39,6 +39,7 @@ def test_the_examples_do_what_the_page_says(project, page):
             ran += 1
         elif language == "python" and "import mockrun" in text:
             subprocess.run([sys.executable, "-c", text], cwd=project.path, env=project.env, check=True)
+            ran += 1
     assert ran
 
 

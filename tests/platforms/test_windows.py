@@ -14,7 +14,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="needs Windows, 
 
 IS_WINE = sys.platform == "win32" and hasattr(ctypes.WinDLL("ntdll"), "wine_get_version")
 # Wine's console drops or redraws escape sequences, and cannot be resized.
-NEEDS_CONPTY = {"capture.yaml", "clipboard.yaml", "screen.yaml"}
+NEEDS_CONPTY = {"clipboard.yaml", "screen.yaml"}
 CHECKED = ("--isolation", "checked", "--var", f"python={sys.executable}")
 
 

@@ -104,8 +104,9 @@ class Running:
         return [each for each in self.descendants if is_running(each.pid)]
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_an_interrupt_cleans_up_tears_down_and_reports(project, number):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_an_interrupt_cleans_up_tears_down_and_reports(project, name):
+    number = signal.Signals[name]
     run = Running(project, "--json", "report.json", "--junit", "report.xml")
     os.killpg(run.process.pid, number)
     output, errors = run.process.communicate(timeout=60)

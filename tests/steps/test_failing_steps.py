@@ -74,6 +74,7 @@ FAILURES = {
         "did not read its input",
     ),
     "wait_for input": ([IDLE, f"wait_for: {{input: hidden, {SOON}}}"], "It reads a visible line"),
+    "wait_for hidden input": (["spawn: mock echo", f"wait_for: {{input: hidden, {SOON}}}"], '"input: raw"'),
     "wait_for input after an exit": (["spawn: mock exit 1", "wait_for: raw"], "status 1 before"),
     "wait_for foreground": ([IDLE, f"wait_for: {{foreground: vim, {SOON}}}"], "There now: sleep"),
     "wait_for quiet": (["spawn: 'yes'", "expect: y", f"wait_for: {{quiet: 1s, {SOON}}}"], "never quiet"),

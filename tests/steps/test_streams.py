@@ -176,3 +176,8 @@ def test_a_path_that_ends_in_a_slash_is_a_folder(play):
 
 def test_input_typed_ahead_of_an_exit_never_fails_by_chance(play):
     play(steps(*[shell("read x"), r'write: "a\nb\nc\nd\ne\n"', "expect_exit"] * 30))
+
+
+def test_a_line_editors_own_echo_is_output(play):
+    turn = ['expect: "$ "', "write_line: echo $((6 * 7))", "expect: {regex: ^42$}"]
+    play(steps("spawn: {command: bash --norc, env: {PS1: '$ ', TERM: dumb}}", *turn * 300))

@@ -1,13 +1,14 @@
 """A worker: it plays one scenario at a time, and tears down when the main process goes away."""
 
-import gc
+import contextlib
 import os
+import sys
 import time
 
 from mockrun.engine.host import Host
 from mockrun.engine.jobs import Cancel, Finish, Job, Look, Open, Perform, Progress
 from mockrun.engine.play import Play, play
-from mockrun.problem import Interrupted, StepFailed
+from mockrun.problem import Interrupted, StepFailed, explained
 from mockrun.processes.channel import Channel
 from mockrun.result import Failure
 from mockrun.steps.waiting import wait_for_quiet
@@ -44,17 +45,16 @@ def main(channel: Channel) -> None:
     level = channel.receive()
     if level is None:
         return
-    host = Host("checked" if level == "checked" else "enforced")
     parent = _Parent(channel)
-    gc.freeze()  # fewer pages for each fork to copy
     try:
-        while (message := channel.receive()) is not None:
-            if isinstance(message, Job):
-                channel.send(play(host, message, parent, channel.send))
-            elif isinstance(message, Open):
-                _serve_live(host, message.job, parent)
-    finally:
-        host.close()
+        with contextlib.closing(Host("checked" if level == "checked" else "enforced")) as host:
+            while (message := channel.receive()) is not None:
+                if isinstance(message, Job):
+                    channel.send(play(host, message, parent, channel.send))
+                elif isinstance(message, Open):
+                    _serve_live(host, message.job, parent)
+    except Exception as error:
+        sys.exit(f"mockrun: {explained(error).message}")
     os._exit(0)  # the main process waits for this, and nothing is left to flush
 
 

@@ -3,17 +3,29 @@
 import errno
 import os
 import re
+import sys
 from collections.abc import Callable
 from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
 from mockrun.isolation.paths import is_within, is_within_any, parents
 
-SYSTEM_FOLDERS = (
+SYSTEM_FOLDERS: tuple[str, ...] = (
     *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/proc", "/sys"),
     *("/var/lib", "/var/cache", "/var/db", "/nix", "/gnu", "/snap", "/run/current-system"),
     *("/run/systemd", "/run/resolvconf", "/run/NetworkManager", "/run/utmp", "/mnt/wsl/resolv.conf"),
 )
+MACOS_FOLDERS = (
+    "/System",
+    "/Library",
+    "/Applications",
+    "/dev",
+    "/private/etc",
+    "/private/var/db",
+    "/private/var/select",
+)
+if sys.platform == "darwin":
+    SYSTEM_FOLDERS += MACOS_FOLDERS
 DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/pts")
 SHARED_MEMORY = "/dev/shm"
 # User and host names are looked up through these sockets.

@@ -59,11 +59,18 @@ class Scratch:
             raise
 
     def close(self) -> None:
+        if sys.platform == "win32":
+            self._unlock()  # an open file cannot be deleted there
+        try:
+            if not self.keep:
+                self.root.remove()
+        finally:
+            self._unlock()  # only now, or another run's sweep would get in our way
+
+    def _unlock(self) -> None:
         if self._lock is not None:
             os.close(self._lock)
             self._lock = None
-        if not self.keep:
-            self.root.remove()
 
 
 def scratch_parent(chosen: str | None, caller: Caller) -> str:

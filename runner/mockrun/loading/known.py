@@ -20,7 +20,7 @@ class Known:
         self.values |= given
         self.constants = dict(given)
         self.every: list[tuple[str, str]] = list(given.items())  # each value that a name has had, for masking
-        self._lenient = lenient  # a skipped scenario may name environment variables that are not set
+        self.lenient = lenient  # a skipped scenario may name environment variables that are not set
 
     def add_later(self, name: str) -> None:
         self.later.add(name)
@@ -35,7 +35,7 @@ class Known:
                 self.every.append((name, self.constants[name]))
             if name in self.constants:
                 self.values.setdefault(name, self.constants[name])
-            elif name.startswith("env.") and self._lenient:
+            elif name.startswith("env.") and self.lenient:
                 self.add_later(name)
         return names
 

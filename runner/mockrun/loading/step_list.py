@@ -37,7 +37,7 @@ class StepList:
         self._is_uncertain = False  # a step was not understood, so what seems to be missing may be its work
         self._count = 0
         self._including = [os.path.realpath(scenario_path)]
-        self._is_skipped = known._lenient
+        self._is_skipped = known.lenient
         self._check_limits: CheckLimits | None = None
         if sys.platform == "win32" and not self._is_skipped:
             from mockrun.loading.platform_limits import WindowsLimits

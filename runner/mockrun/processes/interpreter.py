@@ -13,12 +13,14 @@ def start_module(module: str) -> tuple["subprocess.Popen[bytes]", Channel]:
     ours, theirs = Channel.pair()
     # The caller's own search path, but never the current folder: a project's `signal.py` must not be imported.
     path = [folder for folder in sys.path if os.path.isabs(folder) and folder != os.getcwd()]
+    # What imports make is never garbage: frozen, it costs no collection, and fewer pages for each fork to copy.
     source = (
-        f"import sys; sys.path += [each for each in {path!a} if each not in sys.path]; "
-        f"from {__name__} import parent_channel; from {module} import main; main(parent_channel())"
+        f"import gc, sys; gc.disable(); sys.path += [each for each in {path!a} if each not in sys.path]; "
+        f"from {__name__} import parent_channel; from {module} import main; gc.freeze(); gc.enable(); "
+        "main(parent_channel())"
     )
     try:
-        process = _start(["-P", "-c", source], theirs.connection)
+        process = _start(["-P", "-X", "utf8", "-c", source], theirs.connection)
     except OSError:
         ours.close()
         raise

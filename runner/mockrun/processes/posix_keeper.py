@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from mockrun.isolation.enforcement import Watcher, confinement
 from mockrun.isolation.scratch import Root
+from mockrun.problem import explained
 from mockrun.processes import posix_launch
 from mockrun.processes.channel import Channel
 from mockrun.processes.messages import Census, Emptied, Exited, Launch, NotStarted, Started
@@ -51,15 +52,16 @@ def _live_as_keeper(worker: Channel) -> NoReturn:
         os.setsid()
         os.umask(0o022)
         os.chdir("/")
+        signal.set_wakeup_fd(-1)
+        posix_launch.close_all_but([worker.fileno()])
         nothing = os.open(os.devnull, os.O_RDWR)
         os.dup2(nothing, 0)
         os.dup2(nothing, 1)
-        signal.set_wakeup_fd(-1)
-        posix_launch.close_all_but([worker.fileno()])
+        os.close(nothing)
         posix_launch.reset_signals()
         _Keeper(worker, is_subreaper=adopt_orphans()).serve()
-    except BaseException:
-        sys.excepthook(*sys.exc_info())
+    except Exception as error:
+        print(f"mockrun: {explained(error).message}", file=sys.stderr, flush=True)
     finally:
         os._exit(0)
 

@@ -72,16 +72,15 @@ def _on_live_terminal(run: ScenarioRun, terminal: Terminal, holds: Callable[[], 
 
 
 def _input_mode(run: ScenarioRun, terminal: Terminal, wanted: str) -> None:
-    def modes() -> list[str]:
+    def mode() -> str:
+        # A shell's line editor has the echo off too, and must not pass for the password prompt that follows it.
         line = terminal.device.line_modes()
-        if line.canonical:
-            return ["line" if line.echo else "hidden"]
-        return ["raw"] if line.echo else ["raw", "hidden"]
+        return "raw" if not line.canonical else "line" if line.echo else "hidden"
 
-    if not _on_live_terminal(run, terminal, lambda: wanted in modes(), f"it asked for {wanted} input"):
+    if not _on_live_terminal(run, terminal, lambda: mode() == wanted, f"it asked for {wanted} input"):
         raise StepFailed(
-            f"The program did not ask for {wanted} input {run.within}. It reads {_INPUT_MODES[modes()[0]]}.",
-            explaining.WAIT_LONGER,
+            f"The program did not ask for {wanted} input {run.within}. It reads {_INPUT_MODES[mode()]}.",
+            f'If that is how it asks, write "input: {mode()}". {explaining.WAIT_LONGER}',
         )
 
 

@@ -14,6 +14,7 @@ from mockrun.terminal.device import Device
 from mockrun.vt.echo import LineDiscipline, LineModes, LineTooLong, without_echo, without_scattered_echo
 
 _PIECE = re.compile(rb"[\x00-\x1a\x1c-\x1f\x7f]|[^\x00-\x1a\x1c-\x1f\x7f]{1,200}[\r\n]?")
+_LONGEST_ECHOED_PIECE = 201
 _RAW_PIECE = 1 << 14
 _LOOK_AGAIN = 0.02
 _ECHO_PATIENCE = 1.0  # the model of the kernel's line can be wrong, if the program has flushed it
@@ -78,12 +79,17 @@ class Keyboard:
         sent, self._piece = self._piece[:count], self._piece[count:]
         self.taken += count
         self._device.settle_input()
-        if not modes.echoes and not self._echo and (now := self._device.line_modes()).echoes and len(sent) <= 256:
-            # The program turned the echo on just as we wrote. If there is one, it has come by now.
-            self._expect(LineDiscipline().type(sent, now))
+        if not modes.echoes and not self._echo and len(sent) <= _LONGEST_ECHOED_PIECE:
+            self._mind_a_late_echo(sent, read_output)
+        return None
+
+    def _mind_a_late_echo(self, sent: bytes, read_output: Callable[[], None]) -> None:
+        """The program may have turned the echo on just as we wrote. Once it has read the input, any copy is its own."""
+        modes = self._device.line_modes()
+        if modes.echoes and self._device.unread_input() >= len(sent):
+            self._expect(LineDiscipline().type(sent, modes))
             read_output()
             self._release(self._held)
-        return None
 
     def _next_piece(self, modes: LineModes) -> bool:
         data = self._waiting.popleft()

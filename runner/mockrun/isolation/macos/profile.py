@@ -4,12 +4,8 @@ Of the rules for one operation the last that matches decides, so paths go from t
 `Policy.zone`. A rule for `file-read-data` outranks any for `file-read*`, so every rule spells operations alike.
 """
 
-from mockrun.isolation.policy import SYSTEM_FOLDERS, Policy, Zone
+from mockrun.isolation.policy import MACOS_FOLDERS, SYSTEM_FOLDERS, Policy, Zone
 
-MACOS_FOLDERS = (
-    *("/System", "/Library", "/Applications", "/dev"),
-    *("/private/etc", "/private/var/db", "/private/var/select"),
-)
 _READ = "file-read-data file-read-xattr"  # not the metadata: `stat` never counts as a read
 _WRITE = "file-write* file-link"
 _CONNECT = "network-outbound"  # with a path, it means Unix sockets alone
