@@ -25,6 +25,7 @@ PIECES = [
     ),
     *(b"\x1b[", b"\x1b]", b"\x18", b"\x1b\\"),
 ]
+PLAIN_PIECES = [b"a", b"b", b"n", b"=1", b"2", b"\r", b"\n", b"........", b"........"]
 MATCHERS = [
     *(("text", text) for text in ("ab", "é", "世\n", "a  ", "\n\n", "n=12", "🚀")),
     *(
@@ -36,7 +37,7 @@ MATCHERS = [
 
 
 def split(data, chance):
-    cuts = sorted(chance.sample(range(len(data) + 1), chance.randint(0, len(data))))
+    cuts = sorted(chance.sample(range(len(data) + 1), min(len(data), chance.choice([1, 4, 30]))))
     return [data[start:end] for start, end in zip([0, *cuts], [*cuts, len(data)], strict=True) if start < end]
 
 
@@ -62,7 +63,8 @@ def expect_each(matchers, reads):
 def test_any_split_gives_the_same_verdicts_and_captures(seed):
     chance, matched = random.Random(seed), 0
     for _ in range(300):
-        data = b"".join(chance.choices(PIECES, k=chance.randint(1, 60)))
+        pieces = chance.choice([PIECES, PIECES, PLAIN_PIECES])
+        data = b"".join(chance.choices(pieces, k=chance.randint(1, 60)))
         matchers = [read_matcher(*chance.choice(MATCHERS), {}) for _ in range(4)]
         whole = expect_each(matchers, [data])
         matched += sum(map(bool, whole))

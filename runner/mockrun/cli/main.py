@@ -1,6 +1,7 @@
 """The `mockrun` command. Each subcommand is a module with `main(options)`, imported only when it is asked for."""
 
 import contextlib
+import gc
 import os
 import sys
 from importlib import import_module
@@ -40,6 +41,7 @@ def console() -> NoReturn:
                 stream.flush()
         except OSError:  # Python would try again on its way out, complain, and change the exit code
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    gc.freeze()  # or Python would search all that is loaded for garbage on its way out
     sys.exit(code)
 
 

@@ -27,11 +27,11 @@ class _StoppedEarly(BaseException):
 def main(options: argparse.Namespace) -> int:
     if not options.paths and options.format == "pretty" and not (options.json or options.junit or options.html):
         raise BadValue("Name the scenarios to run, as in:  mockrun scenarios", '"mockrun init" writes a first one.')
+    gc.disable()  # until all is loaded: imports and loading make no garbage worth looking for
     with contextlib.closing(Stop()) as stop, Pool(options.isolation, adopts_orphans=True) as pool:
         if not options.list:
-            is_one_file = len(options.paths) == 1 and os.path.isfile(options.paths[0]) and options.repeat == 1
             with contextlib.suppress(OSError):  # a scenario that needs a worker will say so
-                pool.warm_up(1 if is_one_file else min(options.jobs or usable_cores(), 4))
+                pool.warm_up(min(options.jobs or usable_cores(), _likely_count(options)))
         from mockrun.cli.outputs import Outputs
 
         outputs = Outputs(options, _rerun_options(options))
@@ -55,8 +55,17 @@ def main(options: argparse.Namespace) -> int:
             return outputs.finish(run)
 
 
+def _likely_count(options: argparse.Namespace) -> int:
+    """How many scenarios there may be, at a glance."""
+    count = 0
+    for path in options.paths[:256]:
+        with contextlib.suppress(OSError):
+            count += sum(1 if "." in name else 8 for name in os.listdir(path)) - 1
+        count += 1
+    return max(count, 1) * int(options.repeat)
+
+
 def _load(options: argparse.Namespace) -> tuple[list[Scenario], list[Problem]]:
-    gc.disable()  # imports and loading make no garbage worth looking for
     try:
         from mockrun.engine.selection import Selection
         from mockrun.loading.building import Overrides

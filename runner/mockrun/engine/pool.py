@@ -63,9 +63,9 @@ class Pool:
         self.close()
 
     def warm_up(self, count: int) -> None:
-        """Start workers now, so that they do their imports while scenarios are being loaded."""
+        """Fork workers now, while this process is small and has no threads. Later ones are fresh interpreters."""
         while len(self.idle) < count:
-            self.idle.append(Worker(self.level))
+            self.idle.append(Worker(self.level, may_fork=True))
 
     def run(
         self,
@@ -103,7 +103,7 @@ class Pool:
 
     def _bury(self, worker: Worker) -> None:
         worker.wait()
-        if self._strangers is not None and worker.process.returncode:
+        if self._strangers is not None and worker.process.wait():
             from mockrun.processes.reaper import kill_adopted
 
             kill_adopted(spare=self._strangers + self._worker_pids())

@@ -2,6 +2,8 @@
 
 import contextlib
 import os
+import sys
+from typing import Protocol
 
 from mockrun.engine.jobs import Job
 from mockrun.isolation.scratch import Root
@@ -12,9 +14,28 @@ from mockrun.scenario import IsolationLevel
 _EXIT_PATIENCE = 30.0
 
 
+class _Process(Protocol):
+    pid: int
+
+    def poll(self) -> int | None: ...
+
+    def wait(self) -> int: ...
+
+    def kill(self) -> None: ...
+
+
 class Worker:
-    def __init__(self, level: IsolationLevel) -> None:
-        self.process, self.channel = start_module("mockrun.engine.worker")
+    process: _Process
+
+    def __init__(self, level: IsolationLevel, may_fork: bool = False) -> None:
+        # A fresh worker is put in UTF-8 mode, as its programs' locale is. A forked one has to be in it already.
+        if sys.platform == "linux" and may_fork and sys.getfilesystemencoding() == "utf-8":
+            from mockrun.engine import worker
+            from mockrun.processes import forking
+
+            self.process, self.channel = forking.fork(worker.main, "mr-worker")
+        else:
+            self.process, self.channel = start_module("mockrun.engine.worker")
         self.channel.send(level)
         self.job: Job | None = None
         self._root: Root | None = None

@@ -1,5 +1,6 @@
 """From written steps to the flat list that runs. Each value is tried with the reader that the run will use."""
 
+import functools
 import os
 import sys
 from collections.abc import Callable
@@ -36,6 +37,7 @@ class StepList:
         self._has_terminal = False
         self._is_uncertain = False  # a step was not understood, so what seems to be missing may be its work
         self._count = 0
+        self._look_up = functools.cache(functools.partial(_look_up, known.values["project"]))
         self._including = [os.path.realpath(scenario_path)]
         self._is_skipped = known.lenient
         self._check_limits: CheckLimits | None = None
@@ -136,9 +138,9 @@ class StepList:
 
     def _include(self, step: WrittenStep, scopes: tuple[Scope, ...]) -> list[Step]:
         nodes: dict[str, Node] = step.value.value
-        path = self._included_path(nodes["file"])
-        document = self._read_included(path) if path else None
-        if path is None or document is None:
+        paths = self._included_paths(nodes["file"])
+        document = self._read_included(paths[0]) if paths else None
+        if paths is None or document is None:
             self._pass_over(step)
             return []
         known = self._known
@@ -148,7 +150,7 @@ class StepList:
         shadowed = {name: (known.values.get(name), name in known.later) for name in variables}
         scope = Scope(self._count, tuple(known.define(variables, self._problems).items()))
         self.defined |= variables.keys()
-        self._including.append(os.path.realpath(path))
+        self._including.append(paths[1])
         steps = self.of(document.steps, (*scopes, scope) if variables else scopes)
         self._including.pop()
         for name, (value, was_later) in shadowed.items():
@@ -158,35 +160,37 @@ class StepList:
             known.later |= {name} if was_later else set()
         return steps
 
-    def _included_path(self, node: Node) -> str | None:
+    def _included_paths(self, node: Node) -> tuple[str, str] | None:
+        """As it is named, and with links resolved."""
         before = len(self._problems)
         name = self._known.text(node, self._problems)
         if name is None:
             if len(self._problems) == before:
                 self._problems.append(node.problem("An include must be known before the run.", "Name the file itself."))
             return None
-        path = os.path.normpath(os.path.join(node.source.folder, name))
-        if "\0" in path or not os.path.isfile(path):
+        path, real, is_private = self._look_up(node.source.folder, name)
+        if real is None:
             message, hint = f"The file {name} does not exist.", "Its path starts at the folder of this file."
-        elif self._is_private(os.path.realpath(path), node):
+        elif is_private:
             message, hint = f"{name} lies in your real home, outside the project.", "Move it into the project."
-        elif os.path.realpath(path) in self._including:
+        elif real in self._including:
             message, hint = f"{name} includes itself, directly or through other files.", "Remove one include."
         elif len(self._including) > DEEPEST_INCLUDE:
             message, hint = f"Includes are nested deeper than the limit of {DEEPEST_INCLUDE}.", "Use fewer levels."
         else:
-            return path
+            return path, real
         self._problems.append(node.problem(message, hint))
         return None
 
-    def _is_private(self, path: str, node: Node) -> bool:
-        """A problem in an included file shows its lines, so a file of the person's own must not be read."""
-        caller = current_caller()
-        if not is_within_any(path, caller.real_home):
-            return False
-        project = os.path.realpath(self._known.values["project"])
-        if is_within(path, project) and not caller.covers_a_home(project):
-            return False
-        return not (
-            os.path.basename(path).startswith("_") or is_within(path, os.path.realpath(node.source.folder))
-        ) or not path.lower().endswith((".yaml", ".yml"))
+
+def _look_up(project: str, folder: str, name: str) -> tuple[str, str | None, bool]:
+    """An include's path, its real path if it exists, and whether it is one of the person's private files."""
+    path = os.path.normpath(os.path.join(folder, name))
+    if "\0" in path or not os.path.isfile(path):
+        return path, None, False
+    real, project, caller = os.path.realpath(path), os.path.realpath(project), current_caller()
+    in_project = is_within(real, project) and not caller.covers_a_home(project)
+    is_nearby = os.path.basename(real).startswith("_") or is_within(real, os.path.realpath(folder))
+    is_for_including = is_nearby and real.lower().endswith((".yaml", ".yml"))
+    # A problem in an included file shows its lines, so any other file in the home must not even be read.
+    return path, real, is_within_any(real, caller.real_home) and not (in_project or is_for_including)

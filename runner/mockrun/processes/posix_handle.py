@@ -1,11 +1,10 @@
 """A keeper on Linux or macOS, as its worker sees it."""
 
-import contextlib
 import errno
 import os
 import sys
 
-from mockrun.processes import posix_keeper, tree
+from mockrun.processes import forking, posix_keeper, tree
 from mockrun.processes.messages import KILL, Census
 
 assert sys.platform != "win32"
@@ -15,7 +14,8 @@ class ForkedKeeper:
     is_reusable = True
 
     def __init__(self) -> None:
-        self.pid, self.channel = posix_keeper.fork_keeper()
+        self._process, self.channel = forking.fork(posix_keeper.main, "mr-keeper")
+        self.pid = self._process.pid
         self._strays: list[tree.Process] = []
 
     def members(self) -> list[int]:
@@ -40,7 +40,6 @@ class ForkedKeeper:
         if self._strays or sys.platform != "linux":  # without a subreaper, nothing comes to the worker by itself
             for process in [tree.Process(pid) for pid in self.members()]:
                 process.send_signal(KILL)
-        with contextlib.suppress(OSError):
-            os.kill(self.pid, KILL)
-            os.waitpid(self.pid, 0)
+        self._process.kill()
+        self._process.wait()
         self.channel.close()

@@ -6,16 +6,14 @@ and exits.
 """
 
 import contextlib
-import gc
 import os
 import select
 import signal
 import sys
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING
 
 from mockrun.isolation.enforcement import Watcher, confinement
 from mockrun.isolation.scratch import Root
-from mockrun.problem import explained
 from mockrun.processes import posix_launch
 from mockrun.processes.channel import Channel
 from mockrun.processes.messages import Census, Emptied, Exited, Launch, NotStarted, Started
@@ -31,39 +29,11 @@ if TYPE_CHECKING:
 _SCAN_EVERY = 0.1
 
 
-def fork_keeper() -> tuple[int, Channel]:
-    """Only a process without threads may call this."""
-    ours, theirs = Channel.pair()
-    try:
-        pid = os.fork()
-    except OSError:
-        ours.close()
-        theirs.close()
-        raise
-    if pid == 0:
-        _live_as_keeper(theirs)
-    theirs.close()
-    return pid, ours
-
-
-def _live_as_keeper(worker: Channel) -> NoReturn:
-    try:
-        gc.freeze()  # the worker's garbage owns descriptor numbers that will mean other files here
-        os.setsid()
-        os.umask(0o022)
-        os.chdir("/")
-        signal.set_wakeup_fd(-1)
-        posix_launch.close_all_but([worker.fileno()])
-        nothing = os.open(os.devnull, os.O_RDWR)
-        os.dup2(nothing, 0)
-        os.dup2(nothing, 1)
-        os.close(nothing)
-        posix_launch.reset_signals()
-        _Keeper(worker, is_subreaper=adopt_orphans()).serve()
-    except Exception as error:
-        print(f"mockrun: {explained(error).message}", file=sys.stderr, flush=True)
-    finally:
-        os._exit(0)
+def main(worker: Channel) -> None:
+    os.umask(0o022)
+    os.chdir("/")
+    posix_launch.reset_signals()
+    _Keeper(worker, is_subreaper=adopt_orphans()).serve()
 
 
 class _Keeper:

@@ -5,13 +5,14 @@ import os
 import signal
 import sys
 import termios
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 import pexpect
 
 from mockrun.isolation.enforcement import Confinement
 from mockrun.problem import Unsafe
+from mockrun.processes import forking
 from mockrun.processes.channel import Channel
 from mockrun.processes.messages import Launch, NotStarted
 from mockrun.scenario import Size
@@ -29,22 +30,12 @@ def fork_program(launch: Launch, confinement: Confinement, status: Channel) -> t
     def become() -> NoReturn:
         try:
             # This also closes pexpect's own error pipe, which frees the keeper to answer the canary.
-            close_all_but(keep)
+            forking.close_all_but(keep)
             _become_program(launch, confinement, status)
         finally:
             os._exit(127)
 
     return _fork_on_pipes(become) if launch.size is None else _fork_on_terminal(launch.size, keep, become)
-
-
-def close_all_but(keep: Iterable[int]) -> None:
-    # macOS closes a range one number at a time, so there it must end at the last that is open.
-    end = max(map(int, os.listdir("/dev/fd"))) + 1 if sys.platform == "darwin" else os.sysconf("SC_OPEN_MAX")
-    first = 3
-    for descriptor in [*sorted(keep), min(end, 1 << 20)]:
-        if first < descriptor:
-            os.closerange(first, descriptor)
-        first = descriptor + 1
 
 
 class _Spawn(pexpect.spawn):  # type: ignore[type-arg]

@@ -28,13 +28,11 @@ class Pipe:
         return self._descriptor
 
     def read(self) -> bytes | None:
-        data = b""
-        while len(data) < _MOST_AT_ONCE:
-            chunk = self._read_once()
-            if not chunk:
-                return data or chunk
-            data += chunk
-        return data
+        chunks, size = [], 0
+        while size < _MOST_AT_ONCE and (chunk := self._read_once()):
+            chunks.append(chunk)
+            size += len(chunk)
+        return b"".join(chunks) if chunks else chunk
 
     def _read_once(self) -> bytes | None:
         try:

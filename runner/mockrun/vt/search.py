@@ -6,7 +6,7 @@ from collections import deque
 from typing import NamedTuple
 
 from mockrun.vt.matcher import Matcher
-from mockrun.vt.text_view import TextView
+from mockrun.vt.text_view import TextView, is_plain
 
 REGEX_REACH = 2 << 20  # characters; a regex match is sure to be found if it is no longer than this
 _ALWAYS_RESCAN = 8192
@@ -65,12 +65,21 @@ class Search:
         return self._unscanned > 0
 
     def feed(self, data: bytes) -> None:
-        text, view = self.end.view.read(data)
+        text, view = self.end.view.read(self._worth_reading(data))
         self._blocks.append(_Block(self.end, data, text))
         self.end = Position(self.end.offset + len(data), view, text[-1:] or self.end.previous)
         self._characters += len(text)
         self._bytes += len(data)
         self._unscanned += len(data)
+
+    def _worth_reading(self, data: bytes) -> bytes:
+        """Of plain output that lacks a one-line text, only the ends can be part of a match. That makes floods cheap."""
+        wanted = self.matcher.text
+        if self.matcher.kind != "text" or len(data) < 4 * len(wanted) or "\n" in wanted or self.end.view.unfinished:
+            return data
+        if not is_plain(data) or wanted.encode(errors="replace") in data:
+            return data
+        return data[: len(wanted)] + b"\n" + data[-len(wanted) :]
 
     def result(self, thorough: bool, complete: bool = False) -> Found | None:
         """Unless `thorough`, a long regex window is scanned only when it has doubled. `complete`: no more will come."""

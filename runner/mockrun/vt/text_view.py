@@ -25,14 +25,24 @@ class TextView(NamedTuple):
         # Invalid bytes are judged before their neighbours can join them, as they would be in separate reads.
         if not data.isascii():
             data = data.decode(errors="replace").encode()
-        data = data.translate(None, _UNSEEN)
+        if _has_any(data, _UNSEEN):
+            data = data.translate(None, _UNSEEN)
         after_cr = data.endswith(b"\r") if data else self.after_cr
         if self.after_cr:
             data = data.lstrip(b"\r").removeprefix(b"\n")
         if b"\r" in data:
-            simple = data.count(b"\r") == data.count(b"\r\n")
-            data = data.translate(None, b"\r") if simple else _LINE_ENDING.sub(b"\n", data)
+            without = data.replace(b"\r", b"")
+            data = without if len(data) - len(without) == data.count(b"\r\n") else _LINE_ENDING.sub(b"\n", data)
         return data.decode(), TextView(unfinished, after_cr)
+
+
+def is_plain(data: bytes) -> bool:
+    """Whether it reads as itself, line endings aside."""
+    return data.isascii() and not _has_any(data, b"\x1b" + _UNSEEN)
+
+
+def _has_any(data: bytes, wanted: bytes) -> bool:
+    return any(byte in data for byte in wanted)  # one memchr each is far faster than a regex or a translation
 
 
 def _seen_as(sequence: re.Match[bytes]) -> bytes:
