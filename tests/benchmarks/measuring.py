@@ -24,13 +24,19 @@ def workplace():
         yield folder, env
 
 
-def seconds(command, env):
+def seconds(name, command, env):
+    """None when a peer fails: that round of its is left out. A failure of mockrun ends the benchmark."""
     began = time.perf_counter()
-    subprocess.run(command, env=env, stdout=subprocess.DEVNULL, check=True)
+    done = subprocess.run(
+        command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=command[0] == MOCKRUN
+    )
+    if done.returncode:
+        print(f"{name} failed a round: {done.stderr.decode().strip().splitlines()[-1:]}", flush=True)
+        return None
     return time.perf_counter() - began
 
 
 def medians(commands, env, rounds=5):
     """The commands take turns, so that a slow spell of the machine falls on all. The first round only warms up."""
-    times = [{name: seconds(command, env) for name, command in commands.items()} for _ in range(rounds + 1)]
-    return {name: statistics.median(each[name] for each in times[1:]) for name in commands}
+    times = [{name: seconds(name, command, env) for name, command in commands.items()} for _ in range(rounds + 1)]
+    return {name: statistics.median(each[name] for each in times[1:] if each[name]) for name in commands}
