@@ -19,7 +19,7 @@ from mockrun.report.lines import notes, plain, safe, scenario_lines
 from mockrun.result import ScenarioResult
 from mockrun.scenario import Scenario, Settings
 from mockrun.steps.values import duration
-from mockrun.variables import BUILT_IN
+from mockrun.variables import assignment
 
 
 class Scenarios:
@@ -63,15 +63,10 @@ class Scenarios:
 
 
 def _overrides(definitions: list[str], timeout: str | None) -> Overrides:
-    variables = {}
-    for definition in definitions:
-        name, equals, variables[name] = definition.partition("=")
-        if not equals or not re.fullmatch(r"[A-Za-z_][\w-]*", name, re.ASCII) or name in BUILT_IN:
-            raise pytest.UsageError("Write --mockrun-var as NAME=VALUE, with a name that is not one of mockrun's own.")
     try:
-        return Overrides(variables, None if timeout is None else duration(timeout))
+        return Overrides(dict(map(assignment, definitions)), None if timeout is None else duration(timeout))
     except BadValue as error:
-        raise pytest.UsageError(f"--mockrun-timeout: {error.message} {error.hint}") from error
+        raise pytest.UsageError(f"--mockrun-var or --mockrun-timeout: {error.message} {error.hint}") from error
 
 
 class ScenarioFile(pytest.File):

@@ -15,6 +15,22 @@ def references(text: str) -> list[str]:
     return [found["name"] for found in REFERENCE.finditer(text) if found["name"]] if "${" in text else []
 
 
+def check_name(name: str) -> str:
+    """For a variable that is given from outside a scenario."""
+    if name in BUILT_IN:
+        raise BadValue(f"${{{name}}} is one of mockrun's own variables.", "Choose another name.")
+    if not re.fullmatch(r"[A-Za-z_][\w-]*", name, re.ASCII):
+        raise BadValue(f'"{name}" cannot be the name of a variable.', "Use letters, digits and _.")
+    return name
+
+
+def assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise BadValue("A variable needs a name and a value.", "Write it as NAME=VALUE.")
+    return check_name(name), value
+
+
 def escape_references(text: str) -> str:
     """The text as a scenario must spell it so that nothing in it is expanded."""
     return text.replace("${", "$${")

@@ -89,6 +89,7 @@ def test_the_callers_xdg_folders_are_part_of_the_real_home(play, project, monkey
     play(steps("run: mock exit", isolation=f"{{write: [{project.base}/xdg/app]}}"), "unsafe")
 
 
+@pytest.mark.linux
 @pytest.mark.parametrize("script", ["exec 3< ${env.DECOY}/diary.txt", "cd ${env.DECOY}", "exec 3> ${project}/log"])
 def test_where_nothing_blocks_a_breach_aborts_the_whole_run(project, script):
     project.write("a.yaml", steps(shell(f"{script}; echo up; read x"), "expect: up", "verify_isolation"))

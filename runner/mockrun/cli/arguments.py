@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from mockrun import __version__
 from mockrun.problem import BadValue, did_you_mean
-from mockrun.variables import BUILT_IN
+from mockrun.variables import assignment
 
 COMMANDS = {
     "run": "run scenarios (the default)",
@@ -41,22 +41,21 @@ def _count(lowest: int, highest: int) -> Callable[[str], int]:
     return parse
 
 
+def _explaining(parse: Callable[[str], object]) -> Callable[[str], object]:
+    def convert(text: str) -> object:
+        try:
+            return parse(text)
+        except BadValue as error:
+            raise argparse.ArgumentTypeError(f"{error.message} {error.hint}") from error
+
+    return convert
+
+
+@_explaining
 def _duration(text: str) -> float:
     from mockrun.steps.values import duration
 
-    try:
-        return duration(text)
-    except BadValue as error:
-        raise argparse.ArgumentTypeError(f"{error.message} {error.hint}") from error
-
-
-def _variable(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not equals or not re.fullmatch(r"[A-Za-z_][\w-]*", name, re.ASCII):
-        raise argparse.ArgumentTypeError("write it as NAME=VALUE")
-    if name in BUILT_IN:
-        raise argparse.ArgumentTypeError(f"{name} is one of mockrun's own variables")
-    return name, value
+    return duration(text)
 
 
 def _shard(text: str) -> tuple[int, int]:
@@ -67,7 +66,9 @@ def _shard(text: str) -> tuple[int, int]:
 
 
 def _add_variables(parser: "argparse._ActionsContainer") -> None:
-    parser.add_argument("--var", type=_variable, action="append", default=[], metavar="NAME=VALUE", help="set ${NAME}")
+    parser.add_argument(
+        "--var", type=_explaining(assignment), action="append", default=[], metavar="NAME=VALUE", help="set ${NAME}"
+    )
 
 
 def _add_isolation(parser: Parser, keeps: bool = True) -> None:

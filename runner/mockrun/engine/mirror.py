@@ -6,7 +6,6 @@ them. Nor is it asked for key encodings that a scenario cannot send, or given an
 
 import re
 
-from mockrun.vt.display import Display
 from mockrun.vt.tokenizer import SEQUENCE, split_complete
 
 _WITHHELD = re.compile(
@@ -16,16 +15,6 @@ _WITHHELD = re.compile(
 _PRIVATE_MODES = re.compile(rb"\x1b\[\?([0-9;]+)([hl])")
 _ON_BY_DEFAULT = (b"7", b"25")
 _ALTERNATE_SCREENS = {b"47", b"1047", b"1049"}
-
-
-class AnsweringDisplay(Display):
-    """A mirrored terminal drops the answers of its display, so this one keeps the last of them."""
-
-    answers = b""
-
-    def feed(self, data: bytes) -> bytes:
-        self.answers = super().feed(data)
-        return self.answers
 
 
 class Mirror:

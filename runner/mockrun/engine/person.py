@@ -12,7 +12,7 @@ import tty
 from collections.abc import Iterator
 from typing import Any
 
-from mockrun.engine.mirror import AnsweringDisplay, Mirror
+from mockrun.engine.mirror import Mirror
 from mockrun.engine.onlooker import LEAVE_KEY, LEAVE_PRESSES, Onlooker
 from mockrun.problem import Interrupted
 from mockrun.processes.readiness import wait_ready
@@ -96,7 +96,7 @@ class Person:
         readers[self._signals] = self._hear_signals
         for program in self._run.programs if self._run else ():
             if isinstance(program, Terminal) and program.mirror is None:  # before its first output is read
-                self._watch(program)
+                program.mirror = self._pass_output_on
         terminal = self._terminal
         if terminal is None or terminal.exit or not terminal.is_open:
             return
@@ -107,19 +107,10 @@ class Person:
         elif self._is_live or terminal.keyboard.is_idle:
             readers[_KEYBOARD] = lambda: self._hear_keyboard(terminal)
 
-    def _watch(self, terminal: Terminal) -> None:
-        assert self._run
-        masker = self._run.masker
-        display = terminal.display = AnsweringDisplay(*terminal.size)
-
-        def mirror(data: bytes) -> None:
-            self._has_output = True
-            if display.answers:
-                terminal.keyboard.reply(display.answers)
-            if self._run:
-                self._show(masker.raw(self._mirror.shown(data)))
-
-        terminal.mirror = mirror
+    def _pass_output_on(self, data: bytes) -> None:
+        self._has_output = True
+        if self._run:
+            self._show(self._run.masker.raw(self._mirror.shown(data)))
 
     def _show(self, data: bytes) -> None:
         while data:

@@ -14,7 +14,7 @@ from mockrun.loading.documents import Document
 from mockrun.loading.loader import Loaded, Loader
 from mockrun.problem import BadValue, Location, Problem
 from mockrun.scenario import Grants, IsolationLevel, Scenario, Settings
-from mockrun.variables import BUILT_IN, expand
+from mockrun.variables import check_name, expand
 
 STAND_IN_STEPS = "steps: [expect_no_orphans]\n"  # a scenario needs a step to be valid
 # What mockrun, its Python and the version managers need. None of them holds a credential.
@@ -70,10 +70,7 @@ class Project:
 
 class _Confined(Loader):
     def __init__(self, project: Project, variables: Mapping[str, str]) -> None:
-        for name in variables:
-            if name in BUILT_IN or not re.fullmatch(r"[A-Za-z_][\w-]*", name, re.ASCII):
-                raise BadValue(f'"{name}" cannot be the name of a variable.', "Choose another name.")
-        super().__init__(Overrides(variables), lints=True)
+        super().__init__(Overrides({check_name(name): value for name, value in variables.items()}), lints=True)
         self._project = project
 
     def _support_file(self, path: str, kind: str) -> Document | None:

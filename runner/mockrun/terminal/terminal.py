@@ -30,7 +30,7 @@ class Terminal(Program):
         self.output = Output(launch.policy.root)
         self.display = Display(*launch.size)
         self.recording = Recording(launch.size) if records else None
-        self.mirror: Callable[[bytes], None] | None = None  # a person's terminal, which then answers the queries
+        self.mirror: Callable[[bytes], None] | None = None  # shows the output to a person too
         self.is_open = self.was_hung_up = False
         self.last_activity = time.monotonic()
         self.escape_is_pending = False  # the next input must not be read as part of it
@@ -79,7 +79,7 @@ class Terminal(Program):
             self.keyboard.receive(printed)
             if self.mirror:
                 self.mirror(data)
-            elif replies:
+            if replies:
                 self.keyboard.reply(replies)
 
     def resize(self, size: Size) -> None:
