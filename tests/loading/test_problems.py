@@ -15,6 +15,7 @@ BAD_STEPS = {
     "expect hello": '- expect: "hello"',
     "expect:hello": '- expect: "hello"',
     "expect": "has no value",
+    "spawn": "has no value",
     "expect: Password:": '- expect: "Password:"',
     "expect: Name: Bob": '- expect: "Name: Bob"',
     "expect: [y/n]": '- expect: "[y/n]"',
