@@ -134,6 +134,20 @@ def test_cleanup_is_confined_too_and_runs_after_a_violation(play, project):
     assert (out / "ran").exists()
 
 
+def test_further_attempts_of_a_stopped_program_cut_no_cleanup_step_short(play):
+    burst = shell("for n in 1 2 3 4 5 6 7 8; do touch ${env.DECOY}/$n & done; sleep 600", "run")
+    for _ in range(10):
+        result = play(steps(burst, cleanup="[write_file: done]"), "unsafe")
+        assert result.steps[-1].status == "passed"
+
+
+def test_a_cleanup_step_that_violates_is_ended_before_the_next(play):
+    violating = "run: {shell: 'echo $$ > pid; touch ${env.DECOY}/new; sleep 600'}"
+    cleanup = f"[{violating}, run: {{shell: 'kill -0 $(cat pid)', exit: 1}}]"
+    result = play(steps("run: mock exit", cleanup=cleanup), "unsafe")
+    assert [step.status for step in result.steps] == ["passed", "failed", "passed"]
+
+
 def test_a_link_that_leads_out_of_the_home_is_still_the_persons_data(play, project):
     (project.base / "disk").mkdir()
     (project.base / "disk/photo").write_text("x")

@@ -45,7 +45,7 @@ class Play:
         self._frames: dict[Terminal, Frame] = {}
         self._artifacts: list[str] = []
         self._violations_seen = 0
-        self._is_set_up = self._is_breached = False
+        self._is_set_up = self._is_breached = self._was_just_unsafe = False
         scenario, settings = job.scenario, job.settings
         self._scratch = Scratch(job.parent, settings.keep)
         try:
@@ -127,17 +127,24 @@ class Play:
 
     def _clean_up(self) -> None:
         run = self.run
-        if self.status == "unsafe":
-            self._kill_all()  # a violation ends the scenario at once
+        self._kill_if_just_unsafe()
         may_run = self._is_set_up and not (self._is_breached and not run.sandbox.enforcement.blocks)
         latest = time.monotonic() + _CLEANUP_AFTER_INTERRUPT if self.was_interrupted else None
         self.was_interrupted = False
         for step in run.scenario.cleanup:
             if may_run and not self.was_interrupted:
                 self.perform(step, cleanup=True, latest=latest)
+                self._kill_if_just_unsafe()
             else:
                 self.steps.append(_step_result(step, "skipped", cleanup=True))
         self.was_interrupted |= latest is not None
+
+    def _kill_if_just_unsafe(self) -> None:
+        """The programs end at once. What more they tried before that must not cut the next cleanup step short."""
+        if self._was_just_unsafe:
+            self._was_just_unsafe = False
+            self._kill_all()
+            self._violations_seen = len(findings.violations(self.run))
 
     def _tear_down(self) -> None:
         run = self.run
@@ -214,6 +221,7 @@ class Play:
     def _fail(self, status: Status, error: Explained, reword: bool = False) -> None:
         """The gravest verdict stands, and of equal ones the first."""
         run = self.run
+        self._was_just_unsafe |= status == "unsafe"
         if _SEVERITY.index(status) <= _SEVERITY.index(self.status):
             if reword and self.failure:
                 self.failure = dataclasses.replace(self.failure, message=error.message, hint=error.hint)

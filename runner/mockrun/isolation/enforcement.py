@@ -13,7 +13,6 @@ class Enforcement(NamedTuple):
     landlock: int = 0  # its version
     watched: bool = False
     sandbox_exec: bool = False
-    shields_bystanders: bool = False
     gaps: tuple[str, ...] = ()  # why something does not work
 
     @property
@@ -54,7 +53,8 @@ def establish() -> Enforcement:
         from mockrun.isolation.linux.probe import probe, shield_bystanders
 
         found = probe()
-        return found._replace(shields_bystanders=shield_bystanders(found.landlock))
+        shield_bystanders(found.landlock)
+        return found
     if sys.platform == "darwin":
         from mockrun.isolation.macos.confinement import probe
 

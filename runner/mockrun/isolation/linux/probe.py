@@ -37,10 +37,10 @@ def probe() -> Enforcement:
     )
 
 
-def shield_bystanders(abi: int) -> bool:
+def shield_bystanders(abi: int) -> None:
     """From now on this process, and all that it starts, can signal only one another."""
     if abi < landlock.SIGNAL_SCOPE_VERSION:
-        return False
+        return
     # Every layer denies REFER unless it grants it, and renames would fail with EXDEV.
     ruleset = landlock.Ruleset(landlock.REFER, landlock.SCOPE_SIGNAL)
     try:
@@ -49,7 +49,6 @@ def shield_bystanders(abi: int) -> bool:
         ruleset.restrict_self()
     finally:
         ruleset.close()
-    return True
 
 
 def _try_landlock() -> None:
