@@ -28,13 +28,13 @@ def test_the_echo_is_drawn_but_not_printed_however_it_is_split(name):
         marked = b"".join(marker.mark(data[at : at + size]) for at in range(0, len(data), size)) + marker.release()
         views = [unmarker.views(marked[at : at + size]) for at in range(0, len(marked), size)]
         assert b"".join(shown for shown, _ in views) == data
-        assert as_text(b"".join(own for _, own in views)) == printed
+        assert as_text(b"".join(part for _, own in views for part in own)) == printed
 
 
 def test_a_line_that_is_never_echoed_does_not_let_the_next_echo_through():
     marker = EchoMarker()
     marker.expect(echoed_lines("secret\rshown\r"))
-    assert Unmarker().views(marker.mark(b"shown\r\nok"))[1] == b"ok"
+    assert Unmarker().views(marker.mark(b"shown\r\nok"))[1] == [b"", b"ok"]
 
 
 def test_replies_and_keys_are_not_awaited():

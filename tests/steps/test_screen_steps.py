@@ -93,3 +93,9 @@ def test_a_snapshot_waits_until_the_screen_is_equal(play, project):
 def test_update_never_writes_through_a_link(play, project):
     (project.path / "__snapshots__").symlink_to(project.home)
     assert "behind a link" in said(play(steps("spawn: echo hi", "snapshot: a"), "unsafe", update=True))
+
+
+def test_absent_does_not_pass_on_a_screen_that_is_yet_to_be_drawn(play):
+    gone = "expect_screen: {text: hi, absent: true, timeout: 900ms}"
+    assert "still shows" in said(play(steps(shell("sleep 0.05; echo hi; sleep 60"), gone), "failed"))
+    play(steps("spawn: sleep 60", gone))

@@ -49,6 +49,7 @@ def test_the_last_output_of_a_fast_program_is_never_lost(play):
         r'write: "one two\x17hello\r"',
         r'write: "é\x7f\e[Ahello\x16\x03\r"',
         r'write: "\x13hello\r\x11"',
+        r'write: "hello\x12"',
         r'paste: "hello\nhello"',
         f"write_line: {'hello ' * 600}",
     ],
@@ -181,3 +182,26 @@ def test_input_typed_ahead_of_an_exit_never_fails_by_chance(play):
 def test_a_line_editors_own_echo_is_output(play):
     turn = ['expect: "$ "', "write_line: echo $((6 * 7))", "expect: {regex: ^42$}"]
     play(steps("spawn: {command: bash --norc, env: {PS1: '$ ', TERM: dumb}}", *turn * 300))
+
+
+@pytest.mark.parametrize("prompt", ["Name?", '"Name? "', "Na"])
+def test_a_line_begins_where_the_echo_of_enter_ended_one(play, prompt):
+    asked = [shell('printf "Name? "; read x; printf "\\033[1m"; echo "ERROR $x"; echo more'), f"expect: {prompt}"]
+    asked += ["wait_for: {input: line}", "write_line: Al", "expect_exit"]
+    play(
+        steps(*asked, r"expect: {regex: '^ERROR (?P<x>\w+)$'}", r'expect: {equals: "\nmore\n"}', "run: test ${x} = Al")
+    )
+    play(steps(*asked, "expect_not: {regex: ^ERROR}"), "failed")
+    play(steps(*asked, "expect_not: {regex: ^RROR}", 'expect_not: "\\nERROR"'))
+
+
+def test_no_empty_line_follows_the_last_newline(play):
+    play(steps(r"run: {command: echo hello, stdout: {regex: '^\d*$'}}"), "failed")
+    play(steps("spawn: echo hello", "expect_exit", "expect_not: {regex: ^$}"))
+    play(steps("run: {command: 'true', stdout: {regex: ^$}}", shell("echo a; echo", "run", stdout={"regex": "^$"})))
+
+
+def test_empty_counts_bytes_that_show_nothing(play):
+    zeros = shell("head -c 9 /dev/zero > f", "run")
+    play(steps(zeros, "expect_file: {path: f, empty: false}"))
+    assert "is not empty" in said(play(steps(zeros, "expect_file: {path: f, empty: true}", timeout="50ms"), "failed"))

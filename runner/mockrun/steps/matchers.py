@@ -16,7 +16,7 @@ FIELDS = ("text", "regex", "bytes", "hex", "equals", "empty")
 
 def read_matcher(field: str, raw: Any, values: Values) -> Matcher:
     if field == "empty":
-        return Matcher("equals") if raw else Matcher("regex", pattern=re.compile("(?s)."))
+        return Matcher("empty" if raw else "not empty")
     text = expand(raw, values, re.escape if field == "regex" else str)
     if not text:
         raise BadValue(

@@ -22,6 +22,7 @@ from mockrun.vt.text_view import normalize
 
 _LOOKS = ("color", "background", "bold", "underline", "reverse")
 _FASTEST_LOOK = 0.01
+_FIRST_DRAWING = 1.0
 
 Seen = TypeVar("Seen")
 
@@ -115,6 +116,8 @@ def expect_screen(
             return None
         if sighting and matcher and matcher.may_grow and sighting.cells and sighting.cells[-1][0] == frame.cursor[0]:
             return sighting.captures, SETTLE  # the program may be in the middle of this row
+        if absent and not terminal.output.spool.end:
+            return {}, _FIRST_DRAWING  # nothing is on the screen of a program that is only starting
         return (sighting.captures if sighting else {}), 0.0
 
     terminal.read()

@@ -25,8 +25,8 @@ class Stream(Protocol):
 class Device(Stream, Protocol):
     """Our side of a terminal."""
 
-    def views(self, data: bytes) -> tuple[bytes, bytes]:
-        """What was read, as the screen is to get it, and less what the device knows to be no program's output."""
+    def views(self, data: bytes) -> tuple[bytes, list[bytes]]:
+        """What was read, as the screen is to get it; and less any echo that the device knows, cut at its newlines."""
 
     def line_modes(self) -> LineModes: ...
 

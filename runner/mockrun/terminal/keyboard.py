@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Callable
 
 from mockrun.terminal.device import Device
+from mockrun.terminal.output import Output
 from mockrun.vt.echo import LineDiscipline, LineModes, LineTooLong, without_echo, without_scattered_echo
 
 _PIECE = re.compile(rb"[\x00-\x1a\x1c-\x1f\x7f]|[^\x00-\x1a\x1c-\x1f\x7f]{1,200}[\r\n]?")
@@ -24,11 +25,11 @@ _MOST_WAITING_REPLIES = 1000
 
 
 class Keyboard:
-    def __init__(self, device: Device, deliver: Callable[[bytes], None]) -> None:
+    def __init__(self, device: Device, output: Output) -> None:
         self.taken = 0  # bytes that the terminal has accepted
         self.overlong_line = False
         self.echoed = b""  # the latest echo, for hints
-        self._device, self._deliver = device, deliver
+        self._device, self._output = device, output
         self._waiting: deque[memoryview] = deque()
         self._piece = b""  # being written
         self._discipline = LineDiscipline()
@@ -118,11 +119,16 @@ class Keyboard:
     def receive(self, data: bytes) -> None:
         """Pass output on, less the echo."""
         if not self._echo:
-            return self._deliver(data)
+            return self._output.append(data)
         self._held += data
         rest = without_echo(self._held, self._echo)
         if rest is not None:
             self.echoed = (self.echoed + self._echo)[-4096:]
+            start = self._held.find(self._echo)
+            if self._echo.endswith(b"\n") and rest[:start] == self._held[:start]:
+                self._output.append(rest[:start])
+                self._output.begin_line()
+                rest = rest[start:]
             self._release(rest)
         return None
 
@@ -137,7 +143,7 @@ class Keyboard:
             return
         if self._device.unread_input() > _FULL_INPUT and still_echoes:
             # It will come when the program reads. Until then nothing that comes is part of it.
-            self._deliver(self._held[: -len(self._echo)])
+            self._output.append(self._held[: -len(self._echo)])
             self._held, self._echo_since = self._held[-len(self._echo) :], time.monotonic()
         elif not still_echoes:
             self._release(self._held)
@@ -148,5 +154,4 @@ class Keyboard:
 
     def _release(self, output: bytes) -> None:
         self._echo = self._held = b""
-        if output:
-            self._deliver(output)
+        self._output.append(output)

@@ -1,6 +1,7 @@
 """One stream of a program's output, and how much of it steps have consumed."""
 
 import time
+from bisect import bisect_left, bisect_right
 from collections import deque
 
 from mockrun.terminal.loop import Loop
@@ -20,6 +21,7 @@ class Output:
         self.spool = Spool(folder)
         self.position = Position()
         self.ended = False
+        self.line_starts: list[int] = []  # offsets at which only the echo of Enter ended a line
         self._recent: deque[bytes] = deque()
         self._recent_size = 0
 
@@ -32,8 +34,13 @@ class Output:
         while self._recent_size - len(self._recent[0]) >= _RECENT:
             self._recent_size -= len(self._recent.popleft())
 
+    def begin_line(self) -> None:
+        if self._recent and not self._recent[-1].endswith(b"\n") and self.line_starts[-1:] != [self.spool.end]:
+            self.line_starts.append(self.spool.end)
+
     def consume(self, position: Position) -> None:
         self.position = position
+        del self.line_starts[: bisect_left(self.line_starts, position.offset)]
         self.spool.forget(position.offset)
 
     def recent_bytes(self, consumed_too: bool = False) -> bytes:
@@ -76,7 +83,7 @@ class Lookout:
     def _look(self, thorough: bool) -> Found | None:
         search, spool = self.search, self._output.spool
         while search.end.offset < spool.end:
-            search.feed(spool.read(search.end.offset, self._block))
+            self._feed_a_block()
             self._block = min(self._block * 4, _LARGEST_BLOCK)
             found = search.result(thorough=False)
             if found and found.settled:
@@ -87,3 +94,9 @@ class Lookout:
         if thorough:
             self._rescan_at = time.monotonic() + _RESCAN
         return search.result(thorough, self._output.ended)
+
+    def _feed_a_block(self) -> None:
+        offset, starts = self.search.end.offset, self._output.line_starts
+        later = bisect_right(starts, offset)
+        size = min(self._block, starts[later] - offset) if later < len(starts) else self._block
+        self.search.feed(self._output.spool.read(offset, size), begins_line=later > 0 and starts[later - 1] == offset)

@@ -68,8 +68,8 @@ class PseudoTerminal(Pipe):
         chunk = super()._read_once()
         return super()._read_once() if chunk is None else chunk  # Linux can report the end one read too soon
 
-    def views(self, data: bytes) -> tuple[bytes, bytes]:
-        return data, data
+    def views(self, data: bytes) -> tuple[bytes, list[bytes]]:
+        return data, [data]
 
     def line_modes(self) -> LineModes:
         try:
@@ -119,6 +119,7 @@ def _line_modes(attributes: list[Any]) -> LineModes:
     roles = (
         (canonical, {termios.VEOF: "eof", termios.VERASE: "erase", termios.VKILL: "kill"}),
         (canonical and local & termios.IEXTEN, {termios.VWERASE: "word", termios.VLNEXT: "next"}),
+        (canonical and local & termios.IEXTEN and local & termios.ECHO, {termios.VREPRINT: "reprint"}),
         (local & termios.ISIG, {termios.VINTR: "signal", termios.VQUIT: "signal", termios.VSUSP: "signal"}),
         (inputs & termios.IXON, {termios.VSTOP: "stop", termios.VSTART: "start"}),
     )
@@ -130,6 +131,9 @@ def _line_modes(attributes: list[Any]) -> LineModes:
         echo_newline=bool(local & termios.ECHONL),
         echo_controls=bool(local & termios.ECHOCTL),
         rubs_out=bool(local & termios.ECHOE),
+        rubs_out_lines=bool(local & termios.ECHOKE),
+        newline_after_kill=bool(local & termios.ECHOK),
+        prints_erased=bool(local & termios.ECHOPRT),
         cr_to_newline=bool(inputs & termios.ICRNL),
         newline_to_cr=bool(inputs & termios.INLCR),
         ignores_cr=bool(inputs & termios.IGNCR),

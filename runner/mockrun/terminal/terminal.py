@@ -41,7 +41,7 @@ class Terminal(Program):
 
     def _started(self, keeper: Keeper) -> None:
         self.device = open_device(keeper)
-        self.keyboard = Keyboard(self.device, self.output.append)
+        self.keyboard = Keyboard(self.device, self.output)
         self.is_open = True
 
     def _exited(self) -> None:
@@ -72,11 +72,14 @@ class Terminal(Program):
             self._end()
         elif data:
             self.last_activity = time.monotonic()
-            data, printed = self.device.views(data)
+            data, (printed, *after_echoed_lines) = self.device.views(data)
             if self.recording:
                 self.recording.add(data)
             replies = self.display.feed(data)
             self.keyboard.receive(printed)
+            for printed in after_echoed_lines:
+                self.output.begin_line()
+                self.keyboard.receive(printed)
             if self.mirror:
                 self.mirror(data)
             if replies:

@@ -64,7 +64,7 @@ class RelayedConsole(RelayedPipe):
         self._unfinished = sent[codecs.utf_8_decode(sent)[1] :]
         return count
 
-    def views(self, data: bytes) -> tuple[bytes, bytes]:
+    def views(self, data: bytes) -> tuple[bytes, list[bytes]]:
         return self._unmarker.views(data)
 
     def line_modes(self) -> LineModes:

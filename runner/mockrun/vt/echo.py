@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 _RUB_OUT = b"\b \b"
 _PLAIN_RUN = re.compile(rb"[^\x00-\x1f\x7f\xff]+")
-_LAST_CHARACTER = re.compile(rb"(?:[\xc0-\xff][\x80-\xbf]*|.)\Z", re.DOTALL)
+_CONTROL = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
+_CHARACTER = re.compile(rb"[\xc0-\xff][\x80-\xbf]*|.", re.DOTALL)
+_LAST_CHARACTER = re.compile(rb"(?:%b)\Z" % _CHARACTER.pattern, re.DOTALL)
 _LAST_WORD = re.compile(rb"[\w\x80-\xff]*[^\w\x80-\xff]*\Z")
 _MOST_FRAGMENTS = 8
 
@@ -18,16 +20,27 @@ class LineModes(NamedTuple):
     echo_newline: bool = False
     echo_controls: bool = True
     rubs_out: bool = True
+    rubs_out_lines: bool = True
+    newline_after_kill: bool = True
+    prints_erased: bool = False
     cr_to_newline: bool = False
     newline_to_cr: bool = False
     ignores_cr: bool = False
     newline_as_crlf: bool = False
-    special: tuple[tuple[int, str], ...] = ()  # a byte and its role: signal, stop, start, eof, erase, word, kill, next
+    # A byte and its role: signal, stop, start, eof, erase, word, kill, next or reprint.
+    special: tuple[tuple[int, str], ...] = ()
     longest_line: int = 4095
 
     @property
     def echoes(self) -> bool:
         return self.echo or (self.canonical and self.echo_newline)
+
+    @property
+    def newline(self) -> bytes:
+        return b"\r\n" if self.newline_as_crlf else b"\n"
+
+    def shown(self, data: bytes) -> bytes:
+        return _CONTROL.sub(lambda byte: b"^%c" % (byte[0][0] ^ 0x40), data) if self.echo_controls else data
 
 
 class LineTooLong(Exception):
@@ -39,7 +52,7 @@ class LineDiscipline:
 
     def __init__(self) -> None:
         self.line = b""
-        self._literal_next = False
+        self._literal_next = self._is_printing_erased = False
 
     def type(self, data: bytes, modes: LineModes) -> bytes:
         """The echo that `data` causes."""
@@ -64,12 +77,14 @@ class LineDiscipline:
             if len(self.line) > modes.longest_line:
                 self.line = b""
                 raise LineTooLong
-        return shown if modes.echo else b""
+        return self._end_of_erased() + shown if modes.echo else b""
+
+    def _end_of_erased(self) -> bytes:
+        was_printing, self._is_printing_erased = self._is_printing_erased, False
+        return b"/" if was_printing else b""
 
     def _control(self, byte: bytes, modes: LineModes) -> bytes:
-        is_spelt = modes.echo_controls and byte not in b"\t\xff"
-        shown = b"^" + bytes([byte[0] ^ 0x40]) if is_spelt else byte
-        newline = b"\r\n" if modes.newline_as_crlf else b"\n"
+        shown, newline = modes.shown(byte), modes.newline
         if self._literal_next:
             self._literal_next = False
             return self._add(byte, shown, modes)
@@ -81,7 +96,9 @@ class LineDiscipline:
             return shown if modes.echo and role == "signal" else b""
         if role == "next":
             self._literal_next = True
-            return b"^\b" if modes.echo and modes.echo_controls else b""
+            return self._end_of_erased() + b"^\b" * modes.echo_controls if modes.echo else b""
+        if role == "reprint":
+            return self._end_of_erased() + shown + newline + modes.shown(self.line)
         if role:
             return self._erase(role, shown, modes)
         if byte == b"\r" and modes.cr_to_newline:
@@ -100,9 +117,15 @@ class LineDiscipline:
         erased, self.line = self.line[kept:], self.line[:kept]
         if not (modes.echo and erased):
             return b""
-        if not modes.rubs_out:
+        if role == "kill" and not (modes.rubs_out and modes.rubs_out_lines and modes.newline_after_kill):
+            return self._end_of_erased() + shown + modes.newline * modes.newline_after_kill
+        if modes.prints_erased:
+            start, self._is_printing_erased = b"" if self._is_printing_erased else b"\\", True
+            backwards = b"".join(reversed(_CHARACTER.findall(erased)))
+            return start + modes.shown(backwards) + (b"" if self.line else self._end_of_erased())
+        if role == "erase" and not modes.rubs_out:
             return shown
-        columns = sum(2 if byte < 0x20 and byte != 9 else byte & 0xC0 != 0x80 and byte != 9 for byte in erased)
+        columns = sum(byte >= 0x20 and byte != 0x7F and byte & 0xC0 != 0x80 for byte in modes.shown(erased))
         return _RUB_OUT * columns
 
 

@@ -14,14 +14,14 @@ _MAY_RUN_OVER_ANY_TEXT = re.compile(
 
 
 class Matcher(NamedTuple):
-    kind: Literal["text", "regex", "bytes", "hex", "equals"]
+    kind: Literal["text", "regex", "bytes", "hex", "equals", "empty", "not empty"]
     text: str = ""
     data: bytes = b""
     pattern: re.Pattern[str] | None = None
 
     def __str__(self) -> str:
-        if self.kind == "regex" and not self.text:
-            return "text"
+        if self.kind in ("empty", "not empty"):
+            return "nothing" if self.kind == "empty" else "something"
         if self.kind == "regex":
             return f"text that matches /{visible(self.text)}/"
         if self.kind == "hex":
@@ -31,8 +31,8 @@ class Matcher(NamedTuple):
     @property
     def mismatch(self) -> str:
         """What to say of a whole file or stream that does not match."""
-        if not self.text:
-            return "is empty" if self.pattern else "is not empty"
+        if self.kind in ("empty", "not empty"):
+            return "is not empty" if self.kind == "empty" else "is empty"
         return f"is not {self}" if self.kind == "equals" else f"does not hold {self}"
 
     @property
@@ -51,11 +51,17 @@ class Matcher(NamedTuple):
     def captures_in(self, text: str) -> dict[str, str] | None:
         """Match a short, whole text, such as a title. None when it does not match."""
         if self.pattern:
-            found = self.pattern.search(text)
+            found = search_lines(self.pattern, text)
             return found.groupdict("") if found else None
         if self.kind in ("bytes", "hex"):
             return {} if self.data in text.encode(errors="replace") else None
         return {} if (self.text == text if self.kind == "equals" else self.text in text) else None
+
+
+def search_lines(pattern: re.Pattern[str], text: str, start: int = 0) -> re.Match[str] | None:
+    """Python sees one more, empty line after the last newline. `^$` must not be satisfied by it."""
+    found = pattern.search(text, start)
+    return None if found and found.start() == len(text) and text.endswith("\n") else found
 
 
 def visible(text: str) -> str:

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections import deque
 from typing import NamedTuple
 
-from mockrun.vt.matcher import Matcher
+from mockrun.vt.matcher import Matcher, search_lines
 from mockrun.vt.text_view import TextView, is_plain
 
 REGEX_REACH = 2 << 20  # characters; a regex match is sure to be found if it is no longer than this
@@ -64,7 +64,10 @@ class Search:
         """Whether `result(thorough=True)` would look at text that has not been looked at."""
         return self._unscanned > 0
 
-    def feed(self, data: bytes) -> None:
+    def feed(self, data: bytes, begins_line: bool = False) -> None:
+        """`begins_line` lets `^` match here although no newline came before."""
+        if begins_line:
+            self.end = self.end._replace(previous="\n")
         text, view = self.end.view.read(self._worth_reading(data))
         self._blocks.append(_Block(self.end, data, text))
         self.end = Position(self.end.offset + len(data), view, text[-1:] or self.end.previous)
@@ -83,6 +86,8 @@ class Search:
 
     def result(self, thorough: bool, complete: bool = False) -> Found | None:
         """Unless `thorough`, a long regex window is scanned only when it has doubled. `complete`: no more will come."""
+        if self.matcher.kind in ("empty", "not empty"):
+            return self._emptiness(complete)
         if self.matcher.kind == "equals":
             return self._whole(complete)
         cheap = self.matcher.pattern is None or self._bytes < _ALWAYS_RESCAN or 2 * self._unscanned >= self._bytes
@@ -93,6 +98,12 @@ class Search:
             else:
                 self._found = self._text() if self.matcher.kind == "text" else self._exact_bytes()
         return self._found
+
+    def _emptiness(self, complete: bool) -> Found | None:
+        self._blocks.clear()
+        self._unscanned = 0
+        holds = self._bytes > 0 if self.matcher.kind == "not empty" else complete and not self._bytes
+        return Found(self.end, {}, True) if holds else None
 
     def _whole(self, complete: bool) -> Found | None:
         self._unscanned = 0
@@ -123,7 +134,7 @@ class Search:
     def _regex(self, pattern: re.Pattern[str]) -> Found | None:
         before = self.passed.previous
         text = before + self._joined()
-        found = pattern.search(text, len(before))
+        text, skipped, found = self._first_match(pattern, text, len(before))
         crosses = self.matcher.may_cross_lines
         if found is None:
             needed = self._characters if crosses else len(text) - text.rfind("\n")
@@ -133,7 +144,19 @@ class Search:
             return None
         line_is_complete = not crosses and text.find("\n", found.end()) >= 0
         settled = line_is_complete or not self.matcher.may_grow or self._bytes > 4 * REGEX_REACH
-        return Found(self._after_characters(found.end() - len(before)), found.groupdict(""), settled)
+        return Found(self._after_characters(skipped + found.end() - len(before)), found.groupdict(""), settled)
+
+    def _first_match(self, pattern: re.Pattern[str], text: str, start: int) -> tuple[str, int, re.Match[str] | None]:
+        """The text that the match is in, how much was cut from its start, and the match."""
+        found = search_lines(pattern, text, start)
+        for block in self._blocks if "^" in pattern.pattern else ():
+            if found and found.start() <= start:
+                break
+            is_unmarked_start = block.text and block.start.previous == "\n" and text[start - 1 : start] != "\n"
+            if is_unmarked_start and (from_here := pattern.match(text[start:])):
+                return from_here.string, start, from_here
+            start += len(block.text)
+        return text, 0, found
 
     def _joined(self) -> str:
         return "".join([block.text for block in self._blocks])

@@ -96,9 +96,14 @@ class Unmarker:
     def __init__(self) -> None:
         self._in_echo = False
 
-    def views(self, data: bytes) -> tuple[bytes, bytes]:
-        """All that was drawn, and what the program printed."""
+    def views(self, data: bytes) -> tuple[bytes, list[bytes]]:
+        """All that was drawn, and what the program printed between the echoed lines."""
         parts = data.split(MARK)
-        printed = b"".join(parts[self._in_echo :: 2])
+        printed = [b""]
+        for index, part in enumerate(parts, self._in_echo):
+            if index % 2 == 0:
+                printed[-1] += part
+            elif b"\n" in part:
+                printed.append(b"")
         self._in_echo ^= len(parts) % 2 == 0
         return b"".join(parts), printed
