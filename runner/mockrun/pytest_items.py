@@ -15,7 +15,7 @@ from mockrun.loading.building import Overrides
 from mockrun.loading.discovery import is_scenario_file, is_scenario_folder
 from mockrun.loading.loader import Loader
 from mockrun.problem import BadValue
-from mockrun.report.lines import notes, plain, safe, scenario_lines
+from mockrun.report.lines import notes, plain, rerun_options, safe, scenario_lines
 from mockrun.result import ScenarioResult
 from mockrun.scenario import Scenario, Settings
 from mockrun.steps.values import duration
@@ -36,6 +36,7 @@ class Scenarios:
             isolation=option.mockrun_isolation,
             artifacts=option.mockrun_artifacts and str(self.folder / option.mockrun_artifacts),
         )
+        self.rerun_options = rerun_options(self.overrides.variables, self._settings.isolation)
         self._pool = Pool(self._settings.isolation)
         config.add_cleanup(self._pool.close)
         config.addinivalue_line("markers", "mockrun: a mockrun scenario")
@@ -100,7 +101,7 @@ class ScenarioItem(pytest.Item):
     def runtest(self) -> None:
         result = self._plugin.run(self._scenario, self.nodeid)
         if not result.ok:
-            pytest.fail(plain(scenario_lines(result)), pytrace=False)
+            pytest.fail(plain(scenario_lines(result, rerun_options=self._plugin.rerun_options)), pytrace=False)
         self.add_report_section("call", "mockrun", "\n".join(map(safe, notes(result, verbose=False))))
         if result.status == "skipped":
             raise pytest.skip.Exception(result.reason, _use_item_location=True)

@@ -71,6 +71,13 @@ class IsolationReport:
 
 
 @dataclass(frozen=True)
+class StoredSnapshot:
+    path: str
+    text: str
+    location: Location
+
+
+@dataclass(frozen=True)
 class ScenarioResult:
     name: str
     file: str
@@ -87,6 +94,7 @@ class ScenarioResult:
     repetition: int = 1
     kept_root: str | None = None
     artifacts: tuple[str, ...] = ()
+    snapshots: tuple[StoredSnapshot, ...] = ()  # those that an update wrote or kept
 
     @property
     def ok(self) -> bool:

@@ -26,6 +26,7 @@ class Step(NamedTuple):
     fields: Mapping[str, Any]
     location: Location
     scopes: tuple[Scope, ...] = ()
+    doubts: tuple[str, ...] = ()  # why it may pass too easily
 
 
 class File(NamedTuple):

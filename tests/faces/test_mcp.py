@@ -104,6 +104,23 @@ def test_a_live_session_exports_what_passed_and_it_replays(project):
 
 
 @pytest.mark.linux
+@pytest.mark.parametrize(
+    "own", ["vars: {who: Bob, n: 007}\nsecrets: [pin]", "secrets: [pin]\nvars:\n  n: 007\nsize: 9x9"]
+)
+def test_an_export_runs_without_the_variables_that_its_session_was_given(project, own):
+    async def conversation(agent):
+        session = (await agent("open", setup=own, variables={"who": "${Ann}", "pin": "sesame"}))["session"]
+        echo = "run: {command: mock echo, stdin: '${who} ${n} ${pin}', stdout: '$${Ann} 007'}"
+        assert (await agent("step", session=session, step=echo))["output"] == "[stdout]\n${Ann} 007 ***"
+        spawned = await agent("step", session=session, step="spawn: mock echo")
+        assert is_running(int(spawned["variables"]["pid"])) and not spawned["output"]
+        return (await agent("export", session=session))["scenario"]
+
+    exported = talk(project, conversation)
+    assert "sesame" not in exported
+    project.passes(exported, env={"PIN": "other"})
+
+
 def test_an_agent_cannot_widen_the_isolation(project):
     outside = project.base / "outside"
     outside.mkdir()

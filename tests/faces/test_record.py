@@ -214,3 +214,39 @@ def test_slips_are_explained_before_anything_starts(project, arguments, words):
     project.write("file", "")
     done = project.mockrun("record", *arguments)
     assert done.returncode == 2 and words in done.stderr
+
+
+def test_stars_hide_input_wherever_the_cursor_is(project, terminal):
+    form = """
+        import os, tty
+        tty.setcbreak(0)
+        print("\\033[?1049hCode", end="", flush=True)
+        typed = b""
+        while (key := os.read(0, 1)) not in b"\\r\\n":
+            typed += key
+            print("\\033[2H" + "•" * len(typed) + "\\033[H", end="", flush=True)
+    """
+    project.write("form.py", form)
+    held(record(terminal, "python", "form.py").see("Code").type("s3same").see("••••••").send("\r"))
+    assert {"write_line": "${password}"} in steps(project)
+
+
+def test_a_script_is_copied_unless_it_is_run(project):
+    original = project.write("a.js", "hi\n")
+    assert project.mockrun("record", "-o", "s.yaml", "--", "cp", "/etc/passwd", "a.js").returncode == 0
+    assert original.read_text() == "hi\n"
+
+
+@pytest.mark.needs("node")
+def test_a_short_answer_is_checked_although_the_banner_holds_its_text(project, terminal):
+    hand = record(terminal, "node", "-e", "console.log('Room 123'); require('repl').start()").prompt(">")
+    held(hand.type("1+1").see("1+1\n2").send("\r").prompt("2\n>").send("\x04"))
+    project.write("r.yaml", (project.path / "r.yaml").read_text().replace("1+1", "3+4"))
+    assert "^2$" in failing_step(project)
+
+
+@pytest.mark.needs("tmux")
+def test_a_bare_prompt_in_tmux_is_waited_for(project, terminal):
+    hand = record(terminal, "tmux", "new", "PS1='> ' sh").see(">").see("[0]").type("echo $((6*7))x").see("x")
+    held(hand.send("\r").see("42x\n>").type("exit").see("exit").send("\r"))
+    assert {"expect_screen": {"text": ">", "row": 1}} in steps(project)

@@ -8,16 +8,16 @@ from pathlib import Path
 
 import pytest
 
-from support import python, shell, steps, words_of
+from support import python, said, shell, steps, words_of
 
 pytestmark = pytest.mark.linux
 needs = pytest.mark.needs
 
 C_PROGRAM = r'{a.c: "#include <stdio.h>\nint main(void) { return fclose(tmpfile()); }"}'
 PYTHON_CHORES = """
-    import getpass, logging.handlers, multiprocessing, os, pty, shutil, socket, ssl, syslog, tempfile, threading
+    import getpass, logging.handlers, multiprocessing, os, pty, shutil, socket, ssl, syslog, tempfile, uuid
     multiprocessing.Lock(); tempfile.TemporaryFile(); ssl.create_default_context(); getpass.getuser()
-    socket.getaddrinfo("localhost", 80); os.openpty()
+    socket.getaddrinfo("localhost", 80); os.openpty(); uuid.uuid1()
     os.stat("${env.DECOY}/diary.txt"); os.access("${env.DECOY}", os.R_OK)
     open(f"/proc/self/fd/{os.memfd_create('m')}", "w"); open("/dev/stderr", "w"); shutil.copy2("/etc/passwd", ".")
 """
@@ -111,6 +111,32 @@ def test_a_project_inside_the_home_with_its_own_venv(project):
     assert [each["status"] for each in entries] == ["passed", "unsafe", "unsafe"], entries[0]["failure"]
     assert (code / "build/coverage/data").stat().st_size
     project.seal_home()
+
+
+@needs("git")
+@pytest.mark.parametrize("checkout", ["code/app", "trees/other"])
+def test_git_can_look_at_a_project_or_a_worktree_but_not_change_it(project, checkout):
+    make = "git init -q code/app; cd code/app; touch a; git add a; git commit -qm a; git worktree add -q ~/trees/other"
+    names = {f"GIT_{who}_{what}": "a" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
+    subprocess.run(["sh", "-ec", make], cwd=project.home, env=project.env | names, check=True)
+    folder = project.home / checkout
+    os.utime(folder / "a", (1, 1))  # the index is now out of date
+    looks = ["log", "status", "describe --always --dirty", "-c a.b=c --no-pager diff"]
+    (folder / "a.yaml").write_text(steps(*(f"run: git -C ${{project}} {each}" for each in looks)))
+    (folder / "b.yaml").write_text(steps("run: git -C ${project} add status"))
+    project.seal_home()
+    entries = project.report(folder)["scenarios"]
+    assert [each["status"] for each in entries] == ["passed", "unsafe"], entries[0]["failure"]
+
+
+def test_a_hint_names_what_will_work_the_next_time(play, project):
+    (project.home / "envs/a/lib").mkdir(parents=True)
+    (project.home / "envs/a/pyvenv.cfg").touch()
+    project.seal_home()
+    assert 'read: ["${env.HOME}/envs/a"]' in said(play(steps("run: cat ${env.DECOY}/envs/a/lib/x"), "unsafe"))
+    for name, pattern in [("sed36Snrw", "sed*"), ("cache-s7axwfws", "cache-*"), (".sqlite3_history",) * 2]:
+        assert f'tolerate: ["{pattern}"]' in said(play(steps(f"run: touch ${{env.DECOY}}/{name}"), "unsafe"))
+    assert f"tried to list {project.temp}," in said(play(steps(f"run: ls {project.temp}"), "failed"))
 
 
 # How each manager lays out its folders: the one on PATH, the program, a file that it reads, and one that is private.

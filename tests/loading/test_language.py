@@ -141,6 +141,37 @@ def test_check_warns_and_runs_nothing(project, step, words):
     assert project.mockrun("check", "--strict", "a.yaml").returncode == 2
 
 
+@pytest.mark.posix
+@pytest.mark.parametrize(
+    ("step", "words"),
+    [
+        ("expect: ERROR #123", "for a comment"),
+        ("expect_not: “ERROR”", "curly quotes"),
+        (r"expect_not: ERROR\n", "a backslash and a letter"),
+        (r"expect_not: {regex: 'ERROR\r\n'}", "can never match"),
+        (r"expect_not: {regex: '\x1b\[[0-9]+m'}", "can never match"),
+        (r'expect_screen: {bytes: "\e[31m", absent: true}', "never holds"),
+        ("expect_file: {path: '*.log', absent: true}", "ordinary character"),
+    ],
+)
+def test_a_slip_that_lets_a_check_pass_is_noted_in_a_run(play, project, step, words):
+    (note,) = play(steps("spawn: echo ERROR", "expect_exit", step)).notes
+    assert note.startswith("Line 4 may pass too easily.") and words in note
+    assert words in Loader(lints=True).paths(["case.yaml"]).warnings[0].message
+
+
+def test_a_sound_check_is_not_doubted():
+    sound = [r"expect_not: {regex: 'a\r?\n[^\r]\\r'}", "expect: a # why", r"write: printf 'a\n'", r"expect: C:\new"]
+    assert not any(step.doubts for step in parse_scenarios(steps("spawn: a", *sound))[0].steps)
+
+
+def test_a_reason_may_come_from_a_variable():
+    text = steps("run: a", matrix="{why: [false, later, none]}", skip="${why}", known_failure="needs ${x}")
+    assert [(each.skip, each.known_failure) for each in parse_scenarios(text)] == [
+        (reason, "needs ${x}") for reason in (None, "later", None)
+    ]
+
+
 def test_the_step_table_and_the_schema_agree():
     assert set(step_schemas()) == {*STEPS, "include"}
     for name, kind in STEPS.items():

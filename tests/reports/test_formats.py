@@ -89,6 +89,8 @@ LEAKS = {
     "split by a colour": [shell('printf \'%s\\033[1m%s\' "$A" "$B"'), "expect: never"],
     "split across reads": [shell('printf %s "$A"; sleep 0.05; printf %s "$B"'), "expect: never"],
     "wrapped": [shell('printf "%016d%s" 0 "$A$B"', size="20x3"), "expect: never"],
+    "wrapped as zsh does": [shell('printf "%020d" 0; printf "$A \\r\\033[K-\\r$B"', size="26x3"), "expect: never"],
+    "wrapped as vim does": [shell('printf "%020d" 0; printf "$A-\\033[2;1H$B"', size="26x3"), "expect: never"],
     "half scrolled away": [shell('printf "%018d%s\\n" 0 "$A$B"', size="20x2"), "expect: never"],
     "on the clipboard": [
         shell("printf '\\033]52;c;%s\\007' $(printf %s \"$A$B\" | base64)"),

@@ -211,3 +211,31 @@ def test_the_python_api_from_a_thread(inside):
     assert ([each.status for each in runs[0].scenarios], runs[0].exit_code) == (["passed", "failed"], 1)
     assert runs[0].scenarios[1].failure.line == 2
     assert all(getattr(mockrun, name) for name in mockrun.__all__)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("--junit", "a.yaml", "b.yaml"),
+        ("a.txt", "--json", "./a.txt"),
+        ("a.yaml", "--json", "out", "--html", "out"),
+        ("a.yaml", "--json", "-"),
+    ],
+)
+def test_a_report_never_overwrites_a_scenario_or_another_report(project, arguments):
+    files = [project.write(name, steps("run: mock exit")) for name in ("a.txt", "a.yaml", "b.yaml")]
+    assert project.mockrun(*arguments).returncode == 2
+    assert {path: path.read_text() for path in project.path.iterdir()} == dict.fromkeys(files, steps("run: mock exit"))
+
+
+def test_a_command_that_is_taken_for_a_path(project):
+    assert 'Did you mean "check"?' in project.mockrun("chekc").stdout
+    assert "mockrun check ..." in project.mockrun("-v", "check").stdout
+
+
+def test_artifacts_of_an_earlier_failure_do_not_stay(play, project):
+    play(steps("spawn: mock exit 1", "expect_exit"), "failed", artifacts=str(project.path / "out"))
+    play(steps("run: mock exit 1"), "failed", artifacts=str(project.path / "out"))
+    assert [path.name for path in project.path.glob("out/*/*")] == ["failure.txt"]
+    play(steps("run: mock exit"), artifacts=str(project.path / "out"))
+    assert not list(project.path.glob("out/*"))

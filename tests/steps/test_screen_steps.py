@@ -99,3 +99,12 @@ def test_absent_does_not_pass_on_a_screen_that_is_yet_to_be_drawn(play):
     gone = "expect_screen: {text: hi, absent: true, timeout: 900ms}"
     assert "still shows" in said(play(steps(shell("sleep 0.05; echo hi; sleep 60"), gone), "failed"))
     play(steps("spawn: sleep 60", gone))
+
+
+def test_update_fails_when_two_screens_share_a_name(project):
+    def statuses(name, words):
+        project.write("a.yaml", steps("spawn: echo ${w}", "expect_exit", f"snapshot: {name}", matrix=f"{{w: {words}}}"))
+        return sorted(each["status"] for each in project.report("a.yaml", "--update")["scenarios"])
+
+    assert statuses("same", "[a, b]") == ["failed", "passed"]
+    assert statuses("same", "[c, c]") == statuses("for-${w}", "[a, b]") == ["passed", "passed"]

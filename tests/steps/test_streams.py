@@ -205,3 +205,10 @@ def test_empty_counts_bytes_that_show_nothing(play):
     zeros = shell("head -c 9 /dev/zero > f", "run")
     play(steps(zeros, "expect_file: {path: f, empty: false}"))
     assert "is not empty" in said(play(steps(zeros, "expect_file: {path: f, empty: true}", timeout="50ms"), "failed"))
+
+
+def test_a_path_that_the_program_cannot_find_gets_a_hint(play, project):
+    project.write("login.sh", "")
+    assert "Write ${here}/login.sh" in said(play(steps("run: sh login.sh"), "failed"))
+    assert "Write ${here}/login.sh" in said(play(steps("spawn: sh login.sh", "expect: Name"), "failed"))
+    assert "Write ${home}/a" in said(play(steps("run: cat ~/a"), "failed"))

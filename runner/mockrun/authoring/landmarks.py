@@ -110,7 +110,20 @@ class Landmarks:
         self._awaited = [text for text in self._awaited if text not in gone] + chosen
         if gone and not chosen and not is_last:
             return [("expect_screen", {"text": escape_references(gone[-1]), "absent": True})]
+        if not chosen and not is_last:
+            return list(self._by_place(frame, typed))
         return [("expect_screen", escape_references(text)) for text in chosen]
+
+    def _by_place(self, frame: Frame, typed: str) -> Iterator[Wait]:
+        """For a short answer or a bare prompt, whose text alone is elsewhere on the screen too."""
+        (row, column), before = frame.cursor, self._screen.split("\n")
+        answer = frame.rows[row - 1].text.rstrip() if row and typed else ""
+        if re.fullmatch(r"\w+", answer) and answer not in before and self._steady_parts(answer) == [answer]:
+            yield "expect_screen", {"regex": f"^{answer}$"}
+        elif before[row : row + 1] != [frame.rows[row].text.rstrip()] and (
+            prompt := _PROMPT_SIGN.search("".join(frame.rows[row].cells[:column]))
+        ):
+            yield "expect_screen", {"text": prompt.group().strip(), "row": row + 1}
 
 
 def _shortened(text: str) -> str:

@@ -1,6 +1,7 @@
 """How a scenario begins that starts a command typed in the person's own folder."""
 
 import os
+import re
 from typing import NamedTuple
 
 from mockrun.isolation.paths import is_within
@@ -11,8 +12,12 @@ from mockrun.loading.schemas import as_yaml
 from mockrun.scenario import Scenario
 from mockrun.variables import escape_references
 
-# A script stays where it is, because it may need its neighbours.
+# A script that is run stays where it is, because it may need its neighbours.
 _SCRIPTS = (".py", ".pyz", ".js", ".mjs", ".cjs", ".ts", ".sh", ".bash", ".rb", ".pl", ".php", ".lua", ".jar")
+_RUNNERS = re.compile(
+    r"(python|pypy|pytest|coverage|uv|poetry|textual|node|nodejs|deno|bun|npx|tsx|ts-node|(ba|da|z|k|fi)?sh"
+    r"|ruby|perl|php|lua|luajit|java)[\d.]*"
+)
 
 
 class Opening(NamedTuple):
@@ -38,10 +43,17 @@ def opening(command: list[str], folder: str, copies: bool = True) -> Opening:
         path, spelt = os.path.abspath(word), escape_references(word)
         if os.path.isfile(path) and (index > 0 or os.path.dirname(word)):
             can_copy = copies and not os.path.isabs(word) and is_within(path, os.getcwd())
-            if is_within(path, project) and (index == 0 or word.endswith(_SCRIPTS) or not can_copy):
+            is_run = index == 0 or (word.endswith(_SCRIPTS) and _runs_a_script(command[:index]))
+            if is_within(path, project) and (is_run or not can_copy):
                 spelt = "${project}/" + escape_references(os.path.relpath(path, project))
             elif can_copy:
                 name, source = (escape_references(os.path.relpath(path, start)) for start in (os.curdir, folder))
                 fixtures[name] = {"from": source}
         words.append(spelt)
     return Opening(words, fixtures)
+
+
+def _runs_a_script(words: list[str]) -> bool:
+    """A script after the first is that one's data."""
+    names = [os.path.basename(word) for word in words]
+    return any(map(_RUNNERS.fullmatch, names)) and not any(name.endswith(_SCRIPTS) for name in names)

@@ -100,8 +100,13 @@ def _was_hidden(text: str, before: Moment, after: Sequence[Moment]) -> bool:
     stars = min(len(text), 3)
     if re.search(rf"[*•●]{{{stars}}}\Z", left_of_cursor(after[0])) and len(text) > 1:
         return True
+    # The cursor may be elsewhere, if the program draws its own.
+    new_stars = len(re.findall("[*•●]", after[0].frame.text)) - len(re.findall("[*•●]", before.frame.text))
+    is_asked_for = bool(_ASKS_FOR_A_SECRET.search(before.frame.text))
+    if len(text) > 2 and (new_stars == len(text) or (is_asked_for and 0 < new_stars < len(text))):
+        return True
     if before.full_screen:
-        return len(text) > 3 and after[0].frame == before.frame and bool(_ASKS_FOR_A_SECRET.search(before.frame.text))
+        return len(text) > 3 and after[0].frame == before.frame and is_asked_for
     if _ASKS_FOR_A_SECRET.search(left_of_cursor(before)) and len(text) > 1:
         return True
     shown_later = "".join("".join(each.printed + each.frame.text for each in after).split())

@@ -65,6 +65,16 @@ def _shard(text: str) -> tuple[int, int]:
     return int(found[1]), int(found[2])
 
 
+def _report_file(text: str) -> str:
+    if text == "-":
+        raise argparse.ArgumentTypeError('give it the name of a file. For standard output, use "--format"')
+    if text.lower().endswith((".yaml", ".yml")):
+        raise argparse.ArgumentTypeError(
+            f"{text} would be overwritten by the report. Put the report's own name first, such as report.out"
+        )
+    return text
+
+
 def _add_variables(parser: "argparse._ActionsContainer") -> None:
     parser.add_argument(
         "--var", type=_explaining(assignment), action="append", default=[], metavar="NAME=VALUE", help="set ${NAME}"
@@ -108,9 +118,9 @@ def _run(parser: Parser) -> None:
     add("-v", "--verbose", action="store_true", help="show every step, grant and denial")
     add("-q", "--quiet", action="store_true", help="show only what did not pass, and the summary")
     add("--format", choices=("pretty", "json", "tap"), default="pretty", help="of standard output")
-    add("--json", metavar="FILE", help="also write a JSON report")
-    add("--junit", metavar="FILE", help="also write JUnit XML")
-    add("--html", metavar="FILE", help="also write one self-contained page")
+    add("--json", type=_report_file, metavar="FILE", help="also write a JSON report")
+    add("--junit", type=_report_file, metavar="FILE", help="also write JUnit XML")
+    add("--html", type=_report_file, metavar="FILE", help="also write one self-contained page")
     add(
         "--artifacts", metavar="DIR", help='keep each failure\'s screen, output and recording, and what "collect" names'
     )

@@ -9,7 +9,7 @@ from importlib import import_module
 from mockrun.engine.pool import Observer
 from mockrun.problem import Location, Problem
 from mockrun.report.console import ConsoleReport, Printer, standard_output
-from mockrun.report.lines import safe
+from mockrun.report.lines import rerun_options, safe
 from mockrun.result import RunResult, ScenarioResult
 from mockrun.scenario import Scenario
 
@@ -21,12 +21,13 @@ def _render(format_name: str, run: RunResult) -> str:
 
 
 class Outputs:
-    def __init__(self, options: argparse.Namespace, rerun_options: str) -> None:
+    def __init__(self, options: argparse.Namespace) -> None:
         self._format = options.format
         self._files = {name: path for name in ("json", "junit", "html") if (path := getattr(options, name))}
         self._printer = standard_output()
         verbosity = options.verbose - options.quiet
-        self._console = ConsoleReport(self._printer, verbosity, rerun_options) if self._format == "pretty" else None
+        rerun = rerun_options(dict(options.var), options.isolation)
+        self._console = ConsoleReport(self._printer, verbosity, rerun) if self._format == "pretty" else None
         self.observer = self._console or Observer()
 
     def stop_progress(self) -> None:

@@ -4,13 +4,14 @@ import argparse
 import contextlib
 import gc
 import os
-import shlex
 import signal
+from collections import Counter
 from collections.abc import Iterator
 
+from mockrun.cli.arguments import COMMANDS
 from mockrun.engine.pool import Observer, Pool, Stop
 from mockrun.engine.workers import usable_cores
-from mockrun.problem import BadValue, Location, Problem
+from mockrun.problem import BadValue, Location, Problem, did_you_mean
 from mockrun.result import RunResult, ScenarioResult
 from mockrun.scenario import Scenario, Settings
 
@@ -27,6 +28,7 @@ class _StoppedEarly(BaseException):
 def main(options: argparse.Namespace) -> int:
     if not options.paths and options.format == "pretty" and not (options.json or options.junit or options.html):
         raise BadValue("Name the scenarios to run, as in:  mockrun scenarios", '"mockrun init" writes a first one.')
+    _refuse_shared_files(options)
     gc.disable()  # until all is loaded: imports and loading make no garbage worth looking for
     with contextlib.closing(Stop()) as stop, Pool(options.isolation, adopts_orphans=True) as pool:
         if not options.list:
@@ -34,7 +36,7 @@ def main(options: argparse.Namespace) -> int:
                 pool.warm_up(min(options.jobs or usable_cores(), _likely_count(options)))
         from mockrun.cli.outputs import Outputs
 
-        outputs = Outputs(options, _rerun_options(options))
+        outputs = Outputs(options)
         try:
             with _signals(stop, at_once=True):
                 scenarios, problems = _load(options)
@@ -53,6 +55,14 @@ def main(options: argparse.Namespace) -> int:
                 outputs.stop_progress()
                 pool.close()
             return outputs.finish(run)
+
+
+def _refuse_shared_files(options: argparse.Namespace) -> None:
+    reports = [path for path in (options.json, options.junit, options.html) if path and not path.startswith("/dev/")]
+    named = Counter(map(os.path.realpath, [*reports, *options.paths] if reports else ()))
+    for path in reports:
+        if named[os.path.realpath(path)] > 1:
+            raise BadValue(f"{path} is named twice, so a report would overwrite it.", "Give each report its own file.")
 
 
 def _likely_count(options: argparse.Namespace) -> int:
@@ -75,6 +85,7 @@ def _load(options: argparse.Namespace) -> tuple[list[Scenario], list[Problem]]:
     finally:
         gc.freeze()
         gc.enable()
+    loaded = loaded._replace(problems=[_as_a_command(problem) for problem in loaded.problems])
     chosen = Selection(options.k, _split(options.tag), _split(options.skip_tag), options.shard).of(loaded.scenarios)
     if loaded.problems or 0 < len(chosen) * options.repeat <= MOST_RUNS:
         return chosen, loaded.problems
@@ -89,6 +100,16 @@ def _load(options: argparse.Namespace) -> tuple[list[Scenario], list[Problem]]:
         message = "There is nothing to run."
         hint = "Name a scenario file. mockrun.yaml, and files whose names start with _, are not run by themselves."
     return [], [Problem(Location("the command line"), message, hint)]
+
+
+def _as_a_command(problem: Problem) -> Problem:
+    """A command that is misspelt, or does not come first, has been taken for a path."""
+    word = problem.location.file
+    if not word.isalpha() or os.path.lexists(word):
+        return problem
+    if word in COMMANDS:
+        return Problem(problem.location, problem.message, f"A command comes before any option:  mockrun {word} ...")
+    return Problem(problem.location, problem.message, did_you_mean(word, COMMANDS, problem.hint))
 
 
 def _split(tags: list[str]) -> list[str]:
@@ -118,13 +139,6 @@ def _settings(options: argparse.Namespace) -> Settings:
         "artifacts",
     )
     return Settings(**{name: getattr(options, name) for name in same_name}, step_screens=bool(options.html))
-
-
-def _rerun_options(options: argparse.Namespace) -> str:
-    """Without the values of --var: any of them may be a secret."""
-    words = [f"--var {shlex.quote(name)}=..." for name, _ in options.var]
-    words += ["--isolation checked"] if options.isolation == "checked" else []
-    return "".join(f" {word}" for word in words)
 
 
 @contextlib.contextmanager

@@ -1,6 +1,7 @@
 """What `--artifacts` keeps: a failure's screens and output, and the files that `collect` names."""
 
 import codecs
+import contextlib
 import io
 import json
 import os
@@ -46,6 +47,16 @@ _SVG = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}"
 def folder_for(job: Job) -> str:
     assert job.settings.artifacts
     return os.path.join(job.settings.artifacts, f"{job.number:03}-{_slug(job.scenario.name)}")
+
+
+def remove_old_failure(job: Job) -> None:
+    """What an earlier run kept here would be taken for this one's."""
+    folder = folder_for(job)
+    with contextlib.suppress(OSError):
+        for name in os.listdir(folder):
+            if re.fullmatch(r"failure\.txt|terminal-\d+[\w-]*\.(svg|raw|cast)", name):
+                os.unlink(os.path.join(folder, name))
+        os.rmdir(folder)
 
 
 def _slug(name: str) -> str:

@@ -39,16 +39,21 @@ def explain_violations(run: ScenarioRun) -> Unsafe:
     return Unsafe("\n".join(lines), "\n".join(hints))
 
 
-def denied_read_hint(run: ScenarioRun) -> str:
+def denied_read_hint(run: ScenarioRun, output: str) -> str:
     """A denied read is no violation, but it may be why a program broke."""
     sandbox = run.sandbox
+
+    def is_routine(path: str) -> bool:
+        is_above = sandbox.caller.covers_a_home(path) or sandbox.scratch.path.startswith(path + "/")
+        return is_above or bool(re.match(r"/dev(/|$)", path))
+
+    def is_mentioned(path: str) -> bool:
+        return "ermission" in output and bool(re.search(rf"(?<![\w/]){re.escape(path)}/?(?![\w/.-])", output))
+
     denied = {
         finding.path: finding
         for finding, _ in run.observations
-        if finding.outcome == "unreadable"
-        and not sandbox.caller.covers_a_home(finding.path)
-        and not re.match(r"/dev(/|$)", finding.path)
-        and not sandbox.scratch.path.startswith(finding.path + "/")
+        if finding.outcome == "unreadable" and (not is_routine(finding.path) or is_mentioned(finding.path))
     }
     return "\n".join(
         f"{describe(finding)}, and was denied. {sandbox.line_to_read(path)}"

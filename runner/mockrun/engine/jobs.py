@@ -57,6 +57,7 @@ class Progress(NamedTuple):
     steps: tuple[StepResult, ...]
     screen: str
     captures: dict[str, str]
+    output: str  # of a program that these steps ran on pipes
 
 
 class Finish(NamedTuple):

@@ -18,6 +18,7 @@ from mockrun.problem import Explained, Interrupted, Trouble, Unsafe, explained
 from mockrun.result import Failure, ScenarioResult, Status, StepResult, StepStatus
 from mockrun.scenario import Step
 from mockrun.steps import STEPS, values
+from mockrun.steps.explaining import argument_hint
 from mockrun.steps.run import ScenarioRun
 from mockrun.terminal.loop import Loop, Source
 from mockrun.terminal.terminal import Terminal
@@ -73,6 +74,7 @@ class Play:
         with self.judged():
             self._perform(step, latest)
             passed = True
+            self.run.notes += [f"Line {step.location.line} may pass too easily. {doubt}" for doubt in step.doubts]
         if not passed and status_before == "passed" and not cleanup:
             self.failed_step = step
         terminal = self.run.chosen_terminal if self.job.settings.step_screens else None
@@ -92,6 +94,8 @@ class Play:
             known = self._values(step)
         run.loop.turn()
         kind.function(run, **kind.arguments(step.fields, known))
+        if step.kind == "spawn" and run.last_terminal:
+            run.values["pid"] = str(run.last_terminal.pid)
 
     def _values(self, step: Step) -> Mapping[str, str]:
         known = self.run.values
@@ -230,11 +234,15 @@ class Play:
             return
         if self.failure:
             run.notes.append(f"Before that, line {self.failure.line} failed: {self.failure.message}")
-        hint = "\n".join(filter(None, [error.hint, findings.denied_read_hint(run) if status == "failed" else ""]))
         terminal = run.chosen_terminal or run.last_terminal
         with contextlib.suppress(OSError):  # out of descriptors, the screen's code cannot even be imported
             self._frames = {each: each.frame() for each in run.programs if isinstance(each, Terminal) and each.pid}
         frame = self._frames.get(terminal) if terminal else None
+        hints = [error.hint]
+        if status == "failed":
+            output = error.detail or (frame.text if frame else "")
+            hints += [argument_hint(run, output), findings.denied_read_hint(run, output)]
+        hint = "\n".join(filter(None, hints))
         self.status, self.failure = status, Failure(self._place, error.message, hint, error.detail, error.diff, frame)
 
     def _result(self) -> ScenarioResult:
@@ -255,11 +263,16 @@ class Play:
             notes=(*run.notes, *findings.tolerated_notes(run)),
             kept_root=self._scratch.path if self._scratch.keep else None,
             artifacts=tuple(self._artifacts),
+            snapshots=tuple(run.snapshots),
         )
 
 
 def play(host: Host, job: Job, interrupts: Source, on_root: Callable[[Root], None]) -> ScenarioResult:
     """Only a failed step is tried again: never an unsafe verdict, nor mockrun's own error."""
+    if job.settings.artifacts:
+        from mockrun.engine.artifacts import remove_old_failure
+
+        remove_old_failure(job)
     first: ScenarioResult | None = None
     attempts = 0
     while attempts <= job.settings.retries:

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Sequence
 
 from mockrun.engine.jobs import Cancel, Job
+from mockrun.engine.snapshots import Snapshots
 from mockrun.engine.workers import Worker, usable_cores
 from mockrun.isolation.real_home import current_caller
 from mockrun.isolation.scratch import scratch_parent, sweep_stale_roots
@@ -122,6 +123,7 @@ class _Run:
         self._pool, self._settings, self._observer, self._stop = pool, settings, observer, stop
         self._width = settings.jobs or usable_cores()
         self._waiting: deque[Job] = deque()
+        self._snapshots = Snapshots()
         self._early: dict[int, ScenarioResult] = {}  # ahead of one that still runs
         self._results: list[ScenarioResult] = []
         self._is_breached = False
@@ -193,7 +195,7 @@ class _Run:
     def _record(self, job: Job, result: ScenarioResult) -> None:
         if self._is_breached and result.status == "error":  # cancelled by us: the run's verdict is the breach
             result = job.result("skipped", reason=_BREACHED)
-        self._early[job.number] = result
+        self._early[job.number] = result = self._snapshots.judge(result)
         if result.isolation.violations and result.isolation.level == "checked" and not self._is_breached:
             self._is_breached = True
             self._skip_the_rest(_BREACHED)

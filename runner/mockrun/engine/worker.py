@@ -11,9 +11,11 @@ from mockrun.engine.play import Play, play
 from mockrun.problem import Interrupted, StepFailed, explained
 from mockrun.processes.channel import Channel
 from mockrun.result import Failure
+from mockrun.steps.explaining import printed
 from mockrun.steps.waiting import wait_for_quiet
 from mockrun.terminal.loop import Handlers
 from mockrun.terminal.output import SETTLE
+from mockrun.terminal.piped import PipedProgram
 
 _FOREVER = float("inf")
 
@@ -74,6 +76,7 @@ def _serve_live(host: Host, job: Job, parent: _Parent) -> None:
             if not isinstance(message, Perform | Look):
                 break
             done, before = len(playing.steps), dict(playing.run.values)
+            playing.run.last_program = None
             if isinstance(message, Look):
                 _turn_to(playing, message.terminal)
             else:
@@ -113,5 +116,6 @@ def _progress(playing: Play, done: int, values_before: dict[str, str]) -> Progre
         for name, value in run.values.items()
         if values_before.get(name) != value and name not in run.scenario.constants
     }
+    output = printed(run, run.last_program) if isinstance(run.last_program, PipedProgram) else ""
     hide = run.masker.everywhere
-    return Progress(playing.status, hide(playing.failure), hide(tuple(playing.steps[done:])), screen, captures)
+    return Progress(playing.status, hide(playing.failure), hide(tuple(playing.steps[done:])), screen, captures, output)

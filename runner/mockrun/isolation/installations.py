@@ -53,6 +53,12 @@ class Installations:
         """The Python that runs mockrun also runs the mock."""
         return self.behind({os.path.dirname(sys.executable), os.path.dirname(os.path.realpath(sys.executable))})
 
+    def repository_of(self, project: str) -> list[str]:
+        """A git worktree or submodule has a .git file, which names the folder that holds its history."""
+        own = _named_in(project, ".git", "gitdir: ")
+        folders = (own, own and _named_in(own, "commondir"))
+        return [each for each in folders if each and _has_any(each, ["HEAD"]) and self._is_grantable(each)]
+
     def _is_grantable(self, path: str) -> bool:
         return not self._holds_data(path) and not self._is_system(path)
 
@@ -126,6 +132,14 @@ class Installations:
         for base in bases:
             if not os.path.exists(os.path.join(os.path.dirname(base), "pyvenv.cfg")) and os.path.dirname(base) != venv:
                 yield from self._installation(base)
+
+
+def _named_in(folder: str, name: str, prefix: str = "") -> str | None:
+    path = os.path.join(folder, name)
+    if os.path.isfile(path):
+        with contextlib.suppress(OSError, ValueError), open(path, errors="surrogateescape") as file:
+            return os.path.realpath(os.path.join(folder, file.readline(8192).removeprefix(prefix).rstrip("\r\n")))
+    return None
 
 
 def _has_any(folder: str, names: Iterable[str]) -> bool:

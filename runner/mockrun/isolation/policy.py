@@ -4,9 +4,8 @@ import errno
 import os
 import re
 import sys
-from collections.abc import Callable
 from fnmatch import fnmatchcase
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
 from mockrun.isolation.paths import is_within, is_within_any, parents
 
@@ -34,6 +33,7 @@ NAME_SERVICES = ("/run/nscd", "/run/systemd/userdb", "/run/systemd/resolve", "/v
 _BOOKKEEPING = (
     *("/dev/log", "/run/systemd/journal", "/run/dbus/system_bus_socket", "/run/utmp", "/var/run/utmp"),
     *("/var/log/wtmp", "/var/log/btmp", "/var/log/lastlog", "/var/cache/fontconfig", "/var/cache/man"),
+    *("/var/lib/libuuid", "/run/uuidd"),
     "/tmp/hsperfdata_",  # Java's counters
 )
 # Tools look for these in every folder above their script, whatever the working folder.
@@ -42,6 +42,8 @@ _PROJECT_FILES = re.compile(
     r"|Cargo\.toml|rust-toolchain(\.toml)?|\.cargo/config(\.toml)?|go\.(mod|work)|\.git(/HEAD)?|\.(git)?ignore"
     r"|\.(python|node|ruby)-version|\.tool-versions|\.nvmrc"
 )
+# These only look, but refresh the index on the way if they can lock it.
+_GIT_LOOKING = re.compile(r"(?:[^\0]*/)?git\0(?:-[Cc]\0[^\0]*\0|--[^\0]*\0)*(?:status|describe|diff)\0")
 CANARY = "/.mockrun-canary"
 
 Zone = Literal["write", "read", "device", "home", "outside"]
@@ -53,6 +55,15 @@ class Attempt(NamedTuple):
     action: str  # in a report's words
     path: str  # with links resolved
     named: str = ""  # absolute, as the program spelt it
+
+
+class Actor(Protocol):
+    """The process that makes an attempt. It is asked only about one that is denied."""
+
+    def working_folder(self) -> str: ...
+
+    def command_line(self) -> str:
+        """A NUL ends each word."""
 
 
 class Denial(NamedTuple):
@@ -114,7 +125,7 @@ class Policy:
         """Whether the path lies in the scratch root or a root given for writing."""
         return is_within_any(path, self.writable)
 
-    def judge(self, attempt: Attempt, working_folder: Callable[[], str]) -> Denial | None:
+    def judge(self, attempt: Attempt, actor: Actor) -> Denial | None:
         """None lets the attempt go ahead."""
         zone = self.zone(attempt.path)
         if zone == "write" or (zone == "read" and attempt.kind == "read"):
@@ -124,10 +135,10 @@ class Policy:
         if attempt.path == CANARY:
             return Denial(errno.EACCES, "silent", CANARY)
         if attempt.kind == "read":
-            return self._judge_read(attempt, zone, working_folder)
-        return self._judge_write(attempt, zone)
+            return self._judge_read(attempt, zone, actor)
+        return self._judge_write(attempt, zone, actor)
 
-    def _judge_write(self, attempt: Attempt, zone: Zone) -> Denial | None:
+    def _judge_write(self, attempt: Attempt, zone: Zone, actor: Actor) -> Denial | None:
         path = attempt.path
         if attempt.action == "create the folder" and os.path.lexists(path):
             return Denial(errno.EEXIST, "silent", path)
@@ -139,15 +150,17 @@ class Policy:
             return Denial(errno.ENOENT, "silent", path)
         if path.startswith(_BOOKKEEPING) or (zone == "read" and "__pycache__" in path.split("/")):
             return Denial(errno.EACCES, "silent", path)
+        if zone == "read" and path.endswith("/index.lock") and _GIT_LOOKING.match(actor.command_line()):
+            return Denial(errno.EACCES, "silent", path)
         if attempt.action == "link to" and zone == "read":
             return Denial(errno.EXDEV, "note", path)  # tools then copy, as they do between disks
         if re.match(r"/proc/\d+/", path) or (zone == "device" and attempt.action.startswith("change")):
             return Denial(errno.EACCES, "note", path)
         return self._violation(attempt)
 
-    def _judge_read(self, attempt: Attempt, zone: Zone, working_folder: Callable[[], str]) -> Denial:
+    def _judge_read(self, attempt: Attempt, zone: Zone, actor: Actor) -> Denial:
         path = attempt.path
-        if self._is_look_in_a_parent(path, working_folder):
+        if self._is_look_in_a_parent(path, actor):
             if not os.path.lexists(path):
                 return Denial(errno.ENOENT, "silent", path)
             return Denial(errno.EACCES if os.path.isdir(path) else errno.ENOENT, "unreadable", path)
@@ -159,8 +172,8 @@ class Policy:
             return Denial(errno.ENOENT, "silent", path)
         return Denial(errno.EACCES, "unreadable", path)
 
-    def _is_look_in_a_parent(self, path: str, working_folder: Callable[[], str]) -> bool:
-        here = working_folder()
+    def _is_look_in_a_parent(self, path: str, actor: Actor) -> bool:
+        here = actor.working_folder()
         for anchor in self._anchors:
             works_below = anchor != self.root and is_within(here, anchor)
             for parent in parents(anchor):

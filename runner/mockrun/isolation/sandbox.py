@@ -2,12 +2,13 @@
 
 import glob
 import os
+import re
 from collections.abc import Iterable, Mapping
 
 from mockrun.isolation.enforcement import Enforcement
 from mockrun.isolation.environment import base_environment, moved_variables, search_path
 from mockrun.isolation.installations import Installations
-from mockrun.isolation.paths import is_within, is_within_any
+from mockrun.isolation.paths import is_within, is_within_any, parents
 from mockrun.isolation.policy import Policy
 from mockrun.isolation.scratch import Scratch
 from mockrun.mock_bin import mock_folder
@@ -17,6 +18,10 @@ from mockrun.variables import escape_references
 from mockrun.vt.matcher import quoted
 
 _PROJECT_PROGRAMS = (".venv/bin", "venv/bin")  # their Python may be installed where PATH does not lead
+# As Python's tempfile and mkstemp(3) make them. The next run would try another name.
+_RANDOM_ENDING = (
+    r"(?a)(?:(?<=\btmp)|(?<=\w-))(?=[a-z_]*\d)[a-z\d_]{8}$|(?<=[^/]{3})(?=\w*(?:\d[a-zA-Z]|[a-z][A-Z]))[^\W_]{6}$"
+)
 
 
 class Breach(Unsafe):
@@ -45,7 +50,9 @@ class Sandbox:
         own_folders = [each for each in (self.project, os.path.realpath(here)) if not self.caller.covers_a_home(each)]
         on_path = search_path(self.caller.environ.get("PATH", os.defpath))
         on_path += filter(os.path.isdir, (os.path.join(self.project, folder) for folder in _PROJECT_PROGRAMS))
-        self.tools = _outermost([*own_folders, *installations.behind(on_path), *installations.own(), mock_folder()])
+        tools = [*installations.behind(on_path), *installations.own(), mock_folder()]
+        history = installations.repository_of(self.project) if self.project in own_folders else []
+        self.tools = _outermost([*own_folders, *history, *tools])
         self._own_folders = own_folders
         self._base_environment = base_environment(scratch, self.caller, installations.variables)
         self.policy = self._policy()
@@ -171,12 +178,15 @@ class Sandbox:
     def line_to_read(self, path: str) -> str:
         if self.caller.covers_a_home(path):
             return "All of the real home can never be given to a program. Use a folder inside it, or ${home}."
+        wholes = (each for each in parents(path) if each.endswith("/.git") or os.path.exists(f"{each}/pyvenv.cfg"))
+        path = next((each for each in wholes if not self.caller.covers_a_home(each)), path)  # one file is never enough
         return f"If it is needed, add this to the scenario:  isolation: {{read: [{_as_yaml(self._portable(path))}]}}"
 
     def line_to_tolerate(self, paths: Iterable[str]) -> str:
         def pattern(path: str) -> str:
             home = next((home for home in self.caller.homes if is_within(path, home) and path != home), None)
-            return _as_yaml(escape_references(glob.escape(os.path.relpath(path, home) if home else path)))
+            spelt = glob.escape(os.path.relpath(path, home) if home else path)
+            return _as_yaml(escape_references(re.sub(_RANDOM_ENDING, "*", spelt)))
 
         return f"isolation: {{tolerate: [{', '.join(dict.fromkeys(map(pattern, paths)))}]}}"
 

@@ -14,11 +14,13 @@ from mockrun.loading.step_list import ReadIncluded, StepList
 from mockrun.problem import BadValue, InvalidScenarios, Problem, did_you_mean
 from mockrun.scenario import File, Grants, Scenario
 from mockrun.steps import values
+from mockrun.variables import REFERENCE
 from mockrun.vt.masking import Masker
 
 MOST_COMBINATIONS = 1000
 MOST_STEPS_IN_A_MATRIX = 300_000
 _PLATFORM_NAMES = {"linux": ("linux", "posix"), "darwin": ("macos", "darwin", "posix"), "win32": ("windows", "win32")}
+_NO_REASON = ("", "false", "no", "off", "null", "none", "~", "0")
 
 Value = TypeVar("Value")
 
@@ -65,12 +67,9 @@ class Builder:
 
     def _scenario(self, combination: dict[str, Node]) -> Scenario:
         document, problems, source = self._document, self._problems, self._document.node.source
-        skip = self._skip()
+        skip, known_failure = self._skip(combination), self._reason("known_failure", combination)
         known = Known(self._here, self._project, self._overrides.variables, lenient=skip is not None)
-        definitions = {**self._mapping("vars"), **combination}
-        variables = known.define(
-            {name: node for name, node in definitions.items() if name not in known.constants}, problems
-        )
+        variables = self._define(known, combination, problems)
         if "vars" in document.node.value and "vars" not in document.sections:
             for name in document.node.value["vars"].keys:  # they have a problem of their own
                 known.add_later(name)
@@ -117,7 +116,7 @@ class Builder:
             requires=requires,
             secrets=secrets,
             skip=skip and self._masker.text(skip),
-            known_failure=self._reason("known_failure"),
+            known_failure=known_failure,
             key_locations={
                 key: layer.node.source.at(layer.node.keys[key].line, 1, node.last_line)
                 for layer in self._layers
@@ -126,14 +125,29 @@ class Builder:
             },
         )
 
+    def _define(self, known: Known, combination: dict[str, Node], problems: list[Problem]) -> dict[str, str]:
+        definitions = {**self._mapping("vars"), **combination}
+        return known.define({name: node for name, node in definitions.items() if name not in known.constants}, problems)
+
+    def _known_now(self, key: str, node: Node, known: Known) -> str | None:
+        before = len(self._problems)
+        text = known.text(node, self._problems)
+        if text is None and len(self._problems) == before and not known.lenient:
+            self._problems.append(node.problem(f'"{key}" must be known before the run.', "Write the value itself."))
+        return text
+
     def _text(self, key: str) -> str | None:
         node = self._document.sections.get(key)
         return str(node.value) if node else None
 
-    def _reason(self, key: str) -> str | None:
-        """`skip: false` must not be taken for a reason to skip."""
-        text = self._text(key)
-        return None if text is None or text.lower() in ("false", "no", "off", "null", "~") else text
+    def _reason(self, key: str, combination: dict[str, Node]) -> str | None:
+        """`skip: false` must not be taken for a reason to skip, nor a variable that holds it."""
+        node, text = self._document.sections.get(key), self._text(key)
+        if node and REFERENCE.fullmatch(node.value):
+            known = Known(self._here, self._project, self._overrides.variables, lenient=False)
+            self._define(known, combination, [])
+            text = self._known_now(key, node, known)
+        return None if text is None or text.lower() in _NO_REASON else text
 
     def _mapping(self, key: str) -> dict[str, Node]:
         return {
@@ -148,7 +162,7 @@ class Builder:
         nodes = [node.value[inner] for node in nodes if inner in node.value] if inner else nodes
         return [item for node in nodes for item in (node.value if isinstance(node.value, list) else [node])]
 
-    def _skip(self) -> str | None:
+    def _skip(self, combination: dict[str, Node]) -> str | None:
         platforms = []
         for node in self._list("platforms"):
             platforms.append(node.value.lower())
@@ -158,15 +172,12 @@ class Builder:
                 self._problems.append(node.problem(f'There is no platform "{node.value}".', hint))
         if platforms and not set(platforms) & set(_PLATFORM_NAMES.get(sys.platform, ("posix",))):
             return f"only for {', '.join(platforms)}"
-        return self._reason("skip")
+        return self._reason("skip", combination)
 
     def _setting(self, key: str, parse: Callable[[str], Value], known: Known, default: Value) -> Value:
         for node in self._list(key):
-            before = len(self._problems)
-            text = known.text(node, self._problems)
+            text = self._known_now(key, node, known)
             try:
-                if text is None and len(self._problems) == before and self._skip() is None:
-                    raise BadValue(f'"{key}" must be known before the run.', "Write the value itself.")
                 default = default if text is None else parse(text)
             except BadValue as error:
                 self._problems.append(node.problem(error.message, error.hint))
@@ -186,7 +197,7 @@ class Builder:
             text = self._template(fields["text"], known, is_content=True) if "text" in fields else ""
             fixture = self._template(fields["from"], known) if "from" in fields else None
             named = known.text(fields["from"], []) if fixture else None
-            if named is not None and not os.path.exists(os.path.join(self._here, named)) and self._skip() is None:
+            if named is not None and not os.path.exists(os.path.join(self._here, named)) and not known.lenient:
                 hint = "Its path starts at the scenario's own folder."
                 self._problems.append(fields["from"].problem(f"The fixture {named} does not exist.", hint))
             executable = "executable" in fields and fields["executable"].value

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from mockrun.loading.schemas import Schema, scenario_schema, step_as_yaml, step_schemas
@@ -116,6 +117,8 @@ def _read_step(node: Node, problems: list[Problem]) -> WrittenStep:
         return WrittenStep(kind, node, value, None)
     if kind == "write_line" and value.value is None and has_swallowed_comment(value):
         problems.append(value.problem(*swallowed_comment(value)))
+    if value.last_line > value.line:
+        problems += _swallowed_steps(value)
     shape(value, validator.schema, problems)
     fields = value.plain()
     faults = validator.faults(value, fields)
@@ -124,6 +127,22 @@ def _read_step(node: Node, problems: list[Problem]) -> WrittenStep:
     return WrittenStep(
         kind, node, value, None if wrong else fields, tuple(each for each in faults if each.is_about_a_value)
     )
+
+
+def _swallowed_steps(value: Node) -> Iterator[Problem]:
+    """YAML joins a line that is indented too far to the unquoted text above it."""
+    if isinstance(value.value, dict):
+        for child in value.value.values():
+            yield from _swallowed_steps(child)
+    elif isinstance(value.value, str) and not value.style:
+        for number in range(value.line + 1, value.last_line + 1):
+            step = re.match(r" *(- +(?=\w)|(?=\w+ *$))(\w+)", value.source.line(number))
+            if step and keyword(step[2]) in _step_validators():
+                yield Problem(
+                    value.source.at(number, step.start(1) + 1),
+                    f'YAML takes this line for more of the text above it, so "{step[2]}" would never run.',
+                    'Start it with "- ", directly below the "- " of the step above.',
+                )
 
 
 def _unknown_step(key: Node, typed: str) -> Problem:

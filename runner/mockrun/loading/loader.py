@@ -9,6 +9,7 @@ from typing import NamedTuple
 from mockrun.loading.building import Builder, Overrides
 from mockrun.loading.discovery import STANDARD_INPUT, discover, find_project, is_scenario_file
 from mockrun.loading.documents import Document, read_document
+from mockrun.loading.lint import lint_document, lint_scenario
 from mockrun.loading.parsing import parse
 from mockrun.loading.source import LARGEST_FILE, Node, Source, decode_source, read_source
 from mockrun.loading.syntax import odd_spaces
@@ -84,15 +85,11 @@ class Loader:
         if not problems:
             self._scenarios += scenarios
             if self._lints:
-                from mockrun.loading.lint import lint_scenario
-
                 self._warnings += [warning for each in scenarios if each.steps for warning in lint_scenario(each)]
 
     def _document(self, node: Node, problems: list[Problem], kind: str) -> Document:
         document = read_document(node, problems, kind)
         if self._lints:
-            from mockrun.loading.lint import lint_document
-
             self._warnings += lint_document(document)
         return document
 

@@ -10,6 +10,7 @@ from mockrun.isolation.paths import is_within, is_within_any
 from mockrun.isolation.real_home import current_caller
 from mockrun.loading.documents import Document, WrittenStep
 from mockrun.loading.known import Known
+from mockrun.loading.lint import weakening_slips
 from mockrun.loading.source import Node
 from mockrun.problem import BadValue, InvalidScenarios, Problem, did_you_mean
 from mockrun.scenario import Scope, Step
@@ -59,7 +60,8 @@ class StepList:
                 steps += self._include(each, scopes)
             else:
                 self._check(each, each.fields)
-                steps.append(Step(each.kind, each.fields, each.node.location, scopes))
+                doubts = tuple(f"{slip.message} {slip.hint}" for slip in weakening_slips(each))
+                steps.append(Step(each.kind, each.fields, each.node.location, scopes, doubts))
         return steps
 
     def _pass_over(self, step: WrittenStep) -> None:

@@ -96,6 +96,8 @@ def _corrections(line: str) -> Iterator[tuple[str, str]]:
         return
     if value[0] in "\"'" and value.count(value[0]) == 1:
         yield "A quote is not closed.", key + value.rstrip("”’") + value[0]
+    if value[0] == value[-1] and value[0] in "\"'" and value.count(value[0]) > 2:
+        yield "The same quote inside a text ends it early.", key + in_quotes(value[1:-1])
     if value[0] in "“‘" and value[-1] in "”’":
         yield "YAML does not take curly quotes for quotes.", key + in_quotes(value[1:-1])
     if value[0] in "\"'[{>|*&!%@`-?,":

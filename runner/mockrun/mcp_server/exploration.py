@@ -9,10 +9,12 @@ import yaml
 
 from mockrun.engine.jobs import Progress
 from mockrun.engine.session import Session
+from mockrun.loading.schemas import as_yaml
 from mockrun.mcp_server.project import STAND_IN_STEPS, Project
 from mockrun.problem import BadValue
 from mockrun.result import ScenarioResult
 from mockrun.scenario import Scenario
+from mockrun.variables import escape_references
 
 _NAME = "<session>"
 
@@ -52,7 +54,11 @@ class Exploration:
     def export(self) -> str:
         if not self._steps:
             raise BadValue("No step has passed yet, so there is nothing to export.")
-        return f"{self._setup}steps:\n{self._steps}"
+        given = {
+            name: f"${{env.{name.upper()}}}" if name in self._scenario.secrets else escape_references(value)
+            for name, value in self.variables.items()
+        }
+        return f"{_with_variables(self._setup, given)}steps:\n{self._steps}"
 
     def close(self) -> ScenarioResult:
         with self._lock:
@@ -88,6 +94,18 @@ def _checked_setup(setup: str) -> str:
         if str(key.value).lower() in ("steps", "matrix", "skip", "platforms", "known_failure"):
             raise BadValue(f'The setup of a session cannot hold "{key.value}".', 'Give each step to "step".')
     return text
+
+
+def _with_variables(setup: str, given: dict[str, str]) -> str:
+    """So that the export runs by itself. They win over the setup's own, as they did in the session."""
+    if not given:
+        return setup
+    node = _outline(setup)
+    for key, value in node.value if node else ():
+        if key.value.lower() == "vars":
+            given = {name.value: text.value for name, text in value.value} | given
+            setup = setup[: key.start_mark.index] + setup[value.end_mark.index :].lstrip("\n")
+    return setup + "vars:\n" + "".join(f"  {name}: {as_yaml(text)}\n" for name, text in given.items())
 
 
 def _as_item(step: str) -> str:

@@ -169,7 +169,7 @@ class Tools:
         if failure:
             del failure["screen"]
         data = {"status": answer.status, "failure": failure, "screen": answer.screen, "variables": answer.captures}
-        return {"ended": False, **data}
+        return {"ended": False, **data, "output": answer.output}
 
     async def _in_thread(self, work: Callable[[], Result], cancel: Callable[[], None] = lambda: None) -> Result:
         try:

@@ -90,6 +90,13 @@ def scenario_lines(result: ScenarioResult, verbose: bool = False, rerun_options:
         yield []
 
 
+def rerun_options(variables: Iterable[str], isolation: str) -> str:
+    """Without the values of --var: any of them may be a secret."""
+    words = [f"--var {shlex.quote(name)}=..." for name in variables]
+    words += ["--isolation checked"] if isolation == "checked" else []
+    return "".join(f" {word}" for word in words)
+
+
 def _keyword_option(name: str) -> str:
     word = shlex.quote(name) if set(name) & set('"$`\\!') else f'"{name}"'
     return f"-k={word}" if name.startswith("-") else f"-k {word}"

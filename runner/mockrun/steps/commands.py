@@ -12,7 +12,7 @@ from mockrun.variables import expand
 
 # shlex cannot tell a quoted `|` from a bare one, and keeps the backslash of "\$".
 _PART = re.compile(
-    r"""(?P<space>[ \t\r\n]+)|\\\n|'(?P<single>[^']*)'|"(?P<double>(?:\\.|[^"\\])*+)"|\\(?P<escaped>.)"""
+    r"""(?P<space>[ \t\r]+|\n)|\\\n|'(?P<single>[^']*)'|"(?P<double>(?:\\.|[^"\\])*+)"|\\(?P<escaped>.)"""
     r"""|(?P<operator>&&|\|\||>>|[|<>;&`]|\$\()|(?P<plain>[^ \t\r\n'"\\|<>;&`$]+|[$\\])|(?P<unclosed>['"])""",
     re.DOTALL,
 )
@@ -29,7 +29,7 @@ class Command(NamedTuple):
 
 def split(line: str) -> list[str]:
     words: list[str] = []
-    is_new = True
+    is_new, has_ended = True, False
     for part in _PART.finditer(line):
         kind = part.lastgroup
         if kind == "operator":
@@ -41,6 +41,12 @@ def split(line: str) -> list[str]:
             raise BadValue(f"The command opens a {part.group()} quote and never closes it.", "Add the closing quote.")
         if kind == "space":
             is_new = True
+            has_ended |= part.group() == "\n" and bool(words)
+        elif kind and has_ended:
+            raise BadValue(
+                "In a shell each line is a command of its own, and a command is run without one.",
+                'Let a shell run the lines, under "shell: |". To go on with one command, end its line with \\.',
+            )
         elif kind:
             text = re.sub(r'\\(?:\n|([$`"\\]))', r"\1", part[kind]) if kind == "double" else part[kind]
             if is_new:

@@ -1,9 +1,11 @@
 """Words for why something that a step looked for was not there."""
 
+import os
 import re
 from difflib import SequenceMatcher
 
 from mockrun.steps.run import ScenarioRun
+from mockrun.terminal.piped import PipedProgram
 from mockrun.terminal.terminal import Terminal
 from mockrun.vt.matcher import Matcher, quoted
 
@@ -51,6 +53,8 @@ def spelling_hint(matcher: Matcher, text: str) -> str:
         return ""
     if any(quote in wanted and quote not in text for quote in _CURLY_QUOTES):
         return 'The curly quotes count as part of the text. Use straight quotes (") around it, or none.'
+    if matcher.kind == "regex" and re.search(r"\\(r|x1[bB]|033)(?![?*])", wanted):
+        return 'A regex sees no escape sequence and no CR. Write \\n for a line ending, or use "bytes".'
     if matcher.kind == "regex":
         return 'The output holds these very characters. Use "text" in place of "regex".' if wanted in text else ""
     if re.search(r"\\[nrte]", wanted):
@@ -68,6 +72,22 @@ def spelling_hint(matcher: Matcher, text: str) -> str:
     return ""
 
 
+def argument_hint(run: ScenarioRun, output: str) -> str:
+    """The program that was started last may have complained of a path that it was given."""
+    if run.last_program is None:
+        return ""
+    launch = run.last_program.launch
+    for word in launch.argv[1:]:
+        if word not in output or os.path.lexists(os.path.join(launch.cwd, word)):
+            continue
+        if word.startswith("~/"):
+            return f"Only a shell replaces ~ in a command. Write ${{home}}{word[1:]}."
+        for name, folder in (("here", run.scenario.here), ("project", run.scenario.project)):
+            if os.path.isfile(os.path.join(folder, word)):
+                return f'Programs start in an empty folder. Write ${{{name}}}/{word}, or copy it in under "files".'
+    return ""
+
+
 def ending(terminal: Terminal) -> str:
     """Why no more output can come, as the start of a sentence."""
     if terminal.was_hung_up:
@@ -82,6 +102,12 @@ def state(terminal: Terminal) -> str:
 def last_lines(run: ScenarioRun, text: str) -> str:
     lines = run.masker.excerpt(text).rstrip("\n").split("\n")
     return "\n".join(line if len(line) <= 300 else f"{line[:150]}…{line[-150:]}" for line in lines[-_LINES_SHOWN:])
+
+
+def printed(run: ScenarioRun, program: PipedProgram) -> str:
+    streams = {"stdout": program.stdout.recent_text(), "stderr": program.stderr.recent_text()}
+    shown = [f"[{name}]\n{last_lines(run, text)}" for name, text in streams.items() if text.strip()]
+    return "\n".join(shown) or "(nothing was printed)"
 
 
 def last_bytes(run: ScenarioRun, matcher: Matcher, data: bytes) -> str:

@@ -126,6 +126,7 @@ def _where_to_find(run: ScenarioRun, name: str, path: str) -> str:
 
 
 def _start(run: ScenarioRun, program: Started) -> Started:
+    run.last_program = program
     run.programs.append(program)
     run.loop.sources.append(program)
     if not run.loop.wait_until(lambda: program.pid or program.not_started, time.monotonic() + START_PATIENCE):

@@ -69,7 +69,7 @@ def check_exit(run: ScenarioRun, command: Command, program: PipedProgram, wanted
         raise StepFailed(
             f"{command.name} did not finish {run.within}.",
             f'{explaining.WAIT_LONGER} Start a program that stays, or that needs a terminal, with "spawn".',
-            detail=_printed(run, program),
+            detail=explaining.printed(run, program),
         )
     code = program.exit.code
     if code != wanted:
@@ -79,7 +79,9 @@ def check_exit(run: ScenarioRun, command: Command, program: PipedProgram, wanted
         if command.script is not None and code == 127:
             hint = "A shell gives this status when a program was not found. Install it, or check its name."
         raise StepFailed(
-            f"{command.name} {program.exit}, but status {wanted} was expected.", hint, detail=_printed(run, program)
+            f"{command.name} {program.exit}, but status {wanted} was expected.",
+            hint,
+            detail=explaining.printed(run, program),
         )
 
 
@@ -97,11 +99,5 @@ def _check_stream(
         f"The {name} of {command.name.replace('The shell', 'the shell')} {matcher.mismatch}."
         + explaining.closest_sentence(run, matcher, text),
         hint or "Compare it with what was printed, and correct the step or the program.",
-        detail=_printed(run, program),
+        detail=explaining.printed(run, program),
     )
-
-
-def _printed(run: ScenarioRun, program: PipedProgram) -> str:
-    streams = {"stdout": program.stdout.recent_text(), "stderr": program.stderr.recent_text()}
-    shown = [f"[{name}]\n{explaining.last_lines(run, text)}" for name, text in streams.items() if text.strip()]
-    return "\n".join(shown) or "(nothing was printed)"

@@ -9,6 +9,7 @@ from mockrun.isolation.policy import Finding
 from mockrun.isolation.sandbox import Sandbox
 from mockrun.problem import Explained, StepFailed, Trouble
 from mockrun.processes.keepers import Keepers
+from mockrun.result import StoredSnapshot
 from mockrun.scenario import Scenario, Settings, Step
 from mockrun.steps.values import spoken
 from mockrun.terminal.loop import Loop
@@ -42,8 +43,10 @@ class ScenarioRun:
         self.programs: list[Program] = []
         self.terminals: dict[str, Terminal] = {}
         self.last_terminal: Terminal | None = None
+        self.last_program: Program | None = None
         self.observations: list[Observation] = []
         self.notes: list[str] = []
+        self.snapshots: list[StoredSnapshot] = []
         self.home_as_made: Mapping[str, object] = {}
         self.step: Step | None = None
         self.terminal_name: str | None = None

@@ -175,7 +175,7 @@ def not_on_screen(
         message = f"The screen did not show {matcher} {run.within}. The program is still running."
         hint = explaining.WAIT_LONGER
     if matcher.kind == "text" and matcher.text in terminal.output.recent_text(consumed_too=True):
-        hint = 'It was printed, but has been erased or has scrolled away. To look in the output, use "expect".'
+        hint = 'It was printed, but is erased, scrolled away or not shown yet. To look in the output, use "expect".'
     text = run.masker.frame(frame).text
     return StepFailed(
         message + explaining.closest_sentence(run, matcher, text), explaining.spelling_hint(matcher, text) or hint

@@ -9,6 +9,7 @@ from typing import Annotated
 
 from mockrun.frame import Frame
 from mockrun.problem import BadValue, StepFailed, Trouble, Unsafe
+from mockrun.result import StoredSnapshot
 from mockrun.steps import values
 from mockrun.steps.matchers import regex
 from mockrun.steps.run import ScenarioRun
@@ -54,6 +55,8 @@ def snapshot(
 
     terminal.read()
     text = ScreenWatch(run, terminal, look).wait()
+    if updating and text is not None and run.step:
+        run.snapshots.append(StoredSnapshot(path, text, run.step.location))
     if text is not None and text == stored:
         return
     if updating and (text is None or (time.monotonic() > run.deadline and not terminal.output.ended)):

@@ -4,6 +4,7 @@ import base64
 import dataclasses
 import re
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import Any, TypeVar
 
 from mockrun.frame import Frame
@@ -12,7 +13,7 @@ from mockrun.vt.tokenizer import SEQUENCE
 
 MASK = "***"
 _SHORTEST_PART = 4  # of a secret that is cut off at an edge
-_BETWEEN_TEXT = re.compile(SEQUENCE.pattern + rb"|[\x00-\x08\x0a-\x1f]+")
+_BETWEEN_TEXT = re.compile(SEQUENCE.pattern + rb"|[\x00-\x08\x0a-\x1a\x1c-\x1f]+|\x1b")
 _CLIPBOARD = re.compile(rb"(?<=\x1b\]52;)([a-z0-9]*;)([A-Za-z0-9+/=]+)")
 _KEYWORD_FIELDS = ("status", "level", "step")
 
@@ -75,16 +76,14 @@ class Masker:
         """Stars in place, so that the length, and with it a recording's timing, stays the same."""
         if not self:
             return data
-        secrets = [secret.encode(errors="replace") for secret in self._spellings]
         # With its sequences blanked, each byte of the text can be traced back to its place.
         shown = _BETWEEN_TEXT.sub(lambda between: bytes(len(between.group())), data)
         masked = bytearray(_CLIPBOARD.sub(self._clipboard, data))
-        for secret in secrets:
-            spread = re.compile(b"\0*+".join(re.escape(secret[index : index + 1]) for index in range(len(secret))))
-            for found in spread.finditer(shown):
+        for spelling in self._spellings:
+            for found in _spread(spelling).finditer(shown):
                 for index in range(*found.span()):
                     masked[index] = ord("*") if shown[index] else masked[index]
-        for secret in secrets:
+        for secret in (spelling.encode(errors="replace") for spelling in self._spellings):
             masked = masked.replace(secret, b"*" * len(secret))
         return bytes(masked)
 
@@ -112,6 +111,17 @@ class Masker:
             names = (field.name for field in dataclasses.fields(value) if field.name not in _KEYWORD_FIELDS)
             return dataclasses.replace(value, **{name: self._inside(getattr(value, name)) for name in names})
         return value
+
+
+def _spread(secret: str) -> re.Pattern[bytes]:
+    """With NULs for sequences. At a wrap, a line editor also draws a blank, or a character twice."""
+    pattern, before = b"", ""
+    for character, run in groupby(secret):
+        count, spelt = len(list(run)), re.escape(character.encode(errors="replace"))
+        gap = rb"\0*+" if " " in (before, character) else rb"(?: ?\0++)?"
+        pattern += (gap if pattern else b"") + spelt + b"(?:%b%b){%d,%d}" % (gap, spelt, count - 1, count + 1)
+        before = character
+    return re.compile(pattern)
 
 
 def _spans(text: str, secrets: Iterable[str], edges: bool = False) -> Iterator[tuple[int, int]]:

@@ -48,7 +48,7 @@ class Watcher:
         except OverflowError:
             return self._listener.fail(notification, errno.EFAULT)
         for attempt in attempted:
-            if denial := self._policy.judge(attempt, lambda: _link(thread, "cwd")):
+            if denial := self._policy.judge(attempt, _Actor(thread)):
                 if not self._lend_temporary_file(notification, call, attempt):
                     self._deny(notification, attempt.action, denial)
                 return None
@@ -91,6 +91,19 @@ class Watcher:
         if denial.outcome != "silent" and (action, denial.path) not in told and len(told) < _MOST_FINDINGS_OF_A_KIND:
             told.add((action, denial.path))
             self._tell(Finding(denial.outcome, action, denial.path, *_name_and_pid(thread)))
+
+
+class _Actor:
+    def __init__(self, thread: int) -> None:
+        self._thread = thread
+
+    def working_folder(self) -> str:
+        return _link(self._thread, "cwd")
+
+    def command_line(self) -> str:
+        with contextlib.suppress(OSError), open(f"/proc/{self._thread}/cmdline", "rb") as words:
+            return os.fsdecode(words.read(1 << 16))
+        return ""
 
 
 def _link(thread: int, name: str) -> str:
