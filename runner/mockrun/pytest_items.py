@@ -100,6 +100,8 @@ class ScenarioItem(pytest.Item):
 
     def runtest(self) -> None:
         result = self._plugin.run(self._scenario, self.nodeid)
+        if result.isolation.is_breached:
+            self.session.shouldstop = "a scenario breached isolation, and nothing blocks at the level checked"
         if not result.ok:
             pytest.fail(plain(scenario_lines(result, rerun_options=self._plugin.rerun_options)), pytrace=False)
         self.add_report_section("call", "mockrun", "\n".join(map(safe, notes(result, verbose=False))))

@@ -69,6 +69,11 @@ class IsolationReport:
     tools: tuple[str, ...] = ()  # the project and installations, readable without asking
     denials: tuple[str, ...] = ()  # blocked attempts that are no violation
 
+    @property
+    def is_breached(self) -> bool:
+        """Nothing blocked a violation, so harm may have been done."""
+        return bool(self.violations) and self.level == "checked"
+
 
 @dataclass(frozen=True)
 class StoredSnapshot:

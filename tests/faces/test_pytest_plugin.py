@@ -92,3 +92,11 @@ def test_without_the_flag_nothing_is_collected_or_imported(project):
     )
     done = run_pytest(project)
     assert done.returncode == 0 and "1 passed in" in done.stdout, done.stdout
+
+
+@pytest.mark.linux
+def test_a_breach_where_nothing_blocks_ends_the_run(project):
+    breach = "spawn: {shell: 'cd ${env.DECOY}; echo up; read x'}"
+    project.write("a.yaml", f"steps: [{breach}, expect: up, verify_isolation]\n---\nsteps: [run: mock exit]")
+    output = run_pytest(project, "--mockrun", "--mockrun-isolation=checked").stdout
+    assert "breached isolation" in output and "1 failed in" in output

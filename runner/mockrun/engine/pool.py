@@ -196,7 +196,7 @@ class _Run:
         if self._is_breached and result.status == "error":  # cancelled by us: the run's verdict is the breach
             result = job.result("skipped", reason=_BREACHED)
         self._early[job.number] = result = self._snapshots.judge(result)
-        if result.isolation.violations and result.isolation.level == "checked" and not self._is_breached:
+        if result.isolation.is_breached and not self._is_breached:
             self._is_breached = True
             self._skip_the_rest(_BREACHED)
             self._cancel_running()
