@@ -36,6 +36,7 @@ class Installations:
         self.caller = caller
         self.variables = {name: caller.environ[name] for name in _VERSION_CHOICES if name in caller.environ}
         self._found: dict[str, tuple[str, ...]] = {}
+        self._own_programs = {os.path.dirname(sys.executable), os.path.dirname(os.path.realpath(sys.executable))}
 
     def behind(self, program_folders: Iterable[str]) -> list[str]:
         """The installations that the programs in these folders belong to."""
@@ -51,7 +52,7 @@ class Installations:
 
     def own(self) -> list[str]:
         """The Python that runs mockrun also runs the mock."""
-        return self.behind({os.path.dirname(sys.executable), os.path.dirname(os.path.realpath(sys.executable))})
+        return self.behind(self._own_programs)
 
     def repository_of(self, project: str) -> list[str]:
         """A git worktree or submodule has a .git file, which names the folder that holds its history."""

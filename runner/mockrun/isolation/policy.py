@@ -110,7 +110,7 @@ class Policy:
             os.path.normcase(path): zone
             for zone, paths in layers
             for path in paths
-            if zone == "write" or not is_within_any(path, write)
+            if not write or zone == "write" or not is_within_any(path, write)
         }
 
     def zone(self, path: str) -> Zone:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from mockrun.isolation.enforcement import Enforcement
 from mockrun.isolation.environment import base_environment, moved_variables, search_path
 from mockrun.isolation.installations import Installations
-from mockrun.isolation.paths import is_within, is_within_any, parents
+from mockrun.isolation.paths import is_within, is_within_any, leads_straight_into, parents
 from mockrun.isolation.policy import Policy
 from mockrun.isolation.scratch import Scratch
 from mockrun.mock_bin import mock_folder
@@ -69,6 +69,8 @@ class Sandbox:
 
     def grant(self, asked: Grants) -> None:
         """Take the scenario's `isolation` section, or refuse it whole."""
+        if not any(asked):
+            return
         grants = Grants(
             tuple(map(self.resolve, asked.read)),
             tuple(map(self.resolve, asked.write)),
@@ -173,6 +175,8 @@ class Sandbox:
         return environment
 
     def holds(self, path: str, cwd: str) -> bool:
+        if leads_straight_into(path, self.scratch.path):
+            return True
         return self.policy.is_given(os.path.realpath(os.path.join(cwd, path)))
 
     def line_to_read(self, path: str) -> str:
