@@ -21,7 +21,7 @@ def output_then(*steps):
     def save(size, folder):
         script = "echo FIRST; " + POUR.format(size).removesuffix("; read n")
         lines = [f'spawn: {{shell: "{script}"}}', *steps]
-        (folder / "a.yaml").write_text("timeout: 120s\nsteps:\n" + "".join(f"  - {line}\n" for line in lines))
+        (folder / "a.yaml").write_text("timeout: 10 minutes\nsteps:\n" + "".join(f"  - {line}\n" for line in lines))
 
     return save
 

@@ -36,6 +36,9 @@ REFUSED = {
     "a moved variable in a step": steps("run: {command: mock exit, env: {HOME: '${root}/..'}}"),
     "an emptied variable": steps("run: mock exit", env="{HOME: ''}"),
     "a variable behind a link": steps("run: ln -s ${env.DECOY} v", "run: {command: mock exit, env: {TMPDIR: v}}"),
+    "a variable behind a link, in full": steps(
+        "run: ln -s ${env.DECOY} v", "run: {command: mock exit, env: {TMPDIR: '${work}/v/.config'}}"
+    ),
     "writing the home": steps("run: mock exit", isolation="{write: ['${env.DECOY}']}"),
     "writing above the home": steps("run: mock exit", isolation="{write: ['${env.DECOY}/..']}"),
     "writing in the home": steps("run: mock exit", isolation="{write: ['${env.DECOY}/new']}"),

@@ -80,7 +80,9 @@ class Keyboard:
         sent, self._piece = self._piece[:count], self._piece[count:]
         self.taken += count
         self._device.settle_input()
-        if not modes.echoes and not self._echo and len(sent) <= _LONGEST_ECHOED_PIECE:
+        if self._echo:
+            read_output()  # it is usually there by now
+        elif not modes.echoes and len(sent) <= _LONGEST_ECHOED_PIECE:
             self._mind_a_late_echo(sent, read_output)
         return None
 

@@ -11,7 +11,7 @@ from mockrun.vt.search import Found, Position, Search
 from mockrun.vt.text_view import as_text
 
 SETTLE = 0.15  # how long a match that could still grow must stay as it is
-_RESCAN = 0.05
+_RESCAN, _SLOWEST_RESCAN = 0.05, 2.0
 _RECENT = 16384
 _FIRST_BLOCK, _LARGEST_BLOCK = 256, 1 << 16
 
@@ -91,9 +91,11 @@ class Lookout:
             # The match will consume this anyway, and giving it up now keeps it off the disk.
             if self._consumes and search.passed.offset - self._output.position.offset > IN_MEMORY // 4:
                 self._output.consume(search.passed)
-        if thorough:
-            self._rescan_at = time.monotonic() + _RESCAN
-        return search.result(thorough, self._output.ended)
+        began = time.monotonic()
+        found = search.result(thorough, self._output.ended)
+        if thorough:  # under a flood, looking at the whole window again may take only a small part of the time
+            self._rescan_at = began + max(_RESCAN, min(10 * (time.monotonic() - began), _SLOWEST_RESCAN))
+        return found
 
     def _feed_a_block(self) -> None:
         offset, starts = self.search.end.offset, self._output.line_starts

@@ -38,8 +38,11 @@ class _Block(NamedTuple):
     def after_characters(self, count: int) -> Position:
         """The first place by which `count` characters of this block have been shown."""
         view, data = self.start.view, self.data
-        if not view.unfinished and not view.after_cr and self.text[:count].encode() == data[:count]:
-            return self.after(count)
+        shown = self.text[:count]
+        if not view.unfinished and not view.after_cr and not shown.endswith("\n"):
+            as_printed = shown.replace("\n", "\r\n").encode()
+            if shown and data.startswith(as_printed):
+                return Position(self.start.offset + len(as_printed), view, shown[-1])
         return self.after(bisect_left(range(len(data)), count, key=lambda size: len(view.read(data[:size])[0])))
 
 

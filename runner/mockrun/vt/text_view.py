@@ -8,6 +8,8 @@ from mockrun.vt.tokenizer import SEQUENCE, split_complete
 _LINE_ENDING = re.compile(rb"\r+\n?")
 _UNSEEN = b"\x00\x07\x0e\x0f"  # padding, the bell and character-set shifts
 _WIDEST_MOVE = 1000
+_PLAIN_LINES = re.compile(rb"[ -~\n]*(?:\r\n[ -~\n]*)*")
+_SHORT = 512  # up to here, one look with that regex costs less than the general way
 
 
 class TextView(NamedTuple):
@@ -17,6 +19,8 @@ class TextView(NamedTuple):
     after_cr: bool = False
 
     def read(self, data: bytes) -> tuple[str, "TextView"]:
+        if len(data) < _SHORT and self == _AT_REST and _PLAIN_LINES.fullmatch(data):
+            return data.replace(b"\r", b"").decode(), self
         data, unfinished = split_complete(self.unfinished + data)
         if b"\x1b" in data:
             data = SEQUENCE.sub(_seen_as, data)
@@ -34,6 +38,9 @@ class TextView(NamedTuple):
             without = data.replace(b"\r", b"")
             data = without if len(data) - len(without) == data.count(b"\r\n") else _LINE_ENDING.sub(b"\n", data)
         return data.decode(), TextView(unfinished, after_cr)
+
+
+_AT_REST = TextView()
 
 
 def is_plain(data: bytes) -> bool:
