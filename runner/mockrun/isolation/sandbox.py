@@ -1,5 +1,6 @@
 """One scenario's isolation: its grants, checked and turned into a policy, and the checks that steps make."""
 
+import functools
 import glob
 import os
 import re
@@ -47,12 +48,13 @@ class Sandbox:
         self.moved = tuple(moved_variables(scratch))
         self.grants = Grants()
         self._installations, self._sealed = installations, sealed
-        own_folders = [each for each in (self.project, os.path.realpath(here)) if not self.caller.covers_a_home(each)]
+        folders = (self.project,) if here == project else (self.project, os.path.realpath(here))
+        own_folders = [each for each in folders if not self.caller.covers_a_home(each)]
         on_path = search_path(self.caller.environ.get("PATH", os.defpath))
         on_path += filter(os.path.isdir, (os.path.join(self.project, folder) for folder in _PROJECT_PROGRAMS))
         tools = [*installations.behind(on_path), *installations.own(), mock_folder()]
         history = installations.repository_of(self.project) if self.project in own_folders else []
-        self.tools = _outermost([*own_folders, *history, *tools])
+        self.tools = _outermost(*own_folders, *history, *tools)
         self._own_folders = own_folders
         self._base_environment = base_environment(scratch, self.caller, installations.variables)
         self.policy = self._policy()
@@ -170,7 +172,7 @@ class Sandbox:
         environment["PATH"] = os.pathsep.join(dict.fromkeys([self.scratch.bin, *folders]))
         if "PATH" in overrides and self._sealed is None:
             outside = [each for each in search_path(overrides["PATH"]) if not self.holds(each, cwd)]
-            self.tools = _outermost([*self.tools, *self._installations.behind(outside)])
+            self.tools = _outermost(*self.tools, *self._installations.behind(outside))
             self.policy = self._policy()
         return environment
 
@@ -218,7 +220,8 @@ def _leads_to(path: str, resolved: str) -> str:
     return f"{path} lies" if path == resolved else f"{path} leads to {resolved},"
 
 
-def _outermost(paths: Iterable[str]) -> tuple[str, ...]:
+@functools.lru_cache(16)
+def _outermost(*paths: str) -> tuple[str, ...]:
     kept: list[str] = []
     for path in sorted(set(paths), key=lambda path: path.split(os.sep)):
         if not (kept and is_within(path, kept[-1])):

@@ -19,6 +19,7 @@ from mockrun.problem import Trouble, Unsafe
 PREFIX = "mr-"
 MARKER = ".mockrun"
 HOME_FOLDERS = (".config", ".cache", ".local", ".local/bin", ".local/share", ".local/state")
+_FOLDER_ITSELF = getattr(os, "O_DIRECTORY", 0) | getattr(os, "O_NOFOLLOW", 0)
 _LONGEST_PARENT = 70  # leaves room for a socket below the root, whose whole path may have 103 bytes
 
 
@@ -141,7 +142,7 @@ def _lock(descriptor: int, wait: bool) -> None:
 def _remove_tree(path: str) -> None:
     """Other processes may be removing the same tree, so what is already gone is no error."""
     with contextlib.suppress(OSError, RecursionError):
-        shutil.rmtree(path)
+        (_remove_mostly_empty if os.rmdir in os.supports_dir_fd else shutil.rmtree)(path)
         return
     # Left over: folders without write permission, and trees too deep for recursion or for one path.
     # Each folder is opened up and its subfolders are moved to the top, so no path grows long.
@@ -157,6 +158,22 @@ def _remove_tree(path: str) -> None:
                 os.rmdir(folder)
     with contextlib.suppress(FileNotFoundError):
         os.rmdir(path)
+
+
+def _remove_mostly_empty(name: str, parent: int | None = None) -> None:
+    """Like shutil.rmtree, in half the time for a root: a folder is opened only if it cannot simply be removed."""
+    folder = os.open(name, os.O_RDONLY | _FOLDER_ITSELF, dir_fd=parent)
+    try:
+        for entry in os.listdir(folder):
+            try:
+                os.rmdir(entry, dir_fd=folder)
+            except NotADirectoryError:
+                os.unlink(entry, dir_fd=folder)
+            except OSError:
+                _remove_mostly_empty(entry, folder)
+    finally:
+        os.close(folder)
+    os.rmdir(name, dir_fd=parent)
 
 
 def _remove_or_lift(entry: str, top: str) -> list[str]:

@@ -8,11 +8,6 @@ from mockrun.processes.messages import Census
 from mockrun.processes.readiness import wait_ready
 from mockrun.processes.reaper import adopt_orphans, kill_adopted
 
-if sys.platform == "win32":
-    from mockrun.processes.windows.handle import JobKeeper as _NewKeeper
-else:
-    from mockrun.processes.posix_handle import ForkedKeeper as _NewKeeper
-
 _MOST_IDLE = 4
 
 
@@ -37,6 +32,12 @@ class Keeper(Protocol):
 
 class Keepers:
     def __init__(self) -> None:
+        # Imported by a worker, while the main process loads the scenarios.
+        if sys.platform == "win32":
+            from mockrun.processes.windows.handle import JobKeeper as NewKeeper
+        else:
+            from mockrun.processes.posix_handle import ForkedKeeper as NewKeeper
+        self._new_keeper = NewKeeper
         adopt_orphans()  # in case a keeper is killed
         self._all: list[Keeper] = []
         self._idle: list[Keeper] = []
@@ -47,7 +48,7 @@ class Keepers:
             if not wait_ready([keeper.channel.fileno()], timeout=0)[0]:
                 return keeper
             self.discard(keeper)  # an idle keeper says nothing, so it has died
-        self._all.append(_NewKeeper())
+        self._all.append(self._new_keeper())
         return self._all[-1]
 
     def give_back(self, keeper: Keeper) -> None:

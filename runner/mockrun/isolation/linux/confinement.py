@@ -1,6 +1,7 @@
 """Confining one program on Linux, and proving it with canaries before the program starts."""
 
 import contextlib
+import functools
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -8,7 +9,7 @@ from collections.abc import Callable, Iterator
 from mockrun.isolation.enforcement import Confinement, Enforcement
 from mockrun.isolation.linux import kernel, landlock, seccomp
 from mockrun.isolation.linux.watcher import Watcher
-from mockrun.isolation.paths import is_within
+from mockrun.isolation.paths import is_within, parents
 from mockrun.isolation.policy import CANARY, DEVICES, NAME_SERVICES, SHARED_MEMORY, SYSTEM_FOLDERS, Finding, Policy
 from mockrun.problem import Unsafe
 
@@ -76,16 +77,24 @@ def expect_denial(canary: Callable[[], object]) -> None:
 
 def _ruleset(policy: Policy, abi: int) -> landlock.Ruleset:
     ruleset = landlock.Ruleset(landlock.rights_of(abi))
+    above_a_home = {folder for home in policy.real_home for folder in parents(home)}
     for rights, paths in (
-        (_READ, (*SYSTEM_FOLDERS, *policy.readable)),
+        (_READ, (*_present(SYSTEM_FOLDERS), *policy.readable)),
         (_USE_DEVICE, DEVICES),
-        (landlock.RESOLVE_UNIX, NAME_SERVICES),
+        (landlock.RESOLVE_UNIX, _present(NAME_SERVICES)),
         (_WRITE, (SHARED_MEMORY, *policy.writable)),
     ):
         for path in paths:
-            for part in _around(path, [home for home in policy.real_home if home != path]):
+            holes = [home for home in policy.real_home if home != path] if path in above_a_home else None
+            for part in _around(path, holes) if holes else (path,):
                 ruleset.allow(part, rights)
     return ruleset
+
+
+@functools.cache
+def _present(paths: tuple[str, ...]) -> list[str]:
+    """Most of the system's possible folders are absent or links, and need not be tried for each program."""
+    return [path for path in paths if os.path.exists(path) and not os.path.islink(path)]
 
 
 def _around(folder: str, holes: list[str]) -> Iterator[str]:

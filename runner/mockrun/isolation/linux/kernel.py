@@ -38,7 +38,7 @@ def checked(result: int) -> int:
 
 
 def syscall(number: int, *arguments: object) -> int:
-    widened = (ctypes.c_long(each) if isinstance(each, int) else each for each in (number, *arguments))
+    widened = [ctypes.c_long(each) if isinstance(each, int) else each for each in (number, *arguments)]
     return checked(libc.syscall(*widened))
 
 
