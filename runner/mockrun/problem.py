@@ -27,6 +27,8 @@ class Location(NamedTuple):
 
 @dataclass(frozen=True)
 class Problem:
+    """Something that is wrong in a file, and its fix."""
+
     location: Location
     message: str
     hint: str = ""

@@ -15,6 +15,8 @@ EXIT_CODES: dict[Status, int] = {"failed": 1, "invalid": 2, "unsafe": 3, "error"
 
 @dataclass(frozen=True)
 class Failure:
+    """Where a scenario went wrong, why, and what to do."""
+
     location: Location
     message: str
     hint: str = ""
@@ -38,6 +40,8 @@ class Failure:
 
 @dataclass(frozen=True)
 class StepResult:
+    """`source` is its line as written. `frame` is kept only for `Settings.step_screens`."""
+
     step: str
     line: int
     status: StepStatus
@@ -50,6 +54,8 @@ class StepResult:
 
 @dataclass(frozen=True)
 class Violation:
+    """An attempt outside the roots, and the step during which it was made."""
+
     action: str
     path: str
     process: str
@@ -60,6 +66,8 @@ class Violation:
 
 @dataclass(frozen=True)
 class IsolationReport:
+    """What held a scenario in, what it was given, and what it tried."""
+
     level: Literal["enforced", "checked", "none"] = "none"  # none: nothing ran
     watched: bool = False
     violations: tuple[Violation, ...] = ()
@@ -77,6 +85,8 @@ class IsolationReport:
 
 @dataclass(frozen=True)
 class StoredSnapshot:
+    """A screen as an update stored it, and the step that did."""
+
     path: str
     text: str
     location: Location
@@ -84,6 +94,8 @@ class StoredSnapshot:
 
 @dataclass(frozen=True)
 class ScenarioResult:
+    """One run of one scenario, or one problem in an invalid file."""
+
     name: str
     file: str
     status: Status
@@ -114,6 +126,8 @@ class ScenarioResult:
 
 @dataclass(frozen=True)
 class RunResult:
+    """Every result, in the order of the scenarios."""
+
     scenarios: tuple[ScenarioResult, ...]
     duration_ms: float = 0
     interrupted_by: int | None = None  # the signal's number

@@ -47,6 +47,8 @@ class Grants(NamedTuple):
 
 @dataclass(frozen=True)
 class Scenario:
+    """One combination of one document, with its includes and the project's defaults worked in."""
+
     name: str
     location: Location
     here: str

@@ -2,7 +2,6 @@
 
 import os
 import re
-from difflib import SequenceMatcher
 
 from mockrun.steps.run import ScenarioRun
 from mockrun.terminal.piped import PipedProgram
@@ -17,6 +16,8 @@ WAIT_LONGER = 'If the program only needs more time, give this step a longer "tim
 
 def closest(wanted: str, text: str) -> str | None:
     """The stretch of `text` that looks most like `wanted`."""
+    from difflib import SequenceMatcher
+
     wanted = wanted.strip()[:200]
     height = wanted.count("\n") + 1
     lines = [line[:400] for line in text.splitlines()[-200:]]

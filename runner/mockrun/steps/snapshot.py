@@ -4,7 +4,6 @@ import contextlib
 import os
 import re
 import time
-from difflib import unified_diff
 from typing import Annotated
 
 from mockrun.frame import Frame
@@ -70,6 +69,8 @@ def snapshot(
     elif stored is None:
         raise StepFailed(f"The snapshot {shown} does not exist yet.", _UPDATE_HINT)
     else:
+        from difflib import unified_diff
+
         with run.bounded():
             actual = _as_stored(run, terminal.frame(), mask or [])
         lines = unified_diff(stored.splitlines(), actual.splitlines(), "stored", "on the screen", lineterm="")
