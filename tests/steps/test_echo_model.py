@@ -3,10 +3,11 @@
 import contextlib
 import os
 import random
+from itertools import pairwise, zip_longest
 
 import pytest
 
-from mockrun.vt.echo import LineDiscipline
+from mockrun.vt.echo import LineDiscipline, without_echo, without_scattered_echo
 
 pytestmark = pytest.mark.linux
 
@@ -37,3 +38,19 @@ def test_the_model_agrees_with_the_kernel_in_any_echo_mode(seed):
             while not echoed.endswith(b"END"):
                 echoed += os.read(master, 4096)
             assert predicted == echoed, (typed, terminal.line_modes())
+
+
+@pytest.mark.parametrize("has_own_copy", [True, False])
+@pytest.mark.parametrize("cuts", [1, 2, 3, 4])
+def test_an_echo_is_found_between_lines_that_look_like_it(cuts, has_own_copy):
+    """Each write of the program flushes as much of the echo as the kernel has made by then."""
+    chance = random.Random(cuts)
+    *lines, echo = (b"line %d of the input\r\n" % number for number in range(2530, 2540))
+    for _ in range(300):
+        edges = [0, *sorted(chance.sample(range(1, len(echo) - 1), cuts)), len(echo)]
+        pieces = [b""] * chance.randrange(4) + [echo[start:end] for start, end in pairwise(edges)]
+        mixed = b"".join(piece + line for piece, line in zip_longest(pieces, lines, fillvalue=b""))
+        if has_own_copy:
+            assert without_echo(mixed + echo, echo) == b"".join(lines) + echo, mixed
+        else:
+            assert without_scattered_echo(mixed, echo) == b"".join(lines), mixed

@@ -1,6 +1,7 @@
 """The kernel's echo of typed input: predicting it, and finding it in the output. See termios(3)."""
 
 import re
+from itertools import islice, product
 from typing import NamedTuple
 
 _RUB_OUT = b"\b \b"
@@ -9,7 +10,8 @@ _CONTROL = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
 _CHARACTER = re.compile(rb"[\xc0-\xff][\x80-\xbf]*|.", re.DOTALL)
 _LAST_CHARACTER = re.compile(rb"(?:%b)\Z" % _CHARACTER.pattern, re.DOTALL)
 _LAST_WORD = re.compile(rb"[\w\x80-\xff]*[^\w\x80-\xff]*\Z")
-_MOST_FRAGMENTS = 8
+_MOST_FRAGMENTS, _MOST_TRIES = 8, 4
+_MOST_CUTS, _SHORTEST_MEAN_PIECE = 4, 4  # shorter pieces would be found by chance
 
 
 class LineModes(NamedTuple):
@@ -138,27 +140,38 @@ def without_echo(output: bytes, echo: bytes) -> bytes | None:
 
 
 def _without_split_echo(output: bytes, echo: bytes) -> bytes | None:
-    """The kernel echoes byte by byte, so what the program writes just then lands inside the echo.
+    """Each write of the program flushes as much of the echo as the kernel has made, and so lands inside it.
 
-    The program's write is cut only around its line endings, which tells a split echo from chance.
+    The program's write is cut only around its line endings, which tells a split echo from chance. Among lines
+    that begin like the echo, the one that holds its first piece begins twice, so such a line is looked for first.
     """
-    for before, after in ((b"\n", b""), (b"", b"\r\n")):
-        # The end of the echo is looked for first: a single search for each size, however many lines look alike.
-        for size in range(1, len(echo)):
-            first, rest = echo[:size], echo[size:]
-            if (resumes := output.rfind(before + rest + after)) < size:
-                continue
-            resumes += len(before)
-            head = b"\n" + output[:resumes]
-            start = head.rfind(b"\n" + first + first[:4])  # among lines that begin alike, the one that begins twice
-            start = head.rfind(b"\n" + first) if start < 0 else start
-            if start >= 0 and start + size < resumes:
-                return output[:start] + output[start + size : resumes] + output[resumes + len(rest) :]
+    most_cuts = max(1, min(_MOST_CUTS, len(echo) // _SHORTEST_MEAN_PIECE - 1))
+    for twice, around, cuts in product((True, False), ((b"\n", b""), (b"", b"\r\n")), range(1, most_cuts + 1)):
+        if (rest := _without_pieces(output, echo, cuts, twice, *around)) is not None:
+            return rest
+    return None
+
+
+def _without_pieces(
+    output: bytes, echo: bytes, cuts: int, twice: bool, before: bytes = b"\n", after: bytes = b""
+) -> bytes | None:
+    """Every piece begins a line, but the last stands between `before` and `after`."""
+    if not cuts:
+        start = (b"\n" + output).rfind(b"\n" + echo + echo[: 4 * twice])
+        return output[:start] + output[start + len(echo) :] if 0 <= start < len(output) - len(echo) else None
+    # The end of the echo is looked for first: a single search for each size, however many lines look alike.
+    places = ((size, output.rfind(before + echo[size:] + after)) for size in range(cuts, len(echo)))
+    for size, found in islice(((size, found) for size, found in places if found >= size), _MOST_TRIES):
+        resumes = found + len(before)
+        if (head := _without_pieces(output[:resumes], echo[:size], cuts - 1, twice)) is not None:
+            return head + output[resumes + len(echo) - size :]
     return None
 
 
 def without_scattered_echo(output: bytes, echo: bytes) -> bytes | None:
     """For an echo that never came whole: take out its pieces, longest first, if they are few and all there."""
+    if (rest := _without_split_echo(output, echo)) is not None:
+        return rest
     kept = b""
     for _ in range(_MOST_FRAGMENTS):
         size = next((size for size in range(len(echo), 0, -1) if _leaves_room(output, echo, size)), 0)
