@@ -12,10 +12,10 @@ import pytest
 
 from mockrun.engine.pool import Pool
 from mockrun.loading.building import Overrides
-from mockrun.loading.discovery import is_scenario_file, is_scenario_folder
+from mockrun.loading.discovery import is_scenario_file, is_scenario_folder, shown_path
 from mockrun.loading.loader import Loader
 from mockrun.problem import BadValue
-from mockrun.report.lines import notes, plain, rerun_options, safe, scenario_lines
+from mockrun.report.lines import notes, plain, problems_text, rerun_options, safe, scenario_lines
 from mockrun.result import ScenarioResult
 from mockrun.scenario import Scenario, Settings
 from mockrun.steps.values import duration
@@ -76,11 +76,9 @@ class ScenarioFile(pytest.File):
         self._plugin = plugin
 
     def collect(self) -> Iterator["ScenarioItem"]:
-        shown = str(self.path).removeprefix(os.path.join(os.getcwd(), ""))
-        loaded = Loader(self._plugin.overrides).paths([shown])
+        loaded = Loader(self._plugin.overrides).paths([shown_path(str(self.path))])
         if loaded.problems:
-            results = map(ScenarioResult.of_problem, loaded.problems)
-            raise self.CollectError("\n".join(plain(scenario_lines(result)) for result in results))
+            raise self.CollectError(problems_text(loaded.problems))
         seen: Counter[str] = Counter()
         for scenario in loaded.scenarios:
             name = safe(scenario.name).replace("::", ":")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from mockrun.isolation.paths import is_within
 from mockrun.loading.building import Overrides
 from mockrun.loading.discovery import find_project
-from mockrun.loading.loader import Loader
+from mockrun.loading.loader import STAND_IN_STEPS, Loader
 from mockrun.loading.schemas import as_yaml
 from mockrun.scenario import Scenario
 from mockrun.variables import escape_references
@@ -29,8 +29,8 @@ class Opening(NamedTuple):
         return ["files:", *entries] if entries else []
 
     def empty_scenario(self, name: str, folder: str, overrides: Overrides) -> Scenario:
-        """With the project's defaults. Its one step is only there to make it valid."""
-        text = "\n".join([*self.files_section(), "steps: [expect_no_orphans]"])
+        """With the project's defaults."""
+        text = "\n".join([*self.files_section(), STAND_IN_STEPS])
         return Loader(overrides).text(text, name, folder).valid()[0]
 
 

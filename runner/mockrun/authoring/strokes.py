@@ -8,12 +8,12 @@ from mockrun.authoring.recorder import Moment
 from mockrun.scenario import Size
 from mockrun.vt.keys import decode_keys, encode_key
 from mockrun.vt.modes import InputModes
+from mockrun.vt.tokenizer import PARTIAL_CHARACTER
 
 _PASTE_START, _PASTE_END = b"\x1b[200~", b"\x1b[201~"
 _MOUSE = re.compile(rb"\x1b\[<(\d+);(\d+);(\d+)([Mm])")
 _BUTTONS = {0: "left", 1: "middle", 2: "right"}
 _WHEEL = {64: "up", 65: "down", 66: "left", 67: "right"}
-_UNFINISHED_CHARACTER = re.compile(rb"(?:[\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})\Z")
 _ASKS_FOR_A_SECRET = re.compile(r"(?i)pass(word|phrase|code)|secret|token|\bpin\b|\bkey\b")
 _ENDS_A_LINE = ("enter", "ctrl+j", "ctrl+c", "ctrl+d")
 _EDITS = {"backspace": r"(?s).\Z", "ctrl+h": r"(?s).\Z", "ctrl+u": r"(?s).+", "ctrl+w": r"\S*\s*\Z"}
@@ -52,7 +52,7 @@ def _decoded(moments: Sequence[Moment]) -> Iterator[Stroke]:
             yield Stroke("resize", f"{moment.action.columns}x{moment.action.rows}", index)
             continue
         held, at = held + (moment.action or b""), at if held else index
-        if moment.action and (held.rfind(_PASTE_START) > held.rfind(_PASTE_END) or _UNFINISHED_CHARACTER.search(held)):
+        if moment.action and (held.rfind(_PASTE_START) > held.rfind(_PASTE_END) or PARTIAL_CHARACTER.search(held)):
             continue
         for position, part in enumerate(re.split(rb"(?s)\x1b\[200~(.*?)\x1b\[201~", held)):
             if position % 2 == 0:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from mockrun import __version__
+from mockrun.loading.discovery import is_yaml
 from mockrun.problem import BadValue, did_you_mean
 from mockrun.variables import assignment
 
@@ -68,7 +69,7 @@ def _shard(text: str) -> tuple[int, int]:
 def _report_file(text: str) -> str:
     if text == "-":
         raise argparse.ArgumentTypeError('give it the name of a file. For standard output, use "--format"')
-    if text.lower().endswith((".yaml", ".yml")):
+    if is_yaml(text):
         raise argparse.ArgumentTypeError(
             f"{text} would be overwritten by the report. Put the report's own name first, such as report.out"
         )

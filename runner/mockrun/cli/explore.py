@@ -9,6 +9,7 @@ import sys
 from mockrun.authoring.opening import opening
 from mockrun.engine.by_hand import Visit, by_hand
 from mockrun.engine.onlooker import HOW_TO_LEAVE
+from mockrun.engine.selection import Selection
 from mockrun.loading.building import Overrides
 from mockrun.loading.loader import Loader
 from mockrun.problem import BadValue
@@ -42,9 +43,8 @@ def _chosen(path: str, keyword: str, overrides: Overrides) -> Scenario:
         hint = f"To start a program, put -- before it:  mockrun explore -- {path}"
         raise BadValue(f"There is no scenario file {path}.", hint)
     scenarios = Loader(overrides).paths([path]).valid()
-    for scenario in scenarios:
-        if keyword.casefold() in scenario.name.casefold():
-            return dataclasses.replace(scenario, requires=())
+    if chosen := Selection([keyword]).of(scenarios):
+        return dataclasses.replace(chosen[0], requires=())
     names = ", ".join(each.name for each in scenarios[:10])
     raise BadValue(f"{path} holds no such scenario.", f"It has: {names}" if names else "Name a scenario's own file.")
 

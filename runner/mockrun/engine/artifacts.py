@@ -21,6 +21,7 @@ from mockrun.terminal.recording import Recording
 from mockrun.terminal.terminal import Terminal
 from mockrun.variables import expand
 from mockrun.vt.masking import Masker
+from mockrun.vt.matcher import FORBIDDEN_IN_XML
 from mockrun.vt.painting import rich_style, runs
 
 _BLOCK = 1 << 20
@@ -88,7 +89,7 @@ def screen_as_svg(frame: Frame, title: str) -> str:
     for row in frame.rows:
         console.print(Text.assemble(*((text, rich_style(style)) for text, style in runs(row))), no_wrap=True)
     svg = console.export_svg(title=title, code_format=_SVG)
-    return re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", "\ufffd", svg)
+    return re.sub(FORBIDDEN_IN_XML, "\ufffd", svg)
 
 
 def _asciicast(recording: Recording, masked: bytes) -> Iterator[str]:

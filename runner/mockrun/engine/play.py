@@ -94,8 +94,6 @@ class Play:
             known = self._values(step)
         run.loop.turn()
         kind.function(run, **kind.arguments(step.fields, known))
-        if step.kind == "spawn" and run.last_terminal:
-            run.values["pid"] = str(run.last_terminal.pid)
 
     def _values(self, step: Step) -> Mapping[str, str]:
         known = self.run.values

@@ -133,7 +133,7 @@ class Sandbox:
         resolved = self.resolve(path)
         if not self.policy.is_given(resolved):
             raise Unsafe(
-                f"{_leads_to(path, resolved)} outside the scratch root, so nothing was written.",
+                f"{leads_to(path, resolved)} outside the scratch root, so nothing was written.",
                 'Use a path inside ${work} or ${home}, or give its folder under "isolation: write:".',
             )
         return resolved
@@ -142,7 +142,7 @@ class Sandbox:
         resolved = self.resolve(path)
         if self.policy.zone(resolved) in ("home", "outside"):
             raise Unsafe(
-                f"{_leads_to(path, resolved)} outside what this scenario may read.", self.line_to_read(resolved)
+                f"{leads_to(path, resolved)} outside what this scenario may read.", self.line_to_read(resolved)
             )
         return resolved
 
@@ -216,7 +216,7 @@ def _as_yaml(text: str) -> str:
     return quoted(text.replace("\\", "\\\\").replace('"', '\\"'))
 
 
-def _leads_to(path: str, resolved: str) -> str:
+def leads_to(path: str, resolved: str) -> str:
     return f"{path} lies" if path == resolved else f"{path} leads to {resolved},"
 
 

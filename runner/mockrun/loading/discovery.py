@@ -10,9 +10,17 @@ PROJECT_FILES = ("mockrun.yaml", "mockrun.yml")
 STANDARD_INPUT = "-"
 
 
+def is_yaml(path: str) -> bool:
+    return path.lower().endswith((".yaml", ".yml"))
+
+
+def shown_path(path: str) -> str:
+    """An absolute path, as short as it can be without leaving the current folder."""
+    return path.removeprefix(os.path.join(os.getcwd(), ""))
+
+
 def is_scenario_file(path: str) -> bool:
-    name = os.path.basename(path).lower()
-    return name.endswith((".yaml", ".yml")) and not name.startswith(".") and not _is_support_file(path)
+    return is_yaml(path) and not os.path.basename(path).startswith(".") and not _is_support_file(path)
 
 
 def is_scenario_folder(path: str) -> bool:

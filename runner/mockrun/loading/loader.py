@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from mockrun.loading.building import Builder, Overrides
-from mockrun.loading.discovery import STANDARD_INPUT, discover, find_project, is_scenario_file
+from mockrun.loading.discovery import STANDARD_INPUT, discover, find_project, is_scenario_file, shown_path
 from mockrun.loading.documents import Document, read_document
 from mockrun.loading.lint import lint_document, lint_scenario
 from mockrun.loading.parsing import parse
@@ -19,6 +19,7 @@ from mockrun.vt.masking import Masker
 
 MOST_PROBLEMS_IN_A_FILE = 100
 STANDARD_INPUT_NAME = "<stdin>"
+STAND_IN_STEPS = "steps: [expect_no_orphans]\n"  # a scenario needs a step to be valid
 
 
 class Loaded(NamedTuple):
@@ -112,9 +113,8 @@ class Loader:
         return self._support_files[path, kind]
 
     def _read_support_file(self, path: str, kind: str) -> Document | None:
-        below = path.removeprefix(os.path.join(os.getcwd(), ""))
         try:
-            source = read_source(below)
+            source = read_source(shown_path(path))
         except InvalidScenarios as unreadable:
             self._problems += unreadable.problems
             return None

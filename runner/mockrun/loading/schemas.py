@@ -6,6 +6,8 @@ import os
 from importlib.util import find_spec
 from typing import Any
 
+from mockrun.vt.matcher import single_quoted
+
 Schema = dict[str, Any]
 
 
@@ -60,7 +62,7 @@ def as_yaml(value: Any) -> str:
 def _in_flow(value: Any) -> str:
     text = as_yaml(value)
     needs_quotes = isinstance(value, str) and text == value and any(each in text for each in ",[]{}?:")
-    return "'" + text.replace("'", "''") + "'" if needs_quotes else text
+    return single_quoted(text) if needs_quotes else text
 
 
 def step_as_yaml(name: str, value: Any) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 from mockrun.isolation.paths import is_within, is_within_any
 from mockrun.isolation.real_home import current_caller
+from mockrun.loading.discovery import is_yaml
 from mockrun.loading.documents import Document, WrittenStep
 from mockrun.loading.known import Known
 from mockrun.loading.lint import weakening_slips
@@ -193,6 +194,6 @@ def _look_up(project: str, folder: str, name: str) -> tuple[str, str | None, boo
     real, project, caller = os.path.realpath(path), os.path.realpath(project), current_caller()
     in_project = is_within(real, project) and not caller.covers_a_home(project)
     is_nearby = os.path.basename(real).startswith("_") or is_within(real, os.path.realpath(folder))
-    is_for_including = is_nearby and real.lower().endswith((".yaml", ".yml"))
+    is_for_including = is_nearby and is_yaml(real)
     # A problem in an included file shows its lines, so any other file in the home must not even be read.
     return path, real, is_within_any(real, caller.real_home) and not (in_project or is_for_including)

@@ -7,6 +7,7 @@ import yaml
 
 from mockrun.loading.source import Node, Source
 from mockrun.problem import Problem
+from mockrun.vt.matcher import single_quoted
 
 _KEY_AND_VALUE = re.compile(r"(\s*(?:-\s+)?[\w./~-]+:[ \t]+)(\S.*?)\s*")
 _BARE_VARIABLE_IN_FLOW = re.compile(
@@ -18,7 +19,7 @@ _LONGEST_CORRECTION = 500
 
 
 def in_quotes(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'" if re.search(r'["\\]', text) else f'"{text}"'
+    return single_quoted(text) if re.search(r'["\\]', text) else f'"{text}"'
 
 
 def quoting_hint(node: Node) -> str:

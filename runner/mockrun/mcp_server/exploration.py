@@ -9,8 +9,9 @@ import yaml
 
 from mockrun.engine.jobs import Progress
 from mockrun.engine.session import Session
+from mockrun.loading.loader import STAND_IN_STEPS
 from mockrun.loading.schemas import as_yaml
-from mockrun.mcp_server.project import STAND_IN_STEPS, Project
+from mockrun.mcp_server.project import Project
 from mockrun.problem import BadValue
 from mockrun.result import ScenarioResult
 from mockrun.scenario import Scenario

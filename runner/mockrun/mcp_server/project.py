@@ -11,12 +11,11 @@ from mockrun.isolation.scratch import scratch_parent
 from mockrun.loading.building import Overrides
 from mockrun.loading.discovery import STANDARD_INPUT, discover, find_project
 from mockrun.loading.documents import Document
-from mockrun.loading.loader import Loaded, Loader
+from mockrun.loading.loader import STAND_IN_STEPS, Loaded, Loader
 from mockrun.problem import BadValue, Location, Problem
 from mockrun.scenario import Grants, IsolationLevel, Scenario, Settings
 from mockrun.variables import check_name, expand
 
-STAND_IN_STEPS = "steps: [expect_no_orphans]\n"  # a scenario needs a step to be valid
 # What mockrun, its Python and the version managers need. None of them holds a credential.
 _NEEDED = re.compile(
     r"PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TMPDIR|TEMP|TMP|TZ|(DY)?LD_LIBRARY_PATH|VIRTUAL_ENV|__PYVENV_LAUNCHER__"

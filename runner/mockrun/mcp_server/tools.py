@@ -23,7 +23,7 @@ from mockrun.mcp_server.exploration import Exploration
 from mockrun.mcp_server.project import Project
 from mockrun.problem import BadValue, InvalidScenarios, Problem, explained
 from mockrun.report.as_json import failure_data, run_data, scenario_data
-from mockrun.report.lines import plain, scenario_lines
+from mockrun.report.lines import problems_text
 from mockrun.result import Failure, RunResult, ScenarioResult
 from mockrun.scenario import Scenario
 
@@ -190,8 +190,7 @@ def _in_plain_words(tool: Callable[Arguments, Awaitable[Result]]) -> Callable[Ar
         try:
             return await tool(*arguments, **named)
         except InvalidScenarios as invalid:
-            results = map(ScenarioResult.of_problem, invalid.problems)
-            raise ToolError("\n".join(plain(scenario_lines(result)) for result in results)) from invalid
+            raise ToolError(problems_text(invalid.problems)) from invalid
         except Exception as error:
             cause = explained(error)
             raise ToolError(f"{cause.message} {cause.hint}".strip()) from error

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 from mockrun.report.lines import notes, plain, scenario_lines, title
 from mockrun.result import RunResult, ScenarioResult, Status
+from mockrun.vt.matcher import FORBIDDEN_IN_XML
 
 _ELEMENTS: dict[Status, str] = {
     "failed": "failure",
@@ -16,7 +17,6 @@ _ELEMENTS: dict[Status, str] = {
     "known_failure": "skipped",
     "flaky": "flakyFailure",  # Maven Surefire's name for a failure that a retry recovered from
 }
-_FORBIDDEN_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def render(run: RunResult) -> str:
@@ -27,7 +27,7 @@ def render(run: RunResult) -> str:
         suite = ElementTree.SubElement(root, "testsuite", {"name": file, **_counts(results)})
         suite.extend(map(_case, results))
     ElementTree.indent(root)
-    xml = _FORBIDDEN_IN_XML.sub(lambda found: ascii(found.group())[1:-1], ElementTree.tostring(root, "unicode"))
+    xml = re.sub(FORBIDDEN_IN_XML, lambda found: ascii(found.group())[1:-1], ElementTree.tostring(root, "unicode"))
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{xml}\n'
 
 

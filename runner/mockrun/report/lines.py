@@ -9,7 +9,7 @@ import shlex
 from collections.abc import Iterable, Iterator
 
 from mockrun.frame import Frame
-from mockrun.problem import Location
+from mockrun.problem import Location, Problem
 from mockrun.result import Failure, RunResult, ScenarioResult, Status
 from mockrun.vt.matcher import visible
 from mockrun.vt.painting import inked_width, rich_style, runs
@@ -88,6 +88,10 @@ def scenario_lines(result: ScenarioResult, verbose: bool = False, rerun_options:
         yield [("  Run it again: ", "dim"), (safe(command), "")]
     if failure:
         yield []
+
+
+def problems_text(problems: Iterable[Problem]) -> str:
+    return "\n".join(plain(scenario_lines(ScenarioResult.of_problem(problem))) for problem in problems)
 
 
 def rerun_options(variables: Iterable[str], isolation: str) -> str:

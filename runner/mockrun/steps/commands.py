@@ -9,6 +9,7 @@ from mockrun.processes.executables import SHELL
 from mockrun.steps.table import Field, OneOf, Values
 from mockrun.steps.values import system_text
 from mockrun.variables import expand
+from mockrun.vt.matcher import single_quoted
 
 # shlex cannot tell a quoted `|` from a bare one, and keeps the backslash of "\$".
 _PART = re.compile(
@@ -35,7 +36,7 @@ def split(line: str) -> list[str]:
         if kind == "operator":
             raise BadValue(
                 f'"{part.group()}" only works in a shell, and a command is run without one.',
-                f"Let a shell run it:  {{shell: {_yaml_quoted(line)}}}",
+                f"Let a shell run it:  {{shell: {single_quoted(line.strip())}}}",
             )
         if kind == "unclosed":
             raise BadValue(f"The command opens a {part.group()} quote and never closes it.", "Add the closing quote.")
@@ -54,10 +55,6 @@ def split(line: str) -> list[str]:
             words[-1] += text
             is_new = False
     return words
-
-
-def _yaml_quoted(text: str) -> str:
-    return "'" + text.strip().replace("'", "''") + "'"
 
 
 def read_command(field: str, raw: Any, values: Values) -> Command:

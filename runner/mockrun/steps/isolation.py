@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Annotated
 
 from mockrun.isolation.inspection import inspect
-from mockrun.isolation.sandbox import Breach
+from mockrun.isolation.sandbox import Breach, leads_to
 from mockrun.problem import StepFailed, Unsafe
 from mockrun.steps import explaining, values
 from mockrun.steps.commands import Command, OptionalCommand
@@ -34,9 +34,8 @@ def verify_isolation(
     for path in [*(paths or ()), *(_reported_paths(run, paths_from) if paths_from else ())]:
         resolved = run.sandbox.resolve(path)
         if not run.sandbox.policy.is_given(resolved):
-            leads = "lies" if resolved == path else f"leads to {resolved},"
             hint = "Make the program work out every folder from $FLEET_ROOT."
-            raise Breach("use", resolved, reporter, 0, f"{path} {leads} outside the scratch root.", hint)
+            raise Breach("use", resolved, reporter, 0, f"{leads_to(path, resolved)} outside the scratch root.", hint)
     if home:
         now = home_state(run.sandbox.scratch.home)
         changed = sorted(name for name in {*now, *run.home_as_made} if now.get(name) != run.home_as_made.get(name))

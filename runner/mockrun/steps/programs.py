@@ -27,7 +27,7 @@ def spawn(
     cwd: OptionalPath = None,
     size: Annotated[Size | None, values.parsed(values.size)] = None,
 ) -> None:
-    start_terminal(run, command, env, cwd, size)
+    run.values["pid"] = str(start_terminal(run, command, env, cwd, size).pid)
 
 
 @step("run", asserts=True)

@@ -3,6 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
+FORBIDDEN_IN_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t", "\x1b": "\\e", "\x07": "\\a"}
 # These read a pattern's text, and err on the side of "yes".
 _ESCAPE_OR_CLASS = re.compile(r"\\[^bBZz]|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?(?:P<\w+>|:)", re.DOTALL)
@@ -73,3 +74,8 @@ def visible(text: str) -> str:
 
 def quoted(text: str) -> str:
     return f'"{visible(text)}"'
+
+
+def single_quoted(text: str) -> str:
+    """As YAML spells a text in which nothing is an escape."""
+    return "'" + text.replace("'", "''") + "'"

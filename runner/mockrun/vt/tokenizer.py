@@ -24,7 +24,7 @@ SEQUENCE = re.compile(
     rb")"
 )
 _ENDINGS = ("csi_final", "osc_end", "string_end", "escape_final")
-_PARTIAL_CHARACTER = re.compile(rb"(?:[\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})\Z")
+PARTIAL_CHARACTER = re.compile(rb"(?:[\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})\Z")
 
 
 def split_complete(data: bytes) -> tuple[bytes, bytes]:
@@ -39,7 +39,7 @@ def split_complete(data: bytes) -> tuple[bytes, bytes]:
     last = SEQUENCE.match(data, start) if start >= 0 else None
     if last and last.end() == len(data) and last.lastgroup not in _ENDINGS:
         return data[:start], _bounded(data[start:])
-    if data[-1:] >= b"\x80" and (partial := _PARTIAL_CHARACTER.search(data, max(0, len(data) - 3))):
+    if data[-1:] >= b"\x80" and (partial := PARTIAL_CHARACTER.search(data, max(0, len(data) - 3))):
         return data[: partial.start()], partial.group()
     return data, b""
 
