@@ -245,6 +245,35 @@ def test_a_short_answer_is_checked_although_the_banner_holds_its_text(project, t
     assert "^2$" in failing_step(project)
 
 
+@pytest.mark.parametrize("lines_before", [0, 30])
+def test_a_key_that_comes_in_the_middle_of_a_redraw_does_not_split_the_line(project, terminal, lines_before):
+    preview = f"""
+        import os, tty
+        tty.setcbreak(0)
+        os.write(1, b"\\n" * {lines_before} + b"> ")
+        for _ in range(3):
+            os.write(1, os.read(0, 1))
+        os.write(1, b"\\n2")  # a preview of the answer; the cursor goes back only after the next key
+        os.read(0, 1)
+        os.write(1, b"\\033[2K\\033[A\\n2\\n> ")
+        os.read(0, 1)
+    """
+    project.write("preview.py", preview)
+    hand = record(terminal, "python", "preview.py").prompt(">").type("1+1").see("1+1\n2")
+    held(hand.send("\r").prompt("2\n>").send("q"))
+    assert steps(project)[3:5] == [{"write_line": "1+1"}, {"expect_screen": {"regex": "^2$"}}]
+
+
+@pytest.mark.parametrize("drawing", [r"Sum\n%s\n", r"Sum\n%s", r"\033[?1049hSum\n%s", r"\033[?1049hSum\n│ %s │"])
+def test_a_bare_number_is_not_satisfied_by_a_longer_one(project, terminal, drawing):
+    project.write("sum.sh", f"printf '{drawing}' 42; read line")
+    hand = record(terminal, "sh", "sum.sh").see("42")
+    held(hand.send("\r"))
+    for wrong in ("420", "142"):
+        project.write("sum.sh", f"printf '{drawing}' {wrong}; read line")
+        assert "42" in failing_step(project)
+
+
 @pytest.mark.needs("tmux")
 def test_a_bare_prompt_in_tmux_is_waited_for(project, terminal):
     hand = record(terminal, "tmux", "new", "PS1='> ' sh").see(">").see("[0]").type("echo $((6*7))x").see("x")

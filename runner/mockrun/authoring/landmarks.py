@@ -31,6 +31,7 @@ _CHANGING = (
     r"[\x00-\x1f\x7f\ufffd]",
 )
 _PROMPT_SIGN = re.compile(r"[#$%>❯] \Z")  # all that is steady in a prompt that shows the working folder
+_LETTER = re.compile(r"[^\W\d]")
 _GAPS = r" {2,}|[\u2500-\u259f\u2800-\u28ff]+"  # between the parts of a screen: blanks, boxes and spinners
 
 
@@ -86,13 +87,9 @@ class Landmarks:
         done = 0
         for position, text in found if len(found) <= _MOST_LINES else [found[0], *found[2 - _MOST_LINES :]]:
             end = position + len(text)
-            ends_a_line = self._unread[end : end + 1] == "\n"
-            is_vague = self._unread.find(text, done) < position or not re.search(r"[^\W\d]", text)
-            if ends_a_line and is_vague and "${" not in text:  # "42" must not be satisfied by 420
-                edge = r"\b" if re.fullmatch(r"\W\w", self._unread[position - 1 : position + 1]) else ""
-                yield "expect", {"regex": edge + re.sub(r"[][\\.^$*+?{}|()]", r"\\\g<0>", text) + "$"}
-            else:
-                yield "expect", escape_references(text)
+            before, after = self._unread[position - 1 : position], self._unread[end : end + 1]
+            is_vague = after == "\n" and (self._unread.find(text, done) < position or not _LETTER.search(text))
+            yield "expect", _whole(before, text, after) if is_vague or _is_number(text) else escape_references(text)
             done = end
         self._unread = self._unread[done:]
 
@@ -112,7 +109,7 @@ class Landmarks:
             return [("expect_screen", {"text": escape_references(gone[-1]), "absent": True})]
         if not chosen and not is_last:
             return list(self._by_place(frame, typed))
-        return [("expect_screen", escape_references(text)) for text in chosen]
+        return [("expect_screen", _as_shown(text, frame)) for text in chosen]
 
     def _by_place(self, frame: Frame, typed: str) -> Iterator[Wait]:
         """For a short answer or a bare prompt, whose text alone is elsewhere on the screen too."""
@@ -124,6 +121,24 @@ class Landmarks:
             prompt := _PROMPT_SIGN.search("".join(frame.rows[row].cells[:column]))
         ):
             yield "expect_screen", {"text": prompt.group().strip(), "row": row + 1}
+
+
+def _is_number(text: str) -> bool:
+    return text[-1].isdigit() and not _LETTER.search(text)
+
+
+def _as_shown(text: str, frame: Frame) -> Any:
+    before, _, after = f"\n{frame.text}\n".partition(text)
+    return _whole(before[-1:], text, after[:1]) if _is_number(text) else escape_references(text)
+
+
+def _whole(before: str, text: str, after: str) -> Any:
+    """A matcher that keeps the text's edges, given its neighbours: 42 must not be satisfied by 420 or 142."""
+    if "${" in text:
+        return escape_references(text)
+    start = "^" if before == "\n" else r"\b" if re.fullmatch(r"\W\w", before + text[0]) else ""
+    end = "$" if after == "\n" else r"\b" if re.fullmatch(r"\w\W?", text[-1] + after) else ""
+    return {"regex": start + re.sub(r"[][\\.^$*+?{}|()]", r"\\\g<0>", text) + end}
 
 
 def _shortened(text: str) -> str:

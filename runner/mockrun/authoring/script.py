@@ -57,6 +57,7 @@ class _Writer:
         self._taken = 0  # moments whose output the landmarks have
         self._text = ""  # typed, and not yet in a step
         self._line = ""  # typed since the last wait
+        self._prompt = ""  # what it was typed after
         self._mode = "line"
 
     def add(self, stroke: Stroke) -> None:
@@ -116,7 +117,11 @@ class _Writer:
 
     def _shows(self, typed: str, at: int) -> bool:
         moment = self._moments[at]
-        return moment.mode == "line" or left_of_cursor(moment).endswith(typed)
+        if moment.mode == "line" or left_of_cursor(moment).endswith(typed):
+            return True
+        # A key may come in the middle of a redraw, while the cursor is away from the line.
+        line = (self._prompt + self._line).rstrip()
+        return bool(self._line.strip()) and any(row.text.rstrip() == line for row in moment.frame.rows)
 
     def _has_answered(self, previous: Stroke, stroke: Stroke) -> bool:
         """With more than an echo, which for a fast typist may be some keys behind."""
@@ -130,7 +135,7 @@ class _Writer:
             each.printed for each in self._moments[self._previous.at + 1 if self._previous else 0 : at + 1]
         )
         waits = self._landmarks.waits(moment, answer, self._line)
-        self._taken, self._line = at + 1, ""
+        self._taken, self._line, self._prompt = at + 1, "", left_of_cursor(moment)
         if stroke and stroke.is_key(*_SIGNAL_KEYS) and moment.foreground:
             waits.append(("wait_for", {"foreground": escape_references(moment.foreground)}))
         elif stroke and stroke.is_key(*_SIGNAL_KEYS) and not waits:  # nothing tells that the program is ready for it
