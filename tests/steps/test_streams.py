@@ -69,6 +69,23 @@ def test_input_typed_far_ahead_waits_for_the_program(play):
     play(steps(shell("sleep 1.5; wc -l"), f'write: "{typed}"', "press: ctrl+d", "expect: {regex: '\\A *3000\\n'}"))
 
 
+@pytest.mark.parametrize("mode", ["icanon", "-icanon"])
+def test_no_echo_is_output_when_the_input_fills_up_in_the_middle_of_a_line(play, mode):
+    slow_reader = f"""
+        import fcntl, os, sys, termios, time
+        os.system("stty {mode}; echo ready")
+        while int.from_bytes(fcntl.ioctl(0, termios.FIONREAD, bytes(4)), sys.byteorder) < 900:
+            time.sleep(0.01)
+        for _ in range(5):
+            time.sleep(0.1)
+            print("." * 80)
+        print(len(sys.stdin.read(12000)))
+    """
+    typed = ("x" * 59 + r"\n") * 200
+    start = [python(slow_reader), "expect: ready", f'write: "{typed}"', "expect_exit"]
+    play(steps(*start, "expect_not: x", "expect: '12000'"))
+
+
 def test_ten_megabytes_go_both_ways(play):
     make = shell("head -c 10000000 /dev/zero | tr '\\0' x > big", "run")
     play(steps(make, "spawn: mock echo", "write: {file: big}", "write: THE-END", "expect: xTHE-END"))
@@ -204,7 +221,7 @@ def test_no_empty_line_follows_the_last_newline(play):
 def test_empty_counts_bytes_that_show_nothing(play):
     zeros = shell("head -c 9 /dev/zero > f", "run")
     play(steps(zeros, "expect_file: {path: f, empty: false}"))
-    assert "is not empty" in said(play(steps(zeros, "expect_file: {path: f, empty: true}", timeout="50ms"), "failed"))
+    assert "is not empty" in said(play(steps(zeros, "expect_file: {path: f, empty: true, timeout: 50ms}"), "failed"))
 
 
 def test_a_path_that_the_program_cannot_find_gets_a_hint(play, project):

@@ -20,7 +20,7 @@ _RAW_PIECE = 1 << 14
 _LOOK_AGAIN = 0.02
 _ECHO_PATIENCE = 1.0  # the model of the kernel's line can be wrong, if the program has flushed it
 _MOST_HELD = 1 << 20
-_FULL_INPUT = 3500  # near the kernel's 4 KiB, input waits for the program to read
+_UNCOUNTED_INPUT = 32  # each unread Ctrl-D takes a place in the kernel's buffer, but is not reported
 _MOST_WAITING_REPLIES = 1000
 
 
@@ -35,7 +35,7 @@ class Keyboard:
         self._discipline = LineDiscipline()
         self._echo = self._held = self._echo_after_start = b""
         self._stopped = False  # by Ctrl-S: the kernel keeps the echo back
-        self._echo_since = 0.0
+        self._echo_since = self._full_until = 0.0
 
     @property
     def is_idle(self) -> bool:
@@ -47,11 +47,11 @@ class Keyboard:
 
     @property
     def wants_to_write(self) -> bool:
-        return bool(self._piece or (self._waiting and not self._echo))
+        return bool(self._piece or (self._waiting and not self._echo and time.monotonic() >= self._full_until))
 
     @property
     def look_again_at(self) -> float:
-        return time.monotonic() + _LOOK_AGAIN if self._echo else math.inf
+        return time.monotonic() + _LOOK_AGAIN if self._echo or self._waiting else math.inf
 
     def type(self, data: bytes) -> None:
         if data:
@@ -95,9 +95,11 @@ class Keyboard:
             self._release(self._held)
 
     def _next_piece(self, modes: LineModes) -> bool:
-        data = self._waiting.popleft()
-        line = _PIECE.match(data) if modes.echoes else None
-        size = line.end() if line else _RAW_PIECE
+        line = _PIECE.match(self._waiting[0]) if modes.echoes else None
+        if line and not self._has_room_for(line.group(), modes):
+            self._full_until = time.monotonic() + _LOOK_AGAIN
+            return False
+        data, size = self._waiting.popleft(), line.end() if line else _RAW_PIECE
         if len(data) > size:
             self._waiting.appendleft(data[size:])
         self._piece = bytes(data[:size])
@@ -114,6 +116,12 @@ class Keyboard:
             self._expect(self._echo_after_start)
             self._echo_after_start = b""
         return True
+
+    def _has_room_for(self, piece: bytes, modes: LineModes) -> bool:
+        """The kernel would take as much as fits, and echo the rest only when the program has read."""
+        unread = self._device.unread_input()
+        needed = len(self._discipline.line) + len(piece) + (_UNCOUNTED_INPUT if len(piece) > 1 else 0)
+        return not unread or unread + needed <= modes.longest_line
 
     def _expect(self, echo: bytes) -> None:
         self._echo, self._echo_since = echo, time.monotonic()
@@ -143,11 +151,7 @@ class Keyboard:
         read_output()
         if not self._echo:
             return
-        if self._device.unread_input() > _FULL_INPUT and still_echoes:
-            # It will come when the program reads. Until then nothing that comes is part of it.
-            self._output.append(self._held[: -len(self._echo)])
-            self._held, self._echo_since = self._held[-len(self._echo) :], time.monotonic()
-        elif not still_echoes:
+        if not still_echoes:
             self._release(self._held)
         elif (rest := without_scattered_echo(self._held, self._echo)) is not None:
             self._release(rest)
