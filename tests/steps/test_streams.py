@@ -64,6 +64,11 @@ def test_a_program_that_repeats_its_input_is_seen_once_for_each_line(play):
     play(steps("spawn: cat", f'write: "{whole}"', "press: ctrl+d", f'expect: {{equals: "{whole}"}}'))
 
 
+def test_lines_that_fit_are_typed_ahead_however_short_the_timeout(play):
+    typed = r"hello\n" * 100
+    play(steps("spawn: sleep 60", f'write: {{text: "{typed}", timeout: 50ms}}', "expect_not: hello"))
+
+
 def test_input_typed_far_ahead_waits_for_the_program(play):
     typed = r"hello\n" * 3000
     play(steps(shell("sleep 1.5; wc -l"), f'write: "{typed}"', "press: ctrl+d", "expect: {regex: '\\A *3000\\n'}"))

@@ -10,6 +10,7 @@ from mockrun.steps.output import await_exit_news
 from mockrun.steps.run import ScenarioRun
 from mockrun.steps.table import OneOf, Values, step
 from mockrun.steps.values import Text, encoded
+from mockrun.terminal.pace import PATIENCE
 from mockrun.terminal.terminal import Terminal
 from mockrun.variables import expand
 from mockrun.vt.keys import encode_key, encode_paste
@@ -94,6 +95,7 @@ def send(run: ScenarioRun, data: bytes) -> None:
     while not keyboard.is_idle:
         taken = keyboard.taken
         run.restart_clock()
+        run.deadline += PATIENCE  # the keyboard's own waiting is not the program's fault
         run.wait_until(
             lambda: keyboard.is_idle or keyboard.taken > taken,  # noqa: B023 (called at once)
             lambda: StepFailed(

@@ -12,6 +12,7 @@ from collections.abc import Callable
 
 from mockrun.terminal.device import Device
 from mockrun.terminal.output import Output
+from mockrun.terminal.pace import Pace
 from mockrun.vt.echo import LineDiscipline, LineModes, LineTooLong, without_echo, without_scattered_echo
 
 _PIECE = re.compile(rb"[\x00-\x1a\x1c-\x1f\x7f]|[^\x00-\x1a\x1c-\x1f\x7f]{1,200}[\r\n]?")
@@ -20,7 +21,6 @@ _RAW_PIECE = 1 << 14
 _LOOK_AGAIN = 0.02
 _ECHO_PATIENCE = 1.0  # the model of the kernel's line can be wrong, if the program has flushed it
 _MOST_HELD = 1 << 20
-_UNCOUNTED_INPUT = 32  # each unread Ctrl-D takes a place in the kernel's buffer, but is not reported
 _MOST_WAITING_REPLIES = 1000
 
 
@@ -35,7 +35,8 @@ class Keyboard:
         self._discipline = LineDiscipline()
         self._echo = self._held = self._echo_after_start = b""
         self._stopped = False  # by Ctrl-S: the kernel keeps the echo back
-        self._echo_since = self._full_until = 0.0
+        self._echo_since = 0.0
+        self._pace = Pace(device)
 
     @property
     def is_idle(self) -> bool:
@@ -47,13 +48,17 @@ class Keyboard:
 
     @property
     def wants_to_write(self) -> bool:
-        return bool(self._piece or (self._waiting and not self._echo and time.monotonic() >= self._full_until))
+        return bool(self._piece or (self._waiting and not self._echo and time.monotonic() >= self._pace.look_again_at))
 
     @property
     def look_again_at(self) -> float:
-        return time.monotonic() + _LOOK_AGAIN if self._echo or self._waiting else math.inf
+        if self._echo:
+            return time.monotonic() + _LOOK_AGAIN
+        return math.inf if self.is_idle or self.wants_to_write else self._pace.look_again_at
 
     def type(self, data: bytes) -> None:
+        if self.is_idle:
+            self._pace.begin()
         if data:
             self._waiting.append(memoryview(data))
 
@@ -96,8 +101,8 @@ class Keyboard:
 
     def _next_piece(self, modes: LineModes) -> bool:
         line = _PIECE.match(self._waiting[0]) if modes.echoes else None
-        if line and not self._has_room_for(line.group(), modes):
-            self._full_until = time.monotonic() + _LOOK_AGAIN
+        room = modes.longest_line - len(self._discipline.line)
+        if line and not self._pace.allows(line.end(), len(self._waiting[0]), room):
             return False
         data, size = self._waiting.popleft(), line.end() if line else _RAW_PIECE
         if len(data) > size:
@@ -116,12 +121,6 @@ class Keyboard:
             self._expect(self._echo_after_start)
             self._echo_after_start = b""
         return True
-
-    def _has_room_for(self, piece: bytes, modes: LineModes) -> bool:
-        """The kernel would take as much as fits, and echo the rest only when the program has read."""
-        unread = self._device.unread_input()
-        needed = len(self._discipline.line) + len(piece) + (_UNCOUNTED_INPUT if len(piece) > 1 else 0)
-        return not unread or unread + needed <= modes.longest_line
 
     def _expect(self, echo: bytes) -> None:
         self._echo, self._echo_since = echo, time.monotonic()
