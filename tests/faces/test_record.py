@@ -123,6 +123,13 @@ def test_piped_input_waits_for_each_prompt(project):
     assert {"write_line": "${password}"} in steps(project)
 
 
+@pytest.mark.parametrize(("pause", "pressed"), [("sleep 1", []), ("sleep 1; cat", [{"press": "ctrl+d"}])])
+def test_the_end_of_piped_input_is_recorded_only_if_it_is_read(project, pause, pressed):
+    done = project.mockrun("record", "-o", "r.yaml", "--", "sh", "-c", f"echo first; {pause}; echo last; sleep 0.5")
+    assert done.returncode == 0
+    assert steps(project)[1:-1] == [{"expect": "first"}, *pressed, {"expect": "last"}]
+
+
 def test_keys_pastes_clicks_and_the_size(project, terminal):
     script = r"stty raw -echo; printf '\033[?2004h\033[?1000h\033[?1006hready'; cat > /dev/null"
     hand = record(terminal, "sh", "-c", script, size=(100, 30)).until(lambda screen: screen.endswith("\nready"))

@@ -47,6 +47,10 @@ class Recorder(Onlooker):
     def resizing(self, terminal: Terminal, full_screen: bool, size: Size) -> None:
         self._note(terminal, full_screen, size)
 
+    def take_back(self, data: bytes) -> None:
+        for index in [index for index, moment in enumerate(self.moments) if moment.action == data][-1:]:
+            self.moments[index] = self.moments[index]._replace(action=b"")
+
     def ended(self, terminal: Terminal, full_screen: bool) -> None:
         self._note(terminal, full_screen, None)
 

@@ -19,4 +19,7 @@ class Onlooker:
 
     def resizing(self, terminal: Terminal, full_screen: bool, size: Size) -> None: ...
 
+    def take_back(self, data: bytes) -> None:
+        """mockrun typed this last for the end of piped input, and the program never read it."""
+
     def ended(self, terminal: Terminal, full_screen: bool) -> None: ...

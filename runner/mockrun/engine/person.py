@@ -43,7 +43,7 @@ class Person:
         self._terminal: Terminal | None = None
         self._is_live = os.isatty(_KEYBOARD)
         self._piped = b""
-        self._input_ended = self._has_left = self._has_output = False
+        self._input_ended = self._typed_the_end = self._has_left = self._has_output = False
         self._leave_presses = self._ignored_ends = 0
         self._handlers: dict[int, Any] = {}
 
@@ -90,6 +90,8 @@ class Person:
             if terminal.exit:
                 loop.wait_until(lambda: terminal.output.ended, time.monotonic() + _LAST_OUTPUT)
         finally:
+            if self._typed_the_end and terminal.device.holds_input():
+                self._onlooker.take_back(_END_OF_INPUT)
             self._onlooker.ended(terminal, self._mirror.is_full_screen)
 
     def attend(self, readers: Handlers, writers: Handlers) -> None:
@@ -153,7 +155,7 @@ class Person:
             data, self._piped = self._piped, b""
         else:
             due = terminal.last_activity + (_TURN if self._has_output or terminal.keyboard.taken else _FIRST_TURN)
-            if time.monotonic() < due or not terminal.keyboard.is_idle or terminal.device.unread_input():
+            if time.monotonic() < due or not terminal.keyboard.is_idle or terminal.device.holds_input():
                 self._run.loop.wake_at(max(due, time.monotonic() + _TURN / 10))
                 return
             line = _LINE.match(self._piped)
@@ -163,6 +165,7 @@ class Person:
             self._ignored_ends += not terminal.device.line_modes().canonical
             self._has_left = self._ignored_ends > _MOST_IGNORED_ENDS
         if not self._has_left:
+            self._typed_the_end = not data
             self._type(terminal, data or _END_OF_INPUT)
         self._run.loop.wake_at(0)
 

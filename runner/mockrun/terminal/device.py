@@ -35,6 +35,9 @@ class Device(Stream, Protocol):
 
     def unread_input(self) -> int: ...
 
+    def holds_input(self) -> bool:
+        """Whether anything is unread, if only a Ctrl-D. Once the program has exited, whether it left any."""
+
     def foreground(self, members: list[int]) -> list[int]:
         """Those of `members` that get the keyboard's signals."""
 

@@ -62,6 +62,7 @@ class PseudoTerminal(Pipe):
     def __init__(self, master: int, slave: int) -> None:
         super().__init__(master)
         self._slave: int | None = slave
+        self._held_input = False
         self._known: tuple[object, LineModes] = (None, LineModes())
 
     def _read_once(self) -> bytes | None:
@@ -92,6 +93,11 @@ class PseudoTerminal(Pipe):
         except OSError:
             return 0
 
+    def holds_input(self) -> bool:
+        if self._slave is None:
+            return self._held_input
+        return bool(wait_ready([self._slave], timeout=0)[0] or self.unread_input())
+
     def foreground(self, members: list[int]) -> list[int]:
         found = []
         for pid in members:
@@ -105,6 +111,7 @@ class PseudoTerminal(Pipe):
 
     def program_exited(self) -> None:
         if self._slave is not None:
+            self._held_input = self.holds_input()
             os.close(self._slave)
             self._slave = None
 

@@ -76,6 +76,9 @@ class RelayedConsole(RelayedPipe):
     def unread_input(self) -> int:
         return 0
 
+    def holds_input(self) -> bool:
+        return False
+
     def foreground(self, members: list[int]) -> list[int]:
         return members  # a console sends Ctrl-C to all of its processes
 
