@@ -122,10 +122,16 @@ def test_a_programs_output_cannot_steer_the_terminal_or_break_an_ascii_log(proje
 
 
 def test_on_a_terminal_it_shows_progress_and_the_screen_in_colour(play, project):
-    project.write(
-        "inner.yaml", steps(shell(r"printf '\033[35m[bold]x[/nope]'; sleep 1"), "expect: never", name="Inner")
-    )
-    watch = ["expect: 0/1  Inner", "expect_exit: 1", "expect_screen: {text: FAIL, color: red, bold: true}"]
+    seen = project.write("out/.keep", "").with_name("seen")
+    inner = [shell(r"printf '\033[35m[bold]x[/nope]'"), f"expect_file: {seen}", "expect: never"]
+    project.write("inner.yaml", steps(*inner, name="Inner", timeout="60s"))
+    watch = [
+        "expect: 0/1  Inner",
+        f"write_file: {seen}",
+        "expect_exit: 1",
+        "expect_screen: {text: FAIL, color: red, bold: true}",
+    ]
     screen = ["expect_screen: {text: '[bold]x[/nope]', color: magenta}", "expect_screen: {text: 0/1, absent: true}"]
     command = json.dumps([*MOCKRUN, "${project}/inner.yaml"])
-    play(steps(f"spawn: {command}", *watch, *screen, timeout="60s", isolation=f"{{read: [{REPOSITORY}]}}"))
+    granted = f"{{read: [{REPOSITORY}], write: [{seen.parent}]}}"
+    play(steps(f"spawn: {command}", *watch, *screen, timeout="60s", isolation=granted))

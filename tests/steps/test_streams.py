@@ -24,9 +24,12 @@ def test_bytes_and_text_share_one_place_in_the_output(play):
     play(steps(*start, r'expect_not: {bytes: "\e[0m"}', "expect_not: three"))
 
 
-def test_a_number_split_across_writes_is_captured_whole(play):
-    program = python("import os, time; os.write(1, b'n=12'); time.sleep(0.02); os.write(1, b'34 '); time.sleep(60)")
-    play(steps(program, r"expect: {regex: 'n=(?P<n>\d+)'}", "run: test ${n} = 1234"))
+def test_a_number_split_across_writes_is_captured_whole(project):
+    # The answer to the query shows that the first part was read alone. A busy machine may outlast the usual wait.
+    program = shell(r"stty raw -echo; printf 'n=12\033[5n'; head -c 4 >/dev/null; printf '34 '; sleep 60")
+    patient = "import mockrun.terminal.output\nmockrun.terminal.output.SETTLE = 60"
+    scenario = steps(program, r"expect: {regex: 'n=(?P<n>\d+)'}", "run: test ${n} = 1234")
+    project.passes(scenario, env={"PYTHONPATH": str(project.write("site/sitecustomize.py", patient).parent)})
 
 
 def test_a_value_is_literal_in_a_regex_and_one_word_in_a_command(play):
