@@ -48,8 +48,10 @@ class Recorder(Onlooker):
         self._note(terminal, full_screen, size)
 
     def take_back(self, data: bytes) -> None:
-        for index in [index for index, moment in enumerate(self.moments) if moment.action == data][-1:]:
-            self.moments[index] = self.moments[index]._replace(action=b"")
+        for index in reversed(range(len(self.moments))):
+            if self.moments[index].action == data:
+                self.moments[index] = self.moments[index]._replace(action=b"")
+                return
 
     def ended(self, terminal: Terminal, full_screen: bool) -> None:
         self._note(terminal, full_screen, None)
