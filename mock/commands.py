@@ -33,7 +33,9 @@ class UsageError(Exception):
 
 
 def number(text: str, lowest: int, highest: int) -> int:
-    if not (text.isascii() and text.isdigit() and len(text) < 20 and lowest <= int(text) <= highest):
+    if not (
+        text.isascii() and text.isdigit() and len(text) < 20 and lowest <= int(text) <= highest
+    ):
         raise UsageError(f"{text!r} is not a whole number from {lowest} to {highest}")
     return int(text)
 
@@ -75,9 +77,15 @@ def spawn_child(milliseconds: str = "60000") -> None:
     number(milliseconds, 0, LONGEST_SLEEP_MS)
     sleeper = "import sys, time; time.sleep(int(sys.argv[2]) / 1000)"
     # In a virtual environment on Windows, `executable` only starts the real one, which has another PID.
-    python = getattr(sys, "_base_executable", sys.executable) if sys.platform == "win32" else sys.executable
+    python = (
+        getattr(sys, "_base_executable", sys.executable)
+        if sys.platform == "win32"
+        else sys.executable
+    )
     with terminal.RawInput() as raw:
-        child = subprocess.Popen([python, "-ISB", "-c", sleeper, "sleep", milliseconds], stdin=subprocess.DEVNULL)
+        child = subprocess.Popen(
+            [python, "-ISB", "-c", sleeper, "sleep", milliseconds], stdin=subprocess.DEVNULL
+        )
         try:
             terminal.write(b"GRANDCHILD_PID:%d" % child.pid + raw.newline)
             copy_input()
@@ -123,7 +131,10 @@ def paths() -> None:
         "state": ("XDG_STATE_HOME", ".local/state"),
         "cache": ("XDG_CACHE_HOME", ".cache"),
     }
-    resolved = {key: os.environ.get(name) or os.path.join(home, usual) for key, (name, usual) in folders.items()}
+    resolved = {
+        key: os.environ.get(name) or os.path.join(home, usual)
+        for key, (name, usual) in folders.items()
+    }
     import tempfile
 
     for key, path in {"home": home, **resolved, "temp": tempfile.gettempdir()}.items():

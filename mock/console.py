@@ -39,7 +39,9 @@ def has_hung_up(error: OSError) -> bool:
     import errno
 
     closed_pipe = errno.EINVAL if sys.platform == "win32" else errno.EIO
-    return error.filename is None and (isinstance(error, BrokenPipeError) or error.errno == closed_pipe)
+    return error.filename is None and (
+        isinstance(error, BrokenPipeError) or error.errno == closed_pipe
+    )
 
 
 class RawInput:

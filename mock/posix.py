@@ -56,7 +56,9 @@ def is_alive(pid: int) -> bool:
         with open(f"/proc/{pid}/stat", "rb") as file:
             fields = file.read().rpartition(b")")[2].split()
     except OSError:
-        return _has_a_group(pid)  # macOS has no /proc, and Linux may hide other users' processes there
+        return _has_a_group(
+            pid
+        )  # macOS has no /proc, and Linux may hide other users' processes there
     state, threads = fields[0], int(fields[17])
     return state not in (b"Z", b"X") or threads > 1
 

@@ -11,7 +11,11 @@ assert sys.platform == "win32"
 
 STD_INPUT_HANDLE, STD_OUTPUT_HANDLE = -10, -11
 ENABLE_VIRTUAL_TERMINAL_INPUT = 0x200
-ENABLE_PROCESSED_OUTPUT, ENABLE_VIRTUAL_TERMINAL_PROCESSING, DISABLE_NEWLINE_AUTO_RETURN = 0x1, 0x4, 0x8
+ENABLE_PROCESSED_OUTPUT, ENABLE_VIRTUAL_TERMINAL_PROCESSING, DISABLE_NEWLINE_AUTO_RETURN = (
+    0x1,
+    0x4,
+    0x8,
+)
 CTRL_CLOSE_EVENT = 2
 SYNCHRONIZE, WAIT_TIMEOUT, ERROR_ACCESS_DENIED = 0x100000, 0x102, 5
 STATUS_CONTROL_C_EXIT = 0xC000013A - 2**32
@@ -19,7 +23,10 @@ _MOST_AT_ONCE = 8192
 
 _kernel32 = ctypes.WinDLL("kernel32", use_last_error=True)
 _kernel32.GetStdHandle.restype = _kernel32.OpenProcess.restype = HANDLE
-_input, _output = HANDLE(_kernel32.GetStdHandle(STD_INPUT_HANDLE)), HANDLE(_kernel32.GetStdHandle(STD_OUTPUT_HANDLE))
+_input, _output = (
+    HANDLE(_kernel32.GetStdHandle(STD_INPUT_HANDLE)),
+    HANDLE(_kernel32.GetStdHandle(STD_OUTPUT_HANDLE)),
+)
 # A character may be split between two reads, or two writes.
 _from_console = codecs.getincrementaldecoder("utf-16-le")("replace")
 _to_console = codecs.getincrementaldecoder("utf-8")("replace")
@@ -39,7 +46,11 @@ def read_some() -> bytes:
     if not is_terminal(0):
         return os.read(0, 65536)
     units, count, text = ctypes.create_string_buffer(2 * _MOST_AT_ONCE), DWORD(), ""
-    while not text and _kernel32.ReadConsoleW(_input, units, _MOST_AT_ONCE, ctypes.byref(count), None) and count.value:
+    while (
+        not text
+        and _kernel32.ReadConsoleW(_input, units, _MOST_AT_ONCE, ctypes.byref(count), None)
+        and count.value
+    ):
         text = _from_console.decode(units.raw[: 2 * count.value])
     return text.encode()
 
@@ -49,10 +60,14 @@ def write_some(data: memoryview) -> int:
     if before is None:
         return os.write(1, data)
     # Without VT processing the console draws an escape sequence, such as OSC 52, and does not pass it on.
-    _kernel32.SetConsoleMode(_output, before | ENABLE_PROCESSED_OUTPUT | ENABLE_VIRTUAL_TERMINAL_PROCESSING)
+    _kernel32.SetConsoleMode(
+        _output, before | ENABLE_PROCESSED_OUTPUT | ENABLE_VIRTUAL_TERMINAL_PROCESSING
+    )
     try:
         units = _to_console.decode(bytes(data[:_MOST_AT_ONCE])).encode("utf-16-le")
-        if units and not _kernel32.WriteConsoleW(_output, units, len(units) // 2, ctypes.byref(DWORD()), None):
+        if units and not _kernel32.WriteConsoleW(
+            _output, units, len(units) // 2, ctypes.byref(DWORD()), None
+        ):
             raise BrokenPipeError
     finally:
         _kernel32.SetConsoleMode(_output, before)
@@ -60,7 +75,9 @@ def write_some(data: memoryview) -> int:
 
 
 def _on_event(event: int) -> bool:
-    if event == CTRL_CLOSE_EVENT:  # a hang-up is the end of input, not a death; a child gets the event too
+    if (
+        event == CTRL_CLOSE_EVENT
+    ):  # a hang-up is the end of input, not a death; a child gets the event too
         os._exit(0)
     return False
 

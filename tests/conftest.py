@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from mockrun import Settings, load_scenarios
-from mockrun.engine.pool import Pool
+from mockrun.pool.pool import Pool
 from mockrun.report.lines import plain, scenario_lines
 from support import Project, fingerprint
 

@@ -14,8 +14,8 @@ from pathlib import Path
 from mockrun import InvalidScenarios
 from mockrun.loading.loader import Loader
 from mockrun.loading.schemas import scenario_schema, step_schemas
+from mockrun.model.result import ScenarioResult
 from mockrun.report.lines import plain, scenario_lines
-from mockrun.result import ScenarioResult
 from mockrun.vt.display import Display
 from mockrun.vt.text_view import TextView, as_text
 

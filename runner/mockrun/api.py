@@ -3,21 +3,25 @@
 import os
 from collections.abc import Iterable, Mapping
 
-from mockrun.engine.pool import Pool
 from mockrun.loading.building import Overrides
 from mockrun.loading.loader import Loader
-from mockrun.result import RunResult
-from mockrun.scenario import Scenario, Settings
+from mockrun.model.result import RunResult
+from mockrun.model.scenario import Scenario, Settings
+from mockrun.pool.pool import Pool
 
 
 def load_scenarios(
-    *paths: str | os.PathLike[str], variables: Mapping[str, str] | None = None, timeout: float | None = None
+    *paths: str | os.PathLike[str],
+    variables: Mapping[str, str] | None = None,
+    timeout: float | None = None,
 ) -> list[Scenario]:
     """Load files, folders and globs. Raises InvalidScenarios, with every problem in them.
 
     `variables` and `timeout` (in seconds) are the command line's --var and --timeout.
     """
-    return Loader(Overrides(variables or {}, timeout)).paths(os.fspath(path) for path in paths).valid()
+    return (
+        Loader(Overrides(variables or {}, timeout)).paths(os.fspath(path) for path in paths).valid()
+    )
 
 
 def parse_scenarios(

@@ -1,4 +1,4 @@
-"""Finding the mock, and writing the small launcher that starts it."""
+"""Denial the mock, and writing the small launcher that starts it."""
 
 import atexit
 import functools
@@ -16,14 +16,18 @@ def mock_folder() -> str:
 
     spec = find_spec("mockrun.mock")
     if spec is None or spec.origin is None:
-        raise FileNotFoundError("The mock is missing from this installation. Install mockrun again.")
+        raise FileNotFoundError(
+            "The mock is missing from this installation. Install mockrun again."
+        )
     return os.path.dirname(os.path.realpath(spec.origin))
 
 
 def mock_bootstrap() -> str:
     """Python source that runs the mock from its folder alone, so that it starts fast and reads nothing else."""
     # No double quote, which would end the argument in a batch file.
-    folder = mock_folder().encode("unicode_escape").decode().replace("'", r"\x27").replace('"', r"\x22")
+    folder = (
+        mock_folder().encode("unicode_escape").decode().replace("'", r"\x27").replace('"', r"\x22")
+    )
     return (
         f"import sys; sys.modules['mock'] = package = type(sys)('mock'); package.__path__ = ['{folder}']; "
         "from mock.commands import console; console()"
@@ -32,7 +36,11 @@ def mock_bootstrap() -> str:
 
 def real_python() -> str:
     """In a virtual environment on Windows, `sys.executable` only starts the real one, which has another PID."""
-    return getattr(sys, "_base_executable", sys.executable) if sys.platform == "win32" else sys.executable
+    return (
+        getattr(sys, "_base_executable", sys.executable)
+        if sys.platform == "win32"
+        else sys.executable
+    )
 
 
 def mock_command() -> list[str]:
@@ -43,7 +51,9 @@ def write_launcher(folder: str, name: str = "mock") -> str:
     path = os.path.join(folder, name)
     if sys.platform == "win32":
         path, script = path + ".cmd", batch_launcher(real_python())
-    elif len(os.fsencode(sys.executable)) < _LONGEST_SHEBANG and not any(map(str.isspace, sys.executable)):
+    elif len(os.fsencode(sys.executable)) < _LONGEST_SHEBANG and not any(
+        map(str.isspace, sys.executable)
+    ):
         script = f"#!{sys.executable} -ISB\n{mock_bootstrap()}\n"
     else:
         from shlex import join
@@ -65,7 +75,9 @@ def get_mock_bin() -> str:
     """The path of an executable mock: `MOCKRUN_MOCK_BIN`, else the installed one, else one built on demand."""
     if chosen := os.environ.get("MOCKRUN_MOCK_BIN"):
         if not (os.path.isfile(chosen) and os.access(chosen, os.X_OK)):
-            raise FileNotFoundError(f"MOCKRUN_MOCK_BIN is {chosen}, which is not an executable file.")
+            raise FileNotFoundError(
+                f"MOCKRUN_MOCK_BIN is {chosen}, which is not an executable file."
+            )
         return os.path.abspath(chosen)
     name = "mockrun-mock.exe" if sys.platform == "win32" else "mockrun-mock"
     if installed := shutil.which(os.path.join(sysconfig.get_path("scripts"), name)):
@@ -81,5 +93,7 @@ def _built_launcher() -> str:
 
     folder = mkdtemp(prefix="mockrun-mock-")
     owner = os.getpid()
-    atexit.register(lambda: shutil.rmtree(folder, ignore_errors=True) if os.getpid() == owner else None)
+    atexit.register(
+        lambda: shutil.rmtree(folder, ignore_errors=True) if os.getpid() == owner else None
+    )
     return write_launcher(folder, "mockrun-mock")

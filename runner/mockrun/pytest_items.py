@@ -10,16 +10,16 @@ from typing import Any
 
 import pytest
 
-from mockrun.engine.pool import Pool
+from mockrun.language.values import duration
 from mockrun.loading.building import Overrides
 from mockrun.loading.discovery import is_scenario_file, is_scenario_folder, shown_path
 from mockrun.loading.loader import Loader
-from mockrun.problem import BadValue
+from mockrun.model.problem import BadValue
+from mockrun.model.result import ScenarioResult
+from mockrun.model.scenario import Scenario, Settings
+from mockrun.model.variables import assignment
+from mockrun.pool.pool import Pool
 from mockrun.report.lines import notes, plain, problems_text, rerun_options, safe, scenario_lines
-from mockrun.result import ScenarioResult
-from mockrun.scenario import Scenario, Settings
-from mockrun.steps.values import duration
-from mockrun.variables import assignment
 
 
 class Scenarios:
@@ -41,10 +41,15 @@ class Scenarios:
         config.add_cleanup(self._pool.close)
         config.addinivalue_line("markers", "mockrun: a mockrun scenario")
 
-    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> "ScenarioFile | None":
+    def pytest_collect_file(
+        self, file_path: Path, parent: pytest.Collector
+    ) -> "ScenarioFile | None":
         if not is_scenario_file(str(file_path)):
             return None
-        for path in (file_path, *file_path.parents):  # as mockrun searches: not in _folders, unless they are named
+        for path in (
+            file_path,
+            *file_path.parents,
+        ):  # as mockrun searches: not in _folders, unless they are named
             if parent.session.isinitpath(path):
                 break
             if path != file_path and not is_scenario_folder(str(path)):
@@ -54,20 +59,28 @@ class Scenarios:
     def run(self, scenario: Scenario, test: str) -> ScenarioResult:
         settings = self._settings
         if settings.artifacts:
-            own_folder = os.path.join(settings.artifacts, re.sub(r"\W+", "-", test).strip("-")[-200:])
+            own_folder = os.path.join(
+                settings.artifacts, re.sub(r"\W+", "-", test).strip("-")[-200:]
+            )
             settings = dataclasses.replace(settings, artifacts=own_folder)
         try:
             return self._pool.run([scenario], settings).scenarios[0]
-        except BaseException:  # Ctrl-C or a timeout plugin: the next test must not meet this one's worker
+        except (
+            BaseException
+        ):  # Ctrl-C or a timeout plugin: the next test must not meet this one's worker
             self._pool.close()
             raise
 
 
 def _overrides(definitions: list[str], timeout: str | None) -> Overrides:
     try:
-        return Overrides(dict(map(assignment, definitions)), None if timeout is None else duration(timeout))
+        return Overrides(
+            dict(map(assignment, definitions)), None if timeout is None else duration(timeout)
+        )
     except BadValue as error:
-        raise pytest.UsageError(f"--mockrun-var or --mockrun-timeout: {error.message} {error.hint}") from error
+        raise pytest.UsageError(
+            f"--mockrun-var or --mockrun-timeout: {error.message} {error.hint}"
+        ) from error
 
 
 class ScenarioFile(pytest.File):
@@ -99,10 +112,17 @@ class ScenarioItem(pytest.Item):
     def runtest(self) -> None:
         result = self._plugin.run(self._scenario, self.nodeid)
         if result.isolation.is_breached:
-            self.session.shouldstop = "a scenario breached isolation, and nothing blocks at the level checked"
+            self.session.shouldstop = (
+                "a scenario breached isolation, and nothing blocks at the level checked"
+            )
         if not result.ok:
-            pytest.fail(plain(scenario_lines(result, rerun_options=self._plugin.rerun_options)), pytrace=False)
-        self.add_report_section("call", "mockrun", "\n".join(map(safe, notes(result, verbose=False))))
+            pytest.fail(
+                plain(scenario_lines(result, rerun_options=self._plugin.rerun_options)),
+                pytrace=False,
+            )
+        self.add_report_section(
+            "call", "mockrun", "\n".join(map(safe, notes(result, verbose=False)))
+        )
         if result.status == "skipped":
             raise pytest.skip.Exception(result.reason, _use_item_location=True)
         if result.status == "known_failure":

@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
+from mockrun.model.result import RunResult, ScenarioResult
 from mockrun.report.page import render
-from mockrun.result import RunResult, ScenarioResult
 
 MARKUP = "<img src=x onerror=document.title=1></pre><script>document.title=2</script>"
 SUITE = f"""

@@ -48,7 +48,9 @@ def test_without_the_canarys_denial_nothing_runs(project):
     source = """
 import sys
 from mockrun import Settings, parse_scenarios
-from mockrun.engine import host, jobs, play
+from mockrun.play import host
+from mockrun.play import job as jobs
+from mockrun.play import play
 from mockrun.isolation.enforcement import Enforcement
 from mockrun.isolation.real_home import current_caller
 

@@ -10,11 +10,11 @@ from jsonschema import Draft202012Validator
 from mockrun.mock.commands import COMMANDS
 
 from mockrun import load_scenarios, parse_scenarios
+from mockrun.language.commands import split
+from mockrun.language.values import duration
 from mockrun.loading.loader import Loader
 from mockrun.loading.schemas import scenario_schema, schema_text, step_as_yaml, step_schemas
 from mockrun.steps import STEPS
-from mockrun.steps.commands import split
-from mockrun.steps.values import duration
 from support import REPOSITORY, steps
 
 CLEAN = (

@@ -3,7 +3,7 @@
 import pytest
 
 from mockrun.mock_bin import batch_launcher
-from mockrun.problem import StepFailed
+from mockrun.model.problem import StepFailed
 from mockrun.processes.windows.command_line import find, for_program, for_shell, program_and_rest
 
 

@@ -8,7 +8,7 @@ import pytest
 from mockrun.isolation.macos import confinement
 from mockrun.isolation.macos.profile import profile
 from mockrun.isolation.policy import Policy
-from mockrun.problem import Unsafe
+from mockrun.model.problem import Unsafe
 
 pytestmark = pytest.mark.posix
 

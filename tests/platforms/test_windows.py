@@ -123,7 +123,7 @@ def test_a_killed_worker_leaves_no_process_and_no_root(project):
         wait_until(lambda: list(project.temp.glob("mr-*/work/ready")), "the mock started")
         family = psutil.Process(main.pid).children(recursive=True)
         pythons = [each for each in family if each.name().lower().startswith("python")]
-        worker = next(each for each in pythons if "mockrun.engine.worker" in each.cmdline()[-1])
+        worker = next(each for each in pythons if "mockrun.pool.worker" in each.cmdline()[-1])
         for process in (worker.parent(), worker):
             process.suspend()
         for process in (worker.parent(), worker):

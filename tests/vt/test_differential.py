@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from mockrun.frame import Style
+from mockrun.model.frame import Style
 from mockrun.vt.display import Display
 
 if sys.platform == "win32":

@@ -1,6 +1,6 @@
 import pytest
 
-from mockrun.frame import Style
+from mockrun.model.frame import Style
 from mockrun.vt.colors import color_name, parse_color, rgb
 from mockrun.vt.display import Display
 

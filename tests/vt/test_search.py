@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from mockrun.steps.matchers import read_matcher
+from mockrun.language.matchers import read_matcher
 from mockrun.vt.echo import without_echo, without_scattered_echo
 from mockrun.vt.search import Position, Search
 from mockrun.vt.text_view import TextView, as_text

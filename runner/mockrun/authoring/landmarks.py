@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from mockrun.authoring.recorder import Moment
-from mockrun.frame import Frame
-from mockrun.variables import escape_references
+from mockrun.model.frame import Frame
+from mockrun.model.variables import escape_references
 from mockrun.vt.masking import Masker
 
 Wait = tuple[str, Any]  # a step's name and value
@@ -30,13 +30,17 @@ _CHANGING = (
     r"(?i:(?<=pid)|(?<=port))\W{0,3}\d+|(?<=\] )\d{3,}$",
     r"[\x00-\x1f\x7f\ufffd]",
 )
-_PROMPT_SIGN = re.compile(r"[#$%>❯] \Z")  # all that is steady in a prompt that shows the working folder
+_PROMPT_SIGN = re.compile(
+    r"[#$%>❯] \Z"
+)  # all that is steady in a prompt that shows the working folder
 _LETTER = re.compile(r"[^\W\d]")
 _GAPS = r" {2,}|[\u2500-\u259f\u2800-\u28ff]+"  # between the parts of a screen: blanks, boxes and spinners
 
 
 class Landmarks:
-    def __init__(self, root: str, folders: Iterable[str], pids: Iterable[int], secrets: Iterable[str]) -> None:
+    def __init__(
+        self, root: str, folders: Iterable[str], pids: Iterable[int], secrets: Iterable[str]
+    ) -> None:
         secrets = [each for each in secrets if each.strip()]
         self._masker = Masker([root, *(each for each in secrets if len(each) > 2)])
         own = [rf"\S*{re.escape(folder)}\S*" for folder in folders if folder != os.sep]
@@ -58,7 +62,9 @@ class Landmarks:
         if waits or not is_drawn:
             self._awaited = []
         else:
-            waits = self._on_screen(frame, "" if moment.full_screen else typed, is_last=moment.action is None)
+            waits = self._on_screen(
+                frame, "" if moment.full_screen else typed, is_last=moment.action is None
+            )
         self._screen = frame.text
         return waits
 
@@ -75,31 +81,53 @@ class Landmarks:
         start = max(0, len(self._unread) - len(answer))
         found = []
         for index, line in enumerate(re.finditer(r"(?m)^.*$", self._unread[start:])):
-            if index == 0 and typed.strip() and line.group().strip() and line.group().strip() in typed:
+            if (
+                index == 0
+                and typed.strip()
+                and line.group().strip()
+                and line.group().strip() in typed
+            ):
                 continue  # the program's own echo
             # What is no longer on the screen was progress, or is too far back to matter.
-            parts = [part for part in self._steady_parts(line.group()) if "".join(part.split()) in shown]
+            parts = [
+                part for part in self._steady_parts(line.group()) if "".join(part.split()) in shown
+            ]
             text = next((part for part in parts if len(part) > 3), max(parts, key=len, default=""))
             if text and text in line.group():
                 found.append((start + line.start() + line.group().index(text), text))
-            elif start + line.end() == len(self._unread) and (prompt := _PROMPT_SIGN.search(line.group())):
+            elif start + line.end() == len(self._unread) and (
+                prompt := _PROMPT_SIGN.search(line.group())
+            ):
                 found.append((start + line.start() + prompt.start(), prompt.group()))
         done = 0
-        for position, text in found if len(found) <= _MOST_LINES else [found[0], *found[2 - _MOST_LINES :]]:
+        for position, text in (
+            found if len(found) <= _MOST_LINES else [found[0], *found[2 - _MOST_LINES :]]
+        ):
             end = position + len(text)
             before, after = self._unread[position - 1 : position], self._unread[end : end + 1]
-            is_vague = after == "\n" and (self._unread.find(text, done) < position or not _LETTER.search(text))
-            yield "expect", _whole(before, text, after) if is_vague or _is_number(text) else escape_references(text)
+            is_vague = after == "\n" and (
+                self._unread.find(text, done) < position or not _LETTER.search(text)
+            )
+            yield (
+                "expect",
+                _whole(before, text, after)
+                if is_vague or _is_number(text)
+                else escape_references(text),
+            )
             done = end
         self._unread = self._unread[done:]
 
     def _on_screen(self, frame: Frame, typed: str, is_last: bool) -> list[Wait]:
         new: dict[int, str] = {}
         for index, row in enumerate(frame.rows):
-            parts = [part for part in self._steady_parts(row.text, gaps=True) if part not in self._screen]
+            parts = [
+                part for part in self._steady_parts(row.text, gaps=True) if part not in self._screen
+            ]
             # An editor's ruler is in the last row, and its few letters and digits say little.
             telling = r"[^\W\d]{4}" if index == len(frame.rows) - 1 else r"\w"
-            if parts := [part for part in parts if re.search(telling, part) and not (typed and typed in part)]:
+            if parts := [
+                part for part in parts if re.search(telling, part) and not (typed and typed in part)
+            ]:
                 new[index] = max(parts, key=len)
         rows = sorted({min(new), max(new), frame.cursor[0]} & new.keys()) if new else []
         gone = [text for text in self._awaited if text not in frame.text]
@@ -115,7 +143,11 @@ class Landmarks:
         """For a short answer or a bare prompt, whose text alone is elsewhere on the screen too."""
         (row, column), before = frame.cursor, self._screen.split("\n")
         answer = frame.rows[row - 1].text.rstrip() if row and typed else ""
-        if re.fullmatch(r"\w+", answer) and answer not in before and self._steady_parts(answer) == [answer]:
+        if (
+            re.fullmatch(r"\w+", answer)
+            and answer not in before
+            and self._steady_parts(answer) == [answer]
+        ):
             yield "expect_screen", {"regex": f"^{answer}$"}
         elif before[row : row + 1] != [frame.rows[row].text.rstrip()] and (
             prompt := _PROMPT_SIGN.search("".join(frame.rows[row].cells[:column]))

@@ -9,11 +9,25 @@ from mockrun.loading.building import Overrides
 from mockrun.loading.discovery import find_project
 from mockrun.loading.loader import STAND_IN_STEPS, Loader
 from mockrun.loading.schemas import as_yaml
-from mockrun.scenario import Scenario
-from mockrun.variables import escape_references
+from mockrun.model.scenario import Scenario
+from mockrun.model.variables import escape_references
 
 # A script that is run stays where it is, because it may need its neighbours.
-_SCRIPTS = (".py", ".pyz", ".js", ".mjs", ".cjs", ".ts", ".sh", ".bash", ".rb", ".pl", ".php", ".lua", ".jar")
+_SCRIPTS = (
+    ".py",
+    ".pyz",
+    ".js",
+    ".mjs",
+    ".cjs",
+    ".ts",
+    ".sh",
+    ".bash",
+    ".rb",
+    ".pl",
+    ".php",
+    ".lua",
+    ".jar",
+)
 _RUNNERS = re.compile(
     r"(python|pypy|pytest|coverage|uv|poetry|textual|node|nodejs|deno|bun|npx|tsx|ts-node|(ba|da|z|k|fi)?sh"
     r"|ruby|perl|php|lua|luajit|java)[\d.]*"
@@ -25,7 +39,9 @@ class Opening(NamedTuple):
     fixtures: dict[str, dict[str, str]]
 
     def files_section(self) -> list[str]:
-        entries = [f"  {as_yaml(name)}: {as_yaml(source)}" for name, source in self.fixtures.items()]
+        entries = [
+            f"  {as_yaml(name)}: {as_yaml(source)}" for name, source in self.fixtures.items()
+        ]
         return ["files:", *entries] if entries else []
 
     def empty_scenario(self, name: str, folder: str, overrides: Overrides) -> Scenario:
@@ -47,7 +63,9 @@ def opening(command: list[str], folder: str, copies: bool = True) -> Opening:
             if is_within(path, project) and (is_run or not can_copy):
                 spelt = "${project}/" + escape_references(os.path.relpath(path, project))
             elif can_copy:
-                name, source = (escape_references(os.path.relpath(path, start)) for start in (os.curdir, folder))
+                name, source = (
+                    escape_references(os.path.relpath(path, start)) for start in (os.curdir, folder)
+                )
                 fixtures[name] = {"from": source}
         words.append(spelt)
     return Opening(words, fixtures)
@@ -56,4 +74,6 @@ def opening(command: list[str], folder: str, copies: bool = True) -> Opening:
 def _runs_a_script(words: list[str]) -> bool:
     """A script after the first is that one's data."""
     names = [os.path.basename(word) for word in words]
-    return any(map(_RUNNERS.fullmatch, names)) and not any(name.endswith(_SCRIPTS) for name in names)
+    return any(map(_RUNNERS.fullmatch, names)) and not any(
+        name.endswith(_SCRIPTS) for name in names
+    )

@@ -4,10 +4,10 @@ import os
 import re
 from typing import Literal, NamedTuple
 
-from mockrun.engine.onlooker import Onlooker
-from mockrun.frame import Frame
+from mockrun.authoring.listener import InputListener
+from mockrun.model.frame import Frame
+from mockrun.model.scenario import Size
 from mockrun.processes.tree import Process
-from mockrun.scenario import Size
 from mockrun.terminal.terminal import Terminal
 from mockrun.vt.search import Position
 
@@ -28,7 +28,7 @@ class Moment(NamedTuple):
     action: bytes | Size | None  # None at the end
 
 
-class Recorder(Onlooker):
+class Recorder(InputListener):
     paces_input = reads_output = True
 
     def __init__(self) -> None:
@@ -61,8 +61,14 @@ class Recorder(Onlooker):
         printed, redrew = output.recent_text(), bool(_GOES_UP.search(output.recent_bytes()))
         output.consume(Position(output.spool.end))
         self.pids.update(members)
-        others = [pid for pid in terminal.device.foreground(members) if pid != terminal.pid] if terminal.is_open else []
+        others = (
+            [pid for pid in terminal.device.foreground(members) if pid != terminal.pid]
+            if terminal.is_open
+            else []
+        )
         names = [name for pid in others[-1:] for name in Process(pid).names()]
         mode: InputMode = "raw" if not modes.canonical else "line" if modes.echo else "hidden"
         foreground = os.path.basename(names[0]) if names else ""
-        self.moments.append(Moment(printed, terminal.frame(), full_screen, redrew, mode, foreground, action))
+        self.moments.append(
+            Moment(printed, terminal.frame(), full_screen, redrew, mode, foreground, action)
+        )

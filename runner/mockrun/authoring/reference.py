@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from mockrun.loading.schemas import Schema, as_yaml, scenario_schema, step_as_yaml, step_schemas
 from mockrun.loading.shaping import keyword
-from mockrun.problem import BadValue, did_you_mean
+from mockrun.model.problem import BadValue, did_you_mean
 
 _SHAPE = (
     "A step is one key. Its value is its first field, or a mapping of fields. "
@@ -16,7 +16,9 @@ _SHAPE = (
 def overview(width: int = 100) -> str:
     steps = step_schemas()
     column = max(map(len, steps)) + 4
-    rows = [_hanging(name, column, _first_sentence(schema), width) for name, schema in steps.items()]
+    rows = [
+        _hanging(name, column, _first_sentence(schema), width) for name, schema in steps.items()
+    ]
     return "\n".join([textwrap.fill(_SHAPE, width), "", *rows]) + "\n"
 
 
@@ -27,12 +29,23 @@ def explanation(typed: str, width: int = 100) -> str:
         hint = did_you_mean(typed, [*steps, *keys], '"mockrun steps" lists them all.')
         raise BadValue(f'There is no step "{typed}".', hint)
     schema = steps.get(name) or keys[name]
-    examples = _examples(name, schema) if name in steps else [f"{name}: {as_yaml(each)}" for each in schema["examples"]]
-    lines = [textwrap.fill(f"{name}: {schema['description']}", width), "", *(f"  {each}" for each in examples)]
+    examples = (
+        _examples(name, schema)
+        if name in steps
+        else [f"{name}: {as_yaml(each)}" for each in schema["examples"]]
+    )
+    lines = [
+        textwrap.fill(f"{name}: {schema['description']}", width),
+        "",
+        *(f"  {each}" for each in examples),
+    ]
     if fields := list(_fields(schema)):
         column = max(len(field) for field, _, _ in fields) + 4
         lines += ["", "Fields:"]
-        lines += [_hanging(field, column, f"{words} Example: {example}", width) for field, words, example in fields]
+        lines += [
+            _hanging(field, column, f"{words} Example: {example}", width)
+            for field, words, example in fields
+        ]
     if rule := _rule(schema):
         lines += ["", textwrap.fill(rule.replace("`", ""), width)]
     return "\n".join(lines) + "\n"
@@ -41,11 +54,37 @@ def explanation(typed: str, width: int = 100) -> str:
 def markdown() -> str:
     steps = step_schemas()
     lines = ["# Reference", "", "`mockrun steps --markdown` prints this page from the schema.", ""]
-    lines += ["## Scenario keys", "", "One YAML document is one scenario. Only `steps` is required.", ""]
-    lines += [*_table("Key", scenario_schema()), "", "## Steps", "", _SHAPE, "", "| Step | What it does |", "|---|---|"]
-    lines += [f"| [`{name}`](#{name}) | {_prose(_first_sentence(schema))} |" for name, schema in steps.items()]
+    lines += [
+        "## Scenario keys",
+        "",
+        "One YAML document is one scenario. Only `steps` is required.",
+        "",
+    ]
+    lines += [
+        *_table("Key", scenario_schema()),
+        "",
+        "## Steps",
+        "",
+        _SHAPE,
+        "",
+        "| Step | What it does |",
+        "|---|---|",
+    ]
+    lines += [
+        f"| [`{name}`](#{name}) | {_prose(_first_sentence(schema))} |"
+        for name, schema in steps.items()
+    ]
     for name, schema in steps.items():
-        lines += ["", f"### {name}", "", _prose(schema["description"]), "", "```yaml", *_examples(name, schema), "```"]
+        lines += [
+            "",
+            f"### {name}",
+            "",
+            _prose(schema["description"]),
+            "",
+            "```yaml",
+            *_examples(name, schema),
+            "```",
+        ]
         lines += ["", *_table("Field", schema)]
         lines += ["", rule] if (rule := _rule(schema)) else []
     return "\n".join(lines) + "\n"
@@ -57,7 +96,9 @@ def _first_sentence(schema: Schema) -> str:
 
 def _hanging(name: str, column: int, text: str, width: int) -> str:
     first, rest = f"  {name}".ljust(column), " " * column
-    return textwrap.fill(text, max(width, column + 20), initial_indent=first, subsequent_indent=rest)
+    return textwrap.fill(
+        text, max(width, column + 20), initial_indent=first, subsequent_indent=rest
+    )
 
 
 def _examples(name: str, schema: Schema) -> list[str]:
@@ -68,7 +109,12 @@ def _fields(schema: Schema, prefix: str = "") -> Iterator[tuple[str, str, str]]:
     """The name, the meaning and an example of each, and of the fields inside it."""
     for name, field in schema.get("properties", {}).items():
         choices = next(
-            (each["enum"] for each in (*field.get("anyOf", ()), field.get("items", {})) if "enum" in each), ()
+            (
+                each["enum"]
+                for each in (*field.get("anyOf", ()), field.get("items", {}))
+                if "enum" in each
+            ),
+            (),
         )
         listed = f" One of: {', '.join(choices)}." if len(choices) > 1 else ""
         yield prefix + name, field["description"] + listed, as_yaml(field["examples"][0])
@@ -87,13 +133,21 @@ def _rule(schema: Schema) -> str:
 
 
 def _table(heading: str, schema: Schema) -> list[str]:
-    rows = [(f"`{name}`", _prose(words), f"`{example}`") for name, words, example in _fields(schema)]
+    rows = [
+        (f"`{name}`", _prose(words), f"`{example}`") for name, words, example in _fields(schema)
+    ]
     cells = [" | ".join(cell.replace("|", "\\|") for cell in row) for row in rows]
     return [f"| {heading} | Meaning | Example |", "|---|---|---|", *(f"| {row} |" for row in cells)]
 
 
 def _prose(text: str) -> str:
     """What Markdown would take for a tag, emphasis or a formula."""
-    for mark, escaped in (("<", "&lt;"), ("__", "\\_\\_"), ("*", "\\*"), ("$", "\\$"), ("~", "\\~")):
+    for mark, escaped in (
+        ("<", "&lt;"),
+        ("__", "\\_\\_"),
+        ("*", "\\*"),
+        ("$", "\\$"),
+        ("~", "\\~"),
+    ):
         text = text.replace(mark, escaped)
     return text

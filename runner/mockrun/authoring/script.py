@@ -9,9 +9,9 @@ from mockrun.authoring.opening import Opening
 from mockrun.authoring.recorder import Recorder
 from mockrun.authoring.strokes import Stroke, left_of_cursor, strokes_of
 from mockrun.loading.schemas import as_yaml, step_as_yaml
+from mockrun.model.scenario import Scenario
+from mockrun.model.variables import escape_references
 from mockrun.processes.messages import Exited, signal_name
-from mockrun.scenario import Scenario
-from mockrun.variables import escape_references
 
 _SIGNAL_KEYS = ("ctrl+c", "ctrl+z", "ctrl+\\")
 _SHORTEST_REPLACED = 3  # a shorter secret would be found in any text
@@ -22,13 +22,24 @@ class Script(NamedTuple):
     secrets: dict[str, str]  # by the variable's name
 
 
-def script_of(recorder: Recorder, opening: Opening, defaults: Scenario, ending: Exited | None) -> Script:
+def script_of(
+    recorder: Recorder, opening: Opening, defaults: Scenario, ending: Exited | None
+) -> Script:
     strokes = strokes_of(recorder.moments)
-    while ending is None and strokes and strokes[-1].is_key("ctrl+]"):  # the way out, not meant for the program
+    while (
+        ending is None and strokes and strokes[-1].is_key("ctrl+]")
+    ):  # the way out, not meant for the program
         strokes.pop()
     hidden = dict.fromkeys(stroke.value for stroke in strokes if stroke.kind == "secret")
-    secrets = {f"password_{count}" if count > 1 else "password": value for count, value in enumerate(hidden, 1)}
-    known = [value for name, value in {**defaults.vars, **defaults.constants}.items() if name in defaults.secrets]
+    secrets = {
+        f"password_{count}" if count > 1 else "password": value
+        for count, value in enumerate(hidden, 1)
+    }
+    known = [
+        value
+        for name, value in {**defaults.vars, **defaults.constants}.items()
+        if name in defaults.secrets
+    ]
     landmarks = Landmarks(recorder.root, [defaults.project], recorder.pids, [*hidden, *known])
     writer = _Writer(recorder, landmarks, secrets)
     for stroke in strokes:
@@ -39,10 +50,15 @@ def script_of(recorder: Recorder, opening: Opening, defaults: Scenario, ending: 
     if recorder.size and recorder.size != defaults.size:
         lines.append(f"size: {recorder.size.columns}x{recorder.size.rows}")
     if secrets:
-        lines += ["vars:", *(f"  {name}: ${{env.{name.upper()}}}  # or pass --var {name}=..." for name in secrets)]
+        lines += [
+            "vars:",
+            *(f"  {name}: ${{env.{name.upper()}}}  # or pass --var {name}=..." for name in secrets),
+        ]
         lines.append(f"secrets: {as_yaml(list(secrets))}")
     words = [writer.without_secrets(word) for word in opening.words]
-    is_plain = all(shlex.quote(bare := re.sub(r"\$\{project\}", "x", word)) == bare for word in words)
+    is_plain = all(
+        shlex.quote(bare := re.sub(r"\$\{project\}", "x", word)) == bare for word in words
+    )
     steps = [("spawn", " ".join(words) if is_plain else words), *writer.steps]
     lines += [*opening.files_section(), "steps:", *(f"  {step_as_yaml(*step)}" for step in steps)]
     return Script("\n".join(lines) + "\n", secrets)
@@ -94,7 +110,11 @@ class _Writer:
         self._wait(len(self._moments) - 1, None)
         self._flush()
         if ending:
-            signal = {"signal": signal_name(ending.signal).removeprefix("SIG")} if ending.signal else None
+            signal = (
+                {"signal": signal_name(ending.signal).removeprefix("SIG")}
+                if ending.signal
+                else None
+            )
             self.steps.append(("expect_exit", signal or ending.code))
 
     def _begins_a_turn(self, stroke: Stroke) -> bool:
@@ -102,17 +122,26 @@ class _Writer:
         previous = self._previous
         if previous is None:
             return True
-        if previous.at == stroke.at or previous.kind == "secret" or previous.kind == stroke.kind == "resize":
+        if (
+            previous.at == stroke.at
+            or previous.kind == "secret"
+            or previous.kind == stroke.kind == "resize"
+        ):
             return False
         if stroke.kind == "secret" or stroke.is_key(*_SIGNAL_KEYS):
             return True
-        if previous[:2] == stroke[:2] and not previous.is_key("enter"):  # a key that is pressed again and again
+        if previous[:2] == stroke[:2] and not previous.is_key(
+            "enter"
+        ):  # a key that is pressed again and again
             return False
         if previous.kind == "text":
-            return not self._shows(previous.value, stroke.at) and self._has_answered(previous, stroke)
+            return not self._shows(previous.value, stroke.at) and self._has_answered(
+                previous, stroke
+            )
         # Completing a word is a part of typing it, but in a form Tab moves on.
         return not (
-            previous.is_key("backspace") or (previous.is_key("tab") and not self._moments[stroke.at].full_screen)
+            previous.is_key("backspace")
+            or (previous.is_key("tab") and not self._moments[stroke.at].full_screen)
         )
 
     def _shows(self, typed: str, at: int) -> bool:
@@ -121,24 +150,33 @@ class _Writer:
             return True
         # A key may come in the middle of a redraw, while the cursor is away from the line.
         line = (self._prompt + self._line).rstrip()
-        return bool(self._line.strip()) and any(row.text.rstrip() == line for row in moment.frame.rows)
+        return bool(self._line.strip()) and any(
+            row.text.rstrip() == line for row in moment.frame.rows
+        )
 
     def _has_answered(self, previous: Stroke, stroke: Stroke) -> bool:
         """With more than an echo, which for a fast typist may be some keys behind."""
-        printed = "".join(moment.printed for moment in self._moments[previous.at + 1 : stroke.at + 1])
+        printed = "".join(
+            moment.printed for moment in self._moments[previous.at + 1 : stroke.at + 1]
+        )
         return printed.strip() not in self._line
 
     def _wait(self, at: int, stroke: Stroke | None) -> None:
         moment = self._moments[at]
-        self._landmarks.take_in("".join(each.printed for each in self._moments[self._taken : at + 1]))
+        self._landmarks.take_in(
+            "".join(each.printed for each in self._moments[self._taken : at + 1])
+        )
         answer = "".join(
-            each.printed for each in self._moments[self._previous.at + 1 if self._previous else 0 : at + 1]
+            each.printed
+            for each in self._moments[self._previous.at + 1 if self._previous else 0 : at + 1]
         )
         waits = self._landmarks.waits(moment, answer, self._line)
         self._taken, self._line, self._prompt = at + 1, "", left_of_cursor(moment)
         if stroke and stroke.is_key(*_SIGNAL_KEYS) and moment.foreground:
             waits.append(("wait_for", {"foreground": escape_references(moment.foreground)}))
-        elif stroke and stroke.is_key(*_SIGNAL_KEYS) and not waits:  # nothing tells that the program is ready for it
+        elif (
+            stroke and stroke.is_key(*_SIGNAL_KEYS) and not waits
+        ):  # nothing tells that the program is ready for it
             waits.append(("wait_for", {"quiet": "500ms"}))
         # A program may drop what was typed before it changed the mode.
         if stroke and (moment.mode == "hidden" or (moment.mode == "raw" and self._mode != "raw")):
@@ -159,7 +197,11 @@ class _Writer:
 
     def without_secrets(self, spelt: str) -> str:
         names = {escape_references(value): name for value, name in self._names.items()}
-        wanted = sorted((value for value in names if len(value) >= _SHORTEST_REPLACED), key=len, reverse=True)
+        wanted = sorted(
+            (value for value in names if len(value) >= _SHORTEST_REPLACED), key=len, reverse=True
+        )
         if not wanted:
             return spelt
-        return re.sub("|".join(map(re.escape, wanted)), lambda found: f"${{{names[found.group()]}}}", spelt)
+        return re.sub(
+            "|".join(map(re.escape, wanted)), lambda found: f"${{{names[found.group()]}}}", spelt
+        )

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from mockrun.authoring.recorder import Moment
-from mockrun.scenario import Size
+from mockrun.model.scenario import Size
 from mockrun.vt.keys import decode_keys, encode_key
 from mockrun.vt.modes import InputModes
 from mockrun.vt.tokenizer import PARTIAL_CHARACTER
@@ -52,7 +52,9 @@ def _decoded(moments: Sequence[Moment]) -> Iterator[Stroke]:
             yield Stroke("resize", f"{moment.action.columns}x{moment.action.rows}", index)
             continue
         held, at = held + (moment.action or b""), at if held else index
-        if moment.action and (held.rfind(_PASTE_START) > held.rfind(_PASTE_END) or PARTIAL_CHARACTER.search(held)):
+        if moment.action and (
+            held.rfind(_PASTE_START) > held.rfind(_PASTE_END) or PARTIAL_CHARACTER.search(held)
+        ):
             continue
         for position, part in enumerate(re.split(rb"(?s)\x1b\[200~(.*?)\x1b\[201~", held)):
             if position % 2 == 0:
@@ -79,7 +81,9 @@ def _with_secret_hidden(line: list[Stroke], moments: Sequence[Moment], end: int)
     typed = b""
     for stroke in line:
         if stroke.is_key(*_EDITS):
-            typed = re.sub(_EDITS[stroke.value], "", typed.decode(errors="replace"), count=1).encode()
+            typed = re.sub(
+                _EDITS[stroke.value], "", typed.decode(errors="replace"), count=1
+            ).encode()
         elif stroke.kind == "key":
             typed += encode_key(stroke.value, InputModes())
         else:
@@ -101,7 +105,9 @@ def _was_hidden(text: str, before: Moment, after: Sequence[Moment]) -> bool:
     if re.search(rf"[*•●]{{{stars}}}\Z", left_of_cursor(after[0])) and len(text) > 1:
         return True
     # The cursor may be elsewhere, if the program draws its own.
-    new_stars = len(re.findall("[*•●]", after[0].frame.text)) - len(re.findall("[*•●]", before.frame.text))
+    new_stars = len(re.findall("[*•●]", after[0].frame.text)) - len(
+        re.findall("[*•●]", before.frame.text)
+    )
     is_asked_for = bool(_ASKS_FOR_A_SECRET.search(before.frame.text))
     if len(text) > 2 and (new_stars == len(text) or (is_asked_for and 0 < new_stars < len(text))):
         return True

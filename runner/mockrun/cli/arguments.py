@@ -7,8 +7,8 @@ from typing import NoReturn
 
 from mockrun import __version__
 from mockrun.loading.discovery import is_yaml
-from mockrun.problem import BadValue, did_you_mean
-from mockrun.variables import assignment
+from mockrun.model.problem import BadValue, did_you_mean
+from mockrun.model.variables import assignment
 
 COMMANDS = {
     "run": "run scenarios (the default)",
@@ -36,7 +36,9 @@ class Parser(argparse.ArgumentParser):
 def _count(lowest: int, highest: int) -> Callable[[str], int]:
     def parse(text: str) -> int:
         if not (re.fullmatch(r"[0-9]{1,9}", text) and lowest <= int(text) <= highest):
-            raise argparse.ArgumentTypeError(f'"{text}" is not a whole number from {lowest} to {highest:,}')
+            raise argparse.ArgumentTypeError(
+                f'"{text}" is not a whole number from {lowest} to {highest:,}'
+            )
         return int(text)
 
     return parse
@@ -54,7 +56,7 @@ def _explaining(parse: Callable[[str], object]) -> Callable[[str], object]:
 
 @_explaining
 def _duration(text: str) -> float:
-    from mockrun.steps.values import duration
+    from mockrun.language.values import duration
 
     return duration(text)
 
@@ -68,7 +70,9 @@ def _shard(text: str) -> tuple[int, int]:
 
 def _report_file(text: str) -> str:
     if text == "-":
-        raise argparse.ArgumentTypeError('give it the name of a file. For standard output, use "--format"')
+        raise argparse.ArgumentTypeError(
+            'give it the name of a file. For standard output, use "--format"'
+        )
     if is_yaml(text):
         raise argparse.ArgumentTypeError(
             f"{text} would be overwritten by the report. Put the report's own name first, such as report.out"
@@ -78,7 +82,12 @@ def _report_file(text: str) -> str:
 
 def _add_variables(parser: "argparse._ActionsContainer") -> None:
     parser.add_argument(
-        "--var", type=_explaining(assignment), action="append", default=[], metavar="NAME=VALUE", help="set ${NAME}"
+        "--var",
+        type=_explaining(assignment),
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="set ${NAME}",
     )
 
 
@@ -86,7 +95,9 @@ def _add_isolation(parser: Parser, keeps: bool = True) -> None:
     group = parser.add_argument_group("isolation")
     group.add_argument("--root", metavar="DIR", help="make scratch roots in this folder")
     if keeps:
-        group.add_argument("--keep", action="store_true", help="keep the scratch roots, and say where they are")
+        group.add_argument(
+            "--keep", action="store_true", help="keep the scratch roots, and say where they are"
+        )
     group.add_argument(
         "--isolation",
         choices=("enforced", "checked"),
@@ -96,24 +107,60 @@ def _add_isolation(parser: Parser, keeps: bool = True) -> None:
 
 
 def _run(parser: Parser) -> None:
-    parser.add_argument("paths", nargs="*", metavar="PATH", help="a file, a folder, a glob, or - for standard input")
+    parser.add_argument(
+        "paths", nargs="*", metavar="PATH", help="a file, a folder, a glob, or - for standard input"
+    )
     parser.add_argument("--version", action="version", version=f"mockrun {__version__}")
     add = parser.add_argument_group("choosing").add_argument
-    add("-k", action="append", default=[], metavar="TEXT", help="only scenarios whose name holds this")
+    add(
+        "-k",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help="only scenarios whose name holds this",
+    )
     add("--tag", action="append", default=[], help="only scenarios with this tag")
-    add("--skip-tag", action="append", default=[], metavar="TAG", help="leave out scenarios with this tag")
+    add(
+        "--skip-tag",
+        action="append",
+        default=[],
+        metavar="TAG",
+        help="leave out scenarios with this tag",
+    )
     add("--shard", type=_shard, metavar="K/N", help="only the K-th of N equal parts")
     add("--list", action="store_true", help="list the chosen scenarios, and run nothing")
     running = parser.add_argument_group("running")
     add = running.add_argument
-    add("-j", "--jobs", type=_count(1, 256), metavar="N", help="scenarios at once (default: the usable cores)")
+    add(
+        "-j",
+        "--jobs",
+        type=_count(1, 256),
+        metavar="N",
+        help="scenarios at once (default: the usable cores)",
+    )
     add("-x", "--fail-fast", action="store_true", help="start no more scenarios after a failure")
-    add("--timeout", type=_duration, metavar="DURATION", help="for each step that has no timeout of its own")
+    add(
+        "--timeout",
+        type=_duration,
+        metavar="DURATION",
+        help="for each step that has no timeout of its own",
+    )
     _add_variables(running)
     add("--repeat", type=_count(1, 100_000), default=1, metavar="N", help="run everything N times")
-    add("--retries", type=_count(0, 100), default=0, metavar="N", help="try a failure again; a recovery is flaky")
+    add(
+        "--retries",
+        type=_count(0, 100),
+        default=0,
+        metavar="N",
+        help="try a failure again; a recovery is flaky",
+    )
+    add("--strict", action="store_true", help="fail where a pass would be in doubt")
     add("--update", action="store_true", help="write snapshots that are missing or differ")
-    add("--skip-missing", action="store_true", help='skip a scenario whose "requires" is not installed')
+    add(
+        "--skip-missing",
+        action="store_true",
+        help='skip a scenario whose "requires" is not installed',
+    )
     _add_isolation(parser)
     add = parser.add_argument_group("reporting").add_argument
     add("-v", "--verbose", action="store_true", help="show every step, grant and denial")
@@ -123,21 +170,29 @@ def _run(parser: Parser) -> None:
     add("--junit", type=_report_file, metavar="FILE", help="also write JUnit XML")
     add("--html", type=_report_file, metavar="FILE", help="also write one self-contained page")
     add(
-        "--artifacts", metavar="DIR", help='keep each failure\'s screen, output and recording, and what "collect" names'
+        "--artifacts",
+        metavar="DIR",
+        help='keep each failure\'s screen, output and recording, and what "collect" names',
     )
     listed = "\n".join(f"  {name:<12}{summary}" for name, summary in COMMANDS.items())
     parser.epilog = f"commands:\n{listed}\n\n{_EXIT_CODES}"
 
 
 def _check(parser: Parser) -> None:
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="a file, a folder, a glob, or - for standard input")
+    parser.add_argument(
+        "paths", nargs="+", metavar="PATH", help="a file, a folder, a glob, or - for standard input"
+    )
     parser.add_argument("--strict", action="store_true", help="exit 2 for warnings too")
     _add_variables(parser)
 
 
 def _init(parser: Parser) -> None:
     parser.add_argument(
-        "folder", nargs="?", default=".", metavar="DIR", help="the project's folder (default: the current one)"
+        "folder",
+        nargs="?",
+        default=".",
+        metavar="DIR",
+        help="the project's folder (default: the current one)",
     )
 
 
@@ -152,9 +207,14 @@ def _schema(parser: Parser) -> None:
 
 def _explore(parser: Parser) -> None:
     parser.usage = "%(prog)s [OPTION...] [SCENARIO] [-- COMMAND...]"
-    parser.add_argument("scenario", nargs="?", metavar="SCENARIO", help="take its files, environment and grants")
     parser.add_argument(
-        "-k", default="", metavar="TEXT", help="of several in the file, the first whose name holds this"
+        "scenario", nargs="?", metavar="SCENARIO", help="take its files, environment and grants"
+    )
+    parser.add_argument(
+        "-k",
+        default="",
+        metavar="TEXT",
+        help="of several in the file, the first whose name holds this",
     )
     _add_variables(parser)
     _add_isolation(parser)
@@ -162,15 +222,28 @@ def _explore(parser: Parser) -> None:
 
 def _record(parser: Parser) -> None:
     parser.usage = "%(prog)s [OPTION...] -o FILE -- COMMAND..."
-    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the scenario to write")
+    parser.add_argument(
+        "-o", "--output", required=True, metavar="FILE", help="the scenario to write"
+    )
     parser.add_argument("--force", action="store_true", help="overwrite the file if it exists")
     _add_variables(parser)
     _add_isolation(parser, keeps=False)
 
 
 def _mcp(parser: Parser) -> None:
-    parser.add_argument("--project", default=".", metavar="DIR", help="the project to serve (default: the current one)")
-    parser.add_argument("--pass-env", action="append", default=[], metavar="NAME", help="let scenarios use ${env.NAME}")
+    parser.add_argument(
+        "--project",
+        default=".",
+        metavar="DIR",
+        help="the project to serve (default: the current one)",
+    )
+    parser.add_argument(
+        "--pass-env",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="let scenarios use ${env.NAME}",
+    )
     _add_isolation(parser, keeps=False)
 
 
@@ -196,7 +269,9 @@ def parser_for(command: str) -> Parser:
     parser = Parser(
         prog="mockrun" if is_run else f"mockrun {command}",
         usage="%(prog)s [run] [OPTION...] PATH...\n       %(prog)s COMMAND ..." if is_run else None,
-        description="Test terminal programs from YAML." if is_run else f"{COMMANDS[command].capitalize()}.",
+        description="Test terminal programs from YAML."
+        if is_run
+        else f"{COMMANDS[command].capitalize()}.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
@@ -206,7 +281,9 @@ def parser_for(command: str) -> Parser:
 
 
 def _stray_words(words: list[str]) -> list[str]:
-    return [word for word in parser_for("record").parse_known_args(words)[1] if not word.startswith("-")]
+    return [
+        word for word in parser_for("record").parse_known_args(words)[1] if not word.startswith("-")
+    ]
 
 
 def parse(words: list[str]) -> tuple[str, argparse.Namespace]:
@@ -216,7 +293,9 @@ def parse(words: list[str]) -> tuple[str, argparse.Namespace]:
         words, program = words[: words.index("--")], words[words.index("--") + 1 :]
     parser = parser_for(command)
     if command == "record" and not program and (stray := _stray_words(words)):
-        raise BadValue("Put -- before the program.", f"For example:  mockrun record -o FILE -- {stray[0]}")
+        raise BadValue(
+            "Put -- before the program.", f"For example:  mockrun record -o FILE -- {stray[0]}"
+        )
     options = parser.parse_args(words) if "--" in words else parser.parse_intermixed_args(words)
     options.program = program
     return command, options

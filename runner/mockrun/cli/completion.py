@@ -29,13 +29,21 @@ def main(options: argparse.Namespace) -> int:
 def _arguments(command: str) -> Iterator[Argument]:
     for action in parser_for(command)._actions:
         words = " ".join(step_schemas() if action.metavar == "STEP" else action.choices or ())
-        takes = None if action.nargs == 0 else "words" if words else _PATHS.get(str(action.metavar), "text")
+        takes = (
+            None
+            if action.nargs == 0
+            else "words"
+            if words
+            else _PATHS.get(str(action.metavar), "text")
+        )
         yield Argument(tuple(action.option_strings), action.help or "", takes, words)
 
 
 def _bash() -> Iterator[str]:
     def reply(argument: Argument) -> str:
-        return {"files": "kind=-f", "folders": "kind=-d"}.get(argument.takes or "", f"words='{argument.words}'")
+        return {"files": "kind=-f", "folders": "kind=-d"}.get(
+            argument.takes or "", f"words='{argument.words}'"
+        )
 
     yield "_mockrun() {"
     yield '  local word="${COMP_WORDS[COMP_CWORD]}" before="${COMP_WORDS[COMP_CWORD-1]}" command=run'
@@ -52,7 +60,11 @@ def _bash() -> Iterator[str]:
     for command in COMMANDS:
         arguments = list(_arguments(command))
         yield f'    {command}) case "$before" in'
-        yield from (f"      {'|'.join(each.flags)}) {reply(each)};;" for each in arguments if each.flags and each.takes)
+        yield from (
+            f"      {'|'.join(each.flags)}) {reply(each)};;"
+            for each in arguments
+            if each.flags and each.takes
+        )
         flags = " ".join(flag for each in arguments for flag in each.flags)
         positional = "".join(f"; {reply(each)}" for each in arguments if not each.flags)
         yield f"      *) flags='{flags}'{positional};;"
@@ -69,7 +81,12 @@ def _bash() -> Iterator[str]:
 
 def _zsh() -> Iterator[str]:
     def specifications(argument: Argument) -> Iterator[str]:
-        actions = {"files": "_files", "folders": "_files -/", "words": f"({argument.words})", "text": " "}
+        actions = {
+            "files": "_files",
+            "folders": "_files -/",
+            "words": f"({argument.words})",
+            "text": " ",
+        }
         value = f":value:{actions[argument.takes]}" if argument.takes else ""
         described = argument.help.replace("[", "\\[").replace("]", "\\]")
         for flag in argument.flags:
@@ -94,7 +111,11 @@ def _zsh() -> Iterator[str]:
     yield "  fi"
     yield "  case $command in"
     for command in COMMANDS:
-        listed = (shlex.quote(each) for argument in _arguments(command) for each in specifications(argument))
+        listed = (
+            shlex.quote(each)
+            for argument in _arguments(command)
+            for each in specifications(argument)
+        )
         yield f"    {command}) _arguments \\\n      " + " \\\n      ".join(listed) + ";;"
     yield "  esac"
     yield "}"
@@ -118,8 +139,23 @@ def _fish() -> Iterator[str]:
     for command, summary in COMMANDS.items():
         yield f"complete -c mockrun -n 'test (count (commandline -opc)) = 1' -a {command} -d {quoted(summary)}"
         for argument in _arguments(command):
-            values = {"files": "-F", "folders": "-f -a '(__fish_complete_directories)'", "text": "-f"}
-            parts = [f"-l {flag[2:]}" if flag.startswith("--") else f"-s {flag[1:]}" for flag in argument.flags]
-            parts += [f"-d {quoted(argument.help)}", *(["-r"] if argument.takes else [])] if argument.flags else []
-            parts += [values.get(argument.takes, f"-f -a {quoted(argument.words)}")] if argument.takes else []
+            values = {
+                "files": "-F",
+                "folders": "-f -a '(__fish_complete_directories)'",
+                "text": "-f",
+            }
+            parts = [
+                f"-l {flag[2:]}" if flag.startswith("--") else f"-s {flag[1:]}"
+                for flag in argument.flags
+            ]
+            parts += (
+                [f"-d {quoted(argument.help)}", *(["-r"] if argument.takes else [])]
+                if argument.flags
+                else []
+            )
+            parts += (
+                [values.get(argument.takes, f"-f -a {quoted(argument.words)}")]
+                if argument.takes
+                else []
+            )
             yield f"complete -c mockrun -n '__mockrun_in {command}' {' '.join(parts)}"

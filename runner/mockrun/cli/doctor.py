@@ -10,13 +10,13 @@ import tempfile
 from collections.abc import Iterator
 
 from mockrun import __version__
-from mockrun.engine.pool import Pool
 from mockrun.isolation.enforcement import establish
 from mockrun.loading.loader import Loader
+from mockrun.model.result import ScenarioResult
+from mockrun.model.scenario import Settings
+from mockrun.pool.pool import Pool
 from mockrun.report.console import standard_output
 from mockrun.report.lines import Line, safe
-from mockrun.result import ScenarioResult
-from mockrun.scenario import Settings
 
 _TERMINAL = [
     {"spawn": "mock spawn_child"},
@@ -28,13 +28,29 @@ _TERMINAL = [
 
 def main(_options: argparse.Namespace) -> int:
     printer = standard_output()
-    printer.text(f"mockrun {__version__}, Python {platform.python_version()}, {platform.platform()}\n\n")
+    printer.text(
+        f"mockrun {__version__}, Python {platform.python_version()}, {platform.platform()}\n\n"
+    )
     with tempfile.TemporaryDirectory(prefix="mockrun-doctor-") as folder, Pool("enforced") as pool:
         trials = _Trials(pool, os.path.realpath(folder))
         terminal = trials.run(_TERMINAL)
-        lines = [_line(terminal.ok, "A program runs in a terminal, and all that it started can be killed")]
+        lines = [
+            _line(
+                terminal.ok, "A program runs in a terminal, and all that it started can be killed"
+            )
+        ]
         if terminal.failure:
-            printer.lines([*lines, [(f"       {safe(terminal.failure.message)} {safe(terminal.failure.hint)}", "")]])
+            printer.lines(
+                [
+                    *lines,
+                    [
+                        (
+                            f"       {safe(terminal.failure.message)} {safe(terminal.failure.hint)}",
+                            "",
+                        )
+                    ],
+                ]
+            )
             return 4
         if terminal.isolation.level == "enforced":
             lines += trials.isolation()
@@ -64,7 +80,9 @@ class _Trials:
             decoy.write("untouched")
 
     def run(self, steps: list[object]) -> ScenarioResult:
-        scenarios = Loader().text(json.dumps({"steps": steps}), "doctor.yaml", self._project).valid()
+        scenarios = (
+            Loader().text(json.dumps({"steps": steps}), "doctor.yaml", self._project).valid()
+        )
         return self._pool.run(scenarios, Settings()).scenarios[0]
 
     def _attempt(self, statement: str, argument: str) -> ScenarioResult:
@@ -73,13 +91,25 @@ class _Trials:
         return self.run([{"run": [sys.executable, "-IS", "-c", source, argument]}])
 
     def isolation(self) -> Iterator[Line]:
-        write = self._attempt("os.write(os.open(sys.argv[1], os.O_WRONLY | os.O_APPEND), b'!')", self._decoy)
-        self.blocks = write.status in ("passed", "unsafe") and os.path.getsize(self._decoy) == len("untouched")
+        write = self._attempt(
+            "os.write(os.open(sys.argv[1], os.O_WRONLY | os.O_APPEND), b'!')", self._decoy
+        )
+        self.blocks = write.status in ("passed", "unsafe") and os.path.getsize(self._decoy) == len(
+            "untouched"
+        )
         yield _line(self.blocks, "A write outside the scratch root is blocked")
-        yield _line(self._attempt("open(sys.argv[1])", self._decoy).ok, "A read outside it is blocked")
+        yield _line(
+            self._attempt("open(sys.argv[1])", self._decoy).ok, "A read outside it is blocked"
+        )
         self._attempt("os.chmod(sys.argv[1], 0o640)", self._decoy)
-        yield _line(os.stat(self._decoy).st_mode & 0o777 == 0o600, "A change of permissions outside it is blocked")
-        yield _line(bool(write.isolation.violations), "An attempt is named, even when the program hides the error")
+        yield _line(
+            os.stat(self._decoy).st_mode & 0o777 == 0o600,
+            "A change of permissions outside it is blocked",
+        )
+        yield _line(
+            bool(write.isolation.violations),
+            "An attempt is named, even when the program hides the error",
+        )
         with subprocess.Popen(
             [sys.executable, "-IS", "-c", "import sys; sys.stdin.read()"], stdin=subprocess.PIPE
         ) as other:

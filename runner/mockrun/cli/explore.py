@@ -6,16 +6,16 @@ import os
 import shutil
 import sys
 
+from mockrun.authoring.by_hand import Visit, by_hand
+from mockrun.authoring.listener import HOW_TO_LEAVE
 from mockrun.authoring.opening import opening
-from mockrun.engine.by_hand import Visit, by_hand
-from mockrun.engine.onlooker import HOW_TO_LEAVE
-from mockrun.engine.selection import Selection
 from mockrun.loading.building import Overrides
 from mockrun.loading.loader import Loader
-from mockrun.problem import BadValue
+from mockrun.model.problem import BadValue
+from mockrun.model.scenario import Scenario, Settings
+from mockrun.pool.selection import Selection
 from mockrun.report.console import Printer
 from mockrun.report.lines import LABELS, notes, safe
-from mockrun.scenario import Scenario, Settings
 
 _MOST_FILES_SHOWN = 100
 
@@ -30,8 +30,12 @@ def main(options: argparse.Namespace) -> int:
         start = opening(command, os.curdir)
         scenario, words = start.empty_scenario("<explore>", os.curdir, overrides), start.words
     if os.isatty(0):
-        printer.lines([[(f"mockrun: {safe(command[0])} starts in a scratch root. {HOW_TO_LEAVE}", "dim")]])
-    visit = by_hand(scenario, Settings(root=options.root, keep=options.keep, isolation=options.isolation), words)
+        printer.lines(
+            [[(f"mockrun: {safe(command[0])} starts in a scratch root. {HOW_TO_LEAVE}", "dim")]]
+        )
+    visit = by_hand(
+        scenario, Settings(root=options.root, keep=options.keep, isolation=options.isolation), words
+    )
     if visit.exit or visit.changes or visit.result.ok:
         _print_changes(printer, visit.changes)
     print_outcome(printer, visit)
@@ -46,7 +50,10 @@ def _chosen(path: str, keyword: str, overrides: Overrides) -> Scenario:
     if chosen := Selection([keyword]).of(scenarios):
         return dataclasses.replace(chosen[0], requires=())
     names = ", ".join(each.name for each in scenarios[:10])
-    raise BadValue(f"{path} holds no such scenario.", f"It has: {names}" if names else "Name a scenario's own file.")
+    raise BadValue(
+        f"{path} holds no such scenario.",
+        f"It has: {names}" if names else "Name a scenario's own file.",
+    )
 
 
 def _print_changes(printer: Printer, changes: list[tuple[str, str]]) -> None:
@@ -62,13 +69,22 @@ def print_outcome(printer: Printer, visit: Visit) -> None:
     result = visit.result
     if result.failure and (result.status == "unsafe" or not visit.stopped_by):
         first, *rest = result.failure.message.split("\n")
-        place = f"{result.failure.location}: " if result.failure.line > 1 and not result.isolation.violations else ""
+        place = (
+            f"{result.failure.location}: "
+            if result.failure.line > 1 and not result.isolation.violations
+            else ""
+        )
         printer.lines([[LABELS[result.status], (f"  {safe(place + first)}", "")]])
         for line in (*rest, *result.failure.hint.splitlines()):
             printer.text(f"  {safe(line)}\n")
         for seen in result.isolation.violations:
             if seen.path not in result.failure.message:
-                printer.text(safe(f"  Also blocked: {seen.process} tried to {seen.action} {seen.path}") + "\n")
-    denials = [f"Note: {denial}" for denial in result.isolation.denials if denial not in result.notes]
+                printer.text(
+                    safe(f"  Also blocked: {seen.process} tried to {seen.action} {seen.path}")
+                    + "\n"
+                )
+    denials = [
+        f"Note: {denial}" for denial in result.isolation.denials if denial not in result.notes
+    ]
     for note in (*notes(result, verbose=False), *denials[:10]):
         printer.lines([[(safe(note), "dim")]])

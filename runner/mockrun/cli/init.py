@@ -6,7 +6,7 @@ import shlex
 
 from mockrun.loading.discovery import find_project
 from mockrun.loading.schemas import schema_text
-from mockrun.problem import BadValue
+from mockrun.model.problem import BadValue
 from mockrun.report.console import standard_output
 from mockrun.report.lines import safe
 
@@ -47,7 +47,9 @@ def main(options: argparse.Namespace) -> int:
     try:
         os.makedirs(scenarios, exist_ok=True)
     except OSError as error:
-        raise BadValue(f"The folder {scenarios} cannot be made: {error.strerror}.", "Choose another place.") from error
+        raise BadValue(
+            f"The folder {scenarios} cannot be made: {error.strerror}.", "Choose another place."
+        ) from error
     files = {
         os.path.join(scenarios, "example.yaml"): _EXAMPLE,
         os.path.join(scenarios, "scenario.schema.json"): schema_text(),

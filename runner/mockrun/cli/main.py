@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from mockrun.cli.arguments import parse
-from mockrun.problem import BadValue, InvalidScenarios, Unsafe, explained
+from mockrun.model.problem import BadValue, InvalidScenarios, Unsafe, explained
 
 _MODULES = {"steps": "reference", "schema": "reference"}
 

@@ -6,7 +6,7 @@ import signal
 import sys
 
 from mockrun.mcp_server.project import Project
-from mockrun.problem import BadValue
+from mockrun.model.problem import BadValue
 
 
 def main(options: argparse.Namespace) -> int:
@@ -20,7 +20,10 @@ def main(options: argparse.Namespace) -> int:
     project = Project(options.project, options.isolation, options.root)
     project.move_in(options.pass_env)
     if os.isatty(0):
-        print(f"mockrun: Serving {project.path} to an MCP client on standard input. Ctrl-C ends it.", file=sys.stderr)
+        print(
+            f"mockrun: Serving {project.path} to an MCP client on standard input. Ctrl-C ends it.",
+            file=sys.stderr,
+        )
     # The SDK's reader cannot be interrupted. Workers tear down by themselves when this process ends.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     serve(project)

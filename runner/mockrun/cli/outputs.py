@@ -6,12 +6,12 @@ import os
 import sys
 from importlib import import_module
 
-from mockrun.engine.pool import Observer
-from mockrun.problem import Location, Problem
+from mockrun.model.problem import Location, Problem
+from mockrun.model.result import RunResult, ScenarioResult
+from mockrun.model.scenario import Scenario
+from mockrun.pool.pool import RunListener
 from mockrun.report.console import ConsoleReport, Printer, standard_output
 from mockrun.report.lines import rerun_options, safe
-from mockrun.result import RunResult, ScenarioResult
-from mockrun.scenario import Scenario
 
 _MODULES = {"json": "as_json", "junit": "junit", "html": "page", "tap": "tap"}
 
@@ -23,12 +23,16 @@ def _render(format_name: str, run: RunResult) -> str:
 class Outputs:
     def __init__(self, options: argparse.Namespace) -> None:
         self._format = options.format
-        self._files = {name: path for name in ("json", "junit", "html") if (path := getattr(options, name))}
+        self._files = {
+            name: path for name in ("json", "junit", "html") if (path := getattr(options, name))
+        }
         self._printer = standard_output()
         verbosity = options.verbose - options.quiet
         rerun = rerun_options(dict(options.var), options.isolation)
-        self._console = ConsoleReport(self._printer, verbosity, rerun) if self._format == "pretty" else None
-        self.observer = self._console or Observer()
+        self._console = (
+            ConsoleReport(self._printer, verbosity, rerun) if self._format == "pretty" else None
+        )
+        self.listener = self._console or RunListener()
 
     def stop_progress(self) -> None:
         if self._console:
@@ -37,15 +41,24 @@ class Outputs:
     def listing(self, scenarios: list[Scenario]) -> int:
         if self._format == "json":
             rows = [
-                {"name": each.name, "file": each.file, "line": each.location.line, "tags": each.tags}
+                {
+                    "name": each.name,
+                    "file": each.file,
+                    "line": each.location.line,
+                    "tags": each.tags,
+                }
                 for each in scenarios
             ]
             self._printer.text(json.dumps({"version": 1, "scenarios": rows}, indent=2) + "\n")
         else:
             for each in scenarios:
                 tags = "".join(f"  #{tag}" for tag in each.tags)
-                self._printer.lines([[(safe(each.name), ""), (safe(f"  {each.location}{tags}"), "dim")]])
-        return 4 if self._printer.error and not isinstance(self._printer.error, BrokenPipeError) else 0
+                self._printer.lines(
+                    [[(safe(each.name), ""), (safe(f"  {each.location}{tags}"), "dim")]]
+                )
+        return (
+            4 if self._printer.error and not isinstance(self._printer.error, BrokenPipeError) else 0
+        )
 
     def finish(self, run: RunResult) -> int:
         """Return the exit code. A failure to report is part of every report that can still be written."""
@@ -95,4 +108,6 @@ class Outputs:
                 with open(path, "a", encoding="utf-8", errors="backslashreplace") as summary:
                     summary.write(github.job_summary(run))
             except OSError as error:
-                Printer(sys.stderr).text(f"mockrun: The job summary could not be written: {error.strerror}.\n")
+                Printer(sys.stderr).text(
+                    f"mockrun: The job summary could not be written: {error.strerror}.\n"
+                )

@@ -9,14 +9,16 @@ from collections import Counter
 from collections.abc import Iterator
 
 from mockrun.cli.arguments import COMMANDS
-from mockrun.engine.pool import Observer, Pool, Stop
-from mockrun.engine.workers import usable_cores
-from mockrun.problem import BadValue, Location, Problem, did_you_mean
-from mockrun.result import RunResult, ScenarioResult
-from mockrun.scenario import Scenario, Settings
+from mockrun.model.problem import BadValue, Location, Problem, did_you_mean
+from mockrun.model.result import RunResult, ScenarioResult
+from mockrun.model.scenario import Scenario, Settings
+from mockrun.pool.pool import Pool, RunListener, Stop
+from mockrun.pool.workers import usable_cores
 
 _STOP_SIGNALS = [
-    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK") if hasattr(signal, name)
+    getattr(signal, name)
+    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
+    if hasattr(signal, name)
 ]
 MOST_RUNS = 1_000_000
 
@@ -26,8 +28,15 @@ class _StoppedEarly(BaseException):
 
 
 def main(options: argparse.Namespace) -> int:
-    if not options.paths and options.format == "pretty" and not (options.json or options.junit or options.html):
-        raise BadValue("Name the scenarios to run, as in:  mockrun scenarios", '"mockrun init" writes a first one.')
+    if (
+        not options.paths
+        and options.format == "pretty"
+        and not (options.json or options.junit or options.html)
+    ):
+        raise BadValue(
+            "Name the scenarios to run, as in:  mockrun scenarios",
+            '"mockrun init" writes a first one.',
+        )
     _refuse_shared_files(options)
     gc.disable()  # until all is loaded: imports and loading make no garbage worth looking for
     with contextlib.closing(Stop()) as stop, Pool(options.isolation, adopts_orphans=True) as pool:
@@ -47,9 +56,9 @@ def main(options: argparse.Namespace) -> int:
         with _signals(stop):
             try:
                 run = (
-                    _not_run(scenarios, problems, outputs.observer)
+                    _not_run(scenarios, problems, outputs.listener)
                     if problems
-                    else pool.run(scenarios, _settings(options), outputs.observer, stop)
+                    else pool.run(scenarios, _settings(options), outputs.listener, stop)
                 )
             finally:
                 outputs.stop_progress()
@@ -58,11 +67,18 @@ def main(options: argparse.Namespace) -> int:
 
 
 def _refuse_shared_files(options: argparse.Namespace) -> None:
-    reports = [path for path in (options.json, options.junit, options.html) if path and not path.startswith("/dev/")]
+    reports = [
+        path
+        for path in (options.json, options.junit, options.html)
+        if path and not path.startswith("/dev/")
+    ]
     named = Counter(map(os.path.realpath, [*reports, *options.paths] if reports else ()))
     for path in reports:
         if named[os.path.realpath(path)] > 1:
-            raise BadValue(f"{path} is named twice, so a report would overwrite it.", "Give each report its own file.")
+            raise BadValue(
+                f"{path} is named twice, so a report would overwrite it.",
+                "Give each report its own file.",
+            )
 
 
 def _likely_count(options: argparse.Namespace) -> int:
@@ -77,23 +93,29 @@ def _likely_count(options: argparse.Namespace) -> int:
 
 def _load(options: argparse.Namespace) -> tuple[list[Scenario], list[Problem]]:
     try:
-        from mockrun.engine.selection import Selection
         from mockrun.loading.building import Overrides
         from mockrun.loading.loader import Loader
+        from mockrun.pool.selection import Selection
 
         loaded = Loader(Overrides(dict(options.var), options.timeout)).paths(options.paths)
     finally:
         gc.freeze()
         gc.enable()
     loaded = loaded._replace(problems=[_as_a_command(problem) for problem in loaded.problems])
-    chosen = Selection(options.k, _split(options.tag), _split(options.skip_tag), options.shard).of(loaded.scenarios)
+    chosen = Selection(options.k, _split(options.tag), _split(options.skip_tag), options.shard).of(
+        loaded.scenarios
+    )
     if loaded.problems or 0 < len(chosen) * options.repeat <= MOST_RUNS:
         return chosen, loaded.problems
     if chosen:
-        message, hint = f"That makes more than the limit of {MOST_RUNS:,} runs.", "Use a lower --repeat."
+        message, hint = (
+            f"That makes more than the limit of {MOST_RUNS:,} runs.",
+            "Use a lower --repeat.",
+        )
     elif loaded.scenarios:
         message = (
-            f"There is nothing to run: -k, the tags and --shard select none of the {len(loaded.scenarios)} scenarios."
+            "There is nothing to run: -k, the tags and --shard select none of the "
+            f"{len(loaded.scenarios)} scenarios."
         )
         hint = "See their names and tags with --list, without those options."
     else:
@@ -108,7 +130,11 @@ def _as_a_command(problem: Problem) -> Problem:
     if not word.isalpha() or os.path.lexists(word):
         return problem
     if word in COMMANDS:
-        return Problem(problem.location, problem.message, f"A command comes before any option:  mockrun {word} ...")
+        return Problem(
+            problem.location,
+            problem.message,
+            f"A command comes before any option:  mockrun {word} ...",
+        )
     return Problem(problem.location, problem.message, did_you_mean(word, COMMANDS, problem.hint))
 
 
@@ -116,12 +142,17 @@ def _split(tags: list[str]) -> list[str]:
     return [part for tag in tags for part in {tag, *tag.split(",")}]
 
 
-def _not_run(scenarios: list[Scenario], problems: list[Problem], observer: Observer) -> RunResult:
+def _not_run(
+    scenarios: list[Scenario], problems: list[Problem], listener: RunListener
+) -> RunResult:
     invalid = [ScenarioResult.of_problem(problem) for problem in problems]
     for result in invalid:
-        observer.finished(result)
+        listener.finished(result)
     reason = "not run: a file is invalid"
-    skipped = [ScenarioResult(each.name, each.file, "skipped", each.location.line, reason=reason) for each in scenarios]
+    skipped = [
+        ScenarioResult(each.name, each.file, "skipped", each.location.line, reason=reason)
+        for each in scenarios
+    ]
     return RunResult((*invalid, *skipped))
 
 
@@ -137,8 +168,11 @@ def _settings(options: argparse.Namespace) -> Settings:
         "keep",
         "isolation",
         "artifacts",
+        "strict",
     )
-    return Settings(**{name: getattr(options, name) for name in same_name}, step_screens=bool(options.html))
+    return Settings(
+        **{name: getattr(options, name) for name in same_name}, step_screens=bool(options.html)
+    )
 
 
 @contextlib.contextmanager
@@ -149,7 +183,11 @@ def _signals(stop: Stop, at_once: bool = False) -> Iterator[None]:
             raise _StoppedEarly
 
     # Under nohup a hang-up stays ignored.
-    wanted = [each for each in _STOP_SIGNALS if each.name != "SIGHUP" or signal.getsignal(each) != signal.SIG_IGN]
+    wanted = [
+        each
+        for each in _STOP_SIGNALS
+        if each.name != "SIGHUP" or signal.getsignal(each) != signal.SIG_IGN
+    ]
     before = {number: signal.signal(number, request) for number in wanted}
     try:
         yield

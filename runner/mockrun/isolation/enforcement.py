@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
-from mockrun.isolation.policy import Finding, Policy
+from mockrun.isolation.policy import Denial, Policy
 
 
 class Enforcement(NamedTuple):
@@ -40,7 +40,7 @@ class Confinement:
         """What the child executes, on a platform that confines by wrapping the program."""
         return executable, argv
 
-    def watch(self, listener: int, tell: Callable[[Finding], None]) -> Watcher:
+    def watch(self, listener: int, tell: Callable[[Denial], None]) -> Watcher:
         raise NotImplementedError("only a confinement that hands a listener over can watch")
 
     def close(self) -> None:

@@ -38,7 +38,9 @@ def moved_variables(scratch: Scratch) -> dict[str, str]:
     return moved
 
 
-def base_environment(scratch: Scratch, caller: Caller, toolchain: Mapping[str, str]) -> dict[str, str]:
+def base_environment(
+    scratch: Scratch, caller: Caller, toolchain: Mapping[str, str]
+) -> dict[str, str]:
     passed = _PASSED_ON_WINDOWS if sys.platform == "win32" else _PASSED
     environment = {name: caller.environ[name] for name in passed if name in caller.environ}
     if sys.platform != "win32":

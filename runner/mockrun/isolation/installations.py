@@ -14,7 +14,18 @@ from mockrun.isolation.policy import SYSTEM_FOLDERS
 from mockrun.isolation.real_home import Caller
 
 _PROGRAM_FOLDERS = ("bin", "sbin", "shims", "Scripts")
-_PREFIX_PARTS = ("bin", "sbin", "lib", "lib64", "libexec", "include", "share", "etc", "opt", "Cellar")
+_PREFIX_PARTS = (
+    "bin",
+    "sbin",
+    "lib",
+    "lib64",
+    "libexec",
+    "include",
+    "share",
+    "etc",
+    "opt",
+    "Cellar",
+)
 _WHOLE_PREFIX_SIGNS = ("pyvenv.cfg", "conda-meta", "pkg/tool", "lib/jvm.cfg")
 # A version manager, as its folder is named, and the variable that finds it once HOME has moved.
 _MANAGERS = {
@@ -26,7 +37,13 @@ _MANAGERS = {
     "mise": "MISE_DATA_DIR",
     "volta": "VOLTA_HOME",
 }
-_VERSION_CHOICES = ("PYENV_VERSION", "RBENV_VERSION", "NODENV_VERSION", "GOENV_VERSION", "RUSTUP_TOOLCHAIN")
+_VERSION_CHOICES = (
+    "PYENV_VERSION",
+    "RBENV_VERSION",
+    "NODENV_VERSION",
+    "GOENV_VERSION",
+    "RUSTUP_TOOLCHAIN",
+)
 
 
 class Installations:
@@ -34,18 +51,29 @@ class Installations:
 
     def __init__(self, caller: Caller) -> None:
         self.caller = caller
-        self.variables = {name: caller.environ[name] for name in _VERSION_CHOICES if name in caller.environ}
+        self.variables = {
+            name: caller.environ[name] for name in _VERSION_CHOICES if name in caller.environ
+        }
         self._found: dict[str, tuple[str, ...]] = {}
-        self._own_programs = {os.path.dirname(sys.executable), os.path.dirname(os.path.realpath(sys.executable))}
+        self._own_programs = {
+            os.path.dirname(sys.executable),
+            os.path.dirname(os.path.realpath(sys.executable)),
+        }
 
     def behind(self, program_folders: Iterable[str]) -> list[str]:
         """The installations that the programs in these folders belong to."""
         found: list[str] = []
         for folder in program_folders:
             if folder not in self._found:
-                every = dict.fromkeys(os.path.realpath(each) for each in self._behind(os.path.realpath(folder)))
+                every = dict.fromkeys(
+                    os.path.realpath(each) for each in self._behind(os.path.realpath(folder))
+                )
                 # An absent folder on PATH counts too: shells and execvp look in it, which is no accident.
-                present = (each for each in every if each == os.path.realpath(folder) or os.path.exists(each))
+                present = (
+                    each
+                    for each in every
+                    if each == os.path.realpath(folder) or os.path.exists(each)
+                )
                 self._found[folder] = tuple(filter(self._is_grantable, present))
             found += self._found[folder]
         return found
@@ -58,13 +86,19 @@ class Installations:
         """A git worktree or submodule has a .git file, which names the folder that holds its history."""
         own = _named_in(project, ".git", "gitdir: ")
         folders = (own, own and _named_in(own, "commondir"))
-        return [each for each in folders if each and _has_any(each, ["HEAD"]) and self._is_grantable(each)]
+        return [
+            each
+            for each in folders
+            if each and _has_any(each, ["HEAD"]) and self._is_grantable(each)
+        ]
 
     def _is_grantable(self, path: str) -> bool:
         return not self._holds_data(path) and not self._is_system(path)
 
     def _is_system(self, path: str) -> bool:
-        return is_within_any(path, SYSTEM_FOLDERS) and not is_within_any(path, self.caller.real_home)
+        return is_within_any(path, SYSTEM_FOLDERS) and not is_within_any(
+            path, self.caller.real_home
+        )
 
     def _holds_data(self, folder: str) -> bool:
         if self.caller.covers_a_home(folder):
@@ -79,11 +113,15 @@ class Installations:
             return
         if not self._is_system(folder):
             yield from self._installation(folder)
-        elif not folder.endswith(("/local/bin", "/venv/bin", "/.venv/bin")) and not folder.startswith("/opt/"):
+        elif not folder.endswith(
+            ("/local/bin", "/venv/bin", "/.venv/bin")
+        ) and not folder.startswith("/opt/"):
             return  # the distribution's own thousands of programs point nowhere else
         for target in self._link_targets(folder):
             yield target
-            yield from self._package(target) or self._installation(os.path.dirname(target), linked=True)
+            yield from self._package(target) or self._installation(
+                os.path.dirname(target), linked=True
+            )
         if os.path.exists(os.path.join(folder, "rustup")):
             rustup = self.caller.environ.get("RUSTUP_HOME") or self._rustup_home(folder)
             if os.path.isdir(rustup):
@@ -99,12 +137,18 @@ class Installations:
         """pipx, uv and npm put links on PATH to programs that are installed elsewhere."""
         with contextlib.suppress(OSError), os.scandir(folder) as entries:
             targets = {os.path.realpath(entry.path) for entry in entries if entry.is_symlink()}
-            return {target for target in targets if os.path.isfile(target) and os.access(target, os.X_OK)}
+            return {
+                target
+                for target in targets
+                if os.path.isfile(target) and os.access(target, os.X_OK)
+            }
         return set()
 
     def _package(self, program: str) -> list[str]:
         """An npm program needs the packages beside its own."""
-        return [folder for folder in parents(program) if os.path.basename(folder) == "node_modules"][-1:]
+        return [
+            folder for folder in parents(program) if os.path.basename(folder) == "node_modules"
+        ][-1:]
 
     def _installation(self, folder: str, linked: bool = False) -> Iterator[str]:
         prefix, name = os.path.split(folder)
@@ -119,7 +163,9 @@ class Installations:
         elif variable := _MANAGERS.get(os.path.basename(prefix).lstrip(".")):
             self.variables[variable] = prefix
             yield prefix
-        elif _has_any(prefix, _WHOLE_PREFIX_SIGNS) or (name == "shims" and _has_any(prefix, ("versions", "installs"))):
+        elif _has_any(prefix, _WHOLE_PREFIX_SIGNS) or (
+            name == "shims" and _has_any(prefix, ("versions", "installs"))
+        ):
             yield prefix
             yield from self._base_python(prefix)
         elif _has_any(prefix, ("lib", "libexec")):
@@ -127,11 +173,19 @@ class Installations:
 
     def _base_python(self, venv: str) -> Iterator[str]:
         bases = {os.path.dirname(os.path.realpath(os.path.join(venv, "bin", "python")))}
-        with contextlib.suppress(OSError), open(os.path.join(venv, "pyvenv.cfg"), errors="replace") as config:
+        with (
+            contextlib.suppress(OSError),
+            open(os.path.join(venv, "pyvenv.cfg"), errors="replace") as config,
+        ):
             pairs = (line.partition("=") for line in config)
-            bases |= {os.path.realpath(value.strip()) for key, _, value in pairs if key.strip() == "home"}
+            bases |= {
+                os.path.realpath(value.strip()) for key, _, value in pairs if key.strip() == "home"
+            }
         for base in bases:
-            if not os.path.exists(os.path.join(os.path.dirname(base), "pyvenv.cfg")) and os.path.dirname(base) != venv:
+            if (
+                not os.path.exists(os.path.join(os.path.dirname(base), "pyvenv.cfg"))
+                and os.path.dirname(base) != venv
+            ):
                 yield from self._installation(base)
 
 
@@ -139,7 +193,9 @@ def _named_in(folder: str, name: str, prefix: str = "") -> str | None:
     path = os.path.join(folder, name)
     if os.path.isfile(path):
         with contextlib.suppress(OSError, ValueError), open(path, errors="surrogateescape") as file:
-            return os.path.realpath(os.path.join(folder, file.readline(8192).removeprefix(prefix).rstrip("\r\n")))
+            return os.path.realpath(
+                os.path.join(folder, file.readline(8192).removeprefix(prefix).rstrip("\r\n"))
+            )
     return None
 
 

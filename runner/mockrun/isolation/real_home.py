@@ -18,7 +18,18 @@ XDG_FOLDERS = (
 _HOME_VARIABLES = ("USERPROFILE", "HOME") if sys.platform == "win32" else ("HOME",)
 _PROFILE_FOLDERS = ("APPDATA", "LOCALAPPDATA")
 # Service accounts and containers name these as a home, but nobody's data lives there.
-_NOT_HOMES = {"/", "/bin", "/sbin", "/usr", "/usr/bin", "/usr/sbin", "/dev", "/dev/null", "/proc", "/etc"}
+_NOT_HOMES = {
+    "/",
+    "/bin",
+    "/sbin",
+    "/usr",
+    "/usr/bin",
+    "/usr/sbin",
+    "/dev",
+    "/dev/null",
+    "/proc",
+    "/etc",
+}
 
 
 class Caller(NamedTuple):
@@ -34,7 +45,9 @@ class Caller(NamedTuple):
 
     def covers_a_home(self, folder: str) -> bool:
         """Whether `folder` is a home, or lies above one."""
-        return os.path.dirname(folder) == folder or any(is_within(home, folder) for home in self.homes)
+        return os.path.dirname(folder) == folder or any(
+            is_within(home, folder) for home in self.homes
+        )
 
 
 def current_caller() -> Caller:

@@ -13,22 +13,28 @@ from mockrun.isolation.paths import is_within, is_within_any, leads_straight_int
 from mockrun.isolation.policy import Policy
 from mockrun.isolation.scratch import Scratch
 from mockrun.mock_bin import mock_folder
-from mockrun.problem import Unsafe
-from mockrun.scenario import Grants
-from mockrun.variables import escape_references
+from mockrun.model.problem import Unsafe
+from mockrun.model.scenario import Grants
+from mockrun.model.variables import escape_references
 from mockrun.vt.matcher import quoted
 
-_PROJECT_PROGRAMS = (".venv/bin", "venv/bin")  # their Python may be installed where PATH does not lead
+_PROJECT_PROGRAMS = (
+    ".venv/bin",
+    "venv/bin",
+)  # their Python may be installed where PATH does not lead
 # As Python's tempfile and mkstemp(3) make them. The next run would try another name.
 _RANDOM_ENDING = (
-    r"(?a)(?:(?<=\btmp)|(?<=\w-))(?=[a-z_]*\d)[a-z\d_]{8}$|(?<=[^/]{3})(?=\w*(?:\d[a-zA-Z]|[a-z][A-Z]))[^\W_]{6}$"
+    r"(?a)(?:(?<=\btmp)|(?<=\w-))(?=[a-z_]*\d)[a-z\d_]{8}$"
+    r"|(?<=[^/]{3})(?=\w*(?:\d[a-zA-Z]|[a-z][A-Z]))[^\W_]{6}$"
 )
 
 
 class Breach(Unsafe):
     """Isolation was found broken while programs ran. Where nothing blocks, harm may have been done."""
 
-    def __init__(self, action: str, path: str, process: str, pid: int, message: str, hint: str) -> None:
+    def __init__(
+        self, action: str, path: str, process: str, pid: int, message: str, hint: str
+    ) -> None:
         super().__init__(message, hint)
         self.action, self.path, self.process, self.pid = action, path, process, pid
 
@@ -51,7 +57,9 @@ class Sandbox:
         folders = (self.project,) if here == project else (self.project, os.path.realpath(here))
         own_folders = [each for each in folders if not self.caller.covers_a_home(each)]
         on_path = search_path(self.caller.environ.get("PATH", os.defpath))
-        on_path += filter(os.path.isdir, (os.path.join(self.project, folder) for folder in _PROJECT_PROGRAMS))
+        on_path += filter(
+            os.path.isdir, (os.path.join(self.project, folder) for folder in _PROJECT_PROGRAMS)
+        )
         tools = [*installations.behind(on_path), *installations.own(), mock_folder()]
         history = installations.repository_of(self.project) if self.project in own_folders else []
         self.tools = _outermost(*own_folders, *history, *tools)
@@ -60,14 +68,16 @@ class Sandbox:
         self.policy = self._policy()
 
     def _policy(self) -> Policy:
-        read, write, tolerate = self.grants
+        read, write, tolerate, _ = self.grants
         globs = tuple(
             pattern if os.path.isabs(pattern) else os.path.join(glob.escape(home), pattern)
             for pattern in tolerate
             for home in self.caller.homes or ("/",)
         )
         scratch = self.scratch
-        return Policy(scratch.path, scratch.temp, write, read, self.tools, self.caller.real_home, globs)
+        return Policy(
+            scratch.path, scratch.temp, write, read, self.tools, self.caller.real_home, globs
+        )
 
     def grant(self, asked: Grants) -> None:
         """Take the scenario's `isolation` section, or refuse it whole."""
@@ -103,7 +113,11 @@ class Sandbox:
             return
         write = (self.scratch.path, *self._sealed.write)
         wider = [path for path in grants.write if not is_within_any(path, write)]
-        wider += [path for path in grants.read if not is_within_any(path, (*write, *self._sealed.read, *self.tools))]
+        wider += [
+            path
+            for path in grants.read
+            if not is_within_any(path, (*write, *self._sealed.read, *self.tools))
+        ]
         wider += [pattern for pattern in grants.tolerate if pattern not in self._sealed.tolerate]
         if wider:
             raise Unsafe(
@@ -115,8 +129,14 @@ class Sandbox:
         if is_within(path, self.scratch.path):
             return
         real_home = self.caller.real_home
-        in_project = self.project in self._own_folders and path != self.project and is_within(path, self.project)
-        holds_home = self.caller.covers_a_home(path) or any(is_within(home, path) for home in real_home)
+        in_project = (
+            self.project in self._own_folders
+            and path != self.project
+            and is_within(path, self.project)
+        )
+        holds_home = self.caller.covers_a_home(path) or any(
+            is_within(home, path) for home in real_home
+        )
         if holds_home or (is_within_any(path, real_home) and not in_project):
             raise Unsafe(
                 f"isolation.write names {path}, which {'holds' if holds_home else 'lies in'} your real home.",
@@ -142,7 +162,8 @@ class Sandbox:
         resolved = self.resolve(path)
         if self.policy.zone(resolved) in ("home", "outside"):
             raise Unsafe(
-                f"{leads_to(path, resolved)} outside what this scenario may read.", self.line_to_read(resolved)
+                f"{leads_to(path, resolved)} outside what this scenario may read.",
+                self.line_to_read(resolved),
             )
         return resolved
 
@@ -167,7 +188,9 @@ class Sandbox:
                 )
         # Nothing in the home itself could be run, and merely searching it would be a violation.
         folders = [
-            each for each in environment["PATH"].split(os.pathsep) if each.rstrip(os.sep) not in self.caller.homes
+            each
+            for each in environment["PATH"].split(os.pathsep)
+            if each.rstrip(os.sep) not in self.caller.homes
         ]
         environment["PATH"] = os.pathsep.join(dict.fromkeys([self.scratch.bin, *folders]))
         if "PATH" in overrides and self._sealed is None:
@@ -184,13 +207,21 @@ class Sandbox:
     def line_to_read(self, path: str) -> str:
         if self.caller.covers_a_home(path):
             return "All of the real home can never be given to a program. Use a folder inside it, or ${home}."
-        wholes = (each for each in parents(path) if each.endswith("/.git") or os.path.exists(f"{each}/pyvenv.cfg"))
-        path = next((each for each in wholes if not self.caller.covers_a_home(each)), path)  # one file is never enough
+        wholes = (
+            each
+            for each in parents(path)
+            if each.endswith("/.git") or os.path.exists(f"{each}/pyvenv.cfg")
+        )
+        path = next(
+            (each for each in wholes if not self.caller.covers_a_home(each)), path
+        )  # one file is never enough
         return f"If it is needed, add this to the scenario:  isolation: {{read: [{_as_yaml(self._portable(path))}]}}"
 
     def line_to_tolerate(self, paths: Iterable[str]) -> str:
         def pattern(path: str) -> str:
-            home = next((home for home in self.caller.homes if is_within(path, home) and path != home), None)
+            home = next(
+                (home for home in self.caller.homes if is_within(path, home) and path != home), None
+            )
             spelt = glob.escape(os.path.relpath(path, home) if home else path)
             return _as_yaml(escape_references(re.sub(_RANDOM_ENDING, "*", spelt)))
 
@@ -209,7 +240,11 @@ class Sandbox:
         if self.project in self._own_folders and is_within(path, self.project):
             return "${project}" + path[len(self.project) :]
         home = os.path.realpath(self.caller.environ.get("HOME", os.sep))
-        return "${env.HOME}" + path[len(home) :] if home in self.caller.homes and is_within(path, home) else path
+        return (
+            "${env.HOME}" + path[len(home) :]
+            if home in self.caller.homes and is_within(path, home)
+            else path
+        )
 
 
 def _as_yaml(text: str) -> str:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from mockrun.isolation.paths import is_within, is_within_any
 from mockrun.isolation.real_home import Caller
-from mockrun.problem import Trouble, Unsafe
+from mockrun.model.problem import Trouble, Unsafe
 
 PREFIX = "mr-"
 MARKER = ".mockrun"
@@ -81,7 +81,11 @@ def scratch_parent(chosen: str | None, caller: Caller) -> str:
         too_long = len(os.fsencode(system)) > _LONGEST_PARENT and sys.platform != "win32"
         return os.path.realpath("/tmp") if too_long and os.access("/tmp", os.W_OK) else system
     parent = os.path.realpath(chosen)
-    homes = [home for home in caller.real_home if not (is_within(parent, system) and is_within(system, home))]
+    homes = [
+        home
+        for home in caller.real_home
+        if not (is_within(parent, system) and is_within(system, home))
+    ]
     if is_within_any(parent, homes):
         raise Unsafe(
             f"--root {chosen} lies in your real home, so mockrun refuses to work there.",
@@ -90,7 +94,9 @@ def scratch_parent(chosen: str | None, caller: Caller) -> str:
     try:
         os.makedirs(parent, exist_ok=True)
     except OSError as error:
-        raise Trouble(f"The folder {chosen} cannot be made: {error.strerror}.", "Choose another --root.") from error
+        raise Trouble(
+            f"The folder {chosen} cannot be made: {error.strerror}.", "Choose another --root."
+        ) from error
     return parent
 
 
@@ -112,7 +118,9 @@ def sweep_stale_roots(parent: str) -> None:
 
 def _sweep(path: str) -> None:
     status = os.lstat(path)
-    if not stat.S_ISDIR(status.st_mode) or (sys.platform != "win32" and status.st_uid != os.geteuid()):
+    if not stat.S_ISDIR(status.st_mode) or (
+        sys.platform != "win32" and status.st_uid != os.geteuid()
+    ):
         return
     root, marker_path = Root(path, status.st_ino), os.path.join(path, MARKER)
     if not stat.S_ISREG(os.lstat(marker_path).st_mode):

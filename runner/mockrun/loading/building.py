@@ -7,19 +7,23 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import NamedTuple, TypeVar
 
+from mockrun.language import values
 from mockrun.loading.documents import Document
 from mockrun.loading.known import Known
 from mockrun.loading.source import Node
 from mockrun.loading.step_list import ReadIncluded, StepList
-from mockrun.problem import BadValue, InvalidScenarios, Problem, did_you_mean
-from mockrun.scenario import File, Grants, Scenario
-from mockrun.steps import values
-from mockrun.variables import REFERENCE
+from mockrun.model.problem import BadValue, InvalidScenarios, Problem, did_you_mean
+from mockrun.model.scenario import File, Grants, Scenario
+from mockrun.model.variables import REFERENCE
 from mockrun.vt.masking import Masker
 
 MOST_COMBINATIONS = 1000
 MOST_STEPS_IN_A_MATRIX = 300_000
-_PLATFORM_NAMES = {"linux": ("linux", "posix"), "darwin": ("macos", "darwin", "posix"), "win32": ("windows", "win32")}
+_PLATFORM_NAMES = {
+    "linux": ("linux", "posix"),
+    "darwin": ("macos", "darwin", "posix"),
+    "win32": ("windows", "win32"),
+}
 _NO_REASON = ("", "false", "no", "off", "null", "none", "~", "0")
 
 Value = TypeVar("Value")
@@ -50,25 +54,35 @@ class Builder:
 
     def scenarios(self) -> list[Scenario]:
         matrix = {
-            name: node.value for name, node in self._mapping("matrix").items() if name not in self._overrides.variables
+            name: node.value
+            for name, node in self._mapping("matrix").items()
+            if name not in self._overrides.variables
         }
         if (count := math.prod(map(len, matrix.values()))) > MOST_COMBINATIONS:
-            raise self._over_limit(f"{count:,} combinations, over the limit of {MOST_COMBINATIONS:,}")
+            raise self._over_limit(
+                f"{count:,} combinations, over the limit of {MOST_COMBINATIONS:,}"
+            )
         built = []
         for combination in itertools.product(*matrix.values()):
             built.append(self._scenario(dict(zip(matrix, combination, strict=True))))
             if len(built[-1].steps) * count > MOST_STEPS_IN_A_MATRIX:
-                raise self._over_limit(f"more than the limit of {MOST_STEPS_IN_A_MATRIX:,} steps in all")
+                raise self._over_limit(
+                    f"more than the limit of {MOST_STEPS_IN_A_MATRIX:,} steps in all"
+                )
         return built
 
     def _over_limit(self, what: str) -> InvalidScenarios:
         key = self._document.node.keys["matrix"]
-        return InvalidScenarios([key.problem(f"This matrix has {what}.", "Use fewer values, or split the scenario.")])
+        return InvalidScenarios(
+            [key.problem(f"This matrix has {what}.", "Use fewer values, or split the scenario.")]
+        )
 
     def _scenario(self, combination: dict[str, Node]) -> Scenario:
         document, problems, source = self._document, self._problems, self._document.node.source
         skip, known_failure = self._skip(combination), self._reason("known_failure", combination)
-        known = Known(self._here, self._project, self._overrides.variables, lenient=skip is not None)
+        known = Known(
+            self._here, self._project, self._overrides.variables, lenient=skip is not None
+        )
         variables = self._define(known, combination, problems)
         if "vars" in document.node.value and "vars" not in document.sections:
             for name in document.node.value["vars"].keys:  # they have a problem of their own
@@ -84,15 +98,22 @@ class Builder:
         env = {name: self._template(node, known) for name, node in self._mapping("env").items()}
         files = tuple(self._files(known))
         grants = Grants(
-            *(tuple(self._template(node, known) for node in self._list("isolation", name)) for name in Grants._fields)
+            *(
+                tuple(self._template(node, known) for node in self._list("isolation", name))
+                for name in Grants._fields
+            )
         )
         collect, requires = (
-            tuple(self._template(node, known) for node in self._list(key)) for key in ("collect", "requires")
+            tuple(self._template(node, known) for node in self._list(key))
+            for key in ("collect", "requires")
         )
         name = self._name(known, combination)
 
         step_list = StepList(
-            known, problems, self._read_included, os.path.join(self._here, os.path.basename(source.name))
+            known,
+            problems,
+            self._read_included,
+            os.path.join(self._here, os.path.basename(source.name)),
         )
         steps, cleanup = step_list.of(document.steps), step_list.of(document.cleanup)
         secrets = self._secrets(known, step_list.defined)
@@ -117,6 +138,11 @@ class Builder:
             secrets=secrets,
             skip=skip and self._masker.text(skip),
             known_failure=known_failure,
+            strict=any(node.value for node in self._list("strict")[-1:]),
+            network=next(
+                (node.value for node in reversed(self._list("isolation", "network"))), "open"
+            ),
+            watch=next((node.value for node in reversed(self._list("isolation", "watch"))), "full"),
             key_locations={
                 key: layer.node.source.at(layer.node.keys[key].line, 1, node.last_line)
                 for layer in self._layers
@@ -125,15 +151,22 @@ class Builder:
             },
         )
 
-    def _define(self, known: Known, combination: dict[str, Node], problems: list[Problem]) -> dict[str, str]:
+    def _define(
+        self, known: Known, combination: dict[str, Node], problems: list[Problem]
+    ) -> dict[str, str]:
         definitions = {**self._mapping("vars"), **combination}
-        return known.define({name: node for name, node in definitions.items() if name not in known.constants}, problems)
+        return known.define(
+            {name: node for name, node in definitions.items() if name not in known.constants},
+            problems,
+        )
 
     def _known_now(self, key: str, node: Node, known: Known) -> str | None:
         before = len(self._problems)
         text = known.text(node, self._problems)
         if text is None and len(self._problems) == before and not known.lenient:
-            self._problems.append(node.problem(f'"{key}" must be known before the run.', "Write the value itself."))
+            self._problems.append(
+                node.problem(f'"{key}" must be known before the run.', "Write the value itself.")
+            )
         return text
 
     def _text(self, key: str) -> str | None:
@@ -160,7 +193,11 @@ class Builder:
     def _list(self, key: str, inner: str | None = None) -> list[Node]:
         nodes = [layer.sections[key] for layer in self._layers if key in layer.sections]
         nodes = [node.value[inner] for node in nodes if inner in node.value] if inner else nodes
-        return [item for node in nodes for item in (node.value if isinstance(node.value, list) else [node])]
+        return [
+            item
+            for node in nodes
+            for item in (node.value if isinstance(node.value, list) else [node])
+        ]
 
     def _skip(self, combination: dict[str, Node]) -> str | None:
         platforms = []
@@ -174,7 +211,9 @@ class Builder:
             return f"only for {', '.join(platforms)}"
         return self._reason("skip", combination)
 
-    def _setting(self, key: str, parse: Callable[[str], Value], known: Known, default: Value) -> Value:
+    def _setting(
+        self, key: str, parse: Callable[[str], Value], known: Known, default: Value
+    ) -> Value:
         for node in self._list(key):
             text = self._known_now(key, node, known)
             try:
@@ -185,7 +224,9 @@ class Builder:
 
     def _template(self, node: Node, known: Known, is_content: bool = False) -> str:
         if "\0" in (known.text(node, self._problems) or node.value) and not is_content:
-            self._problems.append(node.problem("This value holds a NUL character.", 'Remove the "\\0".'))
+            self._problems.append(
+                node.problem("This value holds a NUL character.", 'Remove the "\\0".')
+            )
         return str(node.value)
 
     def _files(self, known: Known) -> list[File]:
@@ -194,12 +235,20 @@ class Builder:
         for path, node in section.value.items() if section else ():
             assert section
             key, fields = section.keys[path], node.value
-            text = self._template(fields["text"], known, is_content=True) if "text" in fields else ""
+            text = (
+                self._template(fields["text"], known, is_content=True) if "text" in fields else ""
+            )
             fixture = self._template(fields["from"], known) if "from" in fields else None
             named = known.text(fields["from"], []) if fixture else None
-            if named is not None and not os.path.exists(os.path.join(self._here, named)) and not known.lenient:
+            if (
+                named is not None
+                and not os.path.exists(os.path.join(self._here, named))
+                and not known.lenient
+            ):
                 hint = "Its path starts at the scenario's own folder."
-                self._problems.append(fields["from"].problem(f"The fixture {named} does not exist.", hint))
+                self._problems.append(
+                    fields["from"].problem(f"The fixture {named} does not exist.", hint)
+                )
             executable = "executable" in fields and fields["executable"].value
             files.append(File(self._template(key, known), text, fixture, executable, key.location))
         return files
@@ -221,9 +270,15 @@ class Builder:
                 name = f"env.{name}"
             elif name.startswith("env."):
                 known.names_in(f"${{{name}}}")
-            elif not is_known and node.source is own:  # the project may list secrets that only some scenarios use
-                hint = did_you_mean(name, known.values, 'List the names of variables from "vars", or env.NAME.')
-                self._problems.append(node.problem(f'There is no variable "{name}" to keep secret.', hint))
+            elif (
+                not is_known and node.source is own
+            ):  # the project may list secrets that only some scenarios use
+                hint = did_you_mean(
+                    name, known.values, 'List the names of variables from "vars", or env.NAME.'
+                )
+                self._problems.append(
+                    node.problem(f'There is no variable "{name}" to keep secret.', hint)
+                )
             names.append(name)
         self._masker.add(value for name, value in known.every if name in names)
         return tuple(names)

@@ -4,7 +4,7 @@ import glob
 import os
 from collections.abc import Iterable, Iterator
 
-from mockrun.problem import Location, Problem, did_you_mean
+from mockrun.model.problem import Location, Problem, did_you_mean
 
 PROJECT_FILES = ("mockrun.yaml", "mockrun.yml")
 STANDARD_INPUT = "-"
@@ -20,13 +20,19 @@ def shown_path(path: str) -> str:
 
 
 def is_scenario_file(path: str) -> bool:
-    return is_yaml(path) and not os.path.basename(path).startswith(".") and not _is_support_file(path)
+    return (
+        is_yaml(path) and not os.path.basename(path).startswith(".") and not _is_support_file(path)
+    )
 
 
 def is_scenario_folder(path: str) -> bool:
     """Whether a search goes into it."""
     name = os.path.basename(path)
-    return not name.startswith((".", "_")) and name != "node_modules" and not os.path.exists(f"{path}/pyvenv.cfg")
+    return (
+        not name.startswith((".", "_"))
+        and name != "node_modules"
+        and not os.path.exists(f"{path}/pyvenv.cfg")
+    )
 
 
 def _is_support_file(path: str) -> bool:
@@ -55,7 +61,9 @@ def _inside(path: str, problems: list[Problem]) -> Iterator[str]:
     def unreadable(error: OSError) -> None:
         problems.append(
             Problem(
-                Location(error.filename), f"This folder cannot be read: {error.strerror}.", "Check its permissions."
+                Location(error.filename),
+                f"This folder cannot be read: {error.strerror}.",
+                "Check its permissions.",
             )
         )
 
@@ -67,7 +75,9 @@ def _inside(path: str, problems: list[Problem]) -> Iterator[str]:
         seen.add(os.path.realpath(folder))
         below = ((name, os.path.join(folder, name)) for name in sorted(subfolders))
         subfolders[:] = [
-            name for name, each in below if is_scenario_folder(each) and os.path.realpath(each) not in seen
+            name
+            for name, each in below
+            if is_scenario_folder(each) and os.path.realpath(each) not in seen
         ]
         yield from (os.path.join(folder, name) for name in sorted(names) if is_scenario_file(name))
 
@@ -75,10 +85,16 @@ def _inside(path: str, problems: list[Problem]) -> Iterator[str]:
 def _nothing_at(argument: str) -> Problem:
     if os.path.isdir(argument) or glob.has_magic(argument):
         hint = 'Scenario files end in .yaml or .yml. "mockrun init" writes a first one.'
-        return Problem(Location(argument), "There is no scenario file here, so there is nothing to run.", hint)
+        return Problem(
+            Location(argument), "There is no scenario file here, so there is nothing to run.", hint
+        )
     folder, name = os.path.split(argument)
     neighbours = glob.glob("*", root_dir=folder or ".")
-    return Problem(Location(argument), "This file does not exist.", did_you_mean(name, neighbours, "Check its path."))
+    return Problem(
+        Location(argument),
+        "This file does not exist.",
+        did_you_mean(name, neighbours, "Check its path."),
+    )
 
 
 def find_project(here: str) -> tuple[str, str | None]:

@@ -10,16 +10,37 @@ from mockrun.loading.shaping import keyword, shape
 from mockrun.loading.source import Node
 from mockrun.loading.syntax import in_quotes
 from mockrun.loading.validation import Fault, Validator, has_swallowed_comment, swallowed_comment
-from mockrun.problem import Problem, did_you_mean
+from mockrun.model.problem import Problem, did_you_mean
 from mockrun.vt.matcher import quoted
 
 _KEYS_OF_SUPPORT_FILES = {
-    "mockrun.yaml": ("version", "timeout", "size", "env", "vars", "isolation", "secrets", "collect"),
+    "mockrun.yaml": (
+        "version",
+        "timeout",
+        "size",
+        "env",
+        "vars",
+        "isolation",
+        "secrets",
+        "collect",
+        "strict",
+    ),
     "an included file": ("$schema", "version", "name", "description", "tags", "vars", "steps"),
 }
 _STEP_LISTS = ("steps", "cleanup")
-_OTHER_TOOLS_WORDS = {"send": "write", "type": "write", "sendline": "write_line", "send_line": "write_line"}
-_OTHER_TOOLS_WORDS |= {"sleep": "wait", "key": "press", "start": "spawn", "exec": "run", "assert": "expect"}
+_OTHER_TOOLS_WORDS = {
+    "send": "write",
+    "type": "write",
+    "sendline": "write_line",
+    "send_line": "write_line",
+}
+_OTHER_TOOLS_WORDS |= {
+    "sleep": "wait",
+    "key": "press",
+    "start": "spawn",
+    "exec": "run",
+    "assert": "expect",
+}
 
 
 class WrittenStep(NamedTuple):
@@ -43,11 +64,19 @@ def _top_level(kind: str) -> Validator:
     whole = scenario_schema()
     names = _KEYS_OF_SUPPORT_FILES.get(kind) or tuple(whole["properties"])
     properties: Schema = {name: whole["properties"][name] for name in names}
-    for name in set(_STEP_LISTS) & set(properties):  # each step is checked by the schema of its own kind
+    for name in set(_STEP_LISTS) & set(
+        properties
+    ):  # each step is checked by the schema of its own kind
         properties[name] = {key: value for key, value in properties[name].items() if key != "items"}
     required = ["steps"] if "steps" in properties else []
     return Validator(
-        kind, {"type": "object", "required": required, "properties": properties, "additionalProperties": False}
+        kind,
+        {
+            "type": "object",
+            "required": required,
+            "properties": properties,
+            "additionalProperties": False,
+        },
     )
 
 
@@ -70,7 +99,9 @@ def read_document(node: Node, problems: list[Problem], kind: str = "a scenario")
     shape(node, validator.schema, problems)
     # The steps are checked one by one below, so here only the outline of their lists counts.
     outline = {
-        name: [None] * bool(child.value) if name in _STEP_LISTS and isinstance(child.value, list) else child.plain()
+        name: [None] * bool(child.value)
+        if name in _STEP_LISTS and isinstance(child.value, list)
+        else child.plain()
         for name, child in node.value.items()
     }
     faults = validator.faults(node, outline)
@@ -85,13 +116,18 @@ def read_document(node: Node, problems: list[Problem], kind: str = "a scenario")
         [_read_step(each, problems) for each in sections[name].value] if name in sections else []
         for name in _STEP_LISTS
     )
-    return Document(node, sections, tuple(fault for fault in faults if fault.is_about_a_value), steps, cleanup)
+    return Document(
+        node, sections, tuple(fault for fault in faults if fault.is_about_a_value), steps, cleanup
+    )
 
 
 def _holds_any(node: Node, wanted: set[int]) -> bool:
-    children = [*node.value.values(), *node.keys.values()] if isinstance(node.value, dict) else node.value
+    children = (
+        [*node.value.values(), *node.keys.values()] if isinstance(node.value, dict) else node.value
+    )
     return id(node) in wanted or (
-        isinstance(children, list) and any(_holds_any(each, wanted) for each in children if each is not node)
+        isinstance(children, list)
+        and any(_holds_any(each, wanted) for each in children if each is not node)
     )
 
 
@@ -100,11 +136,15 @@ def _read_step(node: Node, problems: list[Problem]) -> WrittenStep:
     if isinstance(node.value, str):
         typed, key, value = node.value, node, Node(None, node.source, node.line, node.column)
     elif isinstance(node.value, dict) and node.value:
-        typed = next((name for name in node.value if keyword(name) in validators), next(iter(node.value)))
+        typed = next(
+            (name for name in node.value if keyword(name) in validators), next(iter(node.value))
+        )
         key, value = node.keys[typed], node.value[typed]
     else:
         problems.append(
-            node.problem("This is not a step.", 'A step is a name and a value, such as "- expect: Welcome".')
+            node.problem(
+                "This is not a step.", 'A step is a name and a value, such as "- expect: Welcome".'
+            )
         )
         return WrittenStep("", node, node, None)
     kind = typed if typed in validators else keyword(typed)
@@ -125,7 +165,11 @@ def _read_step(node: Node, problems: list[Problem]) -> WrittenStep:
     wrong = [fault.problem for fault in faults if not fault.is_about_a_value]
     problems += wrong
     return WrittenStep(
-        kind, node, value, None if wrong else fields, tuple(each for each in faults if each.is_about_a_value)
+        kind,
+        node,
+        value,
+        None if wrong else fields,
+        tuple(each for each in faults if each.is_about_a_value),
     )
 
 
@@ -150,9 +194,15 @@ def _unknown_step(key: Node, typed: str) -> Problem:
     run_together = re.fullmatch(r"(\w+)[:\s]\s*(\S.*)", typed)
     if run_together and keyword(run_together[1]) in names:
         corrected = f"- {run_together[1]}: {in_quotes(run_together[2])}"
-        return key.problem("A colon and a space must follow the step's name.", f"Write it as:  {corrected}")
+        return key.problem(
+            "A colon and a space must follow the step's name.", f"Write it as:  {corrected}"
+        )
     other = _OTHER_TOOLS_WORDS.get(keyword(typed))
-    hint = f'Did you mean "{other}"?' if other else did_you_mean(typed, names, '"mockrun steps" lists them all.')
+    hint = (
+        f'Did you mean "{other}"?'
+        if other
+        else did_you_mean(typed, names, '"mockrun steps" lists them all.')
+    )
     return key.problem(f"There is no step {quoted(typed[:100])}.", hint)
 
 
@@ -163,7 +213,13 @@ def _crowded_step(node: Node, typed: str, schema: Schema) -> Problem:
             f'"{extra}" is a step of its own.', 'Start its line with "- ", like the step above.'
         )
     value = node.value[typed].plain()
-    fields = value if isinstance(value, dict) else {} if value is None else {next(iter(schema["properties"])): value}
+    fields = (
+        value
+        if isinstance(value, dict)
+        else {}
+        if value is None
+        else {next(iter(schema["properties"])): value}
+    )
     fields |= {name: child.plain() for name, child in node.value.items() if name != typed}
     return node.keys[extra].problem(
         f'"{extra}" stands beside "{typed}", but a step\'s fields go inside it.',

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from mockrun.loading.source import Node
-from mockrun.problem import BadValue, Problem
-from mockrun.variables import BUILT_IN, expand, references
+from mockrun.model.problem import BadValue, Problem
+from mockrun.model.variables import BUILT_IN, expand, references
 
 STAND_IN = "1"
 
@@ -16,10 +16,15 @@ class Known:
 
     def __init__(self, here: str, project: str, given: Mapping[str, str], lenient: bool) -> None:
         self.later = {"root", "home", "work", "mock"}
-        self.values = {name: os.path.join(os.sep, name) for name in self.later} | {"here": here, "project": project}
+        self.values = {name: os.path.join(os.sep, name) for name in self.later} | {
+            "here": here,
+            "project": project,
+        }
         self.values |= given
         self.constants = dict(given)
-        self.every: list[tuple[str, str]] = list(given.items())  # each value that a name has had, for masking
+        self.every: list[tuple[str, str]] = list(
+            given.items()
+        )  # each value that a name has had, for masking
         self.lenient = lenient  # a skipped scenario may name environment variables that are not set
 
     def add_later(self, name: str) -> None:
@@ -63,7 +68,10 @@ class Known:
                 node = waiting.pop(name)
                 if name in BUILT_IN:
                     problems.append(
-                        node.problem(f"${{{name}}} is one of mockrun's own variables.", "Choose another name.")
+                        node.problem(
+                            f"${{{name}}} is one of mockrun's own variables.",
+                            "Choose another name.",
+                        )
                     )
                     continue
                 ordered[name] = node.value

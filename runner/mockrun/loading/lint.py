@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from mockrun.loading.documents import Document, WrittenStep
 from mockrun.loading.source import Node
 from mockrun.loading.syntax import in_quotes
-from mockrun.problem import Problem
-from mockrun.scenario import Scenario
+from mockrun.model.problem import Problem
+from mockrun.model.scenario import Scenario
 from mockrun.steps import STEPS
 
 # Every run imports this module, so a pattern is compiled only when it is needed.
@@ -40,7 +40,9 @@ def lint_document(document: Document) -> Iterator[Problem]:
             for name, node in _scalars(section, key):
                 yield from _lint_text(name, node)
                 if name in ("read", "write") and key == "isolation" and node.value.startswith("~"):
-                    yield node.problem("Here too, ~ is the scratch home.", "For your real home, write ${env.HOME}.")
+                    yield node.problem(
+                        "Here too, ~ is the scratch home.", "For your real home, write ${env.HOME}."
+                    )
 
 
 def weakening_slips(step: WrittenStep) -> Iterator[Problem]:
@@ -58,13 +60,19 @@ def weakening_slips(step: WrittenStep) -> Iterator[Problem]:
 
 def _never_found(kind: str, name: str, node: Node) -> Iterator[Problem]:
     text = node.value
-    if name == "regex" and "|" not in text and re.search(_NEEDED_CONTROL, re.sub(r"\\[\\[]|\[[^]]*\]", "x", text)):
+    if (
+        name == "regex"
+        and "|" not in text
+        and re.search(_NEEDED_CONTROL, re.sub(r"\\[\\[]|\[[^]]*\]", "x", text))
+    ):
         yield node.problem(
             "A regex sees no escape sequence and no CR, so this one can never match.",
             'Write \\n for a line ending. To look for exact bytes, use "bytes".',
         )
     if name == "bytes" and kind == "expect_screen" and re.search("[\r\x1b]", text):
-        yield node.problem("The screen never holds an escape sequence or a CR.", 'Use "expect_not", or "color".')
+        yield node.problem(
+            "The screen never holds an escape sequence or a CR.", 'Use "expect_not", or "color".'
+        )
     if name == "path" and (sign := re.search(r"\*|\$[A-Za-z_]", text)):
         yield node.problem(
             f"In a path, {sign.group()[0]} is an ordinary character, so this names a file that is never there.",
@@ -109,13 +117,20 @@ def _lint_spelling(name: str, node: Node) -> Iterator[Problem]:
             'If you mean the escape, write:  "' + text.replace('"', '\\"') + '"',
         )
     if "\xa0" in text and node.style != '"':
-        yield node.problem("This text holds a no-break space.", "If it is not meant, type an ordinary space.")
+        yield node.problem(
+            "This text holds a no-break space.", "If it is not meant, type an ordinary space."
+        )
 
 
 def _cut_short(name: str, node: Node) -> Iterator[Problem]:
     text = node.value
     rest = node.source.line(node.line)[node.column - 1 + len(text) :]
-    if rest and not node.style and name in (*_TYPED_OR_MATCHED, "regex") and re.match(r" #\S", rest):
+    if (
+        rest
+        and not node.style
+        and name in (*_TYPED_OR_MATCHED, "regex")
+        and re.match(r" #\S", rest)
+    ):
         yield node.problem(
             f'YAML takes "{rest.strip()}" for a comment.',
             f"If it is part of the text, write:  {in_quotes(text + rest)}",

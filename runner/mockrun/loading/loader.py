@@ -7,14 +7,20 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from mockrun.loading.building import Builder, Overrides
-from mockrun.loading.discovery import STANDARD_INPUT, discover, find_project, is_scenario_file, shown_path
+from mockrun.loading.discovery import (
+    STANDARD_INPUT,
+    discover,
+    find_project,
+    is_scenario_file,
+    shown_path,
+)
 from mockrun.loading.documents import Document, read_document
 from mockrun.loading.lint import lint_document, lint_scenario
 from mockrun.loading.parsing import parse
 from mockrun.loading.source import LARGEST_FILE, Node, Source, decode_source, read_source
 from mockrun.loading.syntax import odd_spaces
-from mockrun.problem import InvalidScenarios, Location, Problem
-from mockrun.scenario import Scenario
+from mockrun.model.problem import InvalidScenarios, Location, Problem
+from mockrun.model.scenario import Scenario
 from mockrun.vt.masking import Masker
 
 MOST_PROBLEMS_IN_A_FILE = 100
@@ -61,7 +67,8 @@ class Loader:
 
     def _loaded(self) -> Loaded:
         problems, warnings = (
-            [*map(self._masker.everywhere, dict.fromkeys(each))] for each in (self._problems, self._warnings)
+            [*map(self._masker.everywhere, dict.fromkeys(each))]
+            for each in (self._problems, self._warnings)
         )
         return Loaded(self._scenarios, problems, warnings)
 
@@ -77,7 +84,15 @@ class Loader:
         for node in nodes:
             document = self._document(node, problems, "a scenario")
             if isinstance(node.value, dict):
-                builder = Builder(document, defaults, project, self._overrides, self._included, problems, self._masker)
+                builder = Builder(
+                    document,
+                    defaults,
+                    project,
+                    self._overrides,
+                    self._included,
+                    problems,
+                    self._masker,
+                )
                 try:
                     scenarios += builder.scenarios()
                 except InvalidScenarios as over_a_limit:
@@ -86,7 +101,9 @@ class Loader:
         if not problems:
             self._scenarios += scenarios
             if self._lints:
-                self._warnings += [warning for each in scenarios if each.steps for warning in lint_scenario(each)]
+                self._warnings += [
+                    warning for each in scenarios if each.steps for warning in lint_scenario(each)
+                ]
 
     def _document(self, node: Node, problems: list[Problem], kind: str) -> Document:
         document = read_document(node, problems, kind)
@@ -95,17 +112,27 @@ class Loader:
         return document
 
     def _report(self, source: Source, problems: list[Problem]) -> None:
-        if problems:  # a space that is none causes all sorts of problems, and they would only mislead
-            found = list(odd_spaces(source)) or sorted(dict.fromkeys(problems), key=lambda each: each.location[:3])
+        if (
+            problems
+        ):  # a space that is none causes all sorts of problems, and they would only mislead
+            found = list(odd_spaces(source)) or sorted(
+                dict.fromkeys(problems), key=lambda each: each.location[:3]
+            )
             self._problems += found[:MOST_PROBLEMS_IN_A_FILE]
             if more := len(found[MOST_PROBLEMS_IN_A_FILE:]):
                 self._problems.append(
-                    Problem(Location(source.name), f"There are {more} more problems.", "Mend these first.")
+                    Problem(
+                        Location(source.name),
+                        f"There are {more} more problems.",
+                        "Mend these first.",
+                    )
                 )
 
     def _included(self, path: str) -> Document | None:
         """Of a scenario only the steps are taken. In a file that never runs, other keys would silently do nothing."""
-        return self._support_file(path, "a scenario" if is_scenario_file(path) else "an included file")
+        return self._support_file(
+            path, "a scenario" if is_scenario_file(path) else "an included file"
+        )
 
     def _support_file(self, path: str, kind: str) -> Document | None:
         if (path, kind) not in self._support_files:
@@ -122,10 +149,16 @@ class Loader:
         nodes = parse(source, problems)
         if len(nodes) > 1:
             problems.append(
-                nodes[1].problem("A file that is included, or holds defaults, has one document.", 'Remove "---".')
+                nodes[1].problem(
+                    "A file that is included, or holds defaults, has one document.", 'Remove "---".'
+                )
             )
         elif not nodes and not problems and kind != "mockrun.yaml":
-            problems.append(Problem(source.at(1), "This included file holds no steps.", 'Start it with "steps:".'))
+            problems.append(
+                Problem(
+                    source.at(1), "This included file holds no steps.", 'Start it with "steps:".'
+                )
+            )
         document = self._document(nodes[0], problems, kind) if nodes else None
         self._report(source, problems)
         return document if document and isinstance(document.node.value, dict) else None

@@ -7,7 +7,7 @@ import yaml
 
 from mockrun.loading.source import Node, Source
 from mockrun.loading.syntax import explain_syntax_error, quoting_hint
-from mockrun.problem import InvalidScenarios, Problem
+from mockrun.model.problem import InvalidScenarios, Problem
 
 DEEPEST = 32
 MOST_NODES = 300_000
@@ -30,7 +30,11 @@ def parse(source: Source, problems: list[Problem]) -> list[Node]:
             break
         except yaml.YAMLError as error:
             # The parser reads ahead, and can meet its own limit before we meet ours.
-            if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark and "nesting" in str(error.problem):
+            if (
+                isinstance(error, yaml.MarkedYAMLError)
+                and error.problem_mark
+                and "nesting" in str(error.problem)
+            ):
                 problems.append(Problem(source.at(error.problem_mark.line + 1), *_TOO_DEEP))
                 break
             problem, repaired = explain_syntax_error(error, source, lines)
@@ -57,7 +61,11 @@ class _Builder:
         starts = (event for event in self._events if isinstance(event, yaml.DocumentStartEvent))
         documents = [self._node(next(self._events), 0) for _ in starts]
         for name, node in self._unused_anchors.items():
-            self.problems.append(node.problem(f'YAML drops "&{name}" from this text, as a label.', quoting_hint(node)))
+            self.problems.append(
+                node.problem(
+                    f'YAML drops "&{name}" from this text, as a label.', quoting_hint(node)
+                )
+            )
         return [document for document in documents if document.value is not None]
 
     def _node(self, event: Any, depth: int) -> Node:
@@ -67,11 +75,21 @@ class _Builder:
         if depth > DEEPEST:
             raise _over(node, *_TOO_DEEP)
         if self._nodes > MOST_NODES:
-            raise _over(node, f"This file has more than the limit of {MOST_NODES:,} values.", "Split it into several.")
+            raise _over(
+                node,
+                f"This file has more than the limit of {MOST_NODES:,} values.",
+                "Split it into several.",
+            )
         if isinstance(event, yaml.AliasEvent):
             return self._alias(str(event.anchor), node, depth)
-        if (event.tag and not event.tag.startswith("tag:yaml.org,2002:")) or (event.tag and "python" in event.tag):
-            self.problems.append(node.problem('YAML takes a word that starts with "!" for a type.', quoting_hint(node)))
+        if (event.tag and not event.tag.startswith("tag:yaml.org,2002:")) or (
+            event.tag and "python" in event.tag
+        ):
+            self.problems.append(
+                node.problem(
+                    'YAML takes a word that starts with "!" for a type.', quoting_hint(node)
+                )
+            )
         if isinstance(event, yaml.ScalarEvent):
             node.style = event.style or ""
             node.value = event.value if event.value or event.style else event.tag or event.anchor
@@ -80,7 +98,9 @@ class _Builder:
                 self._unused_anchors[event.anchor] = node
         else:
             node.style = "flow" if event.flow_style else ""
-            (self._sequence if isinstance(event, yaml.SequenceStartEvent) else self._mapping)(node, depth + 1)
+            (self._sequence if isinstance(event, yaml.SequenceStartEvent) else self._mapping)(
+                node, depth + 1
+            )
         if event.anchor:
             self._anchors[event.anchor] = node
         return node
@@ -102,7 +122,9 @@ class _Builder:
         children = self._children(node, depth)
         for key, value in zip(children, children, strict=False):
             if not isinstance(key.value, str):
-                self.problems.append(node.problem("YAML reads these braces as a mapping.", quoting_hint(node)))
+                self.problems.append(
+                    node.problem("YAML reads these braces as a mapping.", quoting_hint(node))
+                )
                 was_text = True
             elif key.value == "<<" and not key.style:
                 merged += value.value if isinstance(value.value, list) else [value]
@@ -112,7 +134,9 @@ class _Builder:
                 node.value[key.value], node.keys[key.value] = value, key
         for other in merged:
             if not isinstance(other.value, dict):
-                self.problems.append(other.problem('"<<" can only merge a mapping.', "Write its fields out."))
+                self.problems.append(
+                    other.problem('"<<" can only merge a mapping.', "Write its fields out.")
+                )
                 continue
             for name in other.value:
                 node.value.setdefault(name, other.value[name])
@@ -124,7 +148,8 @@ class _Builder:
         if name not in self._anchors:
             self.problems.append(
                 place.problem(
-                    f'YAML takes "*{name}" for an alias, and no "&{name}" ends before it.', quoting_hint(place)
+                    f'YAML takes "*{name}" for an alias, and no "&{name}" ends before it.',
+                    quoting_hint(place),
                 )
             )
             return place.with_value(f"*{name}")
@@ -136,16 +161,23 @@ class _Builder:
     def _copy(self, node: Node, alias: Node, depth: int) -> Node:
         self._aliased += 1
         self._aliased_text += len(node.value) if isinstance(node.value, str) else 0
-        if self._aliased > MOST_FROM_ALIASES or self._aliased_text > _MOST_ALIASED_TEXT or depth > DEEPEST:
+        if (
+            self._aliased > MOST_FROM_ALIASES
+            or self._aliased_text > _MOST_ALIASED_TEXT
+            or depth > DEEPEST
+        ):
             message = (
-                f"Aliases expand to more than the limit of {MOST_FROM_ALIASES:,} values, 16 MiB or {DEEPEST} levels."
+                f"Aliases expand to more than the limit of {MOST_FROM_ALIASES:,} values, "
+                f"16 MiB or {DEEPEST} levels."
             )
             raise _over(alias, message, 'Use fewer aliases inside aliases, or "include".')
         copy = node.with_value(node.value)
         if isinstance(node.value, list):
             copy.value = [self._copy(child, alias, depth + 1) for child in node.value]
         elif isinstance(node.value, dict):
-            copy.value = {key: self._copy(child, alias, depth + 1) for key, child in node.value.items()}
+            copy.value = {
+                key: self._copy(child, alias, depth + 1) for key, child in node.value.items()
+            }
             copy.keys = dict(node.keys)
         return copy
 

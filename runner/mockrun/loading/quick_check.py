@@ -10,7 +10,14 @@ from typing import Any
 
 from mockrun.loading.schemas import Schema
 
-_TYPES = {dict: "object", list: "array", str: "string", bool: "boolean", int: "integer", type(None): "null"}
+_TYPES = {
+    dict: "object",
+    list: "array",
+    str: "string",
+    bool: "boolean",
+    int: "integer",
+    type(None): "null",
+}
 
 
 def accepts(schema: Schema | bool, value: Any) -> bool:
@@ -31,19 +38,33 @@ def _has_type(rule: str | list[str], value: Any, _: Schema) -> bool:
 
 
 def _each(schemas: Schema, value: dict[str, Any], of_the_whole: bool = False) -> bool:
-    return all(accepts(schemas[name], value if of_the_whole else value[name]) for name in value if name in schemas)
+    return all(
+        accepts(schemas[name], value if of_the_whole else value[name])
+        for name in value
+        if name in schemas
+    )
 
 
 def _others(rule: Schema | bool, value: dict[str, Any], schema: Schema) -> bool:
-    return all(accepts(rule, item) for name, item in value.items() if name not in schema.get("properties", ()))
+    return all(
+        accepts(rule, item)
+        for name, item in value.items()
+        if name not in schema.get("properties", ())
+    )
 
 
 # Each keyword, the type that it speaks of, and its meaning. One that is not listed is left to jsonschema.
 _KEYWORDS: dict[str, tuple[type | None, Callable[[Any, Any, Schema], object] | None]] = {
     **dict.fromkeys(("description", "examples", "then"), (None, None)),
     "type": (None, _has_type),
-    "enum": (None, lambda rule, value, _: any(type(each) is type(value) and each == value for each in rule)),
-    "if": (None, lambda rule, value, schema: not accepts(rule, value) or accepts(schema["then"], value)),
+    "enum": (
+        None,
+        lambda rule, value, _: any(type(each) is type(value) and each == value for each in rule),
+    ),
+    "if": (
+        None,
+        lambda rule, value, schema: not accepts(rule, value) or accepts(schema["then"], value),
+    ),
     "anyOf": (None, lambda rule, value, _: any(accepts(each, value) for each in rule)),
     "oneOf": (None, lambda rule, value, _: sum(accepts(each, value) for each in rule) == 1),
     "minLength": (str, lambda rule, value, _: len(value) >= rule),

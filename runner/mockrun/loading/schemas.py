@@ -14,7 +14,9 @@ Schema = dict[str, Any]
 def schema_text(name: str = "scenario") -> str:
     spec = find_spec("mockrun.schema")  # importlib.resources would add a tenth to the start-up time
     assert spec and spec.origin
-    with open(os.path.join(os.path.dirname(spec.origin), f"{name}.schema.json"), encoding="utf-8") as file:
+    with open(
+        os.path.join(os.path.dirname(spec.origin), f"{name}.schema.json"), encoding="utf-8"
+    ) as file:
         return file.read()
 
 
@@ -53,7 +55,11 @@ def as_yaml(value: Any) -> str:
     if isinstance(value, str) and not value.isprintable():
         return yaml.safe_dump(value, default_style='"', width=1 << 30, allow_unicode=True).strip()
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{_in_flow(key)}: {_in_flow(item)}" for key, item in value.items()) + "}"
+        return (
+            "{"
+            + ", ".join(f"{_in_flow(key)}: {_in_flow(item)}" for key, item in value.items())
+            + "}"
+        )
     if isinstance(value, list):
         return "[" + ", ".join(map(_in_flow, value)) + "]"
     return yaml.safe_dump(value, width=1 << 30, allow_unicode=True).removesuffix("...\n").strip()
@@ -61,7 +67,9 @@ def as_yaml(value: Any) -> str:
 
 def _in_flow(value: Any) -> str:
     text = as_yaml(value)
-    needs_quotes = isinstance(value, str) and text == value and any(each in text for each in ",[]{}?:")
+    needs_quotes = (
+        isinstance(value, str) and text == value and any(each in text for each in ",[]{}?:")
+    )
     return single_quoted(text) if needs_quotes else text
 
 

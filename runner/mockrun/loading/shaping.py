@@ -9,7 +9,7 @@ import re
 from mockrun.loading.parsing import repeated
 from mockrun.loading.schemas import Schema, types_of
 from mockrun.loading.source import Node
-from mockrun.problem import Problem
+from mockrun.model.problem import Problem
 
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _WHOLE_NUMBER = re.compile(r"\d{1,18}", re.ASCII)
@@ -23,7 +23,12 @@ def shape(node: Node, schema: Schema, problems: list[Problem]) -> None:
     types = types_of(schema)
     if "properties" in schema and "string" in types and not isinstance(node.value, dict):
         _expand_short_form(node, schema, types)
-    elif "array" in types and isinstance(node.value, str) and len(types) > 1 and "minItems" not in schema:
+    elif (
+        "array" in types
+        and isinstance(node.value, str)
+        and len(types) > 1
+        and "minItems" not in schema
+    ):
         node.value = [node.with_value(node.value)]
     if isinstance(node.value, dict):
         _shape_mapping(node, schema, problems)

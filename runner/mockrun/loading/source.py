@@ -5,7 +5,7 @@ import os
 import stat
 from typing import Any
 
-from mockrun.problem import InvalidScenarios, Location, Problem
+from mockrun.model.problem import InvalidScenarios, Location, Problem
 
 LARGEST_FILE = 10 << 20
 _LONGEST_EXCERPT_LINE = 100_000
@@ -65,18 +65,27 @@ class Node:
     def plain(self) -> Any:
         if isinstance(self.value, dict):
             return {key: child.plain() for key, child in self.value.items()}
-        return [child.plain() for child in self.value] if isinstance(self.value, list) else self.value
+        return (
+            [child.plain() for child in self.value] if isinstance(self.value, list) else self.value
+        )
 
 
 def read_source(path: str) -> Source:
     try:
-        if not (stat.S_ISREG(mode := os.stat(path).st_mode) or path.startswith(("/dev/fd/", "/dev/stdin"))):
-            raise OSError(0, "it is a folder" if stat.S_ISDIR(mode) else "it is not an ordinary file")
+        if not (
+            stat.S_ISREG(mode := os.stat(path).st_mode)
+            or path.startswith(("/dev/fd/", "/dev/stdin"))
+        ):
+            raise OSError(
+                0, "it is a folder" if stat.S_ISDIR(mode) else "it is not an ordinary file"
+            )
         with open(path, "rb") as file:
             data = file.read(LARGEST_FILE + 1)
     except OSError as error:
         problem = Problem(
-            Location(path), f"This file cannot be read: {error.strerror}.", "Check its path and permissions."
+            Location(path),
+            f"This file cannot be read: {error.strerror}.",
+            "Check its path and permissions.",
         )
         raise InvalidScenarios([problem]) from error
     return decode_source(path, data, os.path.dirname(os.path.abspath(path)))
@@ -85,7 +94,9 @@ def read_source(path: str) -> Source:
 def decode_source(name: str, data: bytes, folder: str) -> Source:
     if len(data) > LARGEST_FILE:
         hint = 'Split it, and keep large texts in fixtures: "files: {NAME: {from: PATH}}".'
-        raise InvalidScenarios([Problem(Location(name), "This file is over the limit of 10 MiB.", hint)])
+        raise InvalidScenarios(
+            [Problem(Location(name), "This file is over the limit of 10 MiB.", hint)]
+        )
     encoding = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), None)
     if encoding is None and len(data) > 1 and data[:2].count(0) == 1:  # UTF-16 without its mark
         encoding = "utf-16-le" if data[0] else "utf-16-be"

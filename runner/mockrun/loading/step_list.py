@@ -8,36 +8,55 @@ from typing import Any
 
 from mockrun.isolation.paths import is_within, is_within_any
 from mockrun.isolation.real_home import current_caller
+from mockrun.language import values
+from mockrun.language.matchers import capture_names
+from mockrun.language.table import Values
 from mockrun.loading.discovery import is_yaml
 from mockrun.loading.documents import Document, WrittenStep
 from mockrun.loading.known import Known
 from mockrun.loading.lint import weakening_slips
 from mockrun.loading.source import Node
-from mockrun.problem import BadValue, InvalidScenarios, Problem, did_you_mean
-from mockrun.scenario import Scope, Step
-from mockrun.steps import STEPS, values
-from mockrun.steps.matchers import capture_names
-from mockrun.steps.table import Values
+from mockrun.model.problem import BadValue, InvalidScenarios, Problem, did_you_mean
+from mockrun.model.scenario import IncludeVars, Step
+from mockrun.model.variables import BUILT_IN, expand
+from mockrun.steps import STEPS
 from mockrun.steps.waiting import TERMINAL_CONDITIONS
-from mockrun.variables import BUILT_IN, expand
 
 MOST_STEPS = 100_000
 DEEPEST_INCLUDE = 16
 # What is wrong in these is wrong whatever a captured value turns out to be.
-_FREE_TEXT = ("command", "shell", "paths_from", "text", "regex", "bytes", "equals", "stdout", "stderr", "mask")
-_COMMON: dict[str, Callable[[Any, Values], Any]] = {"timeout": values.parsed(values.duration).read, "terminal": expand}
+_FREE_TEXT = (
+    "command",
+    "shell",
+    "paths_from",
+    "text",
+    "regex",
+    "bytes",
+    "equals",
+    "stdout",
+    "stderr",
+    "mask",
+)
+_COMMON: dict[str, Callable[[Any, Values], Any]] = {
+    "timeout": values.parsed(values.duration).read,
+    "terminal": expand,
+}
 
 ReadIncluded = Callable[[str], Document | None]
 CheckLimits = Callable[[str, dict[str, Any], dict[str, Any]], None]
 
 
 class StepList:
-    def __init__(self, known: Known, problems: list[Problem], read_included: ReadIncluded, scenario_path: str) -> None:
+    def __init__(
+        self, known: Known, problems: list[Problem], read_included: ReadIncluded, scenario_path: str
+    ) -> None:
         self.defined: set[str] = set()  # by captures and includes
         self._known, self._problems, self._read_included = known, problems, read_included
         self._terminals: set[str] = set()
         self._has_terminal = False
-        self._is_uncertain = False  # a step was not understood, so what seems to be missing may be its work
+        self._is_uncertain = (
+            False  # a step was not understood, so what seems to be missing may be its work
+        )
         self._count = 0
         self._look_up = functools.cache(functools.partial(_look_up, known.values["project"]))
         self._including = [os.path.realpath(scenario_path)]
@@ -48,13 +67,15 @@ class StepList:
 
             self._check_limits = WindowsLimits().check
 
-    def of(self, written: list[WrittenStep], scopes: tuple[Scope, ...] = ()) -> list[Step]:
+    def of(self, written: list[WrittenStep], scopes: tuple[IncludeVars, ...] = ()) -> list[Step]:
         steps = []
         for each in written:
             self._count += 1
             if self._count > MOST_STEPS:
                 message = f"With its includes, this scenario has more than the limit of {MOST_STEPS:,} steps."
-                raise InvalidScenarios([each.node.problem(message, "Split it into several scenarios.")])
+                raise InvalidScenarios(
+                    [each.node.problem(message, "Split it into several scenarios.")]
+                )
             if each.fields is None:
                 self._pass_over(each)
             elif each.kind == "include":
@@ -78,12 +99,16 @@ class StepList:
         read: dict[str, Any] = {}
         for name, raw in fields.items():
             try:
-                read |= self._try(name, raw, kind.readers[name][1] if name in kind.readers else _COMMON[name])
+                read |= self._try(
+                    name, raw, kind.readers[name][1] if name in kind.readers else _COMMON[name]
+                )
             except BadValue as error:
                 if not (self._is_skipped and isinstance(error, values.NotOnThisPlatform)):
                     self._problems.append(nodes[name].problem(error.message, error.hint))
                     explained.add(nodes[name].line)
-        self._problems += [fault.problem for fault in step.value_faults if fault.node.line not in explained]
+        self._problems += [
+            fault.problem for fault in step.value_faults if fault.node.line not in explained
+        ]
         try:
             if kind.check:
                 kind.check(fields)
@@ -121,25 +146,33 @@ class StepList:
         if needs_one and not self._has_terminal:
             message = f'"{step.kind}" acts on a terminal, but none has been started.'
             self._problems.append(
-                step.node.problem(message, 'Put a "spawn" step before it. A "run" step has no terminal.')
+                step.node.problem(
+                    message, 'Put a "spawn" step before it. A "run" step has no terminal.'
+                )
             )
             self._is_uncertain = True  # once is enough
         elif name and name not in self._terminals:
             hint = did_you_mean(
-                name, self._terminals, f"Name it where it starts:  - spawn: {{command: ..., terminal: {name}}}"
+                name,
+                self._terminals,
+                f"Name it where it starts:  - spawn: {{command: ..., terminal: {name}}}",
             )
-            self._problems.append(step.value.value["terminal"].problem(f'No terminal is named "{name}".', hint))
+            self._problems.append(
+                step.value.value["terminal"].problem(f'No terminal is named "{name}".', hint)
+            )
 
     def _follow_captures(self, step: WrittenStep, fields: dict[str, Any]) -> None:
         for matcher in (fields, fields.get("stdout", {}), fields.get("stderr", {})):
             for name in capture_names(matcher["regex"]) if "regex" in matcher else ():
                 if name in BUILT_IN and name != "pid":
                     message = f"${{{name}}} is one of mockrun's own variables."
-                    self._problems.append(step.value.problem(message, "Give the group another name."))
+                    self._problems.append(
+                        step.value.problem(message, "Give the group another name.")
+                    )
                 self._known.add_later(name)
                 self.defined.add(name)
 
-    def _include(self, step: WrittenStep, scopes: tuple[Scope, ...]) -> list[Step]:
+    def _include(self, step: WrittenStep, scopes: tuple[IncludeVars, ...]) -> list[Step]:
         nodes: dict[str, Node] = step.value.value
         paths = self._included_paths(nodes["file"])
         document = self._read_included(paths[0]) if paths else None
@@ -149,9 +182,12 @@ class StepList:
         known = self._known
         given = nodes["vars"].value if "vars" in nodes else {}
         own = document.sections["vars"].value if "vars" in document.sections else {}
-        variables = {**{name: node for name, node in own.items() if name not in known.values}, **given}
+        variables = {
+            **{name: node for name, node in own.items() if name not in known.values},
+            **given,
+        }
         shadowed = {name: (known.values.get(name), name in known.later) for name in variables}
-        scope = Scope(self._count, tuple(known.define(variables, self._problems).items()))
+        scope = IncludeVars(self._count, tuple(known.define(variables, self._problems).items()))
         self.defined |= variables.keys()
         self._including.append(paths[1])
         steps = self.of(document.steps, (*scopes, scope) if variables else scopes)
@@ -169,17 +205,33 @@ class StepList:
         name = self._known.text(node, self._problems)
         if name is None:
             if len(self._problems) == before:
-                self._problems.append(node.problem("An include must be known before the run.", "Name the file itself."))
+                self._problems.append(
+                    node.problem(
+                        "An include must be known before the run.", "Name the file itself."
+                    )
+                )
             return None
         path, real, is_private = self._look_up(node.source.folder, name)
         if real is None:
-            message, hint = f"The file {name} does not exist.", "Its path starts at the folder of this file."
+            message, hint = (
+                f"The file {name} does not exist.",
+                "Its path starts at the folder of this file.",
+            )
         elif is_private:
-            message, hint = f"{name} lies in your real home, outside the project.", "Move it into the project."
+            message, hint = (
+                f"{name} lies in your real home, outside the project.",
+                "Move it into the project.",
+            )
         elif real in self._including:
-            message, hint = f"{name} includes itself, directly or through other files.", "Remove one include."
+            message, hint = (
+                f"{name} includes itself, directly or through other files.",
+                "Remove one include.",
+            )
         elif len(self._including) > DEEPEST_INCLUDE:
-            message, hint = f"Includes are nested deeper than the limit of {DEEPEST_INCLUDE}.", "Use fewer levels."
+            message, hint = (
+                f"Includes are nested deeper than the limit of {DEEPEST_INCLUDE}.",
+                "Use fewer levels.",
+            )
         else:
             return path, real
         self._problems.append(node.problem(message, hint))
@@ -196,4 +248,8 @@ def _look_up(project: str, folder: str, name: str) -> tuple[str, str | None, boo
     is_nearby = os.path.basename(real).startswith("_") or is_within(real, os.path.realpath(folder))
     is_for_including = is_nearby and is_yaml(real)
     # A problem in an included file shows its lines, so any other file in the home must not even be read.
-    return path, real, is_within_any(real, caller.real_home) and not (in_project or is_for_including)
+    return (
+        path,
+        real,
+        is_within_any(real, caller.real_home) and not (in_project or is_for_including),
+    )

@@ -6,14 +6,16 @@ from collections.abc import Iterator
 import yaml
 
 from mockrun.loading.source import Node, Source
-from mockrun.problem import Problem
+from mockrun.model.problem import Problem
 from mockrun.vt.matcher import single_quoted
 
 _KEY_AND_VALUE = re.compile(r"(\s*(?:-\s+)?[\w./~-]+:[ \t]+)(\S.*?)\s*")
 _BARE_VARIABLE_IN_FLOW = re.compile(
     r"""((?:[\[,]|\w:)\s*)([^\s\[\]{},:"'][^\[\]{},:"']*?)?(\$\{[^{}]*\}(?:[^\[\]{},"'$]|\$\{[^{}]*\})*)"""
 )
-_ODD_SPACE = re.compile(r"^(?:[ -]*|[ -]*[\w.]+: *|.*[{,] *(?:\w+:)?)([\xa0\u2000-\u200b\u202f\u3000])")
+_ODD_SPACE = re.compile(
+    r"^(?:[ -]*|[ -]*[\w.]+: *|.*[{,] *(?:\w+:)?)([\xa0\u2000-\u200b\u202f\u3000])"
+)
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 _LONGEST_CORRECTION = 500
 
@@ -41,20 +43,28 @@ def odd_spaces(source: Source) -> Iterator[Problem]:
             )
 
 
-def explain_syntax_error(error: yaml.YAMLError, source: Source, lines: list[str]) -> tuple[Problem, bool]:
+def explain_syntax_error(
+    error: yaml.YAMLError, source: Source, lines: list[str]
+) -> tuple[Problem, bool]:
     """Also whether `lines` could be repaired."""
     if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
         return _unprintable(source), False
-    marks = [mark for mark in (error.context_mark, error.problem_mark) if mark and mark.line < len(lines)]
+    marks = [
+        mark for mark in (error.context_mark, error.problem_mark) if mark and mark.line < len(lines)
+    ]
     for mark in marks:
         line = lines[mark.line]
         if line.startswith("```"):
             lines[mark.line] = ""
-            return Problem(source.at(mark.line + 1, 1), "This Markdown fence is not YAML.", "Delete the line."), True
+            return Problem(
+                source.at(mark.line + 1, 1), "This Markdown fence is not YAML.", "Delete the line."
+            ), True
         if "\t" in line[: len(line) - len(line.lstrip(" \t-"))]:
             hint = "Replace each tab at the start of a line with spaces."
             return Problem(
-                source.at(mark.line + 1, line.index("\t") + 1), "YAML does not allow a tab here.", hint
+                source.at(mark.line + 1, line.index("\t") + 1),
+                "YAML does not allow a tab here.",
+                hint,
             ), False
     for mark in marks:
         line = lines[mark.line]
@@ -63,9 +73,15 @@ def explain_syntax_error(error: yaml.YAMLError, source: Source, lines: list[str]
                 if _parses(corrected):
                     lines[mark.line] = corrected
                     column = mark.column + 1
-                    return Problem(source.at(mark.line + 1, column), cause, f"Write it as:  {corrected.strip()}"), True
+                    return Problem(
+                        source.at(mark.line + 1, column),
+                        cause,
+                        f"Write it as:  {corrected.strip()}",
+                    ), True
     mark = error.problem_mark
-    opened = f" ({error.context}, from line {error.context_mark.line + 1})" if error.context_mark else ""
+    opened = (
+        f" ({error.context}, from line {error.context_mark.line + 1})" if error.context_mark else ""
+    )
     return Problem(
         source.at(min(mark.line + 1, len(source.text.rstrip().split("\n"))), mark.column + 1),
         f"This is not valid YAML: {error.problem}{opened}.",
@@ -91,9 +107,15 @@ def _corrections(line: str) -> Iterator[tuple[str, str]]:
     if value[0] == "{" and re.match(r"\{\s*\w+: ", value):
         yield "A brace is not closed.", key + value + "}"
         fixed = re.sub(r'"((?:[^"\\]|\\.)*\\[^"]*)"', lambda found: in_quotes(found[1]), value)
-        yield "In double quotes a backslash starts an escape, and this is none that YAML knows.", key + fixed
+        yield (
+            "In double quotes a backslash starts an escape, and this is none that YAML knows.",
+            key + fixed,
+        )
         if field := re.fullmatch(r"(\{\s*\w+: +)(.*?)((?:, *\w+: [^,]*)*\})", value):
-            yield "Inside { }, this text needs quotes.", key + field[1] + in_quotes(field[2]) + field[3]
+            yield (
+                "Inside { }, this text needs quotes.",
+                key + field[1] + in_quotes(field[2]) + field[3],
+            )
         return
     if value[0] in "\"'" and value.count(value[0]) == 1:
         yield "A quote is not closed.", key + value.rstrip("”’") + value[0]

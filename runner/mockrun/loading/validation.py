@@ -8,7 +8,7 @@ from mockrun.loading.quick_check import accepts
 from mockrun.loading.schemas import Schema, as_yaml, step_as_yaml, types_of
 from mockrun.loading.source import Node
 from mockrun.loading.syntax import quoting_hint
-from mockrun.problem import Problem, did_you_mean, likely
+from mockrun.model.problem import Problem, did_you_mean, likely
 from mockrun.vt.matcher import quoted
 
 _VALUE_RULES = ("pattern", "enum", "minimum", "anyOf")
@@ -37,11 +37,14 @@ class Validator:
 
         errors = list(Draft202012Validator(self.schema).iter_errors(plain))
         # An unknown field is most likely the missing one, misspelt.
-        misspelt = {tuple(error.path) for error in errors if error.validator == "additionalProperties"}
+        misspelt = {
+            tuple(error.path) for error in errors if error.validator == "additionalProperties"
+        }
         errors = [
             error
             for error in errors
-            if error.validator not in ("required", "oneOf", "anyOf") or tuple(error.path) not in misspelt
+            if error.validator not in ("required", "oneOf", "anyOf")
+            or tuple(error.path) not in misspelt
         ]
         return [fault for error in errors for fault in self._explain(error, node)]
 
@@ -52,14 +55,30 @@ class Validator:
         if "propertyNames" in error.schema_path:
             key = node.keys[error.instance]
             hint = "Use letters, digits and _, and start with a letter."
-            yield Fault(key, key.problem(f'{quoted(error.instance)} cannot be a name under "{name}".', hint), False)
+            yield Fault(
+                key,
+                key.problem(f'{quoted(error.instance)} cannot be a name under "{name}".', hint),
+                False,
+            )
         elif error.validator == "additionalProperties":
             for unknown in (each for each in node.value if each not in error.schema["properties"]):
-                yield Fault(node.keys[unknown], self._unknown_field(node, unknown, name, error.schema), False)
+                yield Fault(
+                    node.keys[unknown],
+                    self._unknown_field(node, unknown, name, error.schema),
+                    False,
+                )
         else:
             is_value = error.validator in _VALUE_RULES and not isinstance(error.instance, dict)
-            name = self.name if self._is_step and node.line == top.line and node.column == top.column else name
-            yield Fault(node, node.problem(*self._words(error, node, name, self._example(error, name))), is_value)
+            name = (
+                self.name
+                if self._is_step and node.line == top.line and node.column == top.column
+                else name
+            )
+            yield Fault(
+                node,
+                node.problem(*self._words(error, node, name, self._example(error, name))),
+                is_value,
+            )
 
     def _example(self, error: Any, name: str) -> str:
         if name == self.name and self._is_step:
@@ -69,14 +88,29 @@ class Validator:
             if part not in schema.get("properties", {}):
                 break
             schema, name = schema["properties"][part], part
-        return f"For example:  {name}: {as_yaml(schema['examples'][0])}" if "examples" in schema else ""
+        return (
+            f"For example:  {name}: {as_yaml(schema['examples'][0])}"
+            if "examples" in schema
+            else ""
+        )
 
     def _unknown_field(self, node: Node, unknown: str, name: str, schema: Schema) -> Problem:
-        key, fields = node.keys[unknown], [each for each in schema["properties"] if each != "$schema"]
+        key, fields = (
+            node.keys[unknown],
+            [each for each in schema["properties"] if each != "$schema"],
+        )
         owner = f'"{name}"' if name.islower() and " " not in name else name
         hint = did_you_mean(unknown, fields, f"It takes: {', '.join(fields)}.")
-        if node.style == "flow" and node.value[unknown].value is None and not likely(unknown, fields):
-            hint = quoting_hint(node) if len(node.value) == 1 else "Inside { }, a text with a comma needs quotes."
+        if (
+            node.style == "flow"
+            and node.value[unknown].value is None
+            and not likely(unknown, fields)
+        ):
+            hint = (
+                quoting_hint(node)
+                if len(node.value) == 1
+                else "Inside { }, a text with a comma needs quotes."
+            )
         return key.problem(f"{owner[0].upper()}{owner[1:]} has no field {quoted(unknown)}.", hint)
 
     def _words(self, error: Any, node: Node, name: str, example: str) -> tuple[str, str]:
@@ -93,14 +127,25 @@ class Validator:
         if error.validator in ("oneOf", "anyOf") and isinstance(node.value, dict):
             choices = [each["required"][0] for each in rule]
             if given := [f'"{each}"' for each in choices if each in node.value]:
-                return f'"{name}" takes only one of {" and ".join(given)}.', "Keep one, or make two steps."
+                return (
+                    f'"{name}" takes only one of {" and ".join(given)}.',
+                    "Keep one, or make two steps.",
+                )
             return f'"{name}" needs one of: {", ".join(choices)}.', example
         if error.validator in ("minLength", "minItems"):
             is_block = node.style in (">", "|")
             return f'"{name}" is empty.', quoting_hint(node) if is_block else example
-        choices = rule if error.validator == "enum" else rule[0]["enum"] if error.validator == "anyOf" else []
+        choices = (
+            rule
+            if error.validator == "enum"
+            else rule[0]["enum"]
+            if error.validator == "anyOf"
+            else []
+        )
         listed = f"Write one of: {', '.join(map(str, choices))}." if choices else example
-        hint = did_you_mean(str(node.value), [each for each in choices if isinstance(each, str)], listed)
+        hint = did_you_mean(
+            str(node.value), [each for each in choices if isinstance(each, str)], listed
+        )
         return f'{quoted(str(node.value))} is not allowed for "{name}".', hint
 
 
@@ -112,7 +157,10 @@ def _wrong_type(node: Node, name: str, types: list[str], example: str) -> tuple[
         return f'"{name}" has no value.', example
     if takes_text and node.style == "flow":
         kind = "list" if isinstance(node.value, list) else "mapping"
-        return f'YAML reads these brackets as a {kind}, but "{name}" takes text here.', quoting_hint(node)
+        return (
+            f'YAML reads these brackets as a {kind}, but "{name}" takes text here.',
+            quoting_hint(node),
+        )
     wanted = "text" if takes_text else _TYPE_WORDS[types[0]]
     return f'"{name}" takes {wanted} here.', example
 
@@ -122,4 +170,7 @@ def has_swallowed_comment(node: Node) -> bool:
 
 
 def swallowed_comment(node: Node) -> tuple[str, str]:
-    return 'YAML takes "#" for the start of a comment, so nothing is left of this text.', quoting_hint(node)
+    return (
+        'YAML takes "#" for the start of a comment, so nothing is left of this text.',
+        quoting_hint(node),
+    )

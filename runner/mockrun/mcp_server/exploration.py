@@ -7,15 +7,15 @@ from collections.abc import Mapping
 
 import yaml
 
-from mockrun.engine.jobs import Progress
-from mockrun.engine.session import Session
+from mockrun.authoring.session import Session
 from mockrun.loading.loader import STAND_IN_STEPS
 from mockrun.loading.schemas import as_yaml
 from mockrun.mcp_server.project import Project
-from mockrun.problem import BadValue
-from mockrun.result import ScenarioResult
-from mockrun.scenario import Scenario
-from mockrun.variables import escape_references
+from mockrun.model.problem import BadValue
+from mockrun.model.result import ScenarioResult
+from mockrun.model.scenario import Scenario
+from mockrun.model.variables import escape_references
+from mockrun.pool.messages import Progress
 
 _NAME = "<session>"
 
@@ -56,7 +56,9 @@ class Exploration:
         if not self._steps:
             raise BadValue("No step has passed yet, so there is nothing to export.")
         given = {
-            name: f"${{env.{name.upper()}}}" if name in self._scenario.secrets else escape_references(value)
+            name: f"${{env.{name.upper()}}}"
+            if name in self._scenario.secrets
+            else escape_references(value)
             for name, value in self.variables.items()
         }
         return f"{_with_variables(self._setup, given)}steps:\n{self._steps}"
@@ -90,10 +92,15 @@ def _checked_setup(setup: str) -> str:
     node = _outline(text)
     is_block = isinstance(node, yaml.MappingNode) and not node.flow_style
     if (node and not is_block) or any(line.startswith(("---", "...")) for line in text.split("\n")):
-        raise BadValue("The setup must be lines of top-level keys.", 'For example "size: 100x30", without braces.')
+        raise BadValue(
+            "The setup must be lines of top-level keys.",
+            'For example "size: 100x30", without braces.',
+        )
     for key, _ in node.value if node else ():
         if str(key.value).lower() in ("steps", "matrix", "skip", "platforms", "known_failure"):
-            raise BadValue(f'The setup of a session cannot hold "{key.value}".', 'Give each step to "step".')
+            raise BadValue(
+                f'The setup of a session cannot hold "{key.value}".', 'Give each step to "step".'
+            )
     return text
 
 
@@ -106,7 +113,9 @@ def _with_variables(setup: str, given: dict[str, str]) -> str:
         if key.value.lower() == "vars":
             given = {name.value: text.value for name, text in value.value} | given
             setup = setup[: key.start_mark.index] + setup[value.end_mark.index :].lstrip("\n")
-    return setup + "vars:\n" + "".join(f"  {name}: {as_yaml(text)}\n" for name, text in given.items())
+    return (
+        setup + "vars:\n" + "".join(f"  {name}: {as_yaml(text)}\n" for name, text in given.items())
+    )
 
 
 def _as_item(step: str) -> str:

@@ -12,9 +12,9 @@ from mockrun.loading.building import Overrides
 from mockrun.loading.discovery import STANDARD_INPUT, discover, find_project
 from mockrun.loading.documents import Document
 from mockrun.loading.loader import STAND_IN_STEPS, Loaded, Loader
-from mockrun.problem import BadValue, Location, Problem
-from mockrun.scenario import Grants, IsolationLevel, Scenario, Settings
-from mockrun.variables import check_name, expand
+from mockrun.model.problem import BadValue, Location, Problem
+from mockrun.model.scenario import Grants, IsolationLevel, Scenario, Settings
+from mockrun.model.variables import check_name, expand
 
 # What mockrun, its Python and the version managers need. None of them holds a credential.
 _NEEDED = re.compile(
@@ -39,7 +39,9 @@ class Project:
                 'Start the server in a project, or name one with --project. "mockrun init" makes a folder one.',
             )
         self._defaults = Loader().text(STAND_IN_STEPS, "<defaults>", self.path).valid()[0]
-        self.settings = Settings(root=scratch_parent(root, caller), isolation=level, sealed=_resolved(self._defaults))
+        self.settings = Settings(
+            root=scratch_parent(root, caller), isolation=level, sealed=_resolved(self._defaults)
+        )
 
     def move_in(self, passed: Iterable[str]) -> None:
         """For the whole process. ${env.NAME} would hand an agent any token, so the others are forgotten."""
@@ -50,7 +52,9 @@ class Project:
                 del os.environ[name]
 
     def holds(self, path: str) -> bool:
-        return "\0" not in path and is_within(os.path.realpath(os.path.join(self.path, path)), self.path)
+        return "\0" not in path and is_within(
+            os.path.realpath(os.path.join(self.path, path)), self.path
+        )
 
     def text(self, text: str, variables: Mapping[str, str], name: str = "<scenario>") -> Loaded:
         return _Confined(self, variables).text(text, name, self.path)
@@ -59,23 +63,36 @@ class Project:
         problems: list[Problem] = []
         inside = [path for path in paths if path != STANDARD_INPUT and self.holds(path)]
         found = discover(inside, problems)
-        outside = [path for path in paths if path not in inside] + [path for path in found if not self.holds(path)]
-        problems += [Problem(Location(path), _OUTSIDE, f"Name a file inside {self.path}.") for path in outside]
+        outside = [path for path in paths if path not in inside] + [
+            path for path in found if not self.holds(path)
+        ]
+        problems += [
+            Problem(Location(path), _OUTSIDE, f"Name a file inside {self.path}.")
+            for path in outside
+        ]
         # By their real paths, since the folder of a scenario is one that its programs may read.
-        real = [os.path.relpath(os.path.realpath(path), self.path) for path in found if self.holds(path)]
-        loaded = _Confined(self, variables).paths(f"./{path}" if path == STANDARD_INPUT else path for path in real)
+        real = [
+            os.path.relpath(os.path.realpath(path), self.path) for path in found if self.holds(path)
+        ]
+        loaded = _Confined(self, variables).paths(
+            f"./{path}" if path == STANDARD_INPUT else path for path in real
+        )
         return loaded._replace(problems=problems + loaded.problems)
 
 
 class _Confined(Loader):
     def __init__(self, project: Project, variables: Mapping[str, str]) -> None:
-        super().__init__(Overrides({check_name(name): value for name, value in variables.items()}), lints=True)
+        super().__init__(
+            Overrides({check_name(name): value for name, value in variables.items()}), lints=True
+        )
         self._project = project
 
     def _support_file(self, path: str, kind: str) -> Document | None:
         if self._project.holds(path):
             return super()._support_file(path, kind)
-        self._problems.append(Problem(Location(path), _OUTSIDE, f"Include only files inside {self._project.path}."))
+        self._problems.append(
+            Problem(Location(path), _OUTSIDE, f"Include only files inside {self._project.path}.")
+        )
         return None
 
     def _loaded(self) -> Loaded:

@@ -15,17 +15,17 @@ from mcp.types import ToolAnnotations
 
 from mockrun import __version__
 from mockrun.authoring import reference
-from mockrun.engine.jobs import Progress
-from mockrun.engine.pool import Pool, Stop
-from mockrun.engine.selection import Selection
 from mockrun.loading.loader import Loaded
 from mockrun.mcp_server.exploration import Exploration
 from mockrun.mcp_server.project import Project
-from mockrun.problem import BadValue, InvalidScenarios, Problem, explained
+from mockrun.model.problem import BadValue, InvalidScenarios, Problem, explained
+from mockrun.model.result import Failure, RunResult, ScenarioResult
+from mockrun.model.scenario import Scenario
+from mockrun.pool.messages import Progress
+from mockrun.pool.pool import Pool, Stop
+from mockrun.pool.selection import Selection
 from mockrun.report.as_json import failure_data, run_data, scenario_data
 from mockrun.report.lines import problems_text
-from mockrun.result import Failure, RunResult, ScenarioResult
-from mockrun.scenario import Scenario
 
 MOST_SESSIONS = 8
 _INSTRUCTIONS = """\
@@ -51,7 +51,10 @@ class Tools:
         return reference.explanation(name) if name else reference.overview()
 
     async def validate(
-        self, scenario: str | None = None, paths: list[str] | None = None, variables: dict[str, str] | None = None
+        self,
+        scenario: str | None = None,
+        paths: list[str] | None = None,
+        variables: dict[str, str] | None = None,
     ) -> Data:
         """Check a scenario's YAML text, or files, folders and globs in the project. Nothing runs."""
         loaded = await self._load(scenario, paths, variables)
@@ -77,13 +80,17 @@ class Tools:
         if loaded.problems:
             return run_data(RunResult(tuple(map(ScenarioResult.of_problem, loaded.problems))))
         if not (chosen := Selection([keyword] if keyword else []).of(loaded.scenarios)):
-            raise BadValue("There is nothing to run.", '"validate" lists the names of the scenarios.')
+            raise BadValue(
+                "There is nothing to run.", '"validate" lists the names of the scenarios.'
+            )
         return run_data(await self._run(chosen))
 
     async def open(self, setup: str = "", variables: dict[str, str] | None = None) -> Data:
         """Open a live session in a new scratch root. "setup" is a scenario's YAML without "steps": files, env, size."""
         if sum(not each.has_ended for each in self._sessions.values()) >= MOST_SESSIONS:
-            raise BadValue(f"{MOST_SESSIONS} sessions are open, which is the limit.", 'End one with "close".')
+            raise BadValue(
+                f"{MOST_SESSIONS} sessions are open, which is the limit.", 'End one with "close".'
+            )
         name = f"s{next(self._numbers)}"
         session = self._sessions[name] = Exploration(self._project, setup, variables or {})
         answer = await self._live(name, session.open)
@@ -130,10 +137,15 @@ class Tools:
 
     def _session(self, name: str) -> Exploration:
         if name not in self._sessions:
-            raise BadValue(f'There is no session "{name}".', f"Open now: {', '.join(self._sessions) or 'none'}.")
+            raise BadValue(
+                f'There is no session "{name}".',
+                f"Open now: {', '.join(self._sessions) or 'none'}.",
+            )
         return self._sessions[name]
 
-    async def _load(self, text: str | None, paths: list[str] | None, variables: dict[str, str] | None) -> Loaded:
+    async def _load(
+        self, text: str | None, paths: list[str] | None, variables: dict[str, str] | None
+    ) -> Loaded:
         if (text is None) == (not paths):
             raise BadValue('Give either "scenario" or "paths".')
         if text is not None:
@@ -164,14 +176,24 @@ class Tools:
         answer = await self._in_thread(work, cancel)
         if isinstance(answer, ScenarioResult):
             data = scenario_data(answer)
-            return {"ended": True, **{key: data[key] for key in ("status", "failure", "notes", "isolation")}}
+            return {
+                "ended": True,
+                **{key: data[key] for key in ("status", "failure", "notes", "isolation")},
+            }
         failure = failure_data(answer.failure) if answer.failure else None
         if failure:
             del failure["screen"]
-        data = {"status": answer.status, "failure": failure, "screen": answer.screen, "variables": answer.captures}
+        data = {
+            "status": answer.status,
+            "failure": failure,
+            "screen": answer.screen,
+            "variables": answer.captures,
+        }
         return {"ended": False, **data, "output": answer.output}
 
-    async def _in_thread(self, work: Callable[[], Result], cancel: Callable[[], None] = lambda: None) -> Result:
+    async def _in_thread(
+        self, work: Callable[[], Result], cancel: Callable[[], None] = lambda: None
+    ) -> Result:
         try:
             return await asyncio.wrap_future(self._threads.submit(work))
         except asyncio.CancelledError:
@@ -184,7 +206,9 @@ def _problem_data(problem: Problem) -> Data:
     return {key: data[key] for key in ("file", "line", "column", "source", "message", "hint")}
 
 
-def _in_plain_words(tool: Callable[Arguments, Awaitable[Result]]) -> Callable[Arguments, Awaitable[Result]]:
+def _in_plain_words(
+    tool: Callable[Arguments, Awaitable[Result]],
+) -> Callable[Arguments, Awaitable[Result]]:
     @functools.wraps(tool)
     async def call(*arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
         try:
@@ -201,7 +225,9 @@ def _in_plain_words(tool: Callable[Arguments, Awaitable[Result]]) -> Callable[Ar
 def serve(project: Project) -> None:
     """On standard input and output, until the client goes away."""
     tools = Tools(project)
-    server = MCPServer("mockrun", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
+    server = MCPServer(
+        "mockrun", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
+    )
     for name in ("reference", "validate", "run", "open", "step", "screen", "export", "close"):
         hints = ToolAnnotations(read_only_hint=name in ("reference", "validate", "screen"))
         server.add_tool(_in_plain_words(getattr(tools, name)), annotations=hints)

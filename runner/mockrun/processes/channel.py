@@ -50,7 +50,11 @@ class Channel:
         try:
             if sys.platform != "win32" and descriptors:
                 numbers = b"".join(each.to_bytes(4, sys.byteorder) for each in descriptors)
-                data = data[self.connection.sendmsg([data], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, numbers)], flags) :]
+                data = data[
+                    self.connection.sendmsg(
+                        [data], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, numbers)], flags
+                    ) :
+                ]
             if data:
                 self.connection.sendall(data)
         except ConnectionError:
@@ -62,7 +66,9 @@ class Channel:
             if sys.platform == "win32":
                 data = self.connection.recv(1 << 16)
             else:
-                data, descriptors, _, _ = socket.recv_fds(self.connection, 1 << 16, _MOST_DESCRIPTORS)
+                data, descriptors, _, _ = socket.recv_fds(
+                    self.connection, 1 << 16, _MOST_DESCRIPTORS
+                )
                 self.descriptors += descriptors
         except ConnectionError:
             data = b""

@@ -10,7 +10,9 @@ if sys.platform == "win32":
 
     # Not COMSPEC, which may name a shell with other rules for quoting.
     SHELL = (os.path.join(os.environ.get("SYSTEMROOT", r"C:\Windows"), "System32", "cmd.exe"), "/c")
-    UNSTARTABLE = "Windows starts only .exe, .com, .bat and .cmd files. Name the interpreter before a script."
+    UNSTARTABLE = (
+        "Windows starts only .exe, .com, .bat and .cmd files. Name the interpreter before a script."
+    )
 
     def locate(candidates: Iterable[str]) -> str | None:
         return windows.find(candidates, os.environ.get("PATHEXT", ""))
@@ -28,7 +30,10 @@ else:
     UNSTARTABLE = 'A script needs a first line such as "#!/bin/sh". A compiled program must be for this machine.'
 
     def locate(candidates: Iterable[str]) -> str | None:
-        return next((path for path in candidates if os.access(path, os.X_OK) and not os.path.isdir(path)), None)
+        return next(
+            (path for path in candidates if os.access(path, os.X_OK) and not os.path.isdir(path)),
+            None,
+        )
 
     def command_line(executable: str, argv: Sequence[str], script: str | None, mock: str) -> str:
         """Only Windows needs one."""

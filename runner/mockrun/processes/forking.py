@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import NoReturn
 
-from mockrun.problem import explained
+from mockrun.model.problem import explained
 from mockrun.processes.channel import Channel
 
 assert sys.platform != "win32"

@@ -38,7 +38,8 @@ if sys.platform == "win32":
             [real_python(), *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
-            env=os.environ | ({} if real_python() == sys.executable else {"__PYVENV_LAUNCHER__": sys.executable}),
+            env=os.environ
+            | ({} if real_python() == sys.executable else {"__PYVENV_LAUNCHER__": sys.executable}),
             creationflags=subprocess.CREATE_NO_WINDOW,  # a console of its own, unseen
         )
         assert process.stdin
@@ -53,7 +54,10 @@ else:
 
     def _start(arguments: list[str], connection: socket.socket) -> "subprocess.Popen[bytes]":
         return subprocess.Popen(
-            [sys.executable, *arguments], stdin=connection.fileno(), stdout=subprocess.DEVNULL, start_new_session=True
+            [sys.executable, *arguments],
+            stdin=connection.fileno(),
+            stdout=subprocess.DEVNULL,
+            start_new_session=True,
         )
 
     def parent_channel() -> Channel:

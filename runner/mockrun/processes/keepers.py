@@ -4,7 +4,7 @@ import sys
 from typing import Protocol
 
 from mockrun.processes.channel import Channel
-from mockrun.processes.messages import Census
+from mockrun.processes.messages import MemberList
 from mockrun.processes.readiness import wait_ready
 from mockrun.processes.reaper import adopt_orphans, kill_adopted
 
@@ -22,7 +22,7 @@ class Keeper(Protocol):
     def orphans(self, program: int | None) -> list[int]:
         """The members whose parent has ended, and their descendants."""
 
-    def note(self, news: Census) -> None: ...
+    def note(self, news: MemberList) -> None: ...
 
     def take_streams(self, count: int) -> list[int]: ...
 

@@ -101,7 +101,9 @@ class _News:
     def follow(self, pid: int) -> None:
         if sys.platform == "darwin":
             notes = select.KQ_NOTE_FORK | select.KQ_NOTE_EXIT
-            event = select.kevent(pid, select.KQ_FILTER_PROC, select.KQ_EV_ADD | select.KQ_EV_CLEAR, notes)
+            event = select.kevent(
+                pid, select.KQ_FILTER_PROC, select.KQ_EV_ADD | select.KQ_EV_CLEAR, notes
+            )
             with contextlib.suppress(OSError):  # it has exited already
                 self._queue.control([event], 0, 0)
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from mockrun.isolation.enforcement import Enforcement
 from mockrun.isolation.policy import Policy
 from mockrun.isolation.scratch import Root
-from mockrun.scenario import Size
+from mockrun.model.scenario import Size
 
 KILL = 9  # what the `kill` step reports, on Windows too
 
@@ -28,7 +28,7 @@ class Launch(NamedTuple):
     command_line: str = ""  # on Windows, in place of `argv`
 
 
-class Equipment(NamedTuple):
+class Handles(NamedTuple):
     """On Windows, before `Launch`: the job to join, and the sockets to relay the program's streams to."""
 
     job: int
@@ -41,7 +41,7 @@ class Resize(NamedTuple):
     size: Size
 
 
-class Census(NamedTuple):
+class MemberList(NamedTuple):
     """From a keeper that is no subreaper: what the worker cannot find out by itself."""
 
     strays: tuple[int, ...] = ()  # macOS: members that are no longer below the keeper
@@ -70,7 +70,11 @@ class Exited(NamedTuple):
     signal: int | None = None
 
     def __str__(self) -> str:
-        return f"exited with status {self.code}" if self.signal is None else f"was ended by {signal_name(self.signal)}"
+        return (
+            f"exited with status {self.code}"
+            if self.signal is None
+            else f"was ended by {signal_name(self.signal)}"
+        )
 
 
 class Emptied(NamedTuple):

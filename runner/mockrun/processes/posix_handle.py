@@ -5,7 +5,7 @@ import os
 import sys
 
 from mockrun.processes import forking, posix_keeper, tree
-from mockrun.processes.messages import KILL, Census
+from mockrun.processes.messages import KILL, MemberList
 
 assert sys.platform != "win32"
 
@@ -23,9 +23,11 @@ class ForkedKeeper:
 
     def orphans(self, program: int | None) -> list[int]:
         strays = [each.pid for each in self._strays if not each.has_exited()]
-        return tree.with_descendants([pid for pid in tree.children(self.pid) if pid != program] + strays)
+        return tree.with_descendants(
+            [pid for pid in tree.children(self.pid) if pid != program] + strays
+        )
 
-    def note(self, news: Census) -> None:
+    def note(self, news: MemberList) -> None:
         self._strays = [tree.Process(pid) for pid in news.strays]
 
     def take_streams(self, count: int) -> list[int]:
@@ -37,7 +39,9 @@ class ForkedKeeper:
         return descriptors
 
     def dismiss(self) -> None:
-        if self._strays or sys.platform != "linux":  # without a subreaper, nothing comes to the worker by itself
+        if (
+            self._strays or sys.platform != "linux"
+        ):  # without a subreaper, nothing comes to the worker by itself
             for process in [tree.Process(pid) for pid in self.members()]:
                 process.send_signal(KILL)
         self._process.kill()

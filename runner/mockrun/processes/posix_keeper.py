@@ -16,7 +16,7 @@ from mockrun.isolation.enforcement import Watcher, confinement
 from mockrun.isolation.scratch import Root
 from mockrun.processes import posix_launch
 from mockrun.processes.channel import Channel
-from mockrun.processes.messages import Census, Emptied, Exited, Launch, NotStarted, Started
+from mockrun.processes.messages import Emptied, Exited, Launch, MemberList, NotStarted, Started
 from mockrun.processes.readiness import wait_ready
 from mockrun.processes.reaper import adopt_orphans
 from mockrun.processes.tree import children
@@ -40,7 +40,7 @@ class _Keeper:
     def __init__(self, worker: Channel, is_subreaper: bool) -> None:
         self._worker, self._is_subreaper = worker, is_subreaper
         self._lineage: Lineage | None = None
-        self._census = Census()
+        self._census = MemberList()
         self._root: Root | None = None
         self._program: int | None = None  # until it is reaped
         self._occupied = False
@@ -73,7 +73,9 @@ class _Keeper:
             self._occupied, self._program = False, None
             self._kill_all()
             if self._root and worker_has_gone:
-                with contextlib.suppress(OSError):  # another keeper's program may still write; the last one succeeds
+                with contextlib.suppress(
+                    OSError
+                ):  # another keeper's program may still write; the last one succeeds
                     self._root.remove()
 
     def _wait(self, channel: Channel, reap: bool = True) -> bool:
@@ -153,7 +155,9 @@ class _Keeper:
                         if message == posix_launch.SLAVE:
                             streams.append(status.descriptors.pop(0))
                         elif message == posix_launch.LISTENER:
-                            self._watcher = confined.watch(status.descriptors.pop(0), self._worker.send)
+                            self._watcher = confined.watch(
+                                status.descriptors.pop(0), self._worker.send
+                            )
         return Started(pid)
 
     def _reap(self) -> bool:
@@ -183,7 +187,7 @@ class _Keeper:
         if self._lineage is None:
             return False
         members = self._lineage.scan()
-        if (census := Census(tuple(self._lineage.strays()))) != self._census:
+        if (census := MemberList(tuple(self._lineage.strays()))) != self._census:
             self._census = census
             if self._occupied:
                 self._worker.send(census)

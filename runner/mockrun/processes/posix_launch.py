@@ -11,11 +11,11 @@ from typing import Any, NoReturn
 import pexpect
 
 from mockrun.isolation.enforcement import Confinement
-from mockrun.problem import Unsafe
+from mockrun.model.problem import Unsafe
+from mockrun.model.scenario import Size
 from mockrun.processes import forking
 from mockrun.processes.channel import Channel
 from mockrun.processes.messages import Launch, NotStarted
-from mockrun.scenario import Size
 
 assert sys.platform != "win32"
 
@@ -23,7 +23,9 @@ _IUTF8 = 0x4000  # erasing takes a whole character; termios names it only from P
 SLAVE, LISTENER = "slave", "listener"
 
 
-def fork_program(launch: Launch, confinement: Confinement, status: Channel) -> tuple[int, list[int]]:
+def fork_program(
+    launch: Launch, confinement: Confinement, status: Channel
+) -> tuple[int, list[int]]:
     """Return the PID and the worker's ends. The child reports on `status`, which its exec closes."""
     keep = [status.fileno(), *confinement.descriptors]
 
@@ -35,7 +37,11 @@ def fork_program(launch: Launch, confinement: Confinement, status: Channel) -> t
         finally:
             os._exit(127)
 
-    return _fork_on_pipes(become) if launch.size is None else _fork_on_terminal(launch.size, keep, become)
+    return (
+        _fork_on_pipes(become)
+        if launch.size is None
+        else _fork_on_terminal(launch.size, keep, become)
+    )
 
 
 class _Spawn(pexpect.spawn):  # type: ignore[type-arg]
@@ -43,13 +49,17 @@ class _Spawn(pexpect.spawn):  # type: ignore[type-arg]
 
     def __init__(self, size: Size, keep: list[int], become: Callable[[], NoReturn]) -> None:
         self._keep = keep
-        super().__init__("/bin/sh", ["never run"], preexec_fn=become, dimensions=(size.rows, size.columns))
+        super().__init__(
+            "/bin/sh", ["never run"], preexec_fn=become, dimensions=(size.rows, size.columns)
+        )
 
     def _spawnpty(self, args: list[str], **options: Any) -> Any:
         return super()._spawnpty(args, pass_fds=self._keep, **options)  # type: ignore[misc]
 
 
-def _fork_on_terminal(size: Size, keep: list[int], become: Callable[[], NoReturn]) -> tuple[int, list[int]]:
+def _fork_on_terminal(
+    size: Size, keep: list[int], become: Callable[[], NoReturn]
+) -> tuple[int, list[int]]:
     child: Any = _Spawn(size, keep, become)
     master = os.dup(child.child_fd)
     # Let go without pexpect's close, which sleeps and ends the program.
@@ -59,7 +69,11 @@ def _fork_on_terminal(size: Size, keep: list[int], become: Callable[[], NoReturn
 
 
 def _fork_on_pipes(become: Callable[[], NoReturn]) -> tuple[int, list[int]]:
-    (their_input, our_input), (our_output, their_output), (our_errors, their_errors) = os.pipe(), os.pipe(), os.pipe()
+    (their_input, our_input), (our_output, their_output), (our_errors, their_errors) = (
+        os.pipe(),
+        os.pipe(),
+        os.pipe(),
+    )
     theirs = [their_input, their_output, their_errors]
     pid = os.fork()
     if pid == 0:

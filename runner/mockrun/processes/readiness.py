@@ -22,9 +22,19 @@ def wait_ready(
     for descriptor in readers:
         poller.register(descriptor, select.POLLIN)
     for descriptor in writers:
-        poller.register(descriptor, select.POLLOUT | (select.POLLIN if descriptor in readers else 0))
+        poller.register(
+            descriptor, select.POLLOUT | (select.POLLIN if descriptor in readers else 0)
+        )
     events = poller.poll(timeout * 1000)
     return (
-        [descriptor for descriptor, event in events if event & ~select.POLLOUT and descriptor in readers],
-        [descriptor for descriptor, event in events if event & ~select.POLLIN and descriptor in writers],
+        [
+            descriptor
+            for descriptor, event in events
+            if event & ~select.POLLOUT and descriptor in readers
+        ],
+        [
+            descriptor
+            for descriptor, event in events
+            if event & ~select.POLLIN and descriptor in writers
+        ],
     )

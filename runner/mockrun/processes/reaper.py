@@ -24,7 +24,9 @@ def kill_adopted(spare: Collection[int], patience: float = 10.0) -> None:
     if sys.platform == "win32":
         return  # the job object has done it
     deadline = time.monotonic() + patience
-    while (adopted := [pid for pid in children(os.getpid()) if pid not in spare]) and time.monotonic() < deadline:
+    while (
+        adopted := [pid for pid in children(os.getpid()) if pid not in spare]
+    ) and time.monotonic() < deadline:
         for pid in adopted:
             # A child's PID cannot be reused before its parent, this process, has reaped it.
             with contextlib.suppress(OSError):

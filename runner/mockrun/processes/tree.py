@@ -6,7 +6,9 @@ import sys
 
 import psutil
 
-_HAS_CHILDREN_FILE = sys.platform == "linux" and os.path.exists(f"/proc/self/task/{os.getpid()}/children")
+_HAS_CHILDREN_FILE = sys.platform == "linux" and os.path.exists(
+    f"/proc/self/task/{os.getpid()}/children"
+)
 
 
 def children(pid: int) -> list[int]:
@@ -17,7 +19,10 @@ def children(pid: int) -> list[int]:
     found: list[int] = []
     with contextlib.suppress(OSError):
         for thread in os.listdir(f"/proc/{pid}/task"):
-            with contextlib.suppress(OSError), open(f"/proc/{pid}/task/{thread}/children", "rb", 0) as listing:
+            with (
+                contextlib.suppress(OSError),
+                open(f"/proc/{pid}/task/{thread}/children", "rb", 0) as listing,
+            ):
                 found += map(int, listing.read().split())
     return found
 
@@ -61,7 +66,10 @@ class Process:
         """What a person may call it: the system's name for it, then its first word."""
         with contextlib.suppress(psutil.Error, OSError):
             if self._process:
-                return [self._process.name(), *(os.path.basename(word) for word in self._process.cmdline()[:1])]
+                return [
+                    self._process.name(),
+                    *(os.path.basename(word) for word in self._process.cmdline()[:1]),
+                ]
         return []
 
     def parent(self) -> int | None:

@@ -4,7 +4,7 @@ import dataclasses
 import json
 from typing import Any
 
-from mockrun.result import Failure, RunResult, ScenarioResult, StepResult
+from mockrun.model.result import Failure, RunResult, ScenarioResult, StepResult
 
 
 def render(run: RunResult) -> str:
@@ -23,13 +23,30 @@ def run_data(run: RunResult) -> dict[str, Any]:
 
 
 def scenario_data(result: ScenarioResult) -> dict[str, Any]:
-    simple = ("name", "file", "line", "status", "duration_ms", "reason", "attempts", "repetition", "kept_root")
+    simple = (
+        "name",
+        "file",
+        "line",
+        "status",
+        "duration_ms",
+        "reason",
+        "attempts",
+        "repetition",
+        "kept_root",
+    )
     isolation = dataclasses.asdict(result.isolation)
     return {
         **{name: getattr(result, name) for name in simple},
         **{name: list(getattr(result, name)) for name in ("tags", "notes", "artifacts")},
         "failure": failure_data(result.failure) if result.failure else None,
-        "isolation": {name: list(value) if isinstance(value, tuple) else value for name, value in isolation.items()},
+        "isolation": {
+            name: list(value) if isinstance(value, tuple) else value
+            for name, value in isolation.items()
+        },
+        "doubts": [
+            {"kind": doubt.kind, "line": doubt.line, "message": doubt.message, "hint": doubt.hint}
+            for doubt in result.doubts
+        ],
         "steps": [step_data(step) for step in result.steps],
     }
 
@@ -50,4 +67,7 @@ def failure_data(failure: Failure) -> dict[str, Any]:
 
 
 def step_data(step: StepResult) -> dict[str, Any]:
-    return {name: getattr(step, name) for name in ("step", "file", "line", "status", "duration_ms", "cleanup")}
+    return {
+        name: getattr(step, name)
+        for name in ("step", "file", "line", "status", "duration_ms", "cleanup")
+    }

@@ -5,9 +5,9 @@ import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, TextIO
 
-from mockrun.engine.pool import Observer
+from mockrun.model.result import RunResult, ScenarioResult
+from mockrun.pool.pool import RunListener
 from mockrun.report.lines import Line, plain, safe, scenario_lines, summary_line
-from mockrun.result import RunResult, ScenarioResult
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -22,10 +22,14 @@ class Printer:
     def __init__(self, stream: TextIO | None) -> None:
         self._stream = stream
         self.error: OSError | None = OSError(0, "it is closed") if stream is None else None
-        self.is_terminal = stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
+        self.is_terminal = (
+            stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
+        )
         self._console: Console | None = None
         if stream and (self.is_terminal or os.environ.get("FORCE_COLOR", "0") not in ("", "0")):
-            from rich import console  # only now: it takes longer to import than a short scenario takes to run
+            from rich import (
+                console,  # only now: it takes longer to import than a short scenario takes to run
+            )
 
             self._console = console.Console(file=stream, highlight=False, markup=False, emoji=False)
 
@@ -40,9 +44,13 @@ class Printer:
         from rich.text import Text
 
         try:
-            self._console.print(Text("\n").join(Text.assemble(*line) for line in lines), soft_wrap=True)
+            self._console.print(
+                Text("\n").join(Text.assemble(*line) for line in lines), soft_wrap=True
+            )
         except (OSError, SystemExit) as error:  # rich exits on a broken pipe
-            self.error = self.error or (error if isinstance(error, OSError) else OSError(0, "Broken pipe"))
+            self.error = self.error or (
+                error if isinstance(error, OSError) else OSError(0, "Broken pipe")
+            )
         return None
 
     def text(self, text: str) -> None:
@@ -64,7 +72,7 @@ def standard_output() -> Printer:
     return Printer(sys.stdout)
 
 
-class ConsoleReport(Observer):
+class ConsoleReport(RunListener):
     def __init__(self, printer: Printer, verbosity: int, rerun_options: str = "") -> None:
         self._printer, self._verbosity, self._rerun_options = printer, verbosity, rerun_options
         self._progress: Status | None = None
@@ -75,7 +83,10 @@ class ConsoleReport(Observer):
         from rich.text import Text
 
         text = Text.assemble(
-            (f"{done}/{total}  ", "bold"), (safe(", ".join(names)), "dim"), no_wrap=True, overflow="ellipsis"
+            (f"{done}/{total}  ", "bold"),
+            (safe(", ".join(names)), "dim"),
+            no_wrap=True,
+            overflow="ellipsis",
         )
         text.truncate(max(self._printer.console.width - 4, 10), overflow="ellipsis")
         if self._progress is None:

@@ -4,8 +4,17 @@ import html
 import os
 from collections.abc import Iterator
 
-from mockrun.report.lines import LABELS, place, plain, safe, scenario_lines, seconds, summary_line, title
-from mockrun.result import RunResult
+from mockrun.model.result import RunResult
+from mockrun.report.lines import (
+    LABELS,
+    place,
+    plain,
+    safe,
+    scenario_lines,
+    seconds,
+    summary_line,
+    title,
+)
 
 _LARGEST_SUMMARY = 900_000  # GitHub drops a step's summary over 1 MiB
 
@@ -20,8 +29,12 @@ def annotations(run: RunResult, workspace: str | None) -> Iterator[str]:
                 "col": location.column,
             }
             properties["title"] = f"{LABELS[result.status][0]} {title(result)}"
-            listed = ",".join(f"{name}={_property(str(value))}" for name, value in properties.items() if value)
-            message = "\n".join(map(safe, f"{result.failure.message}\n{result.failure.hint}".strip().split("\n")))
+            listed = ",".join(
+                f"{name}={_property(str(value))}" for name, value in properties.items() if value
+            )
+            message = "\n".join(
+                map(safe, f"{result.failure.message}\n{result.failure.hint}".strip().split("\n"))
+            )
             yield f"::{'warning' if result.ok else 'error'} {listed}::{_data(message)}\n"
 
 
@@ -47,15 +60,26 @@ def job_summary(run: RunResult) -> str:
     rows = (
         "".join(
             f"<td>{_escaped(safe(cell))}</td>"
-            for cell in (LABELS[each.status][0], title(each), place(each), each.reason or seconds(each.duration_ms))
+            for cell in (
+                LABELS[each.status][0],
+                title(each),
+                place(each),
+                each.reason or seconds(each.duration_ms),
+            )
         )
         for each in run.scenarios
     )
     table = "".join(f"<tr>{row}</tr>" for row in rows)
     parts.append(f"<details><summary>All scenarios</summary><table>{table}</table></details>\n")
     size = 0
-    kept = [part for part in parts if (size := size + len(part.encode(errors="replace"))) < _LARGEST_SUMMARY]
-    return "\n".join(kept + (["The rest is too long for this page: see the log.\n"] if kept != parts else []))
+    kept = [
+        part
+        for part in parts
+        if (size := size + len(part.encode(errors="replace"))) < _LARGEST_SUMMARY
+    ]
+    return "\n".join(
+        kept + (["The rest is too long for this page: see the log.\n"] if kept != parts else [])
+    )
 
 
 def _escaped(text: str) -> str:

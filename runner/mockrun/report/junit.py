@@ -4,8 +4,8 @@ import re
 from itertools import groupby
 from xml.etree import ElementTree
 
+from mockrun.model.result import RunResult, ScenarioResult, Status
 from mockrun.report.lines import notes, plain, scenario_lines, title
-from mockrun.result import RunResult, ScenarioResult, Status
 from mockrun.vt.matcher import FORBIDDEN_IN_XML
 
 _ELEMENTS: dict[Status, str] = {
@@ -27,7 +27,11 @@ def render(run: RunResult) -> str:
         suite = ElementTree.SubElement(root, "testsuite", {"name": file, **_counts(results)})
         suite.extend(map(_case, results))
     ElementTree.indent(root)
-    xml = re.sub(FORBIDDEN_IN_XML, lambda found: ascii(found.group())[1:-1], ElementTree.tostring(root, "unicode"))
+    xml = re.sub(
+        FORBIDDEN_IN_XML,
+        lambda found: ascii(found.group())[1:-1],
+        ElementTree.tostring(root, "unicode"),
+    )
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{xml}\n'
 
 
@@ -43,7 +47,12 @@ def _counts(results: list[ScenarioResult]) -> dict[str, str]:
 
 
 def _case(result: ScenarioResult) -> ElementTree.Element:
-    attributes = {"name": title(result), "classname": result.file, "file": result.file, "line": str(result.line)}
+    attributes = {
+        "name": title(result),
+        "classname": result.file,
+        "file": result.file,
+        "line": str(result.line),
+    }
     case = ElementTree.Element("testcase", attributes, time=f"{result.duration_ms / 1000:.3f}")
     if name := _ELEMENTS.get(result.status):
         message = result.reason or (result.failure.message if result.failure else "")

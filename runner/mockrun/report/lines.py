@@ -8,9 +8,9 @@ import os
 import shlex
 from collections.abc import Iterable, Iterator
 
-from mockrun.frame import Frame
-from mockrun.problem import Location, Problem
-from mockrun.result import Failure, RunResult, ScenarioResult, Status
+from mockrun.model.frame import Frame
+from mockrun.model.problem import Location, Problem
+from mockrun.model.result import Failure, RunResult, ScenarioResult, Status
 from mockrun.vt.matcher import visible
 from mockrun.vt.painting import inked_width, rich_style, runs
 
@@ -53,7 +53,11 @@ def place(result: ScenarioResult) -> str:
     if result.failure is None:
         return result.file
     location = result.failure.location
-    return f"{location}:{location.column}" if result.status == "invalid" and location.column else str(location)
+    return (
+        f"{location}:{location.column}"
+        if result.status == "invalid" and location.column
+        else str(location)
+    )
 
 
 def heading(result: ScenarioResult) -> Line:
@@ -66,18 +70,34 @@ def heading(result: ScenarioResult) -> Line:
     elif result.status == "passed":
         line.append((f"  {seconds(result.duration_ms)}", "dim"))
     elif result.attempts > 1:
-        line.append((f"  ({'passed on try' if result.status == 'flaky' else 'tries:'} {result.attempts})", "italic"))
+        line.append(
+            (
+                f"  ({'passed on try' if result.status == 'flaky' else 'tries:'} {result.attempts})",
+                "italic",
+            )
+        )
     return line
 
 
-def scenario_lines(result: ScenarioResult, verbose: bool = False, rerun_options: str = "") -> Iterator[Line]:
+def scenario_lines(
+    result: ScenarioResult, verbose: bool = False, rerun_options: str = ""
+) -> Iterator[Line]:
     yield heading(result)
     failure = result.failure if result.status != "known_failure" or verbose else None
     if verbose:
         for step in result.steps:
-            mark = {"passed": ("ok", "green"), "failed": ("FAILED", "red"), "skipped": ("not run", "dim")}[step.status]
+            mark = {
+                "passed": ("ok", "green"),
+                "failed": ("FAILED", "red"),
+                "skipped": ("not run", "dim"),
+            }[step.status]
             took = "" if step.status == "skipped" else f"  {seconds(step.duration_ms)}"
-            yield [(f"  {step.line:>4}  ", "dim"), (f"{mark[0]:<8}", mark[1]), (safe(step.source), ""), (took, "dim")]
+            yield [
+                (f"  {step.line:>4}  ", "dim"),
+                (f"{mark[0]:<8}", mark[1]),
+                (safe(step.source), ""),
+                (took, "dim"),
+            ]
     if failure:
         yield from failure_lines(failure, points=result.status == "invalid")
     for note in notes(result, verbose):
@@ -91,7 +111,9 @@ def scenario_lines(result: ScenarioResult, verbose: bool = False, rerun_options:
 
 
 def problems_text(problems: Iterable[Problem]) -> str:
-    return "\n".join(plain(scenario_lines(ScenarioResult.of_problem(problem))) for problem in problems)
+    return "\n".join(
+        plain(scenario_lines(ScenarioResult.of_problem(problem))) for problem in problems
+    )
 
 
 def rerun_options(variables: Iterable[str], isolation: str) -> str:
@@ -131,7 +153,8 @@ def failure_lines(failure: Failure, points: bool = False) -> Iterator[Line]:
     if failure.diff:
         yield []
         yield from (
-            [("  │ ", "dim"), (safe(line), _DIFF_STYLES.get(line[:1], ""))] for line in failure.diff.split("\n")
+            [("  │ ", "dim"), (safe(line), _DIFF_STYLES.get(line[:1], ""))]
+            for line in failure.diff.split("\n")
         )
     if failure.detail:
         yield []
@@ -171,13 +194,17 @@ def summary_line(run: RunResult) -> Line:
     line: Line = []
     for status, count in run.summary.items():
         if count:
-            word = status.replace("_", " ") + ("s" if count > 1 and status in ("known_failure", "error") else "")
+            word = status.replace("_", " ") + (
+                "s" if count > 1 and status in ("known_failure", "error") else ""
+            )
             line += [(", " if line else "", ""), (f"{count} {word}", LABELS[status][1])]
     if run.summary["invalid"]:
         return [*line, (". Nothing was run.", "")]
     line.append((f" in {seconds(run.duration_ms)}." if line else "Nothing was run.", ""))
     if levels := {
-        (each.isolation.level, each.isolation.watched) for each in run.scenarios if each.isolation.level != "none"
+        (each.isolation.level, each.isolation.watched)
+        for each in run.scenarios
+        if each.isolation.level != "none"
     }:
         level, watched = min(levels)
         words = (

@@ -8,19 +8,41 @@ import unicodedata
 from collections.abc import Iterator
 from importlib.resources import files
 
-from mockrun.frame import Frame, Style
-from mockrun.report.lines import LABELS, failure_lines, notes, place, plain, safe, seconds, summary_line, title
-from mockrun.result import RunResult, ScenarioResult, Status, StepResult
+from mockrun.model.frame import Frame, Style
+from mockrun.model.result import RunResult, ScenarioResult, Status, StepResult
+from mockrun.report.lines import (
+    LABELS,
+    failure_lines,
+    notes,
+    place,
+    plain,
+    safe,
+    seconds,
+    summary_line,
+    title,
+)
 from mockrun.vt.colors import rgb
 from mockrun.vt.painting import inked_width, runs
 
-_ORDER: list[Status] = ["unsafe", "error", "invalid", "failed", "flaky", "known_failure", "skipped", "passed"]
+_ORDER: list[Status] = [
+    "unsafe",
+    "error",
+    "invalid",
+    "failed",
+    "flaky",
+    "known_failure",
+    "skipped",
+    "passed",
+]
 _INK, _PAPER = (229, 229, 229), (0, 0, 0)
 _STEP_WORDS = {"passed": "ok", "failed": "failed", "skipped": "not run"}
 
 
 def render(run: RunResult) -> str:
-    style, script = (files("mockrun.report").joinpath(f"page.{kind}").read_text("utf-8") for kind in ("css", "js"))
+    style, script = (
+        files("mockrun.report").joinpath(f"page.{kind}").read_text("utf-8")
+        for kind in ("css", "js")
+    )
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     entries = sorted(run.entries, key=lambda entry: _ORDER.index(entry.status))
     verdict = "Passed" if run.ok else "Interrupted" if run.interrupted_by else "Not passed"
@@ -63,13 +85,25 @@ def _text(text: str) -> str:
 
 def _scenario(result: ScenarioResult) -> Iterator[str]:
     failure = result.failure
-    words = " ".join([title(result), result.file, *result.tags, result.reason, failure.message if failure else ""])
+    words = " ".join(
+        [
+            title(result),
+            result.file,
+            *result.tags,
+            result.reason,
+            failure.message if failure else "",
+        ]
+    )
     is_open = not result.ok or result.status == "flaky"
     yield f'<details class="scenario" data-status="{result.status}" data-words="{_text(words.lower())}"'
     yield f'{" open" * is_open}><summary><b class="label {result.status}">{LABELS[result.status][0]}</b>'
     yield f'<span class="name">{_text(title(result))}</span>'
     yield from (f'<span class="tag">{_text(tag)}</span>' for tag in result.tags)
-    asides = [place(result), result.reason, f"{result.attempts} tries" if result.attempts > 1 else ""]
+    asides = [
+        place(result),
+        result.reason,
+        f"{result.attempts} tries" if result.attempts > 1 else "",
+    ]
     yield f'<span class="aside">{_text(" · ".join(filter(None, asides)))}</span>'
     yield f'<span class="time">{seconds(result.duration_ms) if result.steps else ""}</span></summary>\n'
     if failure:
@@ -106,16 +140,26 @@ def _screen(frame: Frame) -> str:
         for row, width in zip(frame.rows[:height], widths, strict=False)
     )
     # A browser drops the first newline after <pre>, which must not be that of a blank first row.
-    return f'<pre class="screen" style="width:{len(frame.rows[0].cells)}ch">\n' + "\n".join(rows) + "\n</pre>"
+    return (
+        f'<pre class="screen" style="width:{len(frame.rows[0].cells)}ch">\n'
+        + "\n".join(rows)
+        + "\n</pre>"
+    )
 
 
 def _painted(text: str, style: Style) -> str:
-    shown = html.escape(text) if text.isascii() and text.isprintable() else "".join(map(_character, text))
+    shown = (
+        html.escape(text)
+        if text.isascii() and text.isprintable()
+        else "".join(map(_character, text))
+    )
     if style == Style():
         return shown
     ink, paper = rgb(style.color, _INK), rgb(style.background, _PAPER)
     ink, paper = (paper, ink) if style.reverse else (ink, paper)
-    lines = " ".join(word for word, on in (("underline", style.underline), ("line-through", style.strike)) if on)
+    lines = " ".join(
+        word for word, on in (("underline", style.underline), ("line-through", style.strike)) if on
+    )
     rules = {
         f"color:#{bytes(paper if style.hidden else ink).hex()}{'a0' * style.dim}": True,
         f"background:#{bytes(paper).hex()}": paper != _PAPER,

@@ -1,7 +1,18 @@
 """The steps: one table, and a module for each family."""
 
-from mockrun.steps import files, input, isolation, mouse, output, processes, programs, screen, snapshot, waiting
-from mockrun.steps.table import STEPS
+from mockrun.language.table import STEPS
+from mockrun.steps import (
+    files,
+    input,
+    isolation,
+    mouse,
+    output,
+    processes,
+    programs,
+    screen,
+    snapshot,
+    waiting,
+)
 
 __all__ = ["STEPS"]
 

@@ -6,20 +6,22 @@ import stat
 import time
 from typing import BinaryIO
 
-from mockrun.problem import StepFailed, did_you_mean
-from mockrun.steps import explaining
-from mockrun.steps.matchers import OptionalWanted
+from mockrun.language.matchers import OptionalWanted
+from mockrun.language.table import step
+from mockrun.language.values import Flag, Path, Text, encoded
+from mockrun.model.problem import StepFailed, did_you_mean
+from mockrun.runtime import explaining
+from mockrun.runtime.run import ScenarioRun
 from mockrun.steps.output import out_of_reach
-from mockrun.steps.run import ScenarioRun
-from mockrun.steps.table import step
-from mockrun.steps.values import Flag, Path, Text, encoded
 from mockrun.terminal.output import SETTLE
 from mockrun.vt.matcher import Matcher
-from mockrun.vt.search import Found, Position, Search
+from mockrun.vt.search import Position, Search, StreamMatch
 from mockrun.vt.text_view import as_text
 
 # Never wait for the other end of a FIFO, and never follow a link that was put there after the check.
-_CAREFULLY = getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
+_CAREFULLY = (
+    getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
+)
 _BLOCK, _TAIL = 1 << 16, 1 << 14
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE)  # not the scenario's fault
 
@@ -34,7 +36,9 @@ def create(run: ScenarioRun, path: str) -> BinaryIO:
     resolved = run.sandbox.writable(path)
     try:
         os.makedirs(os.path.dirname(resolved), exist_ok=True)
-        return open(os.open(resolved, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | _CAREFULLY, 0o644), "wb")
+        return open(
+            os.open(resolved, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | _CAREFULLY, 0o644), "wb"
+        )
     except OSError as error:
         if error.errno in _FULL:
             raise
@@ -54,19 +58,29 @@ def open_regular(run: ScenarioRun, path: str) -> BinaryIO | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
-        raise StepFailed(f"{path} cannot be read: {error.strerror}.", "Check its permissions.") from error
+        raise StepFailed(
+            f"{path} cannot be read: {error.strerror}.", "Check its permissions."
+        ) from error
 
 
 @step("expect_file", asserts=True)
-def expect_file(run: ScenarioRun, path: Path, matcher: OptionalWanted = None, absent: Flag = False) -> None:
+def expect_file(
+    run: ScenarioRun, path: Path, matcher: OptionalWanted = None, absent: Flag = False
+) -> None:
     if matcher is None:
-        run.wait_until(lambda: _exists(run, path) != absent, lambda: _wrong_presence(run, path, absent), poll=True)
+        run.wait_until(
+            lambda: _exists(run, path) != absent,
+            lambda: _wrong_presence(run, path, absent),
+            poll=True,
+        )
         return
     watch = _FileWatch(run, path, matcher)
     if absent:
         run.wait_until(
             lambda: watch.look() is None,
-            lambda: StepFailed(f"{path} still holds {matcher}.", explaining.WAIT_LONGER, detail=watch.tail()),
+            lambda: StepFailed(
+                f"{path} still holds {matcher}.", explaining.WAIT_LONGER, detail=watch.tail()
+            ),
             poll=True,
         )
         return
@@ -85,23 +99,27 @@ def _wrong_presence(run: ScenarioRun, path: str, absent: bool) -> StepFailed:
         return StepFailed(f"{path} was not removed {run.within}.", explaining.WAIT_LONGER)
     folder, name = os.path.split(run.sandbox.readable(path))
     neighbours = os.listdir(folder) if os.path.isdir(folder) and os.access(folder, os.R_OK) else []
-    hint = did_you_mean(name, neighbours, "A path starts at ${work}, where programs start, and ~ is ${home}.")
+    hint = did_you_mean(
+        name, neighbours, "A path starts at ${work}, where programs start, and ~ is ${home}."
+    )
     return StepFailed(f"The file {path} did not appear {run.within}.", hint)
 
 
 class _FileWatch:
     def __init__(self, run: ScenarioRun, path: str, matcher: Matcher) -> None:
         self._run, self._path, self._matcher = run, path, matcher
-        self.found: Found | None = None
+        self.found: StreamMatch | None = None
         self._found_at = 0.0
 
-    def look(self) -> Found | None:
+    def look(self) -> StreamMatch | None:
         file = open_regular(self._run, self._path)
         if file is None:
             return None
         search = Search(self._matcher, Position())
         with file, self._run.bounded():
-            unread = os.fstat(file.fileno()).st_size or _TAIL  # what is added while we read waits for the next look
+            unread = (
+                os.fstat(file.fileno()).st_size or _TAIL
+            )  # what is added while we read waits for the next look
             while unread > 0 and (block := file.read(_BLOCK)):
                 unread -= len(block)
                 search.feed(block)
@@ -119,7 +137,11 @@ class _FileWatch:
             self.found, self._found_at = found, time.monotonic()
         if found is None:
             return False
-        return found.settled or not (found.captures and may_be_written) or time.monotonic() > self._found_at + SETTLE
+        return (
+            found.settled
+            or not (found.captures and may_be_written)
+            or time.monotonic() > self._found_at + SETTLE
+        )
 
     def _last_text(self) -> str | None:
         file = open_regular(self._run, self._path)
@@ -138,6 +160,7 @@ class _FileWatch:
             return _wrong_presence(run, self._path, absent=False)
         return StepFailed(
             f"The file {self._path} {matcher.mismatch}.{explaining.closest_sentence(run, matcher, text)}",
-            explaining.spelling_hint(matcher, text) or "Compare it with the file, and correct the step or the program.",
+            explaining.spelling_hint(matcher, text)
+            or "Compare it with the file, and correct the step or the program.",
             detail=self.tail(),
         )

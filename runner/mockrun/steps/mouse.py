@@ -4,21 +4,21 @@ import time
 from collections.abc import Callable
 from typing import Annotated
 
-from mockrun.frame import Frame
-from mockrun.problem import BadValue, StepFailed
-from mockrun.steps import values
-from mockrun.steps.input import current_modes, send
-from mockrun.steps.matchers import OptionalWanted
-from mockrun.steps.run import ScenarioRun
+from mockrun.language import values
+from mockrun.language.matchers import OptionalWanted
+from mockrun.language.table import Fields, step
+from mockrun.language.values import Coordinate
+from mockrun.model.frame import Frame
+from mockrun.model.problem import BadValue, StepFailed
+from mockrun.runtime.keyboard import current_modes, send
+from mockrun.runtime.run import ScenarioRun
 from mockrun.steps.screen import ScreenWatch, not_on_screen
-from mockrun.steps.table import Fields, step
-from mockrun.steps.values import Coordinate
 from mockrun.steps.waiting import wait_for_quiet
 from mockrun.terminal.output import SETTLE
 from mockrun.vt.matcher import Matcher
 from mockrun.vt.modes import InputModes
 from mockrun.vt.mouse import encode_click, encode_scroll
-from mockrun.vt.on_screen import Cell, sightings
+from mockrun.vt.on_screen import Cell, screen_matches
 
 _LONGEST_SETTLING = 1.0  # an animated screen is never quiet
 
@@ -38,7 +38,9 @@ def click(
     column: Coordinate = None,
     button: Annotated[str, values.word("left", "middle", "right")] = "left",
 ) -> None:
-    _point(run, text, row, column, lambda row, column, modes: encode_click(row, column, button, modes))
+    _point(
+        run, text, row, column, lambda row, column, modes: encode_click(row, column, button, modes)
+    )
 
 
 @step("scroll", needs_terminal=True, check=_check_place)
@@ -50,7 +52,13 @@ def scroll(
     direction: Annotated[str, values.word("up", "down", "left", "right")] = "down",
     times: Annotated[int, values.whole_number("a count", 1, 1000)] = 1,
 ) -> None:
-    _point(run, text, row, column, lambda row, column, modes: encode_scroll(row, column, direction, modes) * times)
+    _point(
+        run,
+        text,
+        row,
+        column,
+        lambda row, column, modes: encode_scroll(row, column, direction, modes) * times,
+    )
 
 
 def _point(
@@ -79,7 +87,9 @@ def _point(
     try:
         data = encode(row, column, current_modes(run, terminal))
     except ValueError as error:
-        raise StepFailed(str(error), 'Choose a smaller "size", or use keys with "press".') from error
+        raise StepFailed(
+            str(error), 'Choose a smaller "size", or use keys with "press".'
+        ) from error
     send(run, data)
 
 
@@ -88,8 +98,11 @@ def _find(run: ScenarioRun, text: Matcher, row: int | None) -> Cell:
     terminal = run.terminal
 
     def look(frame: Frame) -> tuple[Cell, float] | None:
-        sighting = next((each for each in sightings(frame, text, row - 1 if row else None) if each.cells), None)
-        return (sighting.cells[(len(sighting.cells) - 1) // 2], SETTLE) if sighting else None
+        match = next(
+            (each for each in screen_matches(frame, text, row - 1 if row else None) if each.cells),
+            None,
+        )
+        return (match.cells[(len(match.cells) - 1) // 2], SETTLE) if match else None
 
     wait_for_quiet(run, terminal, SETTLE, min(run.deadline, time.monotonic() + _LONGEST_SETTLING))
     if (cell := ScreenWatch(run, terminal, look).wait()) is None:

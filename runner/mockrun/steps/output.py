@@ -2,35 +2,35 @@
 
 import time
 
-from mockrun.problem import StepFailed, Trouble
-from mockrun.steps import explaining
-from mockrun.steps.matchers import Wanted
-from mockrun.steps.run import ScenarioRun
-from mockrun.steps.table import step
-from mockrun.steps.values import Duration
-from mockrun.terminal.output import Lookout, Output
+from mockrun.language.matchers import Wanted
+from mockrun.language.table import step
+from mockrun.language.values import Duration
+from mockrun.model.problem import StepFailed, Trouble
+from mockrun.runtime import explaining
+from mockrun.runtime.run import ScenarioRun
+from mockrun.terminal.output import Output, StreamSearch
 from mockrun.terminal.terminal import Terminal
 from mockrun.vt.matcher import Matcher
 from mockrun.vt.text_view import as_text
-
-_EXIT_NEWS = 0.5
 
 
 @step("expect", needs_terminal=True, asserts=True)
 def expect(run: ScenarioRun, matcher: Wanted) -> None:
     terminal = run.terminal
-    lookout = Lookout(terminal.output, matcher, run.loop, run.deadline, consumes=True)
-    if not _look(run, lookout, run.deadline):
+    search = StreamSearch(terminal.output, matcher, run.loop, run.deadline, consumes=True)
+    if not _look(run, search, run.deadline):
         raise _not_printed(run, terminal, matcher)
-    assert lookout.found
-    terminal.output.consume(lookout.found.end)
-    run.capture(lookout.found.captures)
+    assert search.found
+    terminal.output.consume(search.found.end)
+    run.capture(search.found.captures)
 
 
 @step("expect_not", needs_terminal=True, asserts=True)
 def expect_not(run: ScenarioRun, matcher: Wanted, for_: Duration = 0.2) -> None:
     until = time.monotonic() + for_
-    if _look(run, Lookout(run.terminal.output, matcher, run.loop, max(until, run.deadline)), until):
+    if _look(
+        run, StreamSearch(run.terminal.output, matcher, run.loop, max(until, run.deadline)), until
+    ):
         raise StepFailed(
             f"The program printed {matcher}, which it must not.",
             'If it is allowed at this point, take it up with an "expect" step before this one.',
@@ -39,18 +39,18 @@ def expect_not(run: ScenarioRun, matcher: Wanted, for_: Duration = 0.2) -> None:
 
 def find_in_whole(run: ScenarioRun, output: Output, matcher: Matcher) -> bool:
     """For an output that has ended. Nothing is consumed."""
-    lookout = Lookout(output, matcher, run.loop, run.deadline)
-    if _look(run, lookout, run.deadline) and lookout.found:
-        run.capture(lookout.found.captures)
-    return lookout.found is not None
+    search = StreamSearch(output, matcher, run.loop, run.deadline)
+    if _look(run, search, run.deadline) and search.found:
+        run.capture(search.found.captures)
+    return search.found is not None
 
 
-def _look(run: ScenarioRun, lookout: Lookout, deadline: float) -> bool:
-    if not run.loop.wait_until(lookout.is_decided, deadline):
-        lookout.is_decided(last_look=True)
-    if lookout.found is None and lookout.search.may_have_missed:
+def _look(run: ScenarioRun, search: StreamSearch, deadline: float) -> bool:
+    if not run.loop.wait_until(search.is_decided, deadline):
+        search.is_decided(last_look=True)
+    if search.found is None and search.search.may_have_missed:
         raise out_of_reach()
-    return lookout.found is not None
+    return search.found is not None
 
 
 def out_of_reach() -> Trouble:
@@ -60,14 +60,8 @@ def out_of_reach() -> Trouble:
     )
 
 
-def await_exit_news(run: ScenarioRun, terminal: Terminal) -> None:
-    """The end of output can come just before the exit status that explains it."""
-    if terminal.output.ended and not terminal.was_hung_up:
-        run.loop.wait_until(lambda: terminal.exit, time.monotonic() + _EXIT_NEWS)
-
-
 def _not_printed(run: ScenarioRun, terminal: Terminal, matcher: Matcher) -> StepFailed:
-    await_exit_news(run, terminal)
+    run.await_exit_status(terminal)
     output = terminal.output
     text = output.recent_text()
     if output.ended:
@@ -93,6 +87,10 @@ def _stream_hint(terminal: Terminal, matcher: Matcher) -> str:
     modes = terminal.device.line_modes()
     if modes.canonical and not modes.echo and terminal.keyboard.echoed:
         return 'A password prompt drops what is typed too early. Before typing, add "wait_for: {input: hidden}".'
-    if modes.canonical and terminal.keyboard.echoed and not terminal.keyboard.echoed.endswith((b"\n", b"^C")):
+    if (
+        modes.canonical
+        and terminal.keyboard.echoed
+        and not terminal.keyboard.echoed.endswith((b"\n", b"^C"))
+    ):
         return 'The program gets a line only after Enter. Use "write_line" in place of "write".'
     return explaining.WAIT_LONGER

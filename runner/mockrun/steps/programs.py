@@ -3,16 +3,17 @@
 import time
 from typing import Annotated
 
-from mockrun.problem import StepFailed
-from mockrun.scenario import Size
-from mockrun.steps import explaining, values
-from mockrun.steps.commands import Command, CommandOrShell
-from mockrun.steps.launching import run_to_exit, start_terminal
-from mockrun.steps.matchers import NestedMatcher
+from mockrun.language import values
+from mockrun.language.commands import Command, CommandOrShell
+from mockrun.language.matchers import NestedMatcher
+from mockrun.language.table import step
+from mockrun.language.values import Environment, ExitCode, Flag, OptionalPath, Text
+from mockrun.model.problem import StepFailed
+from mockrun.model.scenario import Size
+from mockrun.runtime import explaining
+from mockrun.runtime.launching import run_to_exit, start_terminal
+from mockrun.runtime.run import ScenarioRun
 from mockrun.steps.output import find_in_whole
-from mockrun.steps.run import ScenarioRun
-from mockrun.steps.table import step
-from mockrun.steps.values import Environment, ExitCode, Flag, OptionalPath, Text
 from mockrun.terminal.piped import PipedProgram
 from mockrun.vt.matcher import Matcher
 
@@ -53,7 +54,9 @@ def run_command(
         except StepFailed as failure:
             if program.exit is None:
                 run.kill([program])
-                raise earlier or failure from None  # a try that the clock cut short says less than the one before
+                raise (
+                    earlier or failure
+                ) from None  # a try that the clock cut short says less than the one before
             earlier = failure
             if not retry or time.monotonic() + pause >= run.deadline:
                 raise
@@ -74,7 +77,9 @@ def check_exit(run: ScenarioRun, command: Command, program: PipedProgram, wanted
     code = program.exit.code
     if code != wanted:
         hint = (
-            f'If that is right, add "exit: {code}" to this step.' if code is not None else "It crashed, or was killed."
+            f'If that is right, add "exit: {code}" to this step.'
+            if code is not None
+            else "It crashed, or was killed."
         )
         if command.script is not None and code == 127:
             hint = "A shell gives this status when a program was not found. Install it, or check its name."
@@ -88,7 +93,9 @@ def check_exit(run: ScenarioRun, command: Command, program: PipedProgram, wanted
 def _check_stream(
     run: ScenarioRun, command: Command, program: PipedProgram, name: str, matcher: Matcher | None
 ) -> None:
-    output, other = (program.stdout, program.stderr) if name == "output" else (program.stderr, program.stdout)
+    output, other = (
+        (program.stdout, program.stderr) if name == "output" else (program.stderr, program.stdout)
+    )
     if matcher is None or find_in_whole(run, output, matcher):
         return
     text = output.recent_text()

@@ -4,20 +4,20 @@ import time
 from collections.abc import Callable
 from typing import Annotated, Any, Generic, TypeVar
 
-from mockrun.frame import Color, Frame, Style
-from mockrun.problem import BadValue, StepFailed
-from mockrun.scenario import Size
-from mockrun.steps import explaining, values
-from mockrun.steps.matchers import FIELDS, OptionalWanted, Wanted
-from mockrun.steps.output import await_exit_news
-from mockrun.steps.run import ScenarioRun
-from mockrun.steps.table import Field, Fields, Values, step
-from mockrun.steps.values import Coordinate, Flag, OptionalFlag
+from mockrun.language import values
+from mockrun.language.matchers import FIELDS, OptionalWanted, Wanted
+from mockrun.language.table import Field, Fields, Values, step
+from mockrun.language.values import Coordinate, Flag, OptionalFlag
+from mockrun.model.frame import Color, Frame, Style
+from mockrun.model.problem import BadValue, StepFailed
+from mockrun.model.scenario import Size
+from mockrun.runtime import explaining
+from mockrun.runtime.run import ScenarioRun
 from mockrun.terminal.output import SETTLE
 from mockrun.terminal.terminal import Terminal
 from mockrun.vt.colors import color_name, parse_color
 from mockrun.vt.matcher import Matcher, quoted
-from mockrun.vt.on_screen import Sighting, sightings
+from mockrun.vt.on_screen import ScreenMatch, screen_matches
 from mockrun.vt.text_view import normalize
 
 _LOOKS = ("color", "background", "bold", "underline", "reverse")
@@ -32,7 +32,9 @@ def _color(text: str) -> tuple[Color]:
     try:
         return (parse_color(text),)
     except ValueError as error:
-        raise BadValue(str(error), 'Write a name such as red or bright blue, a number to 255, or "#rrggbb".') from error
+        raise BadValue(
+            str(error), 'Write a name such as red or bright blue, a number to 255, or "#rrggbb".'
+        ) from error
 
 
 def _cursor(raw: dict[str, Any], known: Values) -> dict[str, int]:
@@ -40,7 +42,9 @@ def _cursor(raw: dict[str, Any], known: Values) -> dict[str, int]:
 
 
 def _check_screen_fields(fields: Fields) -> None:
-    if not any(name in fields for name in FIELDS) and any(name in fields for name in ("row", "absent", *_LOOKS)):
+    if not any(name in fields for name in FIELDS) and any(
+        name in fields for name in ("row", "absent", *_LOOKS)
+    ):
         raise BadValue("These fields describe a text, but none is given.", 'Add "text".')
 
 
@@ -48,7 +52,10 @@ class ScreenWatch(Generic[Seen]):
     """Waits until `look` sees something in the frame, and has kept seeing the same for as long as it asks."""
 
     def __init__(
-        self, run: ScenarioRun, terminal: Terminal, look: Callable[[Frame], tuple[Seen, float] | None]
+        self,
+        run: ScenarioRun,
+        terminal: Terminal,
+        look: Callable[[Frame], tuple[Seen, float] | None],
     ) -> None:
         self._run, self._terminal, self._look = run, terminal, look
         self._frame: Frame | None = None
@@ -99,26 +106,40 @@ def expect_screen(
     terminal = run.terminal
     if row and row > terminal.size.rows:
         raise StepFailed(
-            f"The screen has {terminal.size.rows} rows, so there is no row {row}.", 'Change "row" or "size".'
+            f"The screen has {terminal.size.rows} rows, so there is no row {row}.",
+            'Change "row" or "size".',
         )
     looks: dict[str, object] = {
-        name: on for name, on in zip(_LOOKS[2:], (bold, underline, reverse), strict=True) if on is not None
+        name: on
+        for name, on in zip(_LOOKS[2:], (bold, underline, reverse), strict=True)
+        if on is not None
     }
-    looks |= {name: chosen[0] for name, chosen in (("color", color), ("background", background)) if chosen}
+    looks |= {
+        name: chosen[0] for name, chosen in (("color", color), ("background", background)) if chosen
+    }
 
-    def styled(frame: Frame) -> Sighting | None:
-        found = sightings(frame, matcher, row - 1 if row else None) if matcher else ()
-        return next((each for each in found if all(_has(style, looks) for style in each.styles(frame))), None)
+    def styled(frame: Frame) -> ScreenMatch | None:
+        found = screen_matches(frame, matcher, row - 1 if row else None) if matcher else ()
+        return next(
+            (each for each in found if all(_has(style, looks) for style in each.styles(frame))),
+            None,
+        )
 
     def look(frame: Frame) -> tuple[dict[str, str], float] | None:
-        sighting = styled(frame)
-        if not _cursor_is_at(frame, cursor) or (matcher and (sighting is None) != absent):
+        match = styled(frame)
+        if not _cursor_is_at(frame, cursor) or (matcher and (match is None) != absent):
             return None
-        if sighting and matcher and matcher.may_grow and sighting.cells and sighting.cells[-1][0] == frame.cursor[0]:
-            return sighting.captures, SETTLE  # the program may be in the middle of this row
+        if (
+            match
+            and matcher
+            and matcher.may_grow
+            and match.cells
+            and match.cells[-1][0] == frame.cursor[0]
+        ):
+            return match.captures, SETTLE  # the program may be in the middle of this row
         if absent and not terminal.output.spool.end:
             return {}, _FIRST_DRAWING  # nothing is on the screen of a program that is only starting
-        return (sighting.captures if sighting else {}), 0.0
+        return (match.captures if match else {}), 0.0
 
     terminal.read()
     captures = ScreenWatch(run, terminal, look).wait()
@@ -128,9 +149,14 @@ def expect_screen(
     if matcher is None or (styled(frame) is None) == absent:
         place = f"row {frame.cursor[0] + 1}, column {frame.cursor[1] + 1}"
         wanted = ", ".join(f"{name} {number}" for name, number in (cursor or {}).items())
-        raise StepFailed(f"The cursor is at {place}, not at {wanted}.", "Rows and columns count from 1.")
+        raise StepFailed(
+            f"The cursor is at {place}, not at {wanted}.", "Rows and columns count from 1."
+        )
     if absent:
-        raise StepFailed(f"The screen still shows {matcher}. {explaining.state(terminal)}", explaining.WAIT_LONGER)
+        raise StepFailed(
+            f"The screen still shows {matcher}. {explaining.state(terminal)}",
+            explaining.WAIT_LONGER,
+        )
     raise not_on_screen(run, terminal, matcher, row, looks)
 
 
@@ -150,18 +176,19 @@ def not_on_screen(
     row: int | None = None,
     looks: dict[str, object] | None = None,
 ) -> StepFailed:
-    await_exit_news(run, terminal)
+    run.await_exit_status(terminal)
     frame = terminal.frame()
     with run.bounded():
-        in_place = next(sightings(frame, matcher, row - 1 if row else None), None)
-        anywhere = next(sightings(frame, matcher), None)
+        in_place = next(screen_matches(frame, matcher, row - 1 if row else None), None)
+        anywhere = next(screen_matches(frame, matcher), None)
     if in_place and looks:
         wrong = next(style for style in in_place.styles(frame) if not _has(style, looks))
         names = [name for name in looks if getattr(wrong, name) != looks[name]]
         actual = ", ".join(_look_as_yaml(name, getattr(wrong, name)) for name in names)
         wanted = ", ".join(_look_as_yaml(name, looks[name]) for name in names)
         return StepFailed(
-            f"The screen shows {matcher} with {actual}, not {wanted}.", "Correct the step or the program."
+            f"The screen shows {matcher} with {actual}, not {wanted}.",
+            "Correct the step or the program.",
         )
     if anywhere and anywhere.cells and row:
         return StepFailed(
@@ -178,7 +205,8 @@ def not_on_screen(
         hint = 'It was printed, but is erased, scrolled away or not shown yet. To look in the output, use "expect".'
     text = run.masker.frame(frame).text
     return StepFailed(
-        message + explaining.closest_sentence(run, matcher, text), explaining.spelling_hint(matcher, text) or hint
+        message + explaining.closest_sentence(run, matcher, text),
+        explaining.spelling_hint(matcher, text) or hint,
     )
 
 
@@ -196,11 +224,17 @@ def expect_clipboard(run: ScenarioRun, matcher: Wanted) -> None:
     _expect_property(run, matcher, "clipboard", lambda: run.terminal.display.clipboard)
 
 
-def _expect_property(run: ScenarioRun, matcher: Matcher, name: str, current: Callable[[], str | None]) -> None:
+def _expect_property(
+    run: ScenarioRun, matcher: Matcher, name: str, current: Callable[[], str | None]
+) -> None:
     def captures() -> dict[str, str] | None:
         text = current()
         with run.bounded():
-            return None if text is None else matcher.captures_in(text if matcher.data else normalize(text))
+            return (
+                None
+                if text is None
+                else matcher.captures_in(text if matcher.data else normalize(text))
+            )
 
     run.terminal.read()
     run.loop.wait_until(lambda: captures() is not None or run.terminal.output.ended, run.deadline)
@@ -208,7 +242,8 @@ def _expect_property(run: ScenarioRun, matcher: Matcher, name: str, current: Cal
         return run.capture(found)
     if (text := current()) is None:
         raise StepFailed(
-            f"The program did not set the {name}.", f"Check that it does so at this point. {explaining.WAIT_LONGER}"
+            f"The program did not set the {name}.",
+            f"Check that it does so at this point. {explaining.WAIT_LONGER}",
         )
     raise StepFailed(
         f"The {name} is {quoted(run.masker.text(text)[:500])}, but {matcher} was expected.",

@@ -6,15 +6,15 @@ import re
 import time
 from typing import Annotated
 
-from mockrun.frame import Frame
-from mockrun.problem import BadValue, StepFailed, Trouble, Unsafe
-from mockrun.result import StoredSnapshot
-from mockrun.steps import values
-from mockrun.steps.matchers import regex
-from mockrun.steps.run import ScenarioRun
+from mockrun.language import values
+from mockrun.language.matchers import regex
+from mockrun.language.table import Field, Values, step
+from mockrun.model.frame import Frame
+from mockrun.model.problem import BadValue, StepFailed, Trouble, Unsafe
+from mockrun.model.result import StoredSnapshot
+from mockrun.model.variables import expand
+from mockrun.runtime.run import ScenarioRun
 from mockrun.steps.screen import ScreenWatch
-from mockrun.steps.table import Field, Values, step
-from mockrun.variables import expand
 
 MASKED = "<masked>"
 _STEADY_FOR_UPDATE = 0.5
@@ -23,12 +23,17 @@ _UPDATE_HINT = "If the screen is right as it is, run again with --update to stor
 
 def _name(text: str) -> str:
     if not re.fullmatch(r'[^\x00-\x1f/\\:*?"<>|.][^\x00-\x1f/\\:*?"<>|]{0,120}', text):
-        raise BadValue(f'"{text}" cannot be the name of a snapshot file.', "Use letters, digits, spaces and dashes.")
+        raise BadValue(
+            f'"{text}" cannot be the name of a snapshot file.',
+            "Use letters, digits, spaces and dashes.",
+        )
     return text
 
 
 def _masks(raw: str | list[str], known: Values) -> list[re.Pattern[str]]:
-    return [regex(expand(each, known, re.escape)) for each in ([raw] if isinstance(raw, str) else raw)]
+    return [
+        regex(expand(each, known, re.escape)) for each in ([raw] if isinstance(raw, str) else raw)
+    ]
 
 
 @step("snapshot", needs_terminal=True, asserts=True)
@@ -42,7 +47,10 @@ def snapshot(
     shown = os.path.join("__snapshots__", stem, run.masker.text(name).replace("*", "_") + ".txt")
     path = os.path.join(scenario.here, shown)
     if os.path.realpath(path) != os.path.join(os.path.realpath(scenario.here), shown):
-        raise Unsafe(f"{shown} is behind a link, so it is neither read nor written.", "Put a real folder in its place.")
+        raise Unsafe(
+            f"{shown} is behind a link, so it is neither read nor written.",
+            "Put a real folder in its place.",
+        )
     stored, updating = _read(path), run.settings.update
 
     def look(frame: Frame) -> tuple[str, float] | None:
@@ -58,7 +66,9 @@ def snapshot(
         run.snapshots.append(StoredSnapshot(path, text, run.step.location))
     if text is not None and text == stored:
         return
-    if updating and (text is None or (time.monotonic() > run.deadline and not terminal.output.ended)):
+    if updating and (
+        text is None or (time.monotonic() > run.deadline and not terminal.output.ended)
+    ):
         raise StepFailed(
             f"The screen stayed blank, or kept changing, so {shown} was not written.",
             'Wait for it with "expect_screen" first, and hide parts that change with "mask".',
@@ -73,7 +83,9 @@ def snapshot(
 
         with run.bounded():
             actual = _as_stored(run, terminal.frame(), mask or [])
-        lines = unified_diff(stored.splitlines(), actual.splitlines(), "stored", "on the screen", lineterm="")
+        lines = unified_diff(
+            stored.splitlines(), actual.splitlines(), "stored", "on the screen", lineterm=""
+        )
         raise StepFailed(f"The screen differs from {shown}.", _UPDATE_HINT, diff="\n".join(lines))
 
 
@@ -97,7 +109,9 @@ def _read(path: str) -> str | None:
             data = file.read()
     except FileNotFoundError:
         return None
-    return _tidy(data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace"))
+    return _tidy(
+        data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
+    )
 
 
 def _write(path: str, text: str) -> None:
@@ -110,4 +124,6 @@ def _write(path: str, text: str) -> None:
     except OSError as error:
         with contextlib.suppress(OSError):
             os.unlink(draft)
-        raise Trouble(f"{path} cannot be written: {error.strerror}.", "Check the folder's permissions.") from error
+        raise Trouble(
+            f"{path} cannot be written: {error.strerror}.", "Check the folder's permissions."
+        ) from error

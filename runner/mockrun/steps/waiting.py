@@ -1,18 +1,17 @@
 """Steps that wait: for a condition, or as a last resort for the clock."""
 
-import os
-import socket
 import time
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated
 
-from mockrun.problem import StepFailed
+from mockrun.language import values
+from mockrun.language.table import step
+from mockrun.language.values import Duration, OptionalPath
+from mockrun.model.problem import StepFailed
 from mockrun.processes.tree import Process
-from mockrun.steps import explaining, values
-from mockrun.steps.output import await_exit_news
-from mockrun.steps.run import ScenarioRun
-from mockrun.steps.table import step
-from mockrun.steps.values import Duration, OptionalPath
+from mockrun.runtime import explaining
+from mockrun.runtime.run import ScenarioRun
+from mockrun.runtime.servers import wait_for_port, wait_for_socket
 from mockrun.terminal.terminal import Terminal
 
 TERMINAL_CONDITIONS = ("input", "foreground", "quiet")
@@ -39,11 +38,12 @@ def wait_for(
     if foreground is not None:
         _foreground(run, run.terminal, foreground)
     if socket_:
-        _listening(run, f"the socket {socket_}", lambda: _socket_accepts(run.sandbox.writable(socket_)))
+        wait_for_socket(run, socket_)
     if port:
-        loopbacks = ((socket.AF_INET, "127.0.0.1"), (socket.AF_INET6, "::1"))
-        _listening(run, f"port {port}", lambda: any(_accepts(family, (host, port)) for family, host in loopbacks))
-    if quiet and not wait_for_quiet(run, run.terminal, quiet, max(run.deadline, time.monotonic() + 2 * quiet)):
+        wait_for_port(run, port)
+    if quiet and not wait_for_quiet(
+        run, run.terminal, quiet, max(run.deadline, time.monotonic() + 2 * quiet)
+    ):
         raise StepFailed(
             f"The program kept printing: it was never quiet for {values.spoken(quiet)}.",
             'Wait for text that it prints when it is done, with "expect".',
@@ -62,12 +62,17 @@ def wait_for_quiet(run: ScenarioRun, terminal: Terminal, seconds: float, deadlin
     return run.loop.wait_until(is_quiet, deadline)
 
 
-def _on_live_terminal(run: ScenarioRun, terminal: Terminal, holds: Callable[[], bool], goal: str) -> bool:
+def _on_live_terminal(
+    run: ScenarioRun, terminal: Terminal, holds: Callable[[], bool], goal: str
+) -> bool:
     if not run.loop.wait_until(lambda: not terminal.is_open or holds(), run.deadline, poll=True):
         return False
     if not terminal.is_open:
-        await_exit_news(run, terminal)
-        raise StepFailed(f"{explaining.ending(terminal)} before {goal}.", "See on the screen why it ended so early.")
+        run.await_exit_status(terminal)
+        raise StepFailed(
+            f"{explaining.ending(terminal)} before {goal}.",
+            "See on the screen why it ended so early.",
+        )
     return True
 
 
@@ -77,7 +82,9 @@ def _input_mode(run: ScenarioRun, terminal: Terminal, wanted: str) -> None:
         line = terminal.device.line_modes()
         return "raw" if not line.canonical else "line" if line.echo else "hidden"
 
-    if not _on_live_terminal(run, terminal, lambda: mode() == wanted, f"it asked for {wanted} input"):
+    if not _on_live_terminal(
+        run, terminal, lambda: mode() == wanted, f"it asked for {wanted} input"
+    ):
         raise StepFailed(
             f"The program did not ask for {wanted} input {run.within}. It reads {_INPUT_MODES[mode()]}.",
             f'If that is how it asks, write "input: {mode()}". {explaining.WAIT_LONGER}',
@@ -87,39 +94,16 @@ def _input_mode(run: ScenarioRun, terminal: Terminal, wanted: str) -> None:
 def _foreground(run: ScenarioRun, terminal: Terminal, wanted: str) -> None:
     def names() -> list[str]:
         processes = map(Process, terminal.device.foreground(terminal.members()))
-        return [name for process in processes if not process.has_exited() for name in process.names()]
+        return [
+            name for process in processes if not process.has_exited() for name in process.names()
+        ]
 
     spellings = {wanted, wanted[:_SHORTEST_SYSTEM_NAME]}
-    if not _on_live_terminal(run, terminal, lambda: bool(spellings & set(names())), f"{wanted} was in the foreground"):
+    if not _on_live_terminal(
+        run, terminal, lambda: bool(spellings & set(names())), f"{wanted} was in the foreground"
+    ):
         raise StepFailed(
             f"{wanted} did not come to the foreground {run.within}. "
             f"There now: {', '.join(dict.fromkeys(names())) or 'nothing'}.",
             "Check the name. A command that ends at once may be gone before it is seen.",
         )
-
-
-def _listening(run: ScenarioRun, where: str, accepts: Callable[[], bool]) -> None:
-    run.wait_until(
-        accepts,
-        lambda: StepFailed(
-            f"Nothing listened on {where} {run.within}.", f"Start the server first. {explaining.WAIT_LONGER}"
-        ),
-        poll=True,
-    )
-
-
-def _socket_accepts(path: str) -> bool:
-    family = getattr(socket, "AF_UNIX")  # noqa: B009 (Windows has none, and refuses this step when it is loaded)
-    return os.path.exists(path) and any(
-        _accepts(family, path, kind) for kind in (socket.SOCK_STREAM, socket.SOCK_DGRAM)
-    )
-
-
-def _accepts(family: int, address: Any, kind: int = socket.SOCK_STREAM) -> bool:
-    try:
-        with socket.socket(family, kind) as probe:
-            probe.settimeout(0.5)
-            probe.connect(address)
-            return isinstance(address, str) or probe.getsockname() != probe.getpeername()  # TCP can connect to itself
-    except OSError:
-        return False

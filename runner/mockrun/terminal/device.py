@@ -3,8 +3,8 @@
 import sys
 from typing import Protocol
 
+from mockrun.model.scenario import Size
 from mockrun.processes.keepers import Keeper
-from mockrun.scenario import Size
 from mockrun.vt.echo import LineModes
 
 

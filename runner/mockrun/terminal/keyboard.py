@@ -13,7 +13,13 @@ from collections.abc import Callable
 from mockrun.terminal.device import Device
 from mockrun.terminal.output import Output
 from mockrun.terminal.pace import Pace
-from mockrun.vt.echo import LineDiscipline, LineModes, LineTooLong, without_echo, without_scattered_echo
+from mockrun.vt.echo import (
+    LineDiscipline,
+    LineModes,
+    LineTooLong,
+    without_echo,
+    without_scattered_echo,
+)
 
 _PIECE = re.compile(rb"[\x00-\x1a\x1c-\x1f\x7f]|[^\x00-\x1a\x1c-\x1f\x7f]{1,200}[\r\n]?")
 _LONGEST_ECHOED_PIECE = 201
@@ -48,7 +54,10 @@ class Keyboard:
 
     @property
     def wants_to_write(self) -> bool:
-        return bool(self._piece or (self._waiting and not self._echo and time.monotonic() >= self._pace.look_again_at))
+        return bool(
+            self._piece
+            or (self._waiting and not self._echo and time.monotonic() >= self._pace.look_again_at)
+        )
 
     @property
     def look_again_at(self) -> float:
@@ -63,7 +72,9 @@ class Keyboard:
             self._waiting.append(memoryview(data))
 
     def reply(self, data: bytes) -> None:
-        if len(self._waiting) < _MOST_WAITING_REPLIES:  # a program that asks and never reads must not fill memory
+        if (
+            len(self._waiting) < _MOST_WAITING_REPLIES
+        ):  # a program that asks and never reads must not fill memory
             self.type(data)
 
     def abandon(self) -> None:
@@ -115,7 +126,9 @@ class Keyboard:
             self.abandon()
             return False
         role = dict(modes.special).get(self._piece[0]) if modes.echoes else None
-        self._stopped = role == "stop" or (self._stopped and modes.echoes and role not in ("start", "signal"))
+        self._stopped = role == "stop" or (
+            self._stopped and modes.echoes and role not in ("start", "signal")
+        )
         self._echo_after_start = echo if role == "signal" else self._echo_after_start + echo
         if not self._stopped:
             self._expect(self._echo_after_start)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Protocol
 
-from mockrun.problem import StepFailed
+from mockrun.model.problem import StepFailed
 from mockrun.processes.readiness import wait_ready
 from mockrun.terminal.ticker import ticking
 
@@ -61,7 +61,9 @@ class Loop:
         for descriptor in writable:
             writers[descriptor]()
 
-    def wait_until(self, condition: Callable[[], object], deadline: float, poll: bool = False) -> bool:
+    def wait_until(
+        self, condition: Callable[[], object], deadline: float, poll: bool = False
+    ) -> bool:
         """`poll` is for a condition that no descriptor announces, such as a file's existence."""
         pause = _FIRST_POLL
         while not condition():
@@ -77,7 +79,9 @@ class Loop:
     def regex_bounded(self, deadline: float) -> Iterator[None]:
         """A regex can run for ever."""
         limit = max(deadline, time.monotonic()) + _REGEX_GRACE
-        began = time.process_time()  # our own processor time, so that a busy machine alone never ends it
+        began = (
+            time.process_time()
+        )  # our own processor time, so that a busy machine alone never ends it
 
         def look_up() -> None:
             self._serve([self._interrupts], 0.0)

@@ -7,7 +7,7 @@ from collections import deque
 from mockrun.terminal.loop import Loop
 from mockrun.terminal.spool import IN_MEMORY, Spool
 from mockrun.vt.matcher import Matcher
-from mockrun.vt.search import Found, Position, Search
+from mockrun.vt.search import Position, Search, StreamMatch
 from mockrun.vt.text_view import as_text
 
 SETTLE = 0.15  # how long a match that could still grow must stay as it is
@@ -35,7 +35,11 @@ class Output:
             self._recent_size -= len(self._recent.popleft())
 
     def begin_line(self) -> None:
-        if self._recent and not self._recent[-1].endswith(b"\n") and self.line_starts[-1:] != [self.spool.end]:
+        if (
+            self._recent
+            and not self._recent[-1].endswith(b"\n")
+            and self.line_starts[-1:] != [self.spool.end]
+        ):
             self.line_starts.append(self.spool.end)
 
     def consume(self, position: Position) -> None:
@@ -52,12 +56,14 @@ class Output:
         return as_text(self.recent_bytes(consumed_too))
 
 
-class Lookout:
+class StreamSearch:
     """Follows one search through an output as it grows."""
 
-    def __init__(self, output: Output, matcher: Matcher, loop: Loop, deadline: float, consumes: bool = False) -> None:
+    def __init__(
+        self, output: Output, matcher: Matcher, loop: Loop, deadline: float, consumes: bool = False
+    ) -> None:
         self.search = Search(matcher, output.position)
-        self.found: Found | None = None
+        self.found: StreamMatch | None = None
         self._output, self._loop, self._deadline, self._consumes = output, loop, deadline, consumes
         self._block = _FIRST_BLOCK  # small at first: the match is usually near
         self._rescan_at = self._settled_at = 0.0
@@ -68,11 +74,17 @@ class Lookout:
             found = self._look(thorough=True)
         else:
             with self._loop.regex_bounded(self._deadline):
-                found = self._look(last_look or self._output.ended or time.monotonic() >= self._rescan_at)
+                found = self._look(
+                    last_look or self._output.ended or time.monotonic() >= self._rescan_at
+                )
         now = time.monotonic()
         if found != self.found:
             self.found, self._settled_at = found, now + SETTLE
-        if last_look or self._output.ended or (found and (found.settled or now >= self._settled_at)):
+        if (
+            last_look
+            or self._output.ended
+            or (found and (found.settled or now >= self._settled_at))
+        ):
             return True
         if found:
             self._loop.wake_at(self._settled_at)
@@ -80,7 +92,7 @@ class Lookout:
             self._loop.wake_at(self._rescan_at)
         return False
 
-    def _look(self, thorough: bool) -> Found | None:
+    def _look(self, thorough: bool) -> StreamMatch | None:
         search, spool = self.search, self._output.spool
         while search.end.offset < spool.end:
             self._feed_a_block()
@@ -89,16 +101,24 @@ class Lookout:
             if found and found.settled:
                 return found
             # The match will consume this anyway, and giving it up now keeps it off the disk.
-            if self._consumes and search.passed.offset - self._output.position.offset > IN_MEMORY // 4:
+            if (
+                self._consumes
+                and search.passed.offset - self._output.position.offset > IN_MEMORY // 4
+            ):
                 self._output.consume(search.passed)
         began = time.monotonic()
         found = search.result(thorough, self._output.ended)
         if thorough:  # under a flood, looking at the whole window again may take only a small part of the time
-            self._rescan_at = began + max(_RESCAN, min(10 * (time.monotonic() - began), _SLOWEST_RESCAN))
+            self._rescan_at = began + max(
+                _RESCAN, min(10 * (time.monotonic() - began), _SLOWEST_RESCAN)
+            )
         return found
 
     def _feed_a_block(self) -> None:
         offset, starts = self.search.end.offset, self._output.line_starts
         later = bisect_right(starts, offset)
         size = min(self._block, starts[later] - offset) if later < len(starts) else self._block
-        self.search.feed(self._output.spool.read(offset, size), begins_line=later > 0 and starts[later - 1] == offset)
+        self.search.feed(
+            self._output.spool.read(offset, size),
+            begins_line=later > 0 and starts[later - 1] == offset,
+        )

@@ -23,13 +23,19 @@ class Pace:
 
     def begin(self) -> None:
         """New input, whose first piece waits for nothing but room."""
-        self._last_size, self._patient_until, self.look_again_at = None, time.monotonic() + PATIENCE, 0.0
+        self._last_size, self._patient_until, self.look_again_at = (
+            None,
+            time.monotonic() + PATIENCE,
+            0.0,
+        )
 
     def allows(self, size: int, left: int, room: int) -> bool:
         """`left` is all that has yet to be typed. `room` is what the kernel takes once the program has read."""
         now, unread = time.monotonic(), self._device.unread_input()
         is_behind = self._last_size is not None and unread > self._last_size
-        if left > room and (unread < self._unread or not is_behind):  # so much has to wait for the program anyway
+        if left > room and (
+            unread < self._unread or not is_behind
+        ):  # so much has to wait for the program anyway
             self._patient_until = now + PATIENCE
         self._unread = unread
         is_full = unread > 0 and unread + size + (_UNCOUNTED if size > 1 else 0) > room

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from mockrun.isolation.policy import Finding
+from mockrun.isolation.policy import Denial
 from mockrun.processes.keepers import Keeper, Keepers
 from mockrun.processes.messages import Launch
 from mockrun.terminal.device import Stream, open_pipes
@@ -17,8 +17,10 @@ _LARGEST_PIPE = 1 << 20
 class PipedProgram(Program):
     """Its output ends when it exits, even if a daemon still holds the pipes. What the daemon writes is dropped."""
 
-    def __init__(self, launch: Launch, keepers: Keepers, on_finding: Callable[[Finding], None], stdin: bytes) -> None:
-        super().__init__(launch, keepers, on_finding)
+    def __init__(
+        self, launch: Launch, keepers: Keepers, on_denial: Callable[[Denial], None], stdin: bytes
+    ) -> None:
+        super().__init__(launch, keepers, on_denial)
         self.stdout, self.stderr = Output(launch.policy.root), Output(launch.policy.root)
         self._unsent = memoryview(stdin)
         self._input: Stream | None = None

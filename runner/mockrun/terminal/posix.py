@@ -8,8 +8,8 @@ import sys
 import termios
 from typing import Any
 
+from mockrun.model.scenario import Size
 from mockrun.processes.readiness import wait_ready
-from mockrun.scenario import Size
 from mockrun.vt.echo import LineModes
 
 assert sys.platform != "win32"
@@ -67,7 +67,9 @@ class PseudoTerminal(Pipe):
 
     def _read_once(self) -> bytes | None:
         chunk = super()._read_once()
-        return super()._read_once() if chunk is None else chunk  # Linux can report the end one read too soon
+        return (
+            super()._read_once() if chunk is None else chunk
+        )  # Linux can report the end one read too soon
 
     def views(self, data: bytes) -> tuple[bytes, list[bytes]]:
         return data, [data]
@@ -89,7 +91,9 @@ class PseudoTerminal(Pipe):
         if self._slave is None:
             return 0
         try:
-            return int.from_bytes(fcntl.ioctl(self._slave, termios.FIONREAD, bytes(4)), sys.byteorder)
+            return int.from_bytes(
+                fcntl.ioctl(self._slave, termios.FIONREAD, bytes(4)), sys.byteorder
+            )
         except OSError:
             return 0
 
@@ -107,7 +111,9 @@ class PseudoTerminal(Pipe):
         return found
 
     def resize(self, size: Size) -> None:
-        fcntl.ioctl(self._descriptor, termios.TIOCSWINSZ, struct.pack("HHHH", size.rows, size.columns, 0, 0))
+        fcntl.ioctl(
+            self._descriptor, termios.TIOCSWINSZ, struct.pack("HHHH", size.rows, size.columns, 0, 0)
+        )
 
     def program_exited(self) -> None:
         if self._slave is not None:
@@ -126,12 +132,20 @@ def _line_modes(attributes: list[Any]) -> LineModes:
     roles = (
         (canonical, {termios.VEOF: "eof", termios.VERASE: "erase", termios.VKILL: "kill"}),
         (canonical and local & termios.IEXTEN, {termios.VWERASE: "word", termios.VLNEXT: "next"}),
-        (canonical and local & termios.IEXTEN and local & termios.ECHO, {termios.VREPRINT: "reprint"}),
-        (local & termios.ISIG, {termios.VINTR: "signal", termios.VQUIT: "signal", termios.VSUSP: "signal"}),
+        (
+            canonical and local & termios.IEXTEN and local & termios.ECHO,
+            {termios.VREPRINT: "reprint"},
+        ),
+        (
+            local & termios.ISIG,
+            {termios.VINTR: "signal", termios.VQUIT: "signal", termios.VSUSP: "signal"},
+        ),
         (inputs & termios.IXON, {termios.VSTOP: "stop", termios.VSTART: "start"}),
     )
     codes = [each if isinstance(each, int) else each[0] for each in characters]
-    special = [(codes[index], role) for active, named in roles if active for index, role in named.items()]
+    special = [
+        (codes[index], role) for active, named in roles if active for index, role in named.items()
+    ]
     return LineModes(
         echo=bool(local & termios.ECHO),
         canonical=canonical,

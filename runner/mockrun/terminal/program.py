@@ -2,10 +2,18 @@
 
 from collections.abc import Callable
 
-from mockrun.isolation.policy import Finding
-from mockrun.problem import Trouble
+from mockrun.isolation.policy import Denial
+from mockrun.model.problem import Trouble
 from mockrun.processes.keepers import Keeper, Keepers
-from mockrun.processes.messages import Census, Emptied, Exited, Kill, Launch, NotStarted, Started
+from mockrun.processes.messages import (
+    Emptied,
+    Exited,
+    Kill,
+    Launch,
+    MemberList,
+    NotStarted,
+    Started,
+)
 from mockrun.processes.reaper import living
 from mockrun.processes.tree import Process
 from mockrun.terminal.loop import Handlers
@@ -14,12 +22,14 @@ from mockrun.terminal.loop import Handlers
 class Program:
     """Its exit, the end of its output and the end of all that it started are three separate events."""
 
-    def __init__(self, launch: Launch, keepers: Keepers, on_finding: Callable[[Finding], None]) -> None:
+    def __init__(
+        self, launch: Launch, keepers: Keepers, on_denial: Callable[[Denial], None]
+    ) -> None:
         self.launch = launch
         self.pid: int | None = None
         self.not_started: NotStarted | None = None
         self.exit: Exited | None = None
-        self._keepers, self._on_finding = keepers, on_finding
+        self._keepers, self._on_denial = keepers, on_denial
         self._keeper: Keeper | None = keepers.take()
         self._keeper.channel.send(launch)
 
@@ -60,12 +70,12 @@ class Program:
         keeper.channel.read()
         while keeper.channel.messages:
             message = keeper.channel.messages.popleft()
-            if isinstance(message, Finding):
-                self._on_finding(message)
+            if isinstance(message, Denial):
+                self._on_denial(message)
             elif isinstance(message, Started):
                 self._started(keeper)
                 self.pid = message.pid
-            elif isinstance(message, Census):
+            elif isinstance(message, MemberList):
                 keeper.note(message)
             elif isinstance(message, Exited):
                 self.exit = message

@@ -3,7 +3,7 @@
 import time
 from collections import deque
 
-from mockrun.scenario import Size
+from mockrun.model.scenario import Size
 
 LONGEST = 8 << 20
 _MOST_EVENTS = 100_000

@@ -3,7 +3,7 @@
 import tempfile
 from typing import IO
 
-from mockrun.problem import Trouble
+from mockrun.model.problem import Trouble
 
 IN_MEMORY = 4 << 20
 ON_DISK = 2 << 30
@@ -32,7 +32,9 @@ class Spool:
 
     def read(self, offset: int, size: int) -> bytes:
         if offset >= self._memory_start:
-            return bytes(self._memory[offset - self._memory_start : offset - self._memory_start + size])
+            return bytes(
+                self._memory[offset - self._memory_start : offset - self._memory_start + size]
+            )
         if self._file is None:
             raise Trouble(
                 f"Earlier output could not be kept, so this step cannot be judged: {self._lost_because}.",

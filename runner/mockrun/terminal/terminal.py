@@ -3,11 +3,11 @@
 import time
 from collections.abc import Callable
 
-from mockrun.frame import Frame
-from mockrun.isolation.policy import Finding
+from mockrun.isolation.policy import Denial
+from mockrun.model.frame import Frame
+from mockrun.model.scenario import Size
 from mockrun.processes.keepers import Keeper, Keepers
 from mockrun.processes.messages import Launch
-from mockrun.scenario import Size
 from mockrun.terminal.device import Device, open_device
 from mockrun.terminal.keyboard import Keyboard
 from mockrun.terminal.loop import Handlers, Loop
@@ -22,10 +22,15 @@ class Terminal(Program):
     keyboard: Keyboard
 
     def __init__(
-        self, launch: Launch, keepers: Keepers, on_finding: Callable[[Finding], None], loop: Loop, records: bool
+        self,
+        launch: Launch,
+        keepers: Keepers,
+        on_denial: Callable[[Denial], None],
+        loop: Loop,
+        records: bool,
     ) -> None:
         assert launch.size is not None
-        super().__init__(launch, keepers, on_finding)
+        super().__init__(launch, keepers, on_denial)
         self.size = launch.size
         self.output = Output(launch.policy.root)
         self.display = Display(*launch.size)
@@ -55,7 +60,9 @@ class Terminal(Program):
             return
         if not self.keyboard.is_idle:
             self.keyboard.give_up_on_a_lost_echo(self.read)
-            self._loop.wake_at(0 if self.keyboard.is_idle or not self.is_open else self.keyboard.look_again_at)
+            self._loop.wake_at(
+                0 if self.keyboard.is_idle or not self.is_open else self.keyboard.look_again_at
+            )
         if self.is_open:
             readers[self.device.fileno()] = self.read
             if self.keyboard.wants_to_write:

@@ -20,11 +20,15 @@ if sys.platform == "win32":
         # A regex holds the GIL, so the callback is Python's own C function, which marks a signal without it.
         timer, period = HANDLE(), int(_INTERVAL * 1000)
         callback = ctypes.cast(ctypes.pythonapi.PyErr_SetInterruptEx, ctypes.c_void_p)
-        win32.CreateTimerQueueTimer(ctypes.byref(timer), None, callback, int(_SIGNAL), period, period, 0)
+        win32.CreateTimerQueueTimer(
+            ctypes.byref(timer), None, callback, int(_SIGNAL), period, period, 0
+        )
         try:
             yield
         finally:
-            win32.DeleteTimerQueueTimer(None, timer, win32.INVALID_HANDLE_VALUE)  # waits for a running callback
+            win32.DeleteTimerQueueTimer(
+                None, timer, win32.INVALID_HANDLE_VALUE
+            )  # waits for a running callback
 
 else:
     _SIGNAL = signal.SIGVTALRM

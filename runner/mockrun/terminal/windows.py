@@ -3,11 +3,11 @@
 import codecs
 import socket
 
-from mockrun.problem import StepFailed
+from mockrun.model.problem import StepFailed
+from mockrun.model.scenario import Size
 from mockrun.processes.channel import Channel
 from mockrun.processes.messages import Resize
 from mockrun.processes.windows.echo import Unmarker
-from mockrun.scenario import Size
 from mockrun.vt.echo import LineModes
 
 _MOST_AT_ONCE = 1 << 16
@@ -52,13 +52,18 @@ class RelayedConsole(RelayedPipe):
         self._has_refused = False
 
     def write(self, data: bytes | memoryview) -> int | None:
-        if self._has_refused:  # the keyboard offers the same again, and drops it when nobody takes it
+        if (
+            self._has_refused
+        ):  # the keyboard offers the same again, and drops it when nobody takes it
             self._has_refused = False
             return None
         text = self._unfinished + bytes(data)
         if not is_console_text(text, final=False):
             self._has_refused = True
-            raise StepFailed("A Windows console takes text, and this input is not UTF-8.", 'Use "run" for other bytes.')
+            raise StepFailed(
+                "A Windows console takes text, and this input is not UTF-8.",
+                'Use "run" for other bytes.',
+            )
         count = super().write(data)
         sent = text[: len(self._unfinished) + (count or 0)]
         self._unfinished = sent[codecs.utf_8_decode(sent)[1] :]

@@ -2,7 +2,7 @@
 
 import re
 
-from mockrun.frame import Color
+from mockrun.model.frame import Color
 
 Rgb = tuple[int, int, int]
 

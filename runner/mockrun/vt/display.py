@@ -3,7 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
-from mockrun.frame import Frame
+from mockrun.model.frame import Frame
 from mockrun.vt.modes import InputModes
 from mockrun.vt.tokenizer import LONGEST_CONTROL, LONGEST_STRING, split_complete
 

@@ -42,7 +42,11 @@ class LineModes(NamedTuple):
         return b"\r\n" if self.newline_as_crlf else b"\n"
 
     def shown(self, data: bytes) -> bytes:
-        return _CONTROL.sub(lambda byte: b"^%c" % (byte[0][0] ^ 0x40), data) if self.echo_controls else data
+        return (
+            _CONTROL.sub(lambda byte: b"^%c" % (byte[0][0] ^ 0x40), data)
+            if self.echo_controls
+            else data
+        )
 
 
 class LineTooLong(Exception):
@@ -114,12 +118,18 @@ class LineDiscipline:
         return self._add(byte, newline if shown == b"\n" else shown, modes)
 
     def _erase(self, role: str, shown: bytes, modes: LineModes) -> bytes:
-        last = None if role == "kill" else (_LAST_WORD if role == "word" else _LAST_CHARACTER).search(self.line)
+        last = (
+            None
+            if role == "kill"
+            else (_LAST_WORD if role == "word" else _LAST_CHARACTER).search(self.line)
+        )
         kept = last.start() if last else 0
         erased, self.line = self.line[kept:], self.line[:kept]
         if not (modes.echo and erased):
             return b""
-        if role == "kill" and not (modes.rubs_out and modes.rubs_out_lines and modes.newline_after_kill):
+        if role == "kill" and not (
+            modes.rubs_out and modes.rubs_out_lines and modes.newline_after_kill
+        ):
             return self._end_of_erased() + shown + modes.newline * modes.newline_after_kill
         if modes.prints_erased:
             start, self._is_printing_erased = b"" if self._is_printing_erased else b"\\", True
@@ -127,7 +137,9 @@ class LineDiscipline:
             return start + modes.shown(backwards) + (b"" if self.line else self._end_of_erased())
         if role == "erase" and not modes.rubs_out:
             return shown
-        columns = sum(byte >= 0x20 and byte != 0x7F and byte & 0xC0 != 0x80 for byte in modes.shown(erased))
+        columns = sum(
+            byte >= 0x20 and byte != 0x7F and byte & 0xC0 != 0x80 for byte in modes.shown(erased)
+        )
         return _RUB_OUT * columns
 
 
@@ -146,7 +158,9 @@ def _without_split_echo(output: bytes, echo: bytes) -> bytes | None:
     that begin like the echo, the one that holds its first piece begins twice, so such a line is looked for first.
     """
     most_cuts = max(1, min(_MOST_CUTS, len(echo) // _SHORTEST_MEAN_PIECE - 1))
-    for twice, around, cuts in product((True, False), ((b"\n", b""), (b"", b"\r\n")), range(1, most_cuts + 1)):
+    for twice, around, cuts in product(
+        (True, False), ((b"\n", b""), (b"", b"\r\n")), range(1, most_cuts + 1)
+    ):
         if (rest := _without_pieces(output, echo, cuts, twice, *around)) is not None:
             return rest
     return None
@@ -158,10 +172,16 @@ def _without_pieces(
     """Every piece begins a line, but the last stands between `before` and `after`."""
     if not cuts:
         start = (b"\n" + output).rfind(b"\n" + echo + echo[: 4 * twice])
-        return output[:start] + output[start + len(echo) :] if 0 <= start < len(output) - len(echo) else None
+        return (
+            output[:start] + output[start + len(echo) :]
+            if 0 <= start < len(output) - len(echo)
+            else None
+        )
     # The end of the echo is looked for first: a single search for each size, however many lines look alike.
     places = ((size, output.rfind(before + echo[size:] + after)) for size in range(cuts, len(echo)))
-    for size, found in islice(((size, found) for size, found in places if found >= size), _MOST_TRIES):
+    for size, found in islice(
+        ((size, found) for size, found in places if found >= size), _MOST_TRIES
+    ):
         resumes = found + len(before)
         if (head := _without_pieces(output[:resumes], echo[:size], cuts - 1, twice)) is not None:
             return head + output[resumes + len(echo) - size :]
@@ -174,7 +194,9 @@ def without_scattered_echo(output: bytes, echo: bytes) -> bytes | None:
         return rest
     kept = b""
     for _ in range(_MOST_FRAGMENTS):
-        size = next((size for size in range(len(echo), 0, -1) if _leaves_room(output, echo, size)), 0)
+        size = next(
+            (size for size in range(len(echo), 0, -1) if _leaves_room(output, echo, size)), 0
+        )
         if not size:
             return None
         before, _, output = output.partition(echo[:size])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mockrun.frame import Frame, Style
+from mockrun.model.frame import Frame, Style
 from mockrun.vt.characters import ASCII, Charset, cells_and_marks
 from mockrun.vt.line import Line
 from mockrun.vt.sgr import PLAIN, erased
@@ -76,7 +76,9 @@ class Grid:
                 self._write(cells)
                 self._last_printed = cells[-1:] if cells[-1] else cells[-2:]
             if mark and (self.wrap_pending or self.column):
-                self.lines[self.row].combine(self.column if self.wrap_pending else self.column - 1, mark)
+                self.lines[self.row].combine(
+                    self.column if self.wrap_pending else self.column - 1, mark
+                )
 
     def use_charset(self, slot: int) -> None:
         self.active_charset = slot
@@ -276,13 +278,17 @@ class Grid:
     def _shift_up(self, first: int, count: int) -> None:
         end = self.bottom + 1
         count = min(count, end - first)
-        self.lines[first:end] = self.lines[first + count : end] + self._new_lines(count, self._blank)
+        self.lines[first:end] = self.lines[first + count : end] + self._new_lines(
+            count, self._blank
+        )
         self._end_wrap_above(first)
 
     def _shift_down(self, first: int, count: int) -> None:
         end = self.bottom + 1
         count = min(count, end - first)
-        self.lines[first:end] = self._new_lines(count, self._blank) + self.lines[first : end - count]
+        self.lines[first:end] = (
+            self._new_lines(count, self._blank) + self.lines[first : end - count]
+        )
         self._end_wrap_above(first)
         self._end_wrap_above(end)
 
@@ -312,7 +318,10 @@ class Grid:
     def switch_screen(self, alternate: bool) -> None:
         if alternate != self.on_alternate:
             self.on_alternate = alternate
-            self.lines, self._hidden_lines = self._hidden_lines or self._new_lines(self.rows, PLAIN), self.lines
+            self.lines, self._hidden_lines = (
+                self._hidden_lines or self._new_lines(self.rows, PLAIN),
+                self.lines,
+            )
 
     def resize(self, columns: int, rows: int) -> None:
         """As in xterm, text is cut and not wrapped again, and the cursor's row stays in view."""
@@ -326,7 +335,9 @@ class Grid:
         self.top, self.bottom = 0, rows - 1
         self.row -= self._fit(self.lines, self.on_alternate, self.row)
         if self._hidden_lines:
-            self._fit(self._hidden_lines, not self.on_alternate, self._saved[not self.on_alternate].row)
+            self._fit(
+                self._hidden_lines, not self.on_alternate, self._saved[not self.on_alternate].row
+            )
 
     def _fit(self, lines: list[Line], alternate: bool, cursor_row: int) -> int:
         """Returns how many rows went off the top."""

@@ -7,21 +7,47 @@ from mockrun.vt.modes import InputModes
 
 # xterm sends one more than the sum of these.
 _SHIFT, _ALT, _CTRL = 1, 2, 4
-_MODIFIERS = {"ctrl": _CTRL, "alt": _ALT, "shift": _SHIFT, "control": _CTRL, "meta": _ALT, "option": _ALT}
+_MODIFIERS = {
+    "ctrl": _CTRL,
+    "alt": _ALT,
+    "shift": _SHIFT,
+    "control": _CTRL,
+    "meta": _ALT,
+    "option": _ALT,
+}
 
 _CHARACTER_KEYS = {"enter": "\r", "tab": "\t", "escape": "\x1b", "space": " ", "backspace": "\x7f"}
 _CURSOR_KEYS = {"up": "A", "down": "B", "right": "C", "left": "D", "home": "H", "end": "F"}
 _LETTERED_KEYS = _CURSOR_KEYS | {"f1": "P", "f2": "Q", "f3": "R", "f4": "S"}
 _NUMBERED_KEYS = {"insert": 2, "delete": 3, "pageup": 5, "pagedown": 6}
-_NUMBERED_KEYS |= {"f5": 15, "f6": 17, "f7": 18, "f8": 19, "f9": 20, "f10": 21, "f11": 23, "f12": 24}
+_NUMBERED_KEYS |= {
+    "f5": 15,
+    "f6": 17,
+    "f7": 18,
+    "f8": 19,
+    "f9": 20,
+    "f10": 21,
+    "f11": 23,
+    "f12": 24,
+}
 # As terminfo's xterm-256color has them.
 _SHIFTED_FUNCTION_KEYS = {f"f{number + 12}": f"f{number}" for number in range(1, 13)}
 
 KEY_NAMES = (*_CHARACTER_KEYS, *_LETTERED_KEYS, *_NUMBERED_KEYS, *_SHIFTED_FUNCTION_KEYS)
 
-_ALIASES = {"return": "enter", "esc": "escape", "spacebar": "space", "del": "delete", "ins": "insert"}
+_ALIASES = {
+    "return": "enter",
+    "esc": "escape",
+    "spacebar": "space",
+    "del": "delete",
+    "ins": "insert",
+}
 _ALIASES |= {"pgup": "pageup", "pgdn": "pagedown", "pgdown": "pagedown", "plus": "+", "minus": "-"}
-_ALIASES |= {alias: key for key in ("up", "down", "left", "right") for alias in (f"arrow{key}", f"{key}arrow")}
+_ALIASES |= {
+    alias: key
+    for key in ("up", "down", "left", "right")
+    for alias in (f"arrow{key}", f"{key}arrow")
+}
 
 _WITH_CTRL = {chr(code + 0x40).lower(): chr(code) for code in range(0x20)}
 _WITH_CTRL |= dict(zip("2345678/-?", "\x00\x1b\x1c\x1d\x1e\x1f\x7f\x1f\x1f\x7f", strict=True))
@@ -66,7 +92,9 @@ def encode_paste(text: str, modes: InputModes) -> bytes:
     if not modes.bracketed_paste:
         return typed.encode()
     if _PASTE_END in typed:
-        raise ValueError('The text holds "\\e[201~", which would end the paste early. Send it with "write" instead.')
+        raise ValueError(
+            'The text holds "\\e[201~", which would end the paste early. Send it with "write" instead.'
+        )
     return (_PASTE_START + typed + _PASTE_END).encode()
 
 
@@ -88,7 +116,9 @@ def _parse(name: str) -> tuple[int, str]:
     """The sum of the modifiers, and one of KEY_NAMES or a single character."""
     key = name.strip() or name
     modifiers = 0
-    while (held := re.fullmatch(r"([A-Za-z]+)\s*[+-]\s*(.+)", key)) and held[1].lower() in _MODIFIERS:
+    while (held := re.fullmatch(r"([A-Za-z]+)\s*[+-]\s*(.+)", key)) and held[
+        1
+    ].lower() in _MODIFIERS:
         modifiers |= _MODIFIERS[held[1].lower()]
         key = held[2]
     if len(key) == 1:
@@ -105,18 +135,26 @@ def _parse(name: str) -> tuple[int, str]:
 def _character(name: str, key: str, modifiers: int) -> str:
     if modifiers & _CTRL:
         if modifiers & _SHIFT:
-            raise ValueError(f'A terminal cannot send "{name}": with ctrl, it has no way to say that shift is held.')
+            raise ValueError(
+                f'A terminal cannot send "{name}": with ctrl, it has no way to say that shift is held.'
+            )
         if key not in _WITH_CTRL:
-            raise ValueError(f'A terminal cannot send "{name}": it has no code for ctrl with "{key}".')
+            raise ValueError(
+                f'A terminal cannot send "{name}": it has no code for ctrl with "{key}".'
+            )
         return _WITH_CTRL[key]
     if not modifiers & _SHIFT:
         return _CHARACTER_KEYS.get(key, key)
     if key == "tab":
         return "\x1b[Z"
     if key in _CHARACTER_KEYS:
-        raise ValueError(f'A terminal cannot send "{name}": it sends the same for "{key}" with and without shift.')
+        raise ValueError(
+            f'A terminal cannot send "{name}": it sends the same for "{key}" with and without shift.'
+        )
     if key.upper() == key:
-        raise ValueError(f'What "{name}" types depends on the keyboard. Name the character itself, such as "!".')
+        raise ValueError(
+            f'What "{name}" types depends on the keyboard. Name the character itself, such as "!".'
+        )
     return key.upper()
 
 
@@ -128,7 +166,9 @@ def _unknown_key_message(name: str) -> str:
         return f'A terminal cannot send "{name}": its only modifiers are ctrl, alt and shift.'
     short_forms = {"c": "ctrl", "m": "alt", "a": "alt", "s": "shift"}
     guesses = [get_close_matches(short_forms.get(word, word), _MODIFIERS, n=1) for word in held]
-    guesses.append([key] if len(key) == 1 else get_close_matches(key, [*KEY_NAMES, *_ALIASES], n=1, cutoff=0.7))
+    guesses.append(
+        [key] if len(key) == 1 else get_close_matches(key, [*KEY_NAMES, *_ALIASES], n=1, cutoff=0.7)
+    )
     if all(guesses):
         return f'"{name}" is not a key. Did you mean "{"+".join(guess[0] for guess in guesses)}"?'
     return (
@@ -142,9 +182,24 @@ def _names_by_sequence() -> dict[str, str]:
     """Where several names send the same bytes, the first one below wins."""
     characters = [chr(code) for code in range(ord("!"), ord("~") + 1) if not chr(code).isupper()]
     letters = [character for character in characters if character.isalpha()]
-    plain = [*_CHARACTER_KEYS, "shift+tab", *(f"ctrl+{key}" for key in ("space", *letters, *"\\]^_"))]
-    names = plain + [f"alt+{key}" for key in (*plain, *characters, *(f"shift+{letter}" for letter in letters))]
-    for prefix in ("", "shift+", "alt+", "ctrl+", "alt+shift+", "ctrl+shift+", "ctrl+alt+", "ctrl+alt+shift+"):
+    plain = [
+        *_CHARACTER_KEYS,
+        "shift+tab",
+        *(f"ctrl+{key}" for key in ("space", *letters, *"\\]^_")),
+    ]
+    names = plain + [
+        f"alt+{key}" for key in (*plain, *characters, *(f"shift+{letter}" for letter in letters))
+    ]
+    for prefix in (
+        "",
+        "shift+",
+        "alt+",
+        "ctrl+",
+        "alt+shift+",
+        "ctrl+shift+",
+        "ctrl+alt+",
+        "ctrl+alt+shift+",
+    ):
         names += [prefix + key for key in (*_LETTERED_KEYS, *_NUMBERED_KEYS)]
     return _OTHER_TERMINALS | {
         encode_key(name, InputModes(application_cursor=application)).decode(): name

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mockrun.frame import Row, Style
+from mockrun.model.frame import Row, Style
 
 LONGEST_CELL = 16  # code points: a character and its combining marks
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any, TypeVar
 
-from mockrun.frame import Frame
+from mockrun.model.frame import Frame
 from mockrun.vt.matcher import visible
 from mockrun.vt.tokenizer import SEQUENCE
 
@@ -35,10 +35,18 @@ class Masker:
         spellings = {
             spelling
             for secret in self.secrets
-            for spelling in (secret, visible(secret), re.escape(secret), secret.replace("'", "''"), repr(secret)[1:-1])
+            for spelling in (
+                secret,
+                visible(secret),
+                re.escape(secret),
+                secret.replace("'", "''"),
+                repr(secret)[1:-1],
+            )
         }
         spellings |= {secret.replace("\\", "\\\\").replace('"', '\\"') for secret in self.secrets}
-        spellings |= {secret.encode(errors="replace").hex(" ") for secret in self.secrets if len(secret) > 1}
+        spellings |= {
+            secret.encode(errors="replace").hex(" ") for secret in self.secrets if len(secret) > 1
+        }
         self._spellings = sorted(spellings, key=len, reverse=True)
 
     def text(self, text: str) -> str:
@@ -69,7 +77,9 @@ class Masker:
                 cells[row_index][column] = "*"
                 if cells[row_index][column + 1 : column + 2] == [""]:
                     cells[row_index][column + 1] = "*"
-        rows = tuple(row._replace(cells=tuple(masked)) for row, masked in zip(frame.rows, cells, strict=True))
+        rows = tuple(
+            row._replace(cells=tuple(masked)) for row, masked in zip(frame.rows, cells, strict=True)
+        )
         return frame._replace(rows=rows)
 
     def raw(self, data: bytes) -> bytes:
@@ -108,8 +118,14 @@ class Masker:
             items = map(self._inside, value)
             return type(value)(*items) if hasattr(value, "_fields") else tuple(items)
         if dataclasses.is_dataclass(value) and not isinstance(value, type):
-            names = (field.name for field in dataclasses.fields(value) if field.name not in _KEYWORD_FIELDS)
-            return dataclasses.replace(value, **{name: self._inside(getattr(value, name)) for name in names})
+            names = (
+                field.name
+                for field in dataclasses.fields(value)
+                if field.name not in _KEYWORD_FIELDS
+            )
+            return dataclasses.replace(
+                value, **{name: self._inside(getattr(value, name)) for name in names}
+            )
         return value
 
 
@@ -119,7 +135,11 @@ def _spread(secret: str) -> re.Pattern[bytes]:
     for character, run in groupby(secret):
         count, spelt = len(list(run)), re.escape(character.encode(errors="replace"))
         gap = rb"\0*+" if " " in (before, character) else rb"(?: ?\0++)?"
-        pattern += (gap if pattern else b"") + spelt + b"(?:%b%b){%d,%d}" % (gap, spelt, count - 1, count + 1)
+        pattern += (
+            (gap if pattern else b"")
+            + spelt
+            + b"(?:%b%b){%d,%d}" % (gap, spelt, count - 1, count + 1)
+        )
         before = character
     return re.compile(pattern)
 

@@ -39,7 +39,9 @@ class Matcher(NamedTuple):
     @property
     def may_grow(self) -> bool:
         """Whether more output could change a match that has already been found."""
-        return self.pattern is not None and bool(_MAY_GROW.search(_ESCAPE_OR_CLASS.sub("x", self.text)))
+        return self.pattern is not None and bool(
+            _MAY_GROW.search(_ESCAPE_OR_CLASS.sub("x", self.text))
+        )
 
     @property
     def may_cross_lines(self) -> bool:
@@ -69,7 +71,9 @@ def visible(text: str) -> str:
     """Control and invisible characters, spelt as YAML's escapes."""
     if text.isprintable():
         return text
-    return "".join(each if each.isprintable() else _ESCAPES.get(each) or ascii(each)[1:-1] for each in text)
+    return "".join(
+        each if each.isprintable() else _ESCAPES.get(each) or ascii(each)[1:-1] for each in text
+    )
 
 
 def quoted(text: str) -> str:

@@ -28,9 +28,13 @@ def encode_click(row: int, column: int, button: str, modes: InputModes) -> bytes
 
 def encode_scroll(row: int, column: int, direction: str, modes: InputModes) -> bytes:
     if direction not in _WHEEL:
-        raise ValueError(f'"{direction}" is not a direction to scroll in. Use up, down, left or right.')
+        raise ValueError(
+            f'"{direction}" is not a direction to scroll in. Use up, down, left or right.'
+        )
     if modes.mouse == MOUSE_X10:
-        raise ValueError("The program asked for mouse clicks only, so a terminal would not send it the wheel.")
+        raise ValueError(
+            "The program asked for mouse clicks only, so a terminal would not send it the wheel."
+        )
     return _report(_WHEEL[direction], row, column, modes)
 
 
@@ -48,7 +52,9 @@ def _report(button: int, row: int, column: int, modes: InputModes, released: boo
     code = _OFFSET + (_ANY_BUTTON_RELEASED if released else button)
     if encoding == MOUSE_URXVT:
         return f"\x1b[{code};{column};{row}M".encode()
-    codec, farthest = ("utf-8", 0x7FF - _OFFSET) if encoding == MOUSE_UTF8 else ("latin-1", 0xFF - _OFFSET)
+    codec, farthest = (
+        ("utf-8", 0x7FF - _OFFSET) if encoding == MOUSE_UTF8 else ("latin-1", 0xFF - _OFFSET)
+    )
     if max(row, column) > farthest:
         raise ValueError(
             f"The mouse cannot reach row {row}, column {column}: the program chose a mouse encoding that "

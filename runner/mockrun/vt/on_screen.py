@@ -1,16 +1,16 @@
-"""Finding a matcher on a screen."""
+"""Denial a matcher on a screen."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mockrun.frame import Frame, Style
+from mockrun.model.frame import Frame, Style
 from mockrun.vt.matcher import Matcher
 
 Cell = tuple[int, int]  # row and column, from 0
 
 
-class Sighting(NamedTuple):
+class ScreenMatch(NamedTuple):
     cells: tuple[Cell, ...]
     captures: dict[str, str]
 
@@ -20,7 +20,7 @@ class Sighting(NamedTuple):
         return [frame.rows[row].styles[column] for row, column in inked or self.cells]
 
 
-def sightings(frame: Frame, matcher: Matcher, row: int | None = None) -> Iterator[Sighting]:
+def screen_matches(frame: Frame, matcher: Matcher, row: int | None = None) -> Iterator[ScreenMatch]:
     """A screen is read three ways: by its rows, with wrapped rows joined, and with the blanks after each row."""
     rows = range(len(frame.rows)) if row is None else range(row, min(row + 1, len(frame.rows)))
     literal = matcher.data.decode(errors="replace") if matcher.data else matcher.text
@@ -42,7 +42,7 @@ def sightings(frame: Frame, matcher: Matcher, row: int | None = None) -> Iterato
             spans = [(*found.span(), found.groupdict("")) for found in matches]
         places = _places(frame, rows, lines) if spans else []
         for start, end, captures in spans:
-            yield Sighting(tuple(cell for cell in places[start:end] if cell), captures)
+            yield ScreenMatch(tuple(cell for cell in places[start:end] if cell), captures)
 
 
 def _line(frame: Frame, index: int, joins_wrapped: bool, keeps_blanks: bool) -> str:
@@ -56,7 +56,9 @@ def _places(frame: Frame, rows: range, lines: list[str]) -> list[Cell | None]:
     """The cell of each character of the joined lines."""
     places: list[Cell | None] = []
     for index, line in zip(rows, lines, strict=True):
-        cells: list[Cell] = [(index, column) for column, cell in enumerate(frame.rows[index].cells) for _ in cell]
+        cells: list[Cell] = [
+            (index, column) for column, cell in enumerate(frame.rows[index].cells) for _ in cell
+        ]
         places += cells[: len(line.removesuffix("\n"))]
         if line.endswith("\n"):
             places.append(None)

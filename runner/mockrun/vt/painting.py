@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from mockrun.frame import Color, Row, Style
+from mockrun.model.frame import Color, Row, Style
 
 _RICH_ATTRIBUTES = {"hidden": "conceal"}
 
 
 def runs(row: Row, width: int | None = None) -> Iterator[tuple[str, Style]]:
-    for style, cells in groupby(zip(row.cells[:width], row.styles, strict=False), key=lambda pair: pair[1]):
+    for style, cells in groupby(
+        zip(row.cells[:width], row.styles, strict=False), key=lambda pair: pair[1]
+    ):
         yield "".join(cell for cell, _ in cells), style
 
 
@@ -25,7 +27,9 @@ def inked_width(row: Row) -> int:
 def rich_style(style: Style) -> str:
     """In the words of rich's style definitions."""
     words = [
-        _RICH_ATTRIBUTES.get(name, name) for name, value in zip(style._fields, style, strict=True) if value is True
+        _RICH_ATTRIBUTES.get(name, name)
+        for name, value in zip(style._fields, style, strict=True)
+        if value is True
     ]
     if style.color is not None:
         words.append(_rich_color(style.color))

@@ -2,7 +2,7 @@
 
 import re
 
-from mockrun.frame import Color, Style
+from mockrun.model.frame import Color, Style
 from mockrun.vt.colors import Rgb, rgb
 from mockrun.vt.grid import Grid
 from mockrun.vt.modes import CELL_HEIGHT, CELL_WIDTH
@@ -53,7 +53,9 @@ def report_setting(grid: Grid, request: bytes) -> str:
 
 def _sgr_parameters(style: Style) -> str:
     codes = "".join(f";{code}" for code, field in ATTRIBUTES.items() if getattr(style, field))
-    return "0" + codes + _color_parameters(30, style.color) + _color_parameters(40, style.background)
+    return (
+        "0" + codes + _color_parameters(30, style.color) + _color_parameters(40, style.background)
+    )
 
 
 def _color_parameters(base: int, color: Color) -> str:
@@ -81,7 +83,9 @@ class Palette:
                 if (index := _palette_index(digits)) is None:
                     continue
                 if value == b"?":
-                    answers.append(f"4;{index};{_format(rgb(self._numbered.get(index, index), (0, 0, 0)))}")
+                    answers.append(
+                        f"4;{index};{_format(rgb(self._numbered.get(index, index), (0, 0, 0)))}"
+                    )
                 elif color := _parse(value):
                     self._numbered[index] = color
         elif command in self._defaults:
@@ -92,7 +96,11 @@ class Palette:
                 elif color := _parse(value):
                     self._defaults[which] = color
         elif command == 104:
-            kept = self._numbered.keys() - set(map(_palette_index, arguments)) if any(arguments) else set()
+            kept = (
+                self._numbered.keys() - set(map(_palette_index, arguments))
+                if any(arguments)
+                else set()
+            )
             self._numbered = {index: self._numbered[index] for index in kept}
         elif command - 100 in self._defaults:
             self._defaults[command - 100] = _DEFAULT_COLORS[command - 100]
@@ -112,5 +120,7 @@ def _parse(value: bytes) -> Rgb | None:
     found = found or re.fullmatch(rb"(?i)#([0-9a-f]{2})([0-9a-f]{2})([0-9a-f]{2})", value)
     if not found:
         return None
-    red, green, blue = (round(int(level, 16) * 255 / (16 ** len(level) - 1)) for level in found.groups())
+    red, green, blue = (
+        round(int(level, 16) * 255 / (16 ** len(level) - 1)) for level in found.groups()
+    )
     return red, green, blue

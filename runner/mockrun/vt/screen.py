@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from mockrun.frame import Frame
+from mockrun.model.frame import Frame
 from mockrun.vt import modes, queries
 from mockrun.vt.characters import ASCII, CHARSETS
 from mockrun.vt.fast_forward import STRETCH_SEQUENCE, end_of_stretch, fast_forward
@@ -88,7 +88,9 @@ def _parse_csi(body: bytes, final: bytes) -> tuple[bytes, tuple[int, ...]]:
     if not parts or (b":" in body and final != b"m"):
         return b"", (0,)
     prefix, parameters, intermediates = parts.groups()
-    return prefix + intermediates + final, tuple(map(number, parameters.replace(b":", b";").split(b";")))
+    return prefix + intermediates + final, tuple(
+        map(number, parameters.replace(b":", b";").split(b";"))
+    )
 
 
 class Screen:
@@ -267,7 +269,9 @@ class Screen:
                 self._switch_screen(mode, enabled)
             case _ if mode in modes.MOUSE_TRACKING:
                 self.modes = self.modes._replace(mouse=mode if enabled else 0)
-            case _ if mode in modes.MOUSE_ENCODINGS and (enabled or mode == self.modes.mouse_encoding):
+            case _ if mode in modes.MOUSE_ENCODINGS and (
+                enabled or mode == self.modes.mouse_encoding
+            ):
                 self.modes = self.modes._replace(mouse_encoding=mode if enabled else 0)
 
     def _switch_screen(self, mode: int, alternate: bool) -> None:
@@ -304,7 +308,9 @@ class Screen:
         selection, separator, payload = argument.partition(b";")
         if payload == b"?":
             # An empty answer, so that the program does not wait for one.
-            self._replies.append(f"\x1b]52;{selection.decode() if selection.isalnum() else 'c'};{terminator}")
+            self._replies.append(
+                f"\x1b]52;{selection.decode() if selection.isalnum() else 'c'};{terminator}"
+            )
         elif separator:
             unpadded = payload.rstrip(b"=")
             try:

@@ -20,7 +20,7 @@ class Position(NamedTuple):
     previous: str = ""  # the character before it, so that `^` means the start of a line
 
 
-class Found(NamedTuple):
+class StreamMatch(NamedTuple):
     end: Position
     captures: dict[str, str]
     settled: bool  # no further output could change it
@@ -43,7 +43,9 @@ class _Block(NamedTuple):
             as_printed = shown.replace("\n", "\r\n").encode()
             if shown and data.startswith(as_printed):
                 return Position(self.start.offset + len(as_printed), view, shown[-1])
-        return self.after(bisect_left(range(len(data)), count, key=lambda size: len(view.read(data[:size])[0])))
+        return self.after(
+            bisect_left(range(len(data)), count, key=lambda size: len(view.read(data[:size])[0]))
+        )
 
 
 class Search:
@@ -55,7 +57,7 @@ class Search:
         self.may_have_missed = False  # text was dropped that a regex might have needed
         self._blocks: deque[_Block] = deque()
         self._characters = self._bytes = self._unscanned = 0
-        self._found: Found | None = None
+        self._found: StreamMatch | None = None
 
     @property
     def passed(self) -> Position:
@@ -81,19 +83,28 @@ class Search:
     def _worth_reading(self, data: bytes) -> bytes:
         """Of plain output that lacks a one-line text, only the ends can be part of a match. That makes floods cheap."""
         wanted = self.matcher.text
-        if self.matcher.kind != "text" or len(data) < 4 * len(wanted) or "\n" in wanted or self.end.view.unfinished:
+        if (
+            self.matcher.kind != "text"
+            or len(data) < 4 * len(wanted)
+            or "\n" in wanted
+            or self.end.view.unfinished
+        ):
             return data
         if not is_plain(data) or wanted.encode(errors="replace") in data:
             return data
         return data[: len(wanted)] + b"\n" + data[-len(wanted) :]
 
-    def result(self, thorough: bool, complete: bool = False) -> Found | None:
+    def result(self, thorough: bool, complete: bool = False) -> StreamMatch | None:
         """Unless `thorough`, a long regex window is scanned only when it has doubled. `complete`: no more will come."""
         if self.matcher.kind in ("empty", "not empty"):
             return self._emptiness(complete)
         if self.matcher.kind == "equals":
             return self._whole(complete)
-        cheap = self.matcher.pattern is None or self._bytes < _ALWAYS_RESCAN or 2 * self._unscanned >= self._bytes
+        cheap = (
+            self.matcher.pattern is None
+            or self._bytes < _ALWAYS_RESCAN
+            or 2 * self._unscanned >= self._bytes
+        )
         if (self._unscanned and (thorough or cheap)) or (complete and not self._found):
             self._unscanned = 0
             if self.matcher.pattern:
@@ -102,21 +113,27 @@ class Search:
                 self._found = self._text() if self.matcher.kind == "text" else self._exact_bytes()
         return self._found
 
-    def _emptiness(self, complete: bool) -> Found | None:
+    def _emptiness(self, complete: bool) -> StreamMatch | None:
         self._blocks.clear()
         self._unscanned = 0
-        holds = self._bytes > 0 if self.matcher.kind == "not empty" else complete and not self._bytes
-        return Found(self.end, {}, True) if holds else None
+        holds = (
+            self._bytes > 0 if self.matcher.kind == "not empty" else complete and not self._bytes
+        )
+        return StreamMatch(self.end, {}, True) if holds else None
 
-    def _whole(self, complete: bool) -> Found | None:
+    def _whole(self, complete: bool) -> StreamMatch | None:
         self._unscanned = 0
         if self._characters > len(self.matcher.text):
             self._keep(characters=0, size=0)
             self._characters = len(self.matcher.text) + 1
             return None
-        return Found(self.end, {}, True) if complete and self._joined() == self.matcher.text else None
+        return (
+            StreamMatch(self.end, {}, True)
+            if complete and self._joined() == self.matcher.text
+            else None
+        )
 
-    def _exact_bytes(self) -> Found | None:
+    def _exact_bytes(self) -> StreamMatch | None:
         wanted = self.matcher.data
         index = b"".join(block.data for block in self._blocks).find(wanted)
         if index < 0:
@@ -124,17 +141,17 @@ class Search:
             return None
         end = self.passed.offset + index + len(wanted)
         block = next(block for block in self._blocks if end <= block.start.offset + len(block.data))
-        return Found(block.after(end - block.start.offset), {}, True)
+        return StreamMatch(block.after(end - block.start.offset), {}, True)
 
-    def _text(self) -> Found | None:
+    def _text(self) -> StreamMatch | None:
         wanted = self.matcher.text
         index = self._joined().find(wanted)
         if index < 0:
             self._keep(characters=len(wanted), size=0)
             return None
-        return Found(self._after_characters(index + len(wanted)), {}, True)
+        return StreamMatch(self._after_characters(index + len(wanted)), {}, True)
 
-    def _regex(self, pattern: re.Pattern[str]) -> Found | None:
+    def _regex(self, pattern: re.Pattern[str]) -> StreamMatch | None:
         before = self.passed.previous
         text = before + self._joined()
         text, skipped, found = self._first_match(pattern, text, len(before))
@@ -142,20 +159,30 @@ class Search:
         if found is None:
             needed = self._characters if crosses else len(text) - text.rfind("\n")
             if min(needed, self._characters) > REGEX_REACH:
-                self.may_have_missed |= self.matcher.may_run_over_any_text if crosses else self.matcher.may_grow
+                self.may_have_missed |= (
+                    self.matcher.may_run_over_any_text if crosses else self.matcher.may_grow
+                )
             self._keep(characters=min(needed, REGEX_REACH), size=0)
             return None
         line_is_complete = not crosses and text.find("\n", found.end()) >= 0
         settled = line_is_complete or not self.matcher.may_grow or self._bytes > 4 * REGEX_REACH
-        return Found(self._after_characters(skipped + found.end() - len(before)), found.groupdict(""), settled)
+        return StreamMatch(
+            self._after_characters(skipped + found.end() - len(before)),
+            found.groupdict(""),
+            settled,
+        )
 
-    def _first_match(self, pattern: re.Pattern[str], text: str, start: int) -> tuple[str, int, re.Match[str] | None]:
+    def _first_match(
+        self, pattern: re.Pattern[str], text: str, start: int
+    ) -> tuple[str, int, re.Match[str] | None]:
         """The text that the match is in, how much was cut from its start, and the match."""
         found = search_lines(pattern, text, start)
         for block in self._blocks if "^" in pattern.pattern else ():
             if found and found.start() <= start:
                 break
-            is_unmarked_start = block.text and block.start.previous == "\n" and text[start - 1 : start] != "\n"
+            is_unmarked_start = (
+                block.text and block.start.previous == "\n" and text[start - 1 : start] != "\n"
+            )
             if is_unmarked_start and (from_here := pattern.match(text[start:])):
                 return from_here.string, start, from_here
             start += len(block.text)
@@ -175,7 +202,9 @@ class Search:
         """Drop the blocks that lie wholly before the last `characters` characters and `size` bytes."""
         blocks = self._blocks
         if not size and blocks and not blocks[-1].text:
-            self._bytes -= len(blocks.pop().data)  # only escape sequences: an endless run of them must not pile up
+            self._bytes -= len(
+                blocks.pop().data
+            )  # only escape sequences: an endless run of them must not pile up
         while (
             blocks
             and self._characters - len(blocks[0].text) >= characters

@@ -8,12 +8,21 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from mockrun.frame import Color, Style
+from mockrun.model.frame import Color, Style
 
 PLAIN = Style()
 LARGEST_NUMBER = 65535
 
-ATTRIBUTES = {1: "bold", 2: "dim", 3: "italic", 4: "underline", 5: "blink", 7: "reverse", 8: "hidden", 9: "strike"}
+ATTRIBUTES = {
+    1: "bold",
+    2: "dim",
+    3: "italic",
+    4: "underline",
+    5: "blink",
+    7: "reverse",
+    8: "hidden",
+    9: "strike",
+}
 _CHANGES: dict[int, dict[str, Any]] = {
     0: PLAIN._asdict(),
     **{code: {field: True} for code, field in ATTRIBUTES.items()},

@@ -36,7 +36,11 @@ class TextView(NamedTuple):
             data = data.lstrip(b"\r").removeprefix(b"\n")
         if b"\r" in data:
             without = data.replace(b"\r", b"")
-            data = without if len(data) - len(without) == data.count(b"\r\n") else _LINE_ENDING.sub(b"\n", data)
+            data = (
+                without
+                if len(data) - len(without) == data.count(b"\r\n")
+                else _LINE_ENDING.sub(b"\n", data)
+            )
         return data.decode(), TextView(unfinished, after_cr)
 
 
@@ -49,12 +53,16 @@ def is_plain(data: bytes) -> bool:
 
 
 def _has_any(data: bytes, wanted: bytes) -> bool:
-    return any(byte in data for byte in wanted)  # one memchr each is far faster than a regex or a translation
+    return any(
+        byte in data for byte in wanted
+    )  # one memchr each is far faster than a regex or a translation
 
 
 def _seen_as(sequence: re.Match[bytes]) -> bytes:
     """ConPTY draws spaces as moves to the right. Any other sequence leaves a NUL, which is dropped later."""
-    if sequence["csi_final"] == b"C" and ((count := sequence["csi"]) == b"" or (count.isdigit() and len(count) < 9)):
+    if sequence["csi_final"] == b"C" and (
+        (count := sequence["csi"]) == b"" or (count.isdigit() and len(count) < 9)
+    ):
         return b" " * min(max(int(count or 1), 1), _WIDEST_MOVE)
     return b"\0"
 

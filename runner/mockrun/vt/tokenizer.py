@@ -24,7 +24,9 @@ SEQUENCE = re.compile(
     rb")"
 )
 _ENDINGS = ("csi_final", "osc_end", "string_end", "escape_final")
-PARTIAL_CHARACTER = re.compile(rb"(?:[\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})\Z")
+PARTIAL_CHARACTER = re.compile(
+    rb"(?:[\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})\Z"
+)
 
 
 def split_complete(data: bytes) -> tuple[bytes, bytes]:

@@ -28,7 +28,14 @@ _buffer = ctypes.create_string_buffer(_PATH_MAX)
 _ours, _theirs = _Span(ctypes.addressof(_buffer), _PATH_MAX), _Span()
 _ours_pointer, _theirs_pointer = ctypes.pointer(_ours), ctypes.pointer(_theirs)
 _read_memory = kernel.libc.process_vm_readv
-_read_memory.argtypes = (ctypes.c_int, ctypes.c_void_p, ctypes.c_ulong, ctypes.c_void_p, ctypes.c_ulong, ctypes.c_ulong)
+_read_memory.argtypes = (
+    ctypes.c_int,
+    ctypes.c_void_p,
+    ctypes.c_ulong,
+    ctypes.c_void_p,
+    ctypes.c_ulong,
+    ctypes.c_ulong,
+)
 
 
 def _read(thread: int, address: int, size: int) -> bytes:
@@ -73,10 +80,14 @@ def attempts(call: Call, thread: int, arguments: tuple[int, ...]) -> Iterator[At
                 return  # it opens nothing: like stat, it never counts
             follows = not flags & os.O_NOFOLLOW and ~flags & (os.O_CREAT | os.O_EXCL) != 0
             if flags & _WRITING:
-                argument = PathArgument("write to", argument.path, argument.folder, follows, None, "write")
+                argument = PathArgument(
+                    "write to", argument.path, argument.folder, follows, None, "write"
+                )
             else:
                 action = "list" if flags & os.O_DIRECTORY else "read"
-                argument = PathArgument(action, argument.path, argument.folder, follows, None, "read")
+                argument = PathArgument(
+                    action, argument.path, argument.folder, follows, None, "read"
+                )
         if call.special in ("address", "message"):
             named = _socket_path(call, thread, arguments)
         else:
@@ -85,22 +96,32 @@ def attempts(call: Call, thread: int, arguments: tuple[int, ...]) -> Iterator[At
             continue
         start = ""
         if not named.startswith("/"):
-            folder = calls.AT_FDCWD if argument.folder is None else _signed(arguments[argument.folder])
-            base = f"/proc/{thread}/cwd" if folder == calls.AT_FDCWD else f"/proc/{thread}/fd/{folder}"
+            folder = (
+                calls.AT_FDCWD if argument.folder is None else _signed(arguments[argument.folder])
+            )
+            base = (
+                f"/proc/{thread}/cwd" if folder == calls.AT_FDCWD else f"/proc/{thread}/fd/{folder}"
+            )
             start = os.readlink(base)
             if _NOT_A_FILE.match(start):
                 continue
         reversed_by = calls.AT_SYMLINK_NOFOLLOW if argument.follows else calls.AT_SYMLINK_FOLLOW
         is_reversed = argument.flags is not None and bool(arguments[argument.flags] & reversed_by)
         if path := resolve(start.rstrip("/"), named, thread, argument.follows != is_reversed):
-            yield Attempt(argument.kind, argument.action, path, os.path.normpath(os.path.join(start, named)))
+            yield Attempt(
+                argument.kind, argument.action, path, os.path.normpath(os.path.join(start, named))
+            )
 
 
 def _named_path(argument: PathArgument, thread: int, arguments: tuple[int, ...]) -> str | None:
     """An empty path stands for the descriptor itself."""
     address = 0 if argument.path is None else arguments[argument.path]
     named = _read_path(thread, address) if address else ""
-    takes_empty = argument.path is None or argument.flags is not None or (not address and argument.folder is not None)
+    takes_empty = (
+        argument.path is None
+        or argument.flags is not None
+        or (not address and argument.folder is not None)
+    )
     return named if named or takes_empty else None
 
 

@@ -35,12 +35,18 @@ class Call(NamedTuple):
         return self.x86_64 if machine == "x86_64" else self.aarch64
 
 
-def _path(action: str, path: int = 0, follows: bool = False, kind: Kind = "change") -> tuple[PathArgument]:
+def _path(
+    action: str, path: int = 0, follows: bool = False, kind: Kind = "change"
+) -> tuple[PathArgument]:
     return (PathArgument(action, path, None, follows, None, kind),)
 
 
 def _at(
-    action: str, folder: int = 0, follows: bool = False, flags: int | None = None, kind: Kind = "change"
+    action: str,
+    folder: int = 0,
+    follows: bool = False,
+    flags: int | None = None,
+    kind: Kind = "change",
 ) -> tuple[PathArgument]:
     return (PathArgument(action, folder + 1, folder, follows, flags, kind),)
 

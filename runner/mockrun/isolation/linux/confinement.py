@@ -10,8 +10,16 @@ from mockrun.isolation.enforcement import Confinement, Enforcement
 from mockrun.isolation.linux import kernel, landlock, seccomp
 from mockrun.isolation.linux.watcher import Watcher
 from mockrun.isolation.paths import is_within, parents
-from mockrun.isolation.policy import CANARY, DEVICES, NAME_SERVICES, SHARED_MEMORY, SYSTEM_FOLDERS, Finding, Policy
-from mockrun.problem import Unsafe
+from mockrun.isolation.policy import (
+    CANARY,
+    DEVICES,
+    NAME_SERVICES,
+    SHARED_MEMORY,
+    SYSTEM_FOLDERS,
+    Denial,
+    Policy,
+)
+from mockrun.model.problem import Unsafe
 
 assert sys.platform == "linux"
 
@@ -41,11 +49,15 @@ class LinuxConfinement(Confinement):
                 listener = seccomp.install()
                 hand_over(listener, seccomp.HANDOVER_FLAGS)
                 os.close(listener)
-                expect_denial(lambda: os.utime(CANARY))  # Landlock does not see this call: only the watcher denies it
+                expect_denial(
+                    lambda: os.utime(CANARY)
+                )  # Landlock does not see this call: only the watcher denies it
         except OSError as error:
-            raise Unsafe(f"The program could not be confined ({error.strerror}), so it was not started.") from error
+            raise Unsafe(
+                f"The program could not be confined ({error.strerror}), so it was not started."
+            ) from error
 
-    def watch(self, listener: int, tell: Callable[[Finding], None]) -> Watcher:
+    def watch(self, listener: int, tell: Callable[[Denial], None]) -> Watcher:
         return Watcher(listener, self._policy, tell, has_landlock=bool(self._ruleset))
 
     def close(self) -> None:
@@ -85,7 +97,11 @@ def _ruleset(policy: Policy, abi: int) -> landlock.Ruleset:
         (_WRITE, (SHARED_MEMORY, *policy.writable)),
     ):
         for path in paths:
-            holes = [home for home in policy.real_home if home != path] if path in above_a_home else None
+            holes = (
+                [home for home in policy.real_home if home != path]
+                if path in above_a_home
+                else None
+            )
             for part in _around(path, holes) if holes else (path,):
                 ruleset.allow(part, rights)
     return ruleset

@@ -24,7 +24,11 @@ class _CapabilityHeader(ctypes.Structure):
 
 
 class _CapabilitySets(ctypes.Structure):
-    _fields_ = (("effective", ctypes.c_uint32), ("permitted", ctypes.c_uint32), ("inheritable", ctypes.c_uint32))
+    _fields_ = (
+        ("effective", ctypes.c_uint32),
+        ("permitted", ctypes.c_uint32),
+        ("inheritable", ctypes.c_uint32),
+    )
 
 
 _NO_CAPABILITIES = (_CapabilitySets * 2)()
@@ -38,7 +42,9 @@ def checked(result: int) -> int:
 
 
 def syscall(number: int, *arguments: object) -> int:
-    widened = [ctypes.c_long(each) if isinstance(each, int) else each for each in (number, *arguments)]
+    widened = [
+        ctypes.c_long(each) if isinstance(each, int) else each for each in (number, *arguments)
+    ]
     return checked(libc.syscall(*widened))
 
 
@@ -49,4 +55,6 @@ def prctl(option: int, value: int) -> None:
 def give_up_privileges() -> None:
     """With no_new_privs set, not even root's programs get capabilities back when they start."""
     prctl(PR_SET_NO_NEW_PRIVS, 1)
-    checked(_capset(ctypes.byref(_CapabilityHeader(_LINUX_CAPABILITY_VERSION_3, 0)), _NO_CAPABILITIES))
+    checked(
+        _capset(ctypes.byref(_CapabilityHeader(_LINUX_CAPABILITY_VERSION_3, 0)), _NO_CAPABILITIES)
+    )

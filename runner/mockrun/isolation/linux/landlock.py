@@ -25,7 +25,11 @@ _FILE_RIGHTS = EXECUTE | WRITE_FILE | READ_FILE | TRUNCATE | RESOLVE_UNIX
 
 
 class _RulesetAttributes(ctypes.Structure):
-    _fields_ = (("access_fs", ctypes.c_uint64), ("access_net", ctypes.c_uint64), ("scoped", ctypes.c_uint64))
+    _fields_ = (
+        ("access_fs", ctypes.c_uint64),
+        ("access_net", ctypes.c_uint64),
+        ("scoped", ctypes.c_uint64),
+    )
 
 
 class _PathBeneath(ctypes.Structure):
@@ -47,7 +51,9 @@ class Ruleset:
     def __init__(self, handled: int, scoped: int = 0) -> None:
         self.handled = handled
         attributes = _RulesetAttributes(handled, 0, scoped)
-        self.descriptor = kernel.syscall(_CREATE_RULESET, ctypes.byref(attributes), ctypes.sizeof(attributes), 0)
+        self.descriptor = kernel.syscall(
+            _CREATE_RULESET, ctypes.byref(attributes), ctypes.sizeof(attributes), 0
+        )
 
     def allow(self, path: str, rights: int) -> None:
         """An absent path gets no rule, and neither does a link: its target may lie anywhere."""
@@ -60,7 +66,9 @@ class Ruleset:
             rights &= self.handled if stat.S_ISDIR(mode) else self.handled & _FILE_RIGHTS
             if rights and not stat.S_ISLNK(mode):
                 rule = _PathBeneath(rights, descriptor)
-                kernel.syscall(_ADD_RULE, self.descriptor, _RULE_PATH_BENEATH, ctypes.byref(rule), 0)
+                kernel.syscall(
+                    _ADD_RULE, self.descriptor, _RULE_PATH_BENEATH, ctypes.byref(rule), 0
+                )
         finally:
             os.close(descriptor)
 

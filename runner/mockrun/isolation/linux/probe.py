@@ -11,7 +11,7 @@ from mockrun.isolation.enforcement import Enforcement
 from mockrun.isolation.linux import kernel, landlock, seccomp
 from mockrun.isolation.linux.attempts import can_read_memory
 from mockrun.isolation.linux.confinement import expect_denial, list_the_top_folder
-from mockrun.problem import Unsafe
+from mockrun.model.problem import Unsafe
 
 assert sys.platform == "linux"
 
@@ -33,7 +33,9 @@ def probe() -> Enforcement:
     return Enforcement(
         landlock=abi,
         watched=not no_watcher,
-        gaps=tuple(f"{name} is not available: {reason}." for name, reason in gaps.items() if reason),
+        gaps=tuple(
+            f"{name} is not available: {reason}." for name, reason in gaps.items() if reason
+        ),
     )
 
 

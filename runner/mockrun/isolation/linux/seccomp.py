@@ -66,7 +66,11 @@ def instructions(machine: str) -> list[Instruction]:
         # A process that is not dumpable would hide its paths from the watcher, so the request has no effect.
         "prctl": _when(_argument(0), kernel.PR_SET_DUMPABLE, _give(_ERRNO)) + allow,
     }
-    program: list[Instruction] = [(_LOAD, 0, 0, _ARCH), (_JUMP_IF_EQUAL, 1, 0, AUDIT_ARCHES[machine]), *notify]
+    program: list[Instruction] = [
+        (_LOAD, 0, 0, _ARCH),
+        (_JUMP_IF_EQUAL, 1, 0, AUDIT_ARCHES[machine]),
+        *notify,
+    ]
     program += [(_LOAD, 0, 0, _NUMBER), (_JUMP_IF_AT_LEAST, 0, 1, X32_CALLS), *notify]
     for call in (*calls.CALLS, calls.PRCTL, calls.IO_URING_SETUP):
         if (number := call.number(machine)) is not None:
@@ -77,7 +81,9 @@ def instructions(machine: str) -> list[Instruction]:
 @functools.cache
 def compiled() -> _Program:
     if kernel.MACHINE not in AUDIT_ARCHES:
-        raise OSError(errno.ENOSYS, f"the watcher does not know the system calls of {kernel.MACHINE}")
+        raise OSError(
+            errno.ENOSYS, f"the watcher does not know the system calls of {kernel.MACHINE}"
+        )
     program = instructions(kernel.MACHINE)
     return _Program(len(program), b"".join(_INSTRUCTION.pack(*each) for each in program))
 
@@ -128,7 +134,9 @@ class Listener:
         self._request(_SEND, _RESPONSE.pack(call.id, 0, -error, 0))
 
     def answer_with(self, call: Notification, descriptor: int, flags: int) -> None:
-        theirs = self._request(_ADD_DESCRIPTOR, _ADDITION.pack(call.id, 0, descriptor, 0, flags & os.O_CLOEXEC))
+        theirs = self._request(
+            _ADD_DESCRIPTOR, _ADDITION.pack(call.id, 0, descriptor, 0, flags & os.O_CLOEXEC)
+        )
         self._request(_SEND, _RESPONSE.pack(call.id, theirs, 0, 0))
 
     def _request(self, request: int, structure: bytes) -> int:

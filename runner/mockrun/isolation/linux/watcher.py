@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from mockrun.isolation.linux import calls, kernel, seccomp
 from mockrun.isolation.linux.attempts import attempts, open_flags
-from mockrun.isolation.policy import Attempt, Denial, Finding, Policy
+from mockrun.isolation.policy import Attempt, Denial, Policy, Ruling
 
 assert sys.platform == "linux"
 
@@ -17,7 +17,9 @@ _MOST_FINDINGS_OF_A_KIND = 50
 
 
 class Watcher:
-    def __init__(self, descriptor: int, policy: Policy, tell: Callable[[Finding], None], has_landlock: bool) -> None:
+    def __init__(
+        self, descriptor: int, policy: Policy, tell: Callable[[Denial], None], has_landlock: bool
+    ) -> None:
         self._listener = seccomp.Listener(descriptor)
         self._policy, self._tell, self._has_landlock = policy, tell, has_landlock
         self._told: dict[str, set[tuple[str, str]]] = {}
@@ -37,14 +39,18 @@ class Watcher:
         thread = notification.thread
         call = _CALLS.get(notification.number)
         if call is None or notification.arch != seccomp.AUDIT_ARCHES[kernel.MACHINE]:
-            foreign = Denial(errno.ENOSYS, "violation", _link(thread, "exe"))
-            return self._deny(notification, "make 32-bit system calls, which cannot be watched, in", foreign)
+            foreign = Ruling(errno.ENOSYS, "violation", _link(thread, "exe"))
+            return self._deny(
+                notification, "make 32-bit system calls, which cannot be watched, in", foreign
+            )
         try:
             attempted = list(attempts(call, thread, notification.arguments))
         except OSError as error:
             if error.errno in (errno.EACCES, errno.EPERM, errno.ENAMETOOLONG):
                 return self._answer_blind(notification, call)
-            return self._listener.fail(notification, errno.EBADF if error.errno == errno.ENOENT else errno.EFAULT)
+            return self._listener.fail(
+                notification, errno.EBADF if error.errno == errno.ENOENT else errno.EFAULT
+            )
         except OverflowError:
             return self._listener.fail(notification, errno.EFAULT)
         for attempt in attempted:
@@ -58,13 +64,19 @@ class Watcher:
         """The program's file is unreadable, which closes its memory, or its folder is too deep to name."""
         if self._has_landlock and not call.paths[0].action.startswith("change"):
             self._report(
-                notification.thread, "hide its paths", Denial(0, "note", "from the watcher")
+                notification.thread, "hide its paths", Ruling(0, "note", "from the watcher")
             )  # Landlock judges
             self._listener.proceed(notification)
         else:
-            self._deny(notification, f"call {call.name} on", Denial(errno.EACCES, "note", "a path that it hides"))
+            self._deny(
+                notification,
+                f"call {call.name} on",
+                Ruling(errno.EACCES, "note", "a path that it hides"),
+            )
 
-    def _lend_temporary_file(self, notification: seccomp.Notification, call: calls.Call, attempt: Attempt) -> bool:
+    def _lend_temporary_file(
+        self, notification: seccomp.Notification, call: calls.Call, attempt: Attempt
+    ) -> bool:
         """C's tmpfile() ignores TMPDIR. Its file has no name, so one from the scratch root serves as well."""
         if call.special != "open" or attempt.path not in ("/tmp", "/var/tmp"):
             return False
@@ -81,16 +93,20 @@ class Watcher:
             return False
         return True
 
-    def _deny(self, notification: seccomp.Notification, action: str, denial: Denial) -> None:
+    def _deny(self, notification: seccomp.Notification, action: str, denial: Ruling) -> None:
         # Told first, so that the scenario knows before it sees anything that the program does next.
         self._report(notification.thread, action, denial)
         self._listener.fail(notification, denial.error)
 
-    def _report(self, thread: int, action: str, denial: Denial) -> None:
+    def _report(self, thread: int, action: str, denial: Ruling) -> None:
         told = self._told.setdefault(denial.outcome, set())
-        if denial.outcome != "silent" and (action, denial.path) not in told and len(told) < _MOST_FINDINGS_OF_A_KIND:
+        if (
+            denial.outcome != "silent"
+            and (action, denial.path) not in told
+            and len(told) < _MOST_FINDINGS_OF_A_KIND
+        ):
             told.add((action, denial.path))
-            self._tell(Finding(denial.outcome, action, denial.path, *_name_and_pid(thread)))
+            self._tell(Denial(denial.outcome, action, denial.path, *_name_and_pid(thread)))
 
 
 class _Actor:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from mockrun.isolation.enforcement import Confinement, Enforcement
 from mockrun.isolation.macos.profile import profile, zone
 from mockrun.isolation.policy import Policy
-from mockrun.problem import Unsafe
+from mockrun.model.problem import Unsafe
 
 SANDBOX_EXEC = "/usr/bin/sandbox-exec"
 _PATIENCE = 20.0
@@ -44,8 +44,13 @@ class MacConfinement(Confinement):
 
     def _closed_folder(self) -> str:
         """One that only the profile keeps a program from listing and changing."""
-        for folder in (os.path.dirname(self._policy.root), *map(os.path.realpath, ("/tmp", "/var/tmp"))):
-            if zone(self._policy, folder) in ("home", "outside") and os.access(folder, os.R_OK | os.W_OK):
+        for folder in (
+            os.path.dirname(self._policy.root),
+            *map(os.path.realpath, ("/tmp", "/var/tmp")),
+        ):
+            if zone(self._policy, folder) in ("home", "outside") and os.access(
+                folder, os.R_OK | os.W_OK
+            ):
                 return folder
         raise _refusal("every temporary folder is granted, so there is nowhere to try it")
 

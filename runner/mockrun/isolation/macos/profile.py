@@ -9,7 +9,15 @@ from mockrun.isolation.policy import MACOS_FOLDERS, SYSTEM_FOLDERS, Policy, Zone
 _READ = "file-read-data file-read-xattr"  # not the metadata: `stat` never counts as a read
 _WRITE = "file-write* file-link"
 _CONNECT = "network-outbound"  # with a path, it means Unix sockets alone
-_DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/dtracehelper")
+_DEVICES = (
+    "/dev/null",
+    "/dev/zero",
+    "/dev/random",
+    "/dev/urandom",
+    "/dev/tty",
+    "/dev/ptmx",
+    "/dev/dtracehelper",
+)
 _SERVICES = ("/private/var/run/mDNSResponder", "/private/var/run/syslog")
 
 
@@ -25,12 +33,19 @@ def zone(policy: Policy, path: str) -> Zone:
 
 
 def profile(policy: Policy) -> str:
-    rules = ["(version 1)", "(allow default)", "(deny user-preference-write)"]  # a daemon would write those for it
+    rules = [
+        "(version 1)",
+        "(allow default)",
+        "(deny user-preference-write)",
+    ]  # a daemon would write those for it
     paths = {*SYSTEM_FOLDERS, *MACOS_FOLDERS, *policy.real_home, *policy.readable, *policy.writable}
     for path in sorted({"/", *paths}):  # a folder sorts before all that is in it
         kind, where = zone(policy, path), f"(subpath {quoted(path)})"
         rules.append(f"({'deny' if kind in ('home', 'outside') else 'allow'} {_READ} {where})")
-        rules += [f"({'allow' if kind == 'write' else 'deny'} {each} {where})" for each in (_WRITE, _CONNECT)]
+        rules += [
+            f"({'allow' if kind == 'write' else 'deny'} {each} {where})"
+            for each in (_WRITE, _CONNECT)
+        ]
     rules.append(f'(allow {_READ} (literal "/"))')  # the dynamic loader aborts without it
     rules += [f"(allow {_WRITE} (literal {quoted(device)}))" for device in _DEVICES]
     rules.append(f'(allow {_WRITE} (regex #"^/dev/(ttys|fd/)[0-9]+$"))')

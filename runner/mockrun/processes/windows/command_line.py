@@ -1,14 +1,18 @@
-"""Finding a program as Windows does, and writing the one string that it gets in place of a list of words."""
+"""Denial a program as Windows does, and writing the one string that it gets in place of a list of words."""
 
 import os
 import re
 from collections.abc import Iterable, Sequence
 from subprocess import list2cmdline
 
-from mockrun.problem import StepFailed
+from mockrun.model.problem import StepFailed
 
 _BATCH = (".bat", ".cmd")
-_STARTABLE = (".com", ".exe", *_BATCH)  # the others in PATHEXT need a file association, which only a shell follows
+_STARTABLE = (
+    ".com",
+    ".exe",
+    *_BATCH,
+)  # the others in PATHEXT need a file association, which only a shell follows
 _PLAIN = re.compile(r"[\w.:/\\@+-]+")
 
 
@@ -16,7 +20,9 @@ def find(candidates: Iterable[str], pathext: str) -> str | None:
     """Unlike shutil.which, it never looks in mockrun's own current folder."""
     endings = [each for each in pathext.lower().split(";") if each in _STARTABLE] or _STARTABLE
     for path in candidates:
-        spellings = [path] if path.lower().endswith(_STARTABLE) else [path + ending for ending in endings]
+        spellings = (
+            [path] if path.lower().endswith(_STARTABLE) else [path + ending for ending in endings]
+        )
         if found := next(filter(os.path.isfile, spellings), None):
             return os.path.normpath(found)
     return None
@@ -41,7 +47,10 @@ def for_program(cmd: str, executable: str, arguments: Sequence[str]) -> str:
                 f"A batch file cannot be given {unsafe.group()!r} as it is: cmd would act on it.",
                 'Pass the value under "env", or start the program that the batch file starts.',
             )
-    words = [f'"{executable}"', *(word if _PLAIN.fullmatch(word) else f'"{word}"' for word in arguments)]
+    words = [
+        f'"{executable}"',
+        *(word if _PLAIN.fullmatch(word) else f'"{word}"' for word in arguments),
+    ]
     return for_shell(cmd, " ".join(words))
 
 

@@ -11,12 +11,12 @@ from typing import Any
 
 import winpty
 
+from mockrun.model.scenario import Size
 from mockrun.processes.messages import Launch
 from mockrun.processes.readiness import wait_ready
 from mockrun.processes.windows import typed, win32, wine
 from mockrun.processes.windows.command_line import program_and_rest
 from mockrun.processes.windows.echo import EchoMarker
-from mockrun.scenario import Size
 
 assert sys.platform == "win32"
 
@@ -40,7 +40,9 @@ class ConsoleRelay:
         except winpty.WinptyError as error:
             raise OSError(f"no pseudoconsole could be opened ({error})") from error
         self._echo = EchoMarker()
-        self._typed = typed.TypedLines(self._echo, lambda: [self.pid] if self.exit_code() is None else members())
+        self._typed = typed.TypedLines(
+            self._echo, lambda: [self.pid] if self.exit_code() is None else members()
+        )
         self._quiet_since: float | None = None  # None while output is on its way
         self._exited_at: float | None = None
         self._no_more_output, self._closed = Event(), Event()
@@ -48,7 +50,9 @@ class ConsoleRelay:
     def spawn(self, launch: Launch) -> None:
         # pywinpty joins the two with a space and quotes nothing. Windows wants the variables sorted.
         program, rest = program_and_rest(launch.command_line)
-        variables = "".join(f"{name}={launch.env[name]}\0" for name in sorted(launch.env, key=str.upper))
+        variables = "".join(
+            f"{name}={launch.env[name]}\0" for name in sorted(launch.env, key=str.upper)
+        )
         wine.lend_console_handles()
         try:
             self._pty.spawn(program, cmdline=rest or None, cwd=launch.cwd, env=variables)
@@ -56,7 +60,9 @@ class ConsoleRelay:
             raise OSError(str(error)) from error
         self.pid = self._pty.pid
         rights = win32.SYNCHRONIZE | win32.PROCESS_QUERY_INFORMATION
-        self._process = win32.OpenProcess(rights, False, self.pid)  # pywinpty's own handle goes with a hang-up
+        self._process = win32.OpenProcess(
+            rights, False, self.pid
+        )  # pywinpty's own handle goes with a hang-up
         Thread(target=self._relay_output, daemon=True).start()
         Thread(target=self._relay_input, daemon=True).start()
 
@@ -69,7 +75,9 @@ class ConsoleRelay:
         is_quiet = quiet_since is not None and now - max(quiet_since, self._exited_at) >= _QUIET
         if is_last and is_quiet:
             self._no_more_output.set()
-        return self._closed.is_set() or (not is_last and (is_quiet or now - self._exited_at >= _LONGEST_DRAIN))
+        return self._closed.is_set() or (
+            not is_last and (is_quiet or now - self._exited_at >= _LONGEST_DRAIN)
+        )
 
     def resize(self, size: Size) -> None:
         with contextlib.suppress(winpty.WinptyError):  # the console has gone with its last program
@@ -85,7 +93,9 @@ class ConsoleRelay:
                     self._stream.sendall(self._echo.mark(text.encode(errors="replace")))
                     continue
                 self._quiet_since = self._quiet_since or time.monotonic()
-                if time.monotonic() - self._quiet_since >= _QUIET and (held := self._echo.release()):
+                if time.monotonic() - self._quiet_since >= _QUIET and (
+                    held := self._echo.release()
+                ):
                     self._stream.sendall(held)
                 time.sleep(_TICK)
             self._stream.sendall(self._echo.release())
@@ -112,6 +122,9 @@ class ConsoleRelay:
         self._closed.set()
 
     def _next_input(self) -> bytes:
-        while self._typed.are_undecided and not wait_ready([self._stream.fileno()], timeout=_REVIEW_EVERY)[0]:
+        while (
+            self._typed.are_undecided
+            and not wait_ready([self._stream.fileno()], timeout=_REVIEW_EVERY)[0]
+        ):
             self._typed.review()
         return self._stream.recv(_BLOCK)

@@ -1,4 +1,4 @@
-"""Finding the console's echo of typed input in what ConPTY draws.
+"""Denial the console's echo of typed input in what ConPTY draws.
 
 A console echoes a line when the program reads it, which may be long after it was typed, and ConPTY draws it with
 escape sequences and line breaks of its own. So each typed line is awaited until its characters have been drawn
@@ -71,7 +71,9 @@ class EchoMarker:
         return marked + data[done:hold_from]
 
 
-def _find(line: bytes, drawn: bytes, index: int, offsets: list[int], plain: bytes) -> tuple[int, int, int] | None:
+def _find(
+    line: bytes, drawn: bytes, index: int, offsets: list[int], plain: bytes
+) -> tuple[int, int, int] | None:
     """Where the echo starts and ends in the output, and where it ends in `drawn`."""
     text = line.rstrip(b"\r")
     while (index := drawn.find(text, index)) >= 0:
@@ -87,7 +89,10 @@ def _find(line: bytes, drawn: bytes, index: int, offsets: list[int], plain: byte
 
 def _overlap(text: bytes, drawn: bytes) -> int:
     """How much of the start of `text` is at the end of `drawn`."""
-    return next((size for size in range(min(len(text), len(drawn)), 0, -1) if drawn.endswith(text[:size])), 0)
+    return next(
+        (size for size in range(min(len(text), len(drawn)), 0, -1) if drawn.endswith(text[:size])),
+        0,
+    )
 
 
 class Unmarker:

@@ -7,7 +7,7 @@ import sys
 from mockrun.processes import tree
 from mockrun.processes.channel import socket_pair
 from mockrun.processes.interpreter import start_module
-from mockrun.processes.messages import Census, Equipment
+from mockrun.processes.messages import Handles, MemberList
 from mockrun.processes.windows import job
 
 assert sys.platform == "win32"
@@ -32,7 +32,7 @@ class JobKeeper:
                 self._streams.append(ours)
                 with theirs:
                     shared.append(theirs.share(self.pid))
-            self.channel.send(Equipment(self._job.share(self.pid), tuple(shared)))
+            self.channel.send(Handles(self._job.share(self.pid), tuple(shared)))
             undo.pop_all()
 
     def members(self) -> list[int]:
@@ -42,7 +42,7 @@ class JobKeeper:
         family = tree.with_descendants([program]) if program else []
         return [pid for pid in self.members() if pid not in family]
 
-    def note(self, news: Census) -> None:
+    def note(self, news: MemberList) -> None:
         self._job.own = news.own
 
     def take_streams(self, count: int) -> list[int]:

@@ -35,7 +35,13 @@ class Job:
         process, copy = win32.OpenProcess(win32.PROCESS_DUP_HANDLE, False, pid), HANDLE()
         try:
             win32.DuplicateHandle(
-                win32.CURRENT_PROCESS, self._handle, process, ctypes.byref(copy), 0, False, win32.DUPLICATE_SAME_ACCESS
+                win32.CURRENT_PROCESS,
+                self._handle,
+                process,
+                ctypes.byref(copy),
+                0,
+                False,
+                win32.DUPLICATE_SAME_ACCESS,
             )
         finally:
             win32.CloseHandle(process)
@@ -48,18 +54,26 @@ class Job:
         """In the keeper, just before the program starts."""
         self.own = tuple(self._processes())
         for pid in self.own:
-            win32.OpenProcess(win32.SYNCHRONIZE, False, pid)  # left open, so that the PID is never given out again
+            win32.OpenProcess(
+                win32.SYNCHRONIZE, False, pid
+            )  # left open, so that the PID is never given out again
 
     def programs(self) -> list[int]:
         """A program may open a console of its own. That one's host ends with it, and is no orphan."""
-        return [pid for pid in self._processes() if pid not in self.own and not _is_console_host(pid)]
+        return [
+            pid for pid in self._processes() if pid not in self.own and not _is_console_host(pid)
+        ]
 
     def _processes(self) -> list[int]:
         listed, kind = win32.ProcessIdList(), win32.JOB_OBJECT_BASIC_PROCESS_ID_LIST
         try:
-            win32.QueryInformationJobObject(self._handle, kind, ctypes.byref(listed), ctypes.sizeof(listed), None)
+            win32.QueryInformationJobObject(
+                self._handle, kind, ctypes.byref(listed), ctypes.sizeof(listed), None
+            )
         except OSError as error:
-            if error.winerror != win32.ERROR_MORE_DATA:  # a full list will do: killing repeats until it is empty
+            if (
+                error.winerror != win32.ERROR_MORE_DATA
+            ):  # a full list will do: killing repeats until it is empty
                 raise
         return list(listed.ProcessIdList[: listed.NumberOfProcessIdsInList])
 
@@ -68,7 +82,9 @@ class Job:
         with contextlib.suppress(OSError):  # it has ended by itself
             process, is_ours = win32.OpenProcess(rights, False, pid), BOOL()
             try:
-                win32.IsProcessInJob(process, self._handle, ctypes.byref(is_ours))  # the PID may have been reused
+                win32.IsProcessInJob(
+                    process, self._handle, ctypes.byref(is_ours)
+                )  # the PID may have been reused
                 if is_ours:
                     win32.TerminateProcess(process, KILLED)
                     win32.WaitForSingleObject(process, _DYING_MS)

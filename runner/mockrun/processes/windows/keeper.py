@@ -11,22 +11,22 @@ import socket
 import sys
 from typing import Protocol
 
+from mockrun.model.scenario import Size
 from mockrun.processes.channel import Channel
 from mockrun.processes.messages import (
     KILL,
-    Census,
     Emptied,
-    Equipment,
     Exited,
+    Handles,
     Kill,
     Launch,
+    MemberList,
     NotStarted,
     Resize,
     Started,
 )
 from mockrun.processes.readiness import wait_ready
 from mockrun.processes.windows import job, win32, wine
-from mockrun.scenario import Size
 
 assert sys.platform == "win32"
 
@@ -46,25 +46,29 @@ class Relay(Protocol):
 
 def main(worker: Channel) -> None:
     equipment, launch = worker.receive(), worker.receive()
-    if not (isinstance(equipment, Equipment) and isinstance(launch, Launch)):
+    if not (isinstance(equipment, Handles) and isinstance(launch, Launch)):
         return
     own_job = job.Job(equipment.job)
     try:
         if relay := _start(worker, own_job, launch, equipment):
             _attend(worker, own_job, relay)
-        while worker.receive() is not None:  # an exit now could reset the connection, and lose the last message
+        while (
+            worker.receive() is not None
+        ):  # an exit now could reset the connection, and lose the last message
             pass
     except BaseException:
         sys.excepthook(*sys.exc_info())
     finally:
         _kill_all(own_job)
         if launch.root and worker.ended:
-            with contextlib.suppress(OSError):  # another keeper's program may still write; the last one succeeds
+            with contextlib.suppress(
+                OSError
+            ):  # another keeper's program may still write; the last one succeeds
                 launch.root.remove()
         os._exit(0)
 
 
-def _start(worker: Channel, own_job: job.Job, launch: Launch, equipment: Equipment) -> Relay | None:
+def _start(worker: Channel, own_job: job.Job, launch: Launch, equipment: Handles) -> Relay | None:
     is_prepared = False
     try:
         wine.start_desktop()
@@ -92,7 +96,7 @@ def _start(worker: Channel, own_job: job.Job, launch: Launch, equipment: Equipme
         worker.send(NotStarted(errno.ENOEXEC, reason.rstrip(". \r\n"), own_fault=not is_prepared))
         return None
     win32.SetConsoleCtrlHandler(None, True)
-    worker.send(Census(own=own_job.own))
+    worker.send(MemberList(own=own_job.own))
     worker.send(Started(relay.pid))
     return relay
 

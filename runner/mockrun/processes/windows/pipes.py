@@ -11,9 +11,9 @@ import time
 from ctypes.wintypes import DWORD, HANDLE
 from threading import Event, Thread
 
+from mockrun.model.scenario import Size
 from mockrun.processes.messages import Launch
 from mockrun.processes.windows import win32
-from mockrun.scenario import Size
 
 assert sys.platform == "win32"
 
@@ -24,7 +24,11 @@ _TICK = 0.005
 
 class PipeRelay:
     def __init__(self, launch: Launch, streams: list[socket.socket]) -> None:
-        (their_input, our_input), (our_output, their_output), (our_errors, their_errors) = _pipe(), _pipe(), _pipe()
+        (their_input, our_input), (our_output, their_output), (our_errors, their_errors) = (
+            _pipe(),
+            _pipe(),
+            _pipe(),
+        )
         self._process = subprocess.Popen(
             launch.command_line,
             cwd=launch.cwd,
@@ -71,7 +75,9 @@ class PipeRelay:
 def _pipe() -> tuple[int, int]:
     reader, writer = HANDLE(), HANDLE()
     win32.CreatePipe(ctypes.byref(reader), ctypes.byref(writer), None, _PIPE_SIZE)
-    return msvcrt.open_osfhandle(reader.value or 0, os.O_RDONLY), msvcrt.open_osfhandle(writer.value or 0, os.O_WRONLY)
+    return msvcrt.open_osfhandle(reader.value or 0, os.O_RDONLY), msvcrt.open_osfhandle(
+        writer.value or 0, os.O_WRONLY
+    )
 
 
 def _waiting(pipe: int) -> int:

@@ -17,7 +17,12 @@ HANDLE_FLAG_INHERIT = 0x1
 JOB_OBJECT_BASIC_PROCESS_ID_LIST, JOB_OBJECT_EXTENDED_LIMIT_INFORMATION = 3, 9
 JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE = 0x2000
 OPEN_EXISTING = 3
-PROCESS_TERMINATE, PROCESS_DUP_HANDLE, PROCESS_QUERY_INFORMATION, SYNCHRONIZE = 0x1, 0x40, 0x400, 0x100000
+PROCESS_TERMINATE, PROCESS_DUP_HANDLE, PROCESS_QUERY_INFORMATION, SYNCHRONIZE = (
+    0x1,
+    0x40,
+    0x400,
+    0x100000,
+)
 SEM_FAILCRITICALERRORS, SEM_NOGPFAULTERRORBOX = 0x1, 0x2
 STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE = -10, -11, -12
 WAIT_OBJECT_0 = 0
@@ -85,9 +90,13 @@ AttachConsole = _function("AttachConsole", BOOL, DWORD)
 CloseHandle = _function("CloseHandle", BOOL, HANDLE, raises=False)
 CreateJobObject = _function("CreateJobObjectW", HANDLE, LPVOID, LPCWSTR)
 CreatePipe = _function("CreatePipe", BOOL, LPVOID, LPVOID, LPVOID, DWORD)
-CreateTimerQueueTimer = _function("CreateTimerQueueTimer", BOOL, LPVOID, HANDLE, LPVOID, LPVOID, DWORD, DWORD, DWORD)
+CreateTimerQueueTimer = _function(
+    "CreateTimerQueueTimer", BOOL, LPVOID, HANDLE, LPVOID, LPVOID, DWORD, DWORD, DWORD
+)
 DeleteTimerQueueTimer = _function("DeleteTimerQueueTimer", BOOL, HANDLE, HANDLE, HANDLE)
-DuplicateHandle = _function("DuplicateHandle", BOOL, HANDLE, HANDLE, HANDLE, LPVOID, DWORD, BOOL, DWORD)
+DuplicateHandle = _function(
+    "DuplicateHandle", BOOL, HANDLE, HANDLE, HANDLE, LPVOID, DWORD, BOOL, DWORD
+)
 FreeConsole = _function("FreeConsole", BOOL, raises=False)
 GetConsoleMode = _function("GetConsoleMode", BOOL, HANDLE, LPVOID)
 GetExitCodeProcess = _function("GetExitCodeProcess", BOOL, HANDLE, LPVOID)
@@ -95,20 +104,28 @@ GetNumberOfConsoleInputEvents = _function("GetNumberOfConsoleInputEvents", BOOL,
 IsProcessInJob = _function("IsProcessInJob", BOOL, HANDLE, HANDLE, LPVOID)
 OpenProcess = _function("OpenProcess", HANDLE, DWORD, BOOL, DWORD)
 PeekNamedPipe = _function("PeekNamedPipe", BOOL, HANDLE, LPVOID, DWORD, LPVOID, LPVOID, LPVOID)
-QueryInformationJobObject = _function("QueryInformationJobObject", BOOL, HANDLE, ctypes.c_int, LPVOID, DWORD, LPVOID)
+QueryInformationJobObject = _function(
+    "QueryInformationJobObject", BOOL, HANDLE, ctypes.c_int, LPVOID, DWORD, LPVOID
+)
 SetConsoleCtrlHandler = _function("SetConsoleCtrlHandler", BOOL, LPVOID, BOOL, raises=False)
 SetErrorMode = _function("SetErrorMode", UINT, UINT, raises=False)
 SetHandleInformation = _function("SetHandleInformation", BOOL, HANDLE, DWORD, DWORD)
-SetInformationJobObject = _function("SetInformationJobObject", BOOL, HANDLE, ctypes.c_int, LPVOID, DWORD)
+SetInformationJobObject = _function(
+    "SetInformationJobObject", BOOL, HANDLE, ctypes.c_int, LPVOID, DWORD
+)
 SetStdHandle = _function("SetStdHandle", BOOL, DWORD, HANDLE)
 TerminateJobObject = _function("TerminateJobObject", BOOL, HANDLE, UINT)
 TerminateProcess = _function("TerminateProcess", BOOL, HANDLE, UINT)
 WaitForSingleObject = _function("WaitForSingleObject", DWORD, HANDLE, DWORD, raises=False)
-_CreateFile = _function("CreateFileW", ctypes.c_ssize_t, LPCWSTR, DWORD, DWORD, LPVOID, DWORD, DWORD, HANDLE)
+_CreateFile = _function(
+    "CreateFileW", ctypes.c_ssize_t, LPCWSTR, DWORD, DWORD, LPVOID, DWORD, DWORD, HANDLE
+)
 
 
 def open_device(name: str) -> int:
-    handle: int = _CreateFile(name, GENERIC_READ_WRITE, FILE_SHARE_READ_WRITE, None, OPEN_EXISTING, 0, None)
+    handle: int = _CreateFile(
+        name, GENERIC_READ_WRITE, FILE_SHARE_READ_WRITE, None, OPEN_EXISTING, 0, None
+    )
     if handle == INVALID_HANDLE_VALUE:
         raise ctypes.WinError(ctypes.get_last_error())
     return handle

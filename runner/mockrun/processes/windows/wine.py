@@ -20,7 +20,11 @@ def lend_console_handles() -> None:
     """Wine gives a pseudoconsole's program no standard handles. It does pass on ours, if no console owns them yet."""
     if not _IS_WINE:
         return
-    devices = {win32.STD_INPUT_HANDLE: "Input", win32.STD_OUTPUT_HANDLE: "Output", win32.STD_ERROR_HANDLE: "Output"}
+    devices = {
+        win32.STD_INPUT_HANDLE: "Input",
+        win32.STD_OUTPUT_HANDLE: "Output",
+        win32.STD_ERROR_HANDLE: "Output",
+    }
     for standard, name in devices.items():
         handle = win32.open_device(rf"\\?\GLOBALROOT\Device\ConDrv\{name}")
         win32.SetHandleInformation(handle, win32.HANDLE_FLAG_INHERIT, win32.HANDLE_FLAG_INHERIT)

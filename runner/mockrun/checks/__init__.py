@@ -1,0 +1,1 @@
+"""Checks, the subjects that they judge, and the words for a miss."""

@@ -1,1 +1,0 @@
-"""Selection, workers, and one scenario's run and teardown."""

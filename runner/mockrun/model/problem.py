@@ -1,0 +1,114 @@
+"""What can go wrong: problems in a file, and the ways in which a running scenario ends early."""
+
+import errno
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+_SHORTAGES = {
+    errno.ENOSPC: "Free some space, or put scratch roots on another disk with --root.",
+    errno.EMFILE: 'Raise the limit on open files ("ulimit -n"), or use a lower -j.',
+    errno.EAGAIN: 'Raise the limit on processes ("ulimit -u"), or use a lower -j.',
+}
+
+
+class Location(NamedTuple):
+    """A place in a file, from line 1 and column 1. Line 0 means the file as a whole."""
+
+    file: str
+    line: int = 0
+    column: int = 0
+    excerpt: tuple[tuple[int, str], ...] = ()  # numbered source lines around it
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Something that is wrong in a file, and its fix."""
+
+    location: Location
+    message: str
+    hint: str = ""
+
+
+class InvalidScenarios(Exception):
+    """Nothing ran, because of `problems`."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = tuple(problems)
+        super().__init__(
+            "\n".join(
+                f"{each.location}: {each.message} {each.hint}".strip() for each in self.problems
+            )
+        )
+
+
+class Explained(Exception):
+    """A cause and a fix, both in words for someone who does not program."""
+
+    def __init__(self, message: str, hint: str = "", *, detail: str = "", diff: str = "") -> None:
+        super().__init__(message)
+        self.message, self.hint, self.detail, self.diff = message, hint, detail, diff
+
+
+class BadValue(Explained):
+    """A field's value makes no sense: invalid when it is known at loading, a failure when it was captured."""
+
+
+class StepFailed(Explained):
+    """The program did not do what the scenario says."""
+
+
+class Unsafe(Explained):
+    """Isolation was refused or violated."""
+
+
+class Trouble(Explained):
+    """mockrun itself cannot go on."""
+
+
+class Interrupted(Exception):
+    """The run was told to stop."""
+
+
+def explained(error: Exception) -> Explained:
+    """Any error in plain words. Nobody is shown a traceback."""
+    if isinstance(error, Explained):
+        return error
+    if isinstance(error, OSError):
+        path = f" ({error.filename})" if error.filename else ""
+        hint = _SHORTAGES.get(
+            error.errno or 0, "Check the path and its permissions." if path else ""
+        )
+        return Trouble(f"mockrun could not go on: {error.strerror or error}{path}.", hint)
+    if isinstance(error, MemoryError):
+        return Trouble("mockrun ran out of memory.", "Use a lower -j, or raise the limit.")
+    last = error.__traceback__
+    while last and last.tb_next:
+        last = last.tb_next
+    place = (
+        f" in {os.path.basename(last.tb_frame.f_code.co_filename)}, line {last.tb_lineno}"
+        if last
+        else ""
+    )
+    return Trouble(
+        f"mockrun has a fault of its own{place}: {type(error).__name__}: {error}",
+        "Please report it, with this scenario.",
+    )
+
+
+def likely(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that `word` is most likely a misspelling of."""
+    from difflib import get_close_matches
+
+    by_lower = {choice.lower(): choice for choice in choices}
+    matches = get_close_matches(word.lower()[:100], by_lower, n=1, cutoff=0.6)
+    return by_lower[matches[0]] if matches else None
+
+
+def did_you_mean(word: str, choices: Iterable[str], otherwise: str) -> str:
+    guess = likely(word, choices)
+    return f'Did you mean "{guess}"?' if guess else otherwise

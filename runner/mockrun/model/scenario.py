@@ -1,0 +1,105 @@
+"""A loaded scenario, and the settings that it is run with. Texts still hold their `${name}` references."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from mockrun.model.problem import Location
+
+IsolationLevel = Literal["enforced", "checked"]
+
+
+class Size(NamedTuple):
+    columns: int
+    rows: int
+
+
+class IncludeVars(NamedTuple):
+    """The `vars` of one `include`. They are worked out when its first step begins."""
+
+    number: int
+    values: tuple[tuple[str, str], ...]
+
+
+class Step(NamedTuple):
+    kind: str
+    fields: Mapping[str, Any]
+    location: Location
+    scopes: tuple[IncludeVars, ...] = ()
+    doubts: tuple[str, ...] = ()  # why it may pass too easily
+
+
+class File(NamedTuple):
+    """An entry of `files`: its text, or the fixture to copy."""
+
+    path: str
+    text: str
+    fixture: str | None
+    executable: bool
+    location: Location
+
+
+class Grants(NamedTuple):
+    read: tuple[str, ...] = ()
+    write: tuple[str, ...] = ()
+    tolerate: tuple[str, ...] = ()
+    connect: tuple[str, ...] = ()  # ports, and abstract sockets as @name
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """One combination of one document, with its includes and the project's defaults worked in."""
+
+    name: str
+    location: Location
+    here: str
+    project: str
+    steps: tuple[Step, ...] = ()
+    cleanup: tuple[Step, ...] = ()
+    description: str = ""
+    tags: tuple[str, ...] = ()
+    timeout: float = 10.0
+    size: Size = Size(80, 24)  # noqa: RUF009 (a tuple)
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
+    vars: Mapping[str, str] = field(default_factory=dict, repr=False)
+    constants: Mapping[str, str] = field(
+        default_factory=dict, repr=False
+    )  # --var and ${env.NAME}: never expanded
+    files: tuple[File, ...] = ()
+    isolation: Grants = Grants()  # noqa: RUF009 (a tuple)
+    collect: tuple[str, ...] = ()
+    requires: tuple[str, ...] = ()
+    secrets: tuple[str, ...] = ()
+    skip: str | None = None
+    known_failure: str | None = None
+    key_locations: Mapping[str, Location] = field(default_factory=dict, repr=False)
+    strict: bool = False
+    network: str = "open"  # or none
+    watch: str = "full"  # or light
+
+    @property
+    def file(self) -> str:
+        return self.location.file
+
+    def where(self, key: str) -> Location:
+        """Where a top-level key stands, for a failure that belongs to no step."""
+        return self.key_locations.get(key, self.location)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """How scenarios are run. Most fields are the command-line flag of the same name."""
+
+    jobs: int | None = None
+    fail_fast: bool = False
+    repeat: int = 1
+    retries: int = 0
+    update: bool = False
+    skip_missing: bool = False
+    root: str | None = None
+    keep: bool = False
+    isolation: IsolationLevel = "enforced"
+    artifacts: str | None = None
+    step_screens: bool = False  # keep the screen after every step, for the HTML report
+    sealed: Grants | None = None  # for an agent's scenarios: the most that they may be granted
+    strict: bool = False

@@ -1,0 +1,1 @@
+"""One scenario: its set-up, steps, verdict and artifacts."""

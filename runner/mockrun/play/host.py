@@ -1,0 +1,32 @@
+"""What one process keeps between the scenarios that it plays."""
+
+import signal
+import sys
+
+from mockrun.isolation.enforcement import Enforcement, establish
+from mockrun.isolation.installations import Installations
+from mockrun.isolation.real_home import Caller
+from mockrun.model.scenario import IsolationLevel
+from mockrun.processes.keepers import Keepers
+
+
+class Host:
+    """It changes the process for good, and forks: only a worker, or a command with no threads, may make one."""
+
+    def __init__(self, level: IsolationLevel) -> None:
+        if (
+            sys.platform != "win32"
+        ):  # ignored or blocked by our caller, these would break reaping and time limits
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            signal.pthread_sigmask(signal.SIG_SETMASK, ())
+        self.enforcement = establish() if level == "enforced" else Enforcement()
+        self.keepers = Keepers()
+        self._installations: Installations | None = None
+
+    def installations(self, caller: Caller) -> Installations:
+        if self._installations is None or self._installations.caller != caller:
+            self._installations = Installations(caller)
+        return self._installations
+
+    def close(self) -> None:
+        self.keepers.close()

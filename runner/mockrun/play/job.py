@@ -1,0 +1,34 @@
+"""A scenario that is to be played, with all that its worker must know."""
+
+from typing import NamedTuple
+
+from mockrun.isolation.real_home import Caller
+from mockrun.model.result import Failure, ScenarioResult, Status
+from mockrun.model.scenario import Scenario, Settings
+
+
+class Job(NamedTuple):
+    """Run a scenario. The worker sends the `Root` that it makes, then the `ScenarioResult`."""
+
+    scenario: Scenario
+    settings: Settings
+    caller: Caller
+    parent: str  # of the scratch root
+    number: int = 1
+    repetition: int = 1
+
+    def result(
+        self, status: Status, failure: Failure | None = None, reason: str = ""
+    ) -> ScenarioResult:
+        """For a job that never got to its steps."""
+        scenario = self.scenario
+        return ScenarioResult(
+            scenario.name,
+            scenario.file,
+            status,
+            scenario.location.line,
+            failure=failure,
+            reason=reason,
+            tags=scenario.tags,
+            repetition=self.repetition,
+        )

@@ -1,0 +1,1 @@
+"""Choosing scenarios, and spreading them over workers."""
