@@ -6,6 +6,7 @@ import time
 from collections.abc import Collection
 
 _LONGEST_WAIT = 3600.0  # callers loop; a longer one can overflow the system's own unit
+_POLL_UNIT = 0.001  # poll rounds a shorter wait up to this
 
 
 def wait_ready(
@@ -25,6 +26,9 @@ def wait_ready(
         poller.register(
             descriptor, select.POLLOUT | (select.POLLIN if descriptor in readers else 0)
         )
+    if 0 < timeout < _POLL_UNIT:
+        time.sleep(timeout)
+        timeout = 0
     events = poller.poll(timeout * 1000)
     return (
         [

@@ -24,6 +24,7 @@ def send(run: ScenarioRun, data: bytes) -> None:
     terminal = run.terminal
     keyboard = terminal.keyboard
     _let_escape_stand_alone(run, terminal)
+    terminal.begin_input()
     done_at = keyboard.taken + len(data)
     # What fits the kernel's buffer is typed ahead, so it must not matter how soon the program exits meanwhile.
     is_typed_ahead = terminal.is_open and len(data) < _INPUT_BUFFER

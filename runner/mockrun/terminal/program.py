@@ -1,9 +1,14 @@
 """A started program, as its keeper reports on it."""
 
+import math
+import sys
+import time
 from collections.abc import Callable
 
 from mockrun.isolation.policy import Denial
 from mockrun.model.problem import Trouble
+from mockrun.processes import status_monitor
+from mockrun.processes.activity import Activity, Look, Monitor
 from mockrun.processes.keepers import Keeper, Keepers
 from mockrun.processes.messages import (
     Emptied,
@@ -14,9 +19,17 @@ from mockrun.processes.messages import (
     NotStarted,
     Started,
 )
+from mockrun.processes.readiness import wait_ready
 from mockrun.processes.reaper import living
 from mockrun.processes.tree import Process
 from mockrun.terminal.loop import Handlers
+from mockrun.terminal.patience import Bound
+
+if sys.platform == "linux":
+    from mockrun.processes import proc_monitor
+
+QUIET = 0.15  # a program with a timer has settled when nothing has changed for this long
+_LONGEST_SETTLING = 1.0
 
 
 class Program:
@@ -29,7 +42,13 @@ class Program:
         self.pid: int | None = None
         self.not_started: NotStarted | None = None
         self.exit: Exited | None = None
-        self._keepers, self._on_denial = keepers, on_denial
+        self.started_at = time.monotonic()
+        self.disturbed_at = self.started_at  # by its start, input, a signal or a resize
+        self.settled_at = 0.0
+        self.settling_bound = Bound(_LONGEST_SETTLING, least=QUIET)
+        self._monitor: Monitor | None = None
+        self._keepers = keepers
+        self._on_denial = on_denial
         self._keeper: Keeper | None = keepers.take()
         self._keeper.channel.send(launch)
 
@@ -44,11 +63,54 @@ class Program:
     def orphans(self) -> list[Process]:
         return living(self._keeper.orphans(None if self.exit else self.pid)) if self._keeper else []
 
+    @property
+    def wakeups(self) -> int:
+        return self._monitor.wakeups if self._monitor else 0
+
+    @property
+    def starved(self) -> float:
+        return self._monitor.starved if self._monitor else 0.0
+
+    def activity(self) -> Activity:
+        """What the program and all that it started are doing now."""
+        return self.look().activity
+
+    def look(self) -> Look:
+        if self._keeper is None:
+            look = Look(Activity.ENDED, timer_at=math.inf)
+        elif self._monitor is None:
+            look = Look(Activity.BUSY)  # it is being started
+        else:
+            look = self._monitor.look()
+        if look.activity is Activity.BUSY:
+            return look
+        may_be_reacting = time.monotonic() < self.disturbed_at + status_monitor.QUIET
+        # Streams come second: what a program wrote before it fell asleep is there by now.
+        if (may_be_reacting and not look.is_exact) or self._has_traffic():
+            return look._replace(activity=Activity.BUSY)
+        return look
+
+    def _has_traffic(self) -> bool:
+        """Whether the loop has something to read from the program, or to write to it."""
+        readers: Handlers = {}
+        writers: Handlers = {}
+        self.attend(readers, writers)
+        return any(wait_ready(readers, writers, timeout=0))
+
+    def _start_monitor(self, keeper: Keeper, terminal: int | None) -> None:
+        self._monitor = status_monitor.StatusMonitor(self.members, terminal is not None)
+        if sys.platform == "linux" and proc_monitor.is_available():
+            self._monitor = proc_monitor.ProcMonitor(
+                keeper.pid, terminal, self.started_at, fallback=self._monitor
+            )
+
     def kill(self) -> None:
         if self._keeper:
             self._keeper.channel.send(Kill())
 
     def close(self) -> None:
+        if self._monitor:
+            self._monitor.close()
         if self._keeper:
             self._keepers.discard(self._keeper)
             self._keeper = None

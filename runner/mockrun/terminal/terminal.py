@@ -39,6 +39,8 @@ class Terminal(Program):
         self.is_open = self.was_hung_up = False
         self.last_activity = time.monotonic()
         self.escape_is_pending = False  # the next input must not be read as part of it
+        self.inputs = 0  # how many times a step has typed
+        self.before_input: Callable[[], None] | None = None
         self._loop = loop
 
     def frame(self) -> Frame:
@@ -48,6 +50,18 @@ class Terminal(Program):
         self.device = open_device(keeper)
         self.keyboard = Keyboard(self.device, self.output)
         self.is_open = True
+        self._start_monitor(keeper, self.device.fileno())
+
+    def _has_traffic(self) -> bool:
+        # Output is held back until the echo has been found in it.
+        return (self.is_open and self.keyboard.awaits_echo) or super()._has_traffic()
+
+    def begin_input(self) -> None:
+        """A step is about to type. Replies to the program's own queries are not input."""
+        if self.before_input:
+            self.before_input()
+        self.inputs += 1
+        self.disturbed_at = time.monotonic()
 
     def _exited(self) -> None:
         if self.is_open:
@@ -95,6 +109,7 @@ class Terminal(Program):
     def resize(self, size: Size) -> None:
         self.read()  # what has come was drawn for the old size
         self.size, self.last_activity = size, time.monotonic()
+        self.disturbed_at = self.last_activity
         self.display.resize(*size)
         if self.recording:
             self.recording.add(size)
@@ -104,6 +119,7 @@ class Terminal(Program):
     def hang_up(self) -> None:
         self.read()
         self.was_hung_up = True
+        self.disturbed_at = time.monotonic()
         self._end()
 
     def _end(self) -> None:
