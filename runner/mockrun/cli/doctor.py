@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Iterator
 
 from mockrun import __version__
-from mockrun.isolation.enforcement import establish
+from mockrun.isolation.platforms import establish
 from mockrun.loading.loader import Loader
 from mockrun.model.result import ScenarioResult
 from mockrun.model.scenario import Settings

@@ -1,10 +1,9 @@
 """The small protocol behind which each platform blocks and watches."""
 
-import sys
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
-from mockrun.isolation.policy import Denial, Policy
+from mockrun.isolation.policy import Denial
 
 
 class Enforcement(NamedTuple):
@@ -45,30 +44,3 @@ class Confinement:
 
     def close(self) -> None:
         """In the keeper, once the child has its copy."""
-
-
-def establish() -> Enforcement:
-    """Find out what works, and shield other processes from this one. Only a worker may call it: it is for life."""
-    if sys.platform == "linux":
-        from mockrun.isolation.linux.probe import probe, shield_bystanders
-
-        found = probe()
-        shield_bystanders(found.landlock)
-        return found
-    if sys.platform == "darwin":
-        from mockrun.isolation.macos.confinement import probe
-
-        return probe()
-    return Enforcement(gaps=("mockrun has no way to block file access on this system.",))
-
-
-def confinement(policy: Policy, enforcement: Enforcement) -> Confinement:
-    if enforcement.sandbox_exec:
-        from mockrun.isolation.macos.confinement import MacConfinement
-
-        return MacConfinement(policy)
-    if sys.platform == "linux" and enforcement.blocks:
-        from mockrun.isolation.linux.confinement import LinuxConfinement
-
-        return LinuxConfinement(policy, enforcement)
-    return Confinement()

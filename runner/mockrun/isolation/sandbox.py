@@ -4,7 +4,7 @@ import functools
 import glob
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from mockrun.isolation.enforcement import Enforcement
 from mockrun.isolation.environment import base_environment, moved_variables, search_path
@@ -53,6 +53,7 @@ class Sandbox:
         self.project = os.path.realpath(project)
         self.moved = tuple(moved_variables(scratch))
         self.grants = Grants()
+        self.shared: str | None = None
         self._installations, self._sealed = installations, sealed
         folders = (self.project,) if here == project else (self.project, os.path.realpath(here))
         own_folders = [each for each in folders if not self.caller.covers_a_home(each)]
@@ -79,7 +80,9 @@ class Sandbox:
             scratch.path, scratch.temp, write, read, self.tools, self.caller.real_home, globs
         )
 
-    def grant(self, asked: Grants) -> None:
+    def grant(
+        self, asked: Grants, *, strict: bool = False, network: str = "open", watch: str = "full"
+    ) -> None:
         """Take the scenario's `isolation` section, or refuse it whole."""
         if not any(asked):
             return
@@ -97,6 +100,11 @@ class Sandbox:
                 )
         for path in grants.write:
             self._refuse_writing_home(path)
+            if self.shared and (is_within(path, self.shared) or is_within(self.shared, path)):
+                raise Unsafe(
+                    f"isolation.write names {path}, but no scenario may change ${{shared}}.",
+                    'Copy what must change into ${work}, under "files".',
+                )
         if grants.tolerate and not self.enforcement.blocks:
             raise Unsafe(
                 "isolation.tolerate lets blocked attempts pass, but nothing blocks them in this run.",
@@ -175,12 +183,29 @@ class Sandbox:
             return resolved
         return self.readable(resolved)
 
-    def environment(self, overrides: Mapping[str, str], cwd: str) -> dict[str, str]:
-        """A program's whole environment. Isolation is all or nothing, so no moved variable may point outside."""
+    def share(self, folder: str) -> None:
+        """Let programs read this folder, never write to it, and find commands in its `bin`."""
+        self.shared = os.path.realpath(folder)
+        self.tools = _outermost(*self.tools, self.shared)
+        self.policy = self._policy()
+
+    def environment(
+        self, overrides: Mapping[str, str], cwd: str, unset: Collection[str] = ()
+    ) -> dict[str, str]:
+        """A program's whole environment. A name in `unset` is left out, even if it is overridden.
+
+        Isolation is all or nothing, so no moved variable may be missing or point outside.
+        """
         if os.name == "nt":
             overrides = {name.upper(): value for name, value in overrides.items()}
+            unset = [name.upper() for name in unset]
         environment = {**self._base_environment, "PWD": cwd, **overrides}
         for name in self.moved:
+            if name in unset:
+                raise Unsafe(
+                    f"{name} cannot be unset: without it, a program would use your real folders.",
+                    f'Take {name} out of "unset". mockrun points it inside ${{root}}.',
+                )
             if name in overrides and not (overrides[name] and self.holds(overrides[name], cwd)):
                 raise Unsafe(
                     f"{name} is set to {overrides[name] or 'nothing'}, outside the scratch root, so it is refused.",
@@ -192,12 +217,18 @@ class Sandbox:
             for each in environment["PATH"].split(os.pathsep)
             if each.rstrip(os.sep) not in self.caller.homes
         ]
+        if self.shared:
+            folders.insert(0, os.path.join(self.shared, "bin"))
         environment["PATH"] = os.pathsep.join(dict.fromkeys([self.scratch.bin, *folders]))
         if "PATH" in overrides and self._sealed is None:
             outside = [each for each in search_path(overrides["PATH"]) if not self.holds(each, cwd)]
             self.tools = _outermost(*self.tools, *self._installations.behind(outside))
             self.policy = self._policy()
-        return environment
+        return {name: value for name, value in environment.items() if name not in unset}
+
+    def search_path(self, overrides: Mapping[str, str], cwd: str) -> str:
+        """Where a step's command is looked for, also when the program gets no PATH."""
+        return self.environment(overrides, cwd)["PATH"]
 
     def holds(self, path: str, cwd: str) -> bool:
         if leads_straight_into(path, self.scratch.path):

@@ -3,8 +3,9 @@
 import signal
 import sys
 
-from mockrun.isolation.enforcement import Enforcement, establish
+from mockrun.isolation.enforcement import Enforcement
 from mockrun.isolation.installations import Installations
+from mockrun.isolation.platforms import establish
 from mockrun.isolation.real_home import Caller
 from mockrun.model.scenario import IsolationLevel
 from mockrun.processes.keepers import Keepers

@@ -12,7 +12,8 @@ import signal
 import sys
 from typing import TYPE_CHECKING
 
-from mockrun.isolation.enforcement import Watcher, confinement
+from mockrun.isolation.enforcement import Watcher
+from mockrun.isolation.platforms import confinement
 from mockrun.isolation.scratch import Root
 from mockrun.processes import posix_launch
 from mockrun.processes.channel import Channel
