@@ -32,6 +32,8 @@ class Loaded(NamedTuple):
     scenarios: list[Scenario]  # of the files without a problem
     problems: list[Problem]
     warnings: list[Problem]
+    included: frozenset[str] = frozenset()  # real paths
+    unused_variables: tuple[str, ...] = ()  # given from outside, and named by no scenario
 
     def valid(self) -> list[Scenario]:
         if self.problems:

@@ -1,11 +1,14 @@
 """What a run found out. Secrets are already masked in every value here."""
 
 from collections import Counter
-from dataclasses import dataclass
-from typing import Literal, get_args
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, get_args
 
 from mockrun.model.frame import Frame
 from mockrun.model.problem import Location, Problem, explained
+
+if TYPE_CHECKING:
+    from mockrun.model.events import Event
 
 Status = Literal[
     "passed", "failed", "flaky", "known_failure", "skipped", "invalid", "unsafe", "error"
@@ -25,6 +28,8 @@ class Failure:
     detail: str = ""  # what came instead, when it was not on a screen
     diff: str = ""
     frame: Frame | None = None
+    step_name: str = ""  # the label of the step that failed
+    compared: tuple[str, str] | None = None  # the expected and the actual text behind `diff`
 
     @staticmethod
     def of(location: Location, error: Exception) -> "Failure":
@@ -66,6 +71,7 @@ class StepResult:
     source: str = ""
     cleanup: bool = False
     frame: Frame | None = None
+    name: str = ""  # its label
 
 
 @dataclass(frozen=True)
@@ -129,6 +135,8 @@ class ScenarioResult:
     artifacts: tuple[str, ...] = ()
     snapshots: tuple[StoredSnapshot, ...] = ()  # those that an update wrote or kept
     doubts: tuple[Doubt, ...] = ()
+    events: tuple["Event", ...] = field(default=(), repr=False)  # only for `Settings.step_screens`
+    has_secrets: bool = False  # so a screen that is replayed from `events` may show one
 
     @property
     def ok(self) -> bool:
@@ -148,6 +156,7 @@ class RunResult:
     scenarios: tuple[ScenarioResult, ...]
     duration_ms: float = 0
     interrupted_by: int | None = None  # the signal's number
+    warnings: tuple[Problem, ...] = ()  # about the run as a whole, such as a file that was left out
 
     @property
     def entries(self) -> tuple[ScenarioResult, ...]:

@@ -1,6 +1,6 @@
 """A loaded scenario, and the settings that it is run with. Texts still hold their `${name}` references."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -103,3 +103,6 @@ class Settings:
     step_screens: bool = False  # keep the screen after every step, for the HTML report
     sealed: Grants | None = None  # for an agent's scenarios: the most that they may be granted
     strict: bool = False
+    on_failure: Callable[[Any], None] | None = (
+        None  # for --debug: gets the play, before its cleanup
+    )

@@ -1,0 +1,150 @@
+"""What happens while a scenario is played. The verdict, the reports and the trace are read from it.
+
+`at` is the monotonic clock, in seconds. Programs are numbered from 1, in the order of their start.
+"""
+
+from typing import Literal, NamedTuple
+
+from mockrun.model.frame import Frame
+from mockrun.model.result import Doubt, Failure, Status
+from mockrun.model.scenario import Size
+
+Stream = Literal["terminal", "stdout", "stderr"]
+Phase = Literal["set_up", "steps", "cleanup", "teardown"]
+Cause = Literal["", "interrupt", "violation", "breach", "not_found"]
+
+
+class StepBegan(NamedTuple):
+    at: float
+    number: int  # its place in the result's `steps`, from 0
+    text: str  # its fields, with the variables put in; kept only for a trace
+
+
+class StepEnded(NamedTuple):
+    at: float
+    number: int
+    passed: bool
+    program: int | None  # the one that it acted on
+
+
+class Matched(NamedTuple):
+    """What a check of the step in progress found. Kept only for a trace."""
+
+    at: float
+    text: str
+    cells: tuple[tuple[int, int], ...] = ()  # on a screen: rows and columns, from 0
+
+
+class ProgramStarted(NamedTuple):
+    at: float
+    program: int
+    command: str
+    size: Size | None  # None: on pipes
+    terminal: str = ""  # the name that the scenario gave it
+
+
+class Input(NamedTuple):
+    at: float
+    program: int
+    data: bytes
+
+
+class Output(NamedTuple):
+    """A terminal's output is as its screen got it, echo included."""
+
+    at: float
+    program: int
+    stream: Stream
+    data: bytes
+
+
+class OutputDropped(NamedTuple):
+    """The oldest input and output of a program did not fit the log."""
+
+    at: float
+    program: int
+    size: int
+
+
+class Resized(NamedTuple):
+    at: float
+    program: int
+    size: Size
+
+
+class ProgramEnded(NamedTuple):
+    at: float
+    program: int
+    code: int | None
+    signal: int | None
+
+
+class Denied(NamedTuple):
+    """Isolation stopped an attempt."""
+
+    at: float
+    outcome: str
+    action: str
+    path: str
+    process: str
+
+
+class StubCalled(NamedTuple):
+    at: float
+    stub: str
+    arguments: str
+    fits: bool  # a rule answered it
+
+
+class Requested(NamedTuple):
+    at: float
+    method: str
+    target: str  # the path and the query
+    status: int
+    body: bytes  # the start of it
+
+
+class Noted(NamedTuple):
+    at: float
+    text: str
+
+
+class Doubted(NamedTuple):
+    at: float
+    doubt: Doubt
+    phase: Phase = "steps"
+    frame: Frame | None = None  # under strict, for the failure that it becomes
+
+
+class Failed(NamedTuple):
+    at: float
+    status: Status
+    failure: Failure
+    phase: Phase
+    cause: Cause = ""
+
+
+class FailureCleared(NamedTuple):
+    """In a live session a failed step is only an answer, and the next one may be tried."""
+
+    at: float
+
+
+Event = (
+    StepBegan
+    | StepEnded
+    | Matched
+    | ProgramStarted
+    | Input
+    | Output
+    | OutputDropped
+    | Resized
+    | ProgramEnded
+    | Denied
+    | StubCalled
+    | Requested
+    | Noted
+    | Doubted
+    | Failed
+    | FailureCleared
+)
