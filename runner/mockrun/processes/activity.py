@@ -17,6 +17,7 @@ class Look(NamedTuple):
 
     activity: Activity
     timer_at: float = 0.0  # no timer wakes it before this monotonic time; infinite without a timer
+    awaits_network: bool = False  # a socket could wake it too
     is_exact: bool = True  # otherwise "listening" only means that it has been quiet for a moment
 
 

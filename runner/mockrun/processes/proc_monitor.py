@@ -62,6 +62,10 @@ def _close_kept() -> None:
         os.close(_kept_open.popitem()[1])
 
 
+def _is_socket(name: str) -> bool:
+    return name.startswith("socket:")
+
+
 class _Thread:
     def __init__(self, folder: str, born_after: float) -> None:
         self.folder = folder
@@ -181,6 +185,7 @@ class ProcMonitor:
         timer_at = math.inf
         is_listening = False
         is_stopped = False
+        awaits_network = False
         for thread in threads:
             if thread.state in _STOPPED_STATES:
                 is_stopped = True
@@ -189,12 +194,13 @@ class ProcMonitor:
                 if wait is None:
                     return _BUSY
                 timer_at = min(timer_at, wait.timer_at)
+                awaits_network = awaits_network or any(map(_is_socket, wait.reads))
                 is_listening = is_listening or self._reads_terminal(thread, wait)
         if is_listening:
-            return Look(Activity.LISTENING, timer_at)
+            return Look(Activity.LISTENING, timer_at, awaits_network)
         if is_stopped and timer_at == math.inf:
-            return Look(Activity.STOPPED, timer_at)
-        return Look(Activity.RESTING, timer_at)
+            return Look(Activity.STOPPED, timer_at, awaits_network)
+        return Look(Activity.RESTING, timer_at, awaits_network)
 
     def _reads_terminal(self, thread: _Thread, wait: blocked_calls.Wait) -> bool:
         if self._terminal in wait.reads:

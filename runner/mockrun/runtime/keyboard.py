@@ -1,55 +1,103 @@
 """Typing into a terminal, for every step that sends input."""
 
+import math
 import time
+from collections.abc import Callable
 
 from mockrun.model.problem import StepFailed
 from mockrun.runtime import explaining
 from mockrun.runtime.run import ScenarioRun
+from mockrun.terminal.listening import Listening
 from mockrun.terminal.pace import PATIENCE
 from mockrun.terminal.terminal import Terminal
 from mockrun.vt.modes import InputModes
 
-ESCAPE_PAUSE = 0.15  # programs wait about this long for the rest of a key that starts with ESC
+ESCAPE_PAUSE = 0.15  # most programs wait less than this for the rest of a key that starts with ESC
+_LONGEST_ESCAPE_PAUSE = 1.1  # ncurses and vim wait a whole second
 _INPUT_BUFFER = 4096
 
 
 def current_modes(run: ScenarioRun, terminal: Terminal) -> InputModes:
-    _let_escape_stand_alone(run, terminal)
+    """The modes in which the program will read the next input."""
+    _await_listener(run, terminal, b"")
     terminal.read()
     return terminal.display.modes
 
 
 def send(run: ScenarioRun, data: bytes) -> None:
-    """The step's timeout limits how long the program may take none of it, not how long all of it takes."""
     terminal = run.terminal
-    keyboard = terminal.keyboard
-    _let_escape_stand_alone(run, terminal)
+    _await_listener(run, terminal, data)
     terminal.begin_input()
+    _type(run, terminal, data)
+
+
+def send_key(run: ScenarioRun, encode: Callable[[InputModes], bytes]) -> None:
+    terminal = run.terminal
+    _await_listener(run, terminal, encode(terminal.display.modes))
+    data = encode(current_modes(run, terminal))  # the program may have switched them meanwhile
+    send(run, data)
+    terminal.escape_is_pending = data.endswith(b"\x1b")
+
+
+def send_line(run: ScenarioRun, text: bytes) -> None:
+    """A program that reads key by key may take text and Enter in one read for a paste."""
+    terminal = run.terminal
+    _await_listener(run, terminal, text + b"\r")
+    terminal.begin_input()
+    if text and terminal.is_open and not terminal.device.line_modes().canonical:
+        _type(run, terminal, text)
+        if terminal.is_open:
+            _await_listener(run, terminal, b"\r")
+            _type(run, terminal, b"\r")
+    else:
+        _type(run, terminal, text + b"\r")
+
+
+def _await_listener(run: ScenarioRun, terminal: Terminal, data: bytes) -> None:
+    if terminal.is_ready_for_input or not terminal.is_open:
+        return
+    if terminal.escape_is_pending:
+        _let_escape_stand_alone(run, terminal)
+    run.loop.wait_until(Listening(run.loop, terminal, data).is_over, math.inf)
+    terminal.is_ready_for_input = True
+
+
+def _let_escape_stand_alone(run: ScenarioRun, terminal: Terminal) -> None:
+    """A program takes ESC for the Escape key only when its timer for the rest has run out."""
+    terminal.escape_is_pending = False
+    run.loop.wait_until(Listening(run.loop, terminal, b"").is_over, math.inf)
+    timer_at = terminal.look().timer_at
+    give_up_at = time.monotonic() + _LONGEST_ESCAPE_PAUSE
+    if timer_at > give_up_at:
+        return
+    wakeups = terminal.wakeups
+    run.pause(ESCAPE_PAUSE)
+
+    def has_woken() -> bool:
+        terminal.look()
+        return terminal.wakeups != wakeups or terminal.is_gone
+
+    if timer_at > time.monotonic():
+        run.loop.wait_until(has_woken, give_up_at, poll=True)
+
+
+def _type(run: ScenarioRun, terminal: Terminal, data: bytes) -> None:
+    keyboard = terminal.keyboard
     done_at = keyboard.taken + len(data)
-    # What fits the kernel's buffer is typed ahead, so it must not matter how soon the program exits meanwhile.
-    is_typed_ahead = terminal.is_open and len(data) < _INPUT_BUFFER
-    if terminal.is_open:
-        keyboard.overlong_line = False
-        keyboard.type(data)
-        terminal.write()
+    # What fits the kernel's buffer counts as typed ahead if the terminal was open when the wait
+    # for it began. So it does not matter how soon the program exits meanwhile.
+    is_typed_ahead = terminal.is_ready_for_input and len(data) < _INPUT_BUFFER
+    terminal.type(data)
     while not keyboard.is_idle:
-        taken = keyboard.taken
-        run.restart_clock()
-        run.deadline += PATIENCE  # the keyboard's own waiting is not the program's fault
-        run.wait_until(
-            lambda: keyboard.is_idle or keyboard.taken > taken,  # noqa: B023 (called at once)
-            lambda: StepFailed(
-                f"The program did not read its input {run.within}. {explaining.state(terminal)}",
-                explaining.WAIT_LONGER,
-            ),
-        )
+        _await_progress(run, terminal)
         if keyboard.taken >= done_at and not keyboard.awaits_echo:
             break  # what is left are replies to the program's own queries
     if keyboard.overlong_line:
         longest = terminal.device.line_modes().longest_line
         raise StepFailed(
             f"The terminal is in line mode, where it would cut this line at {longest} bytes.",
-            'Send shorter lines. If the program is about to read keys one by one, first add "wait_for: {input: raw}".',
+            "Send shorter lines. If the program is about to read keys one by one, "
+            'first add "wait_for: {input: raw}".',
         )
     if keyboard.taken < done_at and not is_typed_ahead:
         run.await_exit_status(terminal)
@@ -59,13 +107,16 @@ def send(run: ScenarioRun, data: bytes) -> None:
         )
 
 
-def _let_escape_stand_alone(run: ScenarioRun, terminal: Terminal) -> None:
-    """The pause counts from when the program has read the Escape, which on a busy machine may be much later."""
-    if terminal.escape_is_pending:
-        terminal.escape_is_pending = False
-        run.loop.wait_until(
-            lambda: not terminal.device.unread_input(),
-            min(run.deadline, time.monotonic() + 2),
-            poll=True,
-        )
-        run.pause(ESCAPE_PAUSE)
+def _await_progress(run: ScenarioRun, terminal: Terminal) -> None:
+    """The step's timeout limits how long the program may take no input, not how long all takes."""
+    keyboard = terminal.keyboard
+    taken = keyboard.taken
+    run.restart_clock()
+    run.deadline += PATIENCE  # the keyboard's own waiting is not the program's fault
+    run.wait_until(
+        lambda: keyboard.is_idle or keyboard.taken > taken,
+        lambda: StepFailed(
+            f"The program did not read its input {run.within}. {explaining.state(terminal)}",
+            explaining.WAIT_LONGER,
+        ),
+    )

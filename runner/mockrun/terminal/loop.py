@@ -3,7 +3,7 @@
 import contextlib
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol
 
 from mockrun.model.problem import StepFailed
@@ -12,13 +12,23 @@ from mockrun.terminal.ticker import ticking
 
 Handlers = dict[int, Callable[[], None]]
 
-_FIRST_POLL, _SLOWEST_POLL = 0.0005, 0.02
+_FIRST_POLL = 0.0005
+_SLOWEST_POLL = 0.02
 _REGEX_GRACE = 2.0
 
 
 class Source(Protocol):
     def attend(self, readers: Handlers, writers: Handlers) -> None:
         """Do what is due, and say which descriptors to wait for."""
+
+
+def has_work(sources: Iterable[Source]) -> bool:
+    """Whether a turn would find something to read or to write for these."""
+    readers: Handlers = {}
+    writers: Handlers = {}
+    for source in sources:
+        source.attend(readers, writers)
+    return any(wait_ready(readers, writers, timeout=0))
 
 
 class Loop:
@@ -54,7 +64,8 @@ class Loop:
         writers: Handlers = {}
         for source in sources:
             source.attend(readers, writers)
-        wake_at, self._wake_at = min(deadline, self._wake_at), math.inf
+        wake_at = min(deadline, self._wake_at)
+        self._wake_at = math.inf
         readable, writable = wait_ready(readers, writers, wake_at - time.monotonic())
         for descriptor in readable:
             readers[descriptor]()
@@ -69,7 +80,8 @@ class Loop:
         while not condition():
             now = time.monotonic()
             if now >= deadline:
-                self.turn()  # on a busy machine, what we waited for may have come while we were not running
+                # On a busy machine, it may have come while we were not running.
+                self.turn()
                 return bool(condition())
             self.turn(min(deadline, now + pause) if poll else deadline)
             pause = min(pause * 1.5, _SLOWEST_POLL)
@@ -79,9 +91,8 @@ class Loop:
     def regex_bounded(self, deadline: float) -> Iterator[None]:
         """A regex can run for ever."""
         limit = max(deadline, time.monotonic()) + _REGEX_GRACE
-        began = (
-            time.process_time()
-        )  # our own processor time, so that a busy machine alone never ends it
+        # Our own processor time counts too, so that a busy machine alone never ends it.
+        began = time.process_time()
 
         def look_up() -> None:
             self._serve([self._interrupts], 0.0)

@@ -19,10 +19,9 @@ from mockrun.processes.messages import (
     NotStarted,
     Started,
 )
-from mockrun.processes.readiness import wait_ready
 from mockrun.processes.reaper import living
 from mockrun.processes.tree import Process
-from mockrun.terminal.loop import Handlers
+from mockrun.terminal.loop import Handlers, has_work
 from mockrun.terminal.patience import Bound
 
 if sys.platform == "linux":
@@ -92,10 +91,7 @@ class Program:
 
     def _has_traffic(self) -> bool:
         """Whether the loop has something to read from the program, or to write to it."""
-        readers: Handlers = {}
-        writers: Handlers = {}
-        self.attend(readers, writers)
-        return any(wait_ready(readers, writers, timeout=0))
+        return has_work([self])
 
     def _start_monitor(self, keeper: Keeper, terminal: int | None) -> None:
         self._monitor = status_monitor.StatusMonitor(self.members, terminal is not None)

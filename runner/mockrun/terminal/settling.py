@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Iterable
 
 from mockrun.processes.activity import Activity
-from mockrun.terminal.loop import Loop
+from mockrun.terminal.loop import Loop, has_work
 from mockrun.terminal.patience import Stopwatch, look_again_soon
 from mockrun.terminal.program import QUIET, Program
 
@@ -36,11 +36,18 @@ class Settling:
                 self._watches[program] = _Watch(program)
             watches.append(self._watches[program])
         settled = [watch.has_settled(changed_at) for watch in watches]
-        # A client can wake a server that has been looked at already.
-        if all(settled) and all(watch.is_still_asleep() for watch in watches[:-1]):
+        if all(settled) and not self._is_passing_work_on(watches):
             return True
         look_again_soon(self._loop, max(watch.stopwatch.watched for watch in watches))
         return False
+
+    def _is_passing_work_on(self, watches: list["_Watch"]) -> bool:
+        """A client may have woken a server that was looked at before it, or have called a stub."""
+        if not all(watch.is_still_asleep() for watch in watches[:-1]):
+            return True
+        if not watches or any(watch.has_given_up for watch in watches):
+            return False
+        return has_work(each for each in self._loop.sources if not isinstance(each, Program))
 
 
 class _Watch:
@@ -48,7 +55,7 @@ class _Watch:
         self.stopwatch = Stopwatch()
         self._program = program
         self._bound = program.settling_bound.seconds
-        self._has_given_up = False
+        self.has_given_up = False
         self._is_asleep = False  # by rule 1
         self._was_busy = True
         self._quiet_since = 0.0
@@ -74,13 +81,13 @@ class _Watch:
             program.settling_bound.restore()
             return True
         is_overdue = self.stopwatch.less_starved(self.stopwatch.watched) >= self._bound
-        if is_overdue and not self._has_given_up:
-            self._has_given_up = True
+        if is_overdue and not self.has_given_up:
+            self.has_given_up = True
             program.settling_bound.shrink()
-        return self._has_given_up
+        return self.has_given_up
 
     def is_still_asleep(self) -> bool:
-        if self._has_given_up or not self._is_asleep:
+        if self.has_given_up or not self._is_asleep:
             return True
         wakeups = self._program.wakeups
         return self._program.activity() is not Activity.BUSY and self._program.wakeups == wakeups

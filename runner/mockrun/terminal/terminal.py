@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from typing import NamedTuple
 
 from mockrun.isolation.policy import Denial
 from mockrun.model.frame import Frame
@@ -12,9 +13,18 @@ from mockrun.terminal.device import Device, open_device
 from mockrun.terminal.keyboard import Keyboard
 from mockrun.terminal.loop import Handlers, Loop
 from mockrun.terminal.output import Output
+from mockrun.terminal.patience import Bound
 from mockrun.terminal.program import Program
 from mockrun.terminal.recording import Recording
 from mockrun.vt.display import Display
+
+
+class InputBounds(NamedTuple):
+    """How long input waits for a program that does not listen."""
+
+    busy: Bound
+    resting: Bound
+    unread: Bound
 
 
 class Terminal(Program):
@@ -41,6 +51,8 @@ class Terminal(Program):
         self.escape_is_pending = False  # the next input must not be read as part of it
         self.inputs = 0  # how many times a step has typed
         self.before_input: Callable[[], None] | None = None
+        self.input_bounds = InputBounds(busy=Bound(2.0), resting=Bound(0.25), unread=Bound(0.25))
+        self.is_ready_for_input = False  # the wait before the next input is over
         self._loop = loop
 
     def frame(self) -> Frame:
@@ -61,7 +73,18 @@ class Terminal(Program):
         if self.before_input:
             self.before_input()
         self.inputs += 1
-        self.disturbed_at = time.monotonic()
+
+    def type(self, data: bytes) -> None:
+        self.is_ready_for_input = False
+        self.keyboard.overlong_line = False
+        if self.is_open:
+            self.disturbed_at = time.monotonic()
+            self.keyboard.type(data)
+            self.write()
+
+    def raises_signal(self, data: bytes) -> bool:
+        """Whether the terminal would turn this key into a signal."""
+        return len(data) == 1 and (data[0], "signal") in self.device.line_modes().special
 
     def _exited(self) -> None:
         if self.is_open:

@@ -1,0 +1,76 @@
+"""When input may be typed.
+
+1. At once when the program listens, and has read all earlier input.
+2. A key that raises a signal needs no listener, and waits only while the program is busy.
+3. Otherwise input is typed ahead: after a bound, or at once if nothing can wake the program.
+4. A bound that is used up shrinks, until the program is next seen to listen.
+"""
+
+import time
+
+from mockrun.processes.activity import Activity, Look
+from mockrun.terminal.loop import Loop
+from mockrun.terminal.patience import Stopwatch, look_again_soon
+from mockrun.terminal.terminal import Terminal
+
+
+class Listening:
+    """The wait before one input."""
+
+    def __init__(self, loop: Loop, terminal: Terminal, data: bytes) -> None:
+        self._loop = loop
+        self._terminal = terminal
+        self._data = data
+        self._stopwatch = Stopwatch()
+        self._rested = 0.0
+        self._was_busy = True
+        self._has_given_up = False
+
+    def is_over(self) -> bool:
+        """For a condition of `Loop.wait_until`: it never blocks, and arranges the next look."""
+        terminal = self._terminal
+        if not terminal.is_open:
+            return True
+        look = terminal.look()
+        lap = self._stopwatch.lap(terminal.starved)
+        is_busy = look.activity is Activity.BUSY
+        if not is_busy and not self._was_busy:
+            self._rested += lap
+        self._was_busy = is_busy
+        if look.activity is Activity.LISTENING and not terminal.device.unread_input():
+            for bound in terminal.input_bounds:
+                bound.restore()
+            return True
+        if not is_busy and (self._raises_signal() or self._cannot_wake(look)):
+            return True
+        if self._has_waited_enough() and self._earlier_input_had_its_turn():
+            return True
+        look_again_soon(self._loop, self._stopwatch.watched)
+        return False
+
+    def _raises_signal(self) -> bool:
+        return self._terminal.raises_signal(self._data)
+
+    def _cannot_wake(self, look: Look) -> bool:
+        left = self._terminal.input_bounds.resting.seconds - self._rested
+        return look.timer_at > time.monotonic() + left and not look.awaits_network
+
+    def _has_waited_enough(self) -> bool:
+        bounds = self._terminal.input_bounds
+        busy = self._stopwatch.less_starved(self._stopwatch.watched - self._rested)
+        for bound, waited in ((bounds.busy, busy), (bounds.resting, self._rested)):
+            if waited >= bound.seconds and not self._has_given_up:
+                self._has_given_up = True
+                bound.shrink()
+        return self._has_given_up
+
+    def _earlier_input_had_its_turn(self) -> bool:
+        """A game that polls the keyboard never listens, but must get each key on its own too."""
+        bound = self._terminal.input_bounds.unread
+        if not self._terminal.device.unread_input():
+            bound.restore()
+            return True
+        if self._stopwatch.less_starved(self._stopwatch.watched) < bound.seconds:
+            return False
+        bound.shrink()
+        return True
