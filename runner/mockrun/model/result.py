@@ -98,6 +98,10 @@ class IsolationReport:
     tolerate: tuple[str, ...] = ()
     tools: tuple[str, ...] = ()  # the project and installations, readable without asking
     denials: tuple[str, ...] = ()  # blocked attempts that are no violation
+    connect: tuple[str, ...] = ()
+    network: str = "open"
+    watch: str = "full"
+    unprotected: tuple[str, ...] = ()  # what this machine cannot guard, such as "local servers"
 
     @property
     def is_breached(self) -> bool:

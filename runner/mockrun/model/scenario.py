@@ -76,6 +76,8 @@ class Scenario:
     strict: bool = False
     network: str = "open"  # or none
     watch: str = "full"  # or light
+    setup: "Scenario | None" = field(default=None, repr=False)  # the project's
+    lock: str | None = None
 
     @property
     def file(self) -> str:
