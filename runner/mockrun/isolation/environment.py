@@ -35,6 +35,10 @@ def moved_variables(scratch: Scratch) -> dict[str, str]:
     if sys.platform == "win32":
         moved |= {"USERPROFILE": scratch.home, "TEMP": scratch.temp, "TMP": scratch.temp}
         moved |= {"APPDATA": in_home(".config"), "LOCALAPPDATA": in_home(".local", "share")}
+    if sys.platform == "darwin":
+        # Foundation asks the account for the home, and Apple's git keeps a cache outside TMPDIR.
+        moved["CFFIXED_USER_HOME"] = scratch.home
+        moved["xcrun_db"] = os.path.join(scratch.temp, "xcrun_db")
     return moved
 
 

@@ -186,7 +186,8 @@ class Sandbox:
     def share(self, folder: str) -> None:
         """Let programs read this folder, never write to it, and find commands in its `bin`."""
         self.shared = os.path.realpath(folder)
-        self.tools = _outermost(*self.tools, self.shared)
+        linked = self._installations.behind([os.path.join(self.shared, "bin")])
+        self.tools = _outermost(*self.tools, self.shared, *linked)
         self.policy = self._policy()
 
     def environment(

@@ -4,7 +4,7 @@ import re
 
 from mockrun.isolation.policy import Denial
 from mockrun.model.problem import Unsafe
-from mockrun.model.result import IsolationReport, Violation
+from mockrun.model.result import Doubt, IsolationReport, Violation
 from mockrun.runtime.run import Observation, ScenarioRun
 from mockrun.vt.matcher import visible
 
@@ -105,6 +105,25 @@ def _denial(run: ScenarioRun, finding: Denial) -> str:
     if finding.outcome == "unreadable" and not run.sandbox.caller.covers_a_home(finding.path):
         return f"{describe(finding)}: denied. {run.sandbox.line_to_read(finding.path)}"
     return f"{describe(finding)}: {'blocked and tolerated' if finding.outcome == 'tolerated' else 'denied'}."
+
+
+REPLAY_NOTE = (
+    "A signal interrupted a call that the watcher was to judge, and the scenario failed. "
+    "So it was played again under the light watch, and that verdict counts."
+)
+
+
+def was_disturbed(run: ScenarioRun) -> bool:
+    """Whether the watcher may have made a call fail, which the light watch would not."""
+    return any(each.finding.outcome == "interrupted" for each in run.observations)
+
+
+def doubts(run: ScenarioRun) -> list[Doubt]:
+    return []
+
+
+def notes(run: ScenarioRun) -> list[str]:
+    return tolerated_notes(run)
 
 
 def tolerated_notes(run: ScenarioRun) -> list[str]:

@@ -1,5 +1,6 @@
 """A worker's keepers. One whose program has left nothing behind is used again, which saves a fork."""
 
+import os
 import sys
 from typing import Protocol
 
@@ -7,6 +8,7 @@ from mockrun.processes.channel import Channel
 from mockrun.processes.messages import MemberList
 from mockrun.processes.readiness import wait_ready
 from mockrun.processes.reaper import adopt_orphans, kill_adopted
+from mockrun.processes.tree import children
 
 _MOST_IDLE = 4
 
@@ -39,6 +41,7 @@ class Keepers:
             from mockrun.processes.posix_handle import ForkedKeeper as NewKeeper
         self._new_keeper = NewKeeper
         adopt_orphans()  # in case a keeper is killed
+        self._strangers = children(os.getpid())  # from before, such as a worker of this process
         self._all: list[Keeper] = []
         self._idle: list[Keeper] = []
 
@@ -61,7 +64,7 @@ class Keepers:
         """End a keeper, and whatever it still kept."""
         keeper.dismiss()
         self._all.remove(keeper)
-        kill_adopted(spare=[each.pid for each in self._all])
+        kill_adopted(spare=self._strangers + [each.pid for each in self._all])
 
     def close(self) -> None:
         self._idle.clear()
