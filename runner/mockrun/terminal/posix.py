@@ -6,17 +6,34 @@ import os
 import struct
 import sys
 import termios
-from typing import Any
+from typing import Any, NamedTuple
 
 from mockrun.model.scenario import Size
 from mockrun.processes.readiness import wait_ready
-from mockrun.vt.echo import LineModes
+from mockrun.vt.echo import LineDiscipline, LineModes
 
 assert sys.platform != "win32"
 
 _MOST_AT_ONCE = 1 << 16
-_LONGEST_LINE = 4095 if sys.platform == "linux" else 1023
-_DISABLED = 0 if sys.platform == "linux" else 0xFF
+_DISABLED = 0 if sys.platform == "linux" else 0xFF  # _POSIX_VDISABLE
+
+
+class Attributes(NamedTuple):
+    """What tcgetattr gives."""
+
+    input: int
+    output: int
+    control: int
+    local: int
+    input_speed: int
+    output_speed: int
+    characters: list[Any]
+
+    def keys(self, roles: dict[int, str]) -> dict[int, str]:
+        """From the roles of places in `characters` to the roles of the bytes that stand there."""
+        keys = {ord(self.characters[place]): role for place, role in roles.items()}
+        keys.pop(_DISABLED, None)
+        return keys
 
 
 class Pipe:
@@ -28,7 +45,8 @@ class Pipe:
         return self._descriptor
 
     def read(self) -> bytes | None:
-        chunks, size = [], 0
+        chunks = []
+        size = 0
         while size < _MOST_AT_ONCE and (chunk := self._read_once()):
             chunks.append(chunk)
             size += len(chunk)
@@ -57,31 +75,57 @@ class Pipe:
 
 
 class PseudoTerminal(Pipe):
-    """The slave is held open until the program is reaped: else the end of output can overtake the last of it."""
+    """The slave stays open until the program is reaped, or the end could overtake the output."""
 
     def __init__(self, master: int, slave: int) -> None:
         super().__init__(master)
         self._slave: int | None = slave
         self._held_input = False
-        self._known: tuple[object, LineModes] = (None, LineModes())
+        self._attributes: Attributes | None = None
+        self._modes = LineModes()
 
     def _read_once(self) -> bytes | None:
         chunk = super()._read_once()
-        return (
-            super()._read_once() if chunk is None else chunk
-        )  # Linux can report the end one read too soon
+        if chunk is None:
+            chunk = super()._read_once()  # Linux can report the end one read too soon
+        return chunk
 
     def views(self, data: bytes) -> tuple[bytes, list[bytes]]:
         return data, [data]
 
+    def line_discipline(self) -> LineDiscipline:
+        return LineDiscipline()
+
     def line_modes(self) -> LineModes:
         try:
-            attributes = termios.tcgetattr(self._descriptor)
+            attributes = Attributes(*termios.tcgetattr(self._descriptor))
         except (termios.error, ValueError):
             return LineModes()
-        if attributes != self._known[0]:
-            self._known = (attributes, _line_modes(attributes))
-        return self._known[1]
+        if attributes != self._attributes:
+            self._attributes = attributes
+            self._modes = self._decode(attributes)
+        return self._modes
+
+    def _decode(self, attributes: Attributes) -> LineModes:
+        local = attributes.local
+        canonical = bool(local & termios.ICANON)
+        processes_output = bool(attributes.output & termios.OPOST)
+        return LineModes(
+            echo=bool(local & termios.ECHO),
+            canonical=canonical,
+            echo_newline=canonical and bool(local & termios.ECHONL),
+            echo_controls=bool(local & termios.ECHOCTL),
+            rubs_out=bool(local & termios.ECHOE),
+            rubs_out_lines=bool(local & termios.ECHOKE),
+            newline_after_kill=bool(local & termios.ECHOK),
+            prints_erased=bool(local & termios.ECHOPRT),
+            cr_to_newline=bool(attributes.input & termios.ICRNL),
+            newline_to_cr=bool(attributes.input & termios.INLCR),
+            ignores_cr=bool(attributes.input & termios.IGNCR),
+            processes_output=processes_output,
+            newline_as_crlf=processes_output and bool(attributes.output & termios.ONLCR),
+            special=tuple(attributes.keys(_roles(attributes)).items()),
+        )
 
     def settle_input(self) -> None:
         if self._slave is not None:
@@ -91,11 +135,10 @@ class PseudoTerminal(Pipe):
         if self._slave is None:
             return 0
         try:
-            return int.from_bytes(
-                fcntl.ioctl(self._slave, termios.FIONREAD, bytes(4)), sys.byteorder
-            )
+            count = fcntl.ioctl(self._slave, termios.FIONREAD, bytes(4))
         except OSError:
             return 0
+        return int.from_bytes(count, sys.byteorder)
 
     def holds_input(self) -> bool:
         if self._slave is None:
@@ -111,9 +154,8 @@ class PseudoTerminal(Pipe):
         return found
 
     def resize(self, size: Size) -> None:
-        fcntl.ioctl(
-            self._descriptor, termios.TIOCSWINSZ, struct.pack("HHHH", size.rows, size.columns, 0, 0)
-        )
+        window = struct.pack("HHHH", size.rows, size.columns, 0, 0)
+        fcntl.ioctl(self._descriptor, termios.TIOCSWINSZ, window)
 
     def program_exited(self) -> None:
         if self._slave is not None:
@@ -126,39 +168,21 @@ class PseudoTerminal(Pipe):
         self.program_exited()
 
 
-def _line_modes(attributes: list[Any]) -> LineModes:
-    inputs, outputs, _, local, _, _, characters = attributes
-    canonical = bool(local & termios.ICANON)
-    roles = (
-        (canonical, {termios.VEOF: "eof", termios.VERASE: "erase", termios.VKILL: "kill"}),
-        (canonical and local & termios.IEXTEN, {termios.VWERASE: "word", termios.VLNEXT: "next"}),
-        (
-            canonical and local & termios.IEXTEN and local & termios.ECHO,
-            {termios.VREPRINT: "reprint"},
-        ),
-        (
-            local & termios.ISIG,
-            {termios.VINTR: "signal", termios.VQUIT: "signal", termios.VSUSP: "signal"},
-        ),
-        (inputs & termios.IXON, {termios.VSTOP: "stop", termios.VSTART: "start"}),
-    )
-    codes = [each if isinstance(each, int) else each[0] for each in characters]
-    special = [
-        (codes[index], role) for active, named in roles if active for index, role in named.items()
-    ]
-    return LineModes(
-        echo=bool(local & termios.ECHO),
-        canonical=canonical,
-        echo_newline=bool(local & termios.ECHONL),
-        echo_controls=bool(local & termios.ECHOCTL),
-        rubs_out=bool(local & termios.ECHOE),
-        rubs_out_lines=bool(local & termios.ECHOKE),
-        newline_after_kill=bool(local & termios.ECHOK),
-        prints_erased=bool(local & termios.ECHOPRT),
-        cr_to_newline=bool(inputs & termios.ICRNL),
-        newline_to_cr=bool(inputs & termios.INLCR),
-        ignores_cr=bool(inputs & termios.IGNCR),
-        newline_as_crlf=bool(outputs & termios.OPOST and outputs & termios.ONLCR),
-        special=tuple(pair for pair in special if pair[0] != _DISABLED),
-        longest_line=_LONGEST_LINE,
-    )
+def _roles(attributes: Attributes) -> dict[int, str]:
+    """Those of the special characters that are in force."""
+    local = attributes.local
+    roles: dict[int, str] = {}
+    if local & termios.ICANON:
+        roles |= {termios.VEOF: "eof", termios.VERASE: "erase", termios.VKILL: "kill"}
+        if local & termios.IEXTEN:
+            roles |= {termios.VWERASE: "word", termios.VLNEXT: "next"}
+            if local & termios.ECHO:
+                roles[termios.VREPRINT] = "reprint"
+    if local & termios.ISIG:
+        roles |= dict.fromkeys((termios.VINTR, termios.VQUIT, termios.VSUSP), "signal")
+    if attributes.input & termios.IXON:
+        roles |= {termios.VSTOP: "stop", termios.VSTART: "start"}
+        if attributes.input & termios.IXANY:
+            # The next key starts the output again, so no echo is ever kept back.
+            roles[termios.VSTOP] = "start"
+    return roles

@@ -8,7 +8,7 @@ from mockrun.model.scenario import Size
 from mockrun.processes.channel import Channel
 from mockrun.processes.messages import Resize
 from mockrun.processes.windows.echo import Unmarker
-from mockrun.vt.echo import LineModes
+from mockrun.vt.echo import LineDiscipline, LineModes
 
 _MOST_AT_ONCE = 1 << 16
 
@@ -52,9 +52,8 @@ class RelayedConsole(RelayedPipe):
         self._has_refused = False
 
     def write(self, data: bytes | memoryview) -> int | None:
-        if (
-            self._has_refused
-        ):  # the keyboard offers the same again, and drops it when nobody takes it
+        if self._has_refused:
+            # The keyboard offers the same again, and drops it when nobody takes it.
             self._has_refused = False
             return None
         text = self._unfinished + bytes(data)
@@ -71,6 +70,9 @@ class RelayedConsole(RelayedPipe):
 
     def views(self, data: bytes) -> tuple[bytes, list[bytes]]:
         return self._unmarker.views(data)
+
+    def line_discipline(self) -> LineDiscipline:
+        return LineDiscipline()
 
     def line_modes(self) -> LineModes:
         return LineModes()
