@@ -1,11 +1,12 @@
 """The sandbox profile and its canary. Only the last test runs the real sandbox-exec."""
 
 import re
+import subprocess
 import sys
 
 import pytest
 
-from mockrun.isolation.macos import confinement
+from mockrun.isolation.macos import confinement, mktemp
 from mockrun.isolation.macos.profile import profile
 from mockrun.isolation.policy import Policy
 from mockrun.model.problem import Unsafe
@@ -99,8 +100,52 @@ def test_a_profile_that_does_not_hold_is_a_refusal(stand_in, tmp_path, script, r
 def test_the_program_gets_the_profile_that_was_tried(stand_in, tmp_path):
     confined = stand_in(f'printf %s "$2" > {tmp_path}/tried; exec "$3" "$4" "$5" "$6" /absent/x /absent "$9"')
     confined.enter(None)
-    _, argv = confined.command("/bin/sh", ["sh", "-c", "true"])
+    _, argv, _ = confined.command("/bin/sh", ["sh", "-c", "true"], {})
     assert argv[1:] == ["-p", (tmp_path / "tried").read_text(), "/bin/sh", "-c", "true"]
+
+
+def output_of(confined, argv, env):
+    _, argv, env = confined.command(argv[0], argv, env)
+    return subprocess.run(argv, env=env, capture_output=True, text=True, check=True).stdout
+
+
+def test_variables_that_the_loader_drops_still_reach_the_program(stand_in):
+    confined = stand_in('unset DYLD_LIBRARY_PATH LD_LIBRARY_PATH; shift 2; exec "$@"')
+    show = [sys.executable, "-c", "import os; print(os.environ['DYLD_LIBRARY_PATH'], os.environ['LD_LIBRARY_PATH'])"]
+    assert output_of(confined, show, {"DYLD_LIBRARY_PATH": "a b", "LD_LIBRARY_PATH": "c=d"}) == "a b c=d\n"
+
+
+def test_a_program_that_env_would_take_for_a_variable_is_not_started(stand_in, tmp_path):
+    (tmp_path / "a=b").symlink_to("/bin/sh")
+    with pytest.raises(OSError, match="DYLD_"):
+        stand_in("").command(str(tmp_path / "a=b"), ["a=b", "true"], {"DYLD_LIBRARY_PATH": "lib"})
+
+
+@pytest.mark.parametrize(
+    ("words", "is_sent_to_tmpdir"),
+    [
+        ("", True),
+        ("-d", True),
+        ("--directory --quiet", True),
+        ("-t app", True),
+        ("-dt app", True),
+        ("here.XXXXXX", False),
+        ("-d --quiet there/a.XXXXXX", False),
+        ("-p there", False),
+    ],
+)
+def test_mktemp_is_given_tmpdir_where_it_would_ask_the_system(
+    stand_in, tmp_path, monkeypatch, words, is_sent_to_tmpdir
+):
+    apples = tmp_path / "mktemp"
+    apples.write_text('#!/bin/sh\necho "$@"\n')
+    apples.chmod(0o755)
+    monkeypatch.setattr(mktemp, "APPLES_MKTEMP", str(apples))
+    confined = stand_in('shift 2; exec "$@"')
+    env = {"PATH": f"/absent:{tmp_path}:/bin", "TMPDIR": "/scratch/tmp"}
+    expected = ["-p", "/scratch/tmp"] * is_sent_to_tmpdir + words.split()
+    assert output_of(confined, ["/bin/sh", "-c", f"mktemp {words}"], env).split() == expected
+    assert output_of(confined, [str(apples), *words.split()], env).split() == expected
 
 
 def test_a_sandbox_exec_that_cannot_work_is_a_gap(stand_in):
@@ -111,13 +156,16 @@ def test_a_sandbox_exec_that_cannot_work_is_a_gap(stand_in):
 
 
 @pytest.mark.skipif(sys.platform != "darwin", reason="needs macOS")
-def test_the_decoy_home_is_closed(project):
+def test_the_decoy_home_is_closed_and_apples_tools_work(project):
     entry = project.passes(
         """
         steps:
           - run: {command: [cat, "${env.DECOY}/diary.txt"], exit: 1, stderr: not permitted}
           - run: {command: [touch, "${env.DECOY}/new"], exit: 1, stderr: not permitted}
           - run: touch here
+          - run: {command: mktemp, stdout: "${root}/"}
+          - run: {shell: mktemp -dt app, stdout: "${root}/"}
+          - run: {command: git --version, stderr: {empty: true}, timeout: 60s}
         """
     )
     assert entry["isolation"]["level"] == "enforced"

@@ -4,15 +4,18 @@ import contextlib
 import errno
 import os
 import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from mockrun.isolation.enforcement import Confinement, Enforcement
+from mockrun.isolation.macos.mktemp import with_own_mktemp
 from mockrun.isolation.macos.profile import profile, zone
 from mockrun.isolation.policy import Policy
 from mockrun.model.problem import Unsafe
 
 SANDBOX_EXEC = "/usr/bin/sandbox-exec"
 _PATIENCE = 20.0
+# The loader drops these for Apple's own programs, and sandbox-exec is one.
+_DROPPED = ("DYLD_", "LD_LIBRARY_PATH=")
 # The last trial must succeed: it shows that the two before it failed because they were denied.
 _CANARY = """
 mkdir "$1" 2>/dev/null && echo "it could write outside the scratch root"
@@ -30,7 +33,8 @@ def probe() -> Enforcement:
 
 class MacConfinement(Confinement):
     def __init__(self, policy: Policy) -> None:
-        self._policy, self._profile = policy, profile(policy)
+        self._policy = policy
+        self._profile = profile(policy)
 
     def enter(self, hand_over: Callable[[int, int], None]) -> None:
         name = f"{os.path.basename(self._policy.root)}-canary-{os.getpid()}"
@@ -44,21 +48,33 @@ class MacConfinement(Confinement):
 
     def _closed_folder(self) -> str:
         """One that only the profile keeps a program from listing and changing."""
-        for folder in (
-            os.path.dirname(self._policy.root),
-            *map(os.path.realpath, ("/tmp", "/var/tmp")),
-        ):
-            if zone(self._policy, folder) in ("home", "outside") and os.access(
-                folder, os.R_OK | os.W_OK
-            ):
+        for name in (os.path.dirname(self._policy.root), "/tmp", "/var/tmp"):
+            folder = os.path.realpath(name)
+            is_closed = zone(self._policy, folder) in ("home", "outside")
+            if is_closed and os.access(folder, os.R_OK | os.W_OK):
                 return folder
         raise _refusal("every temporary folder is granted, so there is nowhere to try it")
 
-    def command(self, executable: str, argv: Sequence[str]) -> tuple[str, Sequence[str]]:
-        # sandbox-exec would turn this into an exit status, which a scenario could take for the program's own.
+    def command(  # type: ignore[override]
+        self, executable: str, argv: Sequence[str], env: Mapping[str, str]
+    ) -> tuple[str, Sequence[str], Mapping[str, str]]:
+        # sandbox-exec would turn this into an exit status, which could pass for the program's own.
         if not (os.path.isfile(executable) and os.access(executable, os.X_OK)):
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
-        return SANDBOX_EXEC, [SANDBOX_EXEC, "-p", self._profile, executable, *argv[1:]]
+        executable, env = with_own_mktemp(executable, env, self._policy.root)
+        program = [*_restoring_variables(executable, env), executable, *argv[1:]]
+        return SANDBOX_EXEC, [SANDBOX_EXEC, "-p", self._profile, *program], env
+
+
+def _restoring_variables(executable: str, env: Mapping[str, str]) -> list[str]:
+    """The words to put before the program, so that it gets all of its environment."""
+    assignments = [f"{name}={value}" for name, value in env.items()]
+    dropped = [each for each in assignments if each.startswith(_DROPPED)]
+    if not dropped:
+        return []
+    if "=" in executable:  # env would take the path for one more variable
+        raise OSError(errno.EINVAL, 'DYLD_ variables cannot reach a program with "=" in its path')
+    return ["/usr/bin/env", *dropped]
 
 
 def _shell_under(rules: str, script: str, *arguments: str) -> str:
@@ -84,5 +100,6 @@ def _shell_under(rules: str, script: str, *arguments: str) -> str:
 def _refusal(reason: str) -> Unsafe:
     return Unsafe(
         f"A trial under the sandbox profile failed ({reason}), so the program was not started.",
-        "To run it anyway, with its folders moved and checked but nothing blocked, pass --isolation checked.",
+        "To run it anyway, with its folders moved and checked but nothing blocked, "
+        "pass --isolation checked.",
     )
