@@ -1,6 +1,5 @@
 """The real command on Windows. `.ci/wine` runs these under Wine."""
 
-import ctypes
 import subprocess
 import sys
 import sysconfig
@@ -12,16 +11,11 @@ from support import REPOSITORY, is_running, wait_until, words_of
 
 pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="needs Windows, or .ci/wine")
 
-IS_WINE = sys.platform == "win32" and hasattr(ctypes.WinDLL("ntdll"), "wine_get_version")
-# Wine's console drops or redraws escape sequences, and cannot be resized.
-NEEDS_CONPTY = {"clipboard.yaml", "screen.yaml"}
 CHECKED = ("--isolation", "checked", "--var", f"python={sys.executable}")
 
 
 @pytest.mark.parametrize("name", sorted(each.name for each in (REPOSITORY / "scenarios").glob("[!_]*.yaml")))
 def test_a_shipped_scenario_passes(project, name):
-    if IS_WINE and name in NEEDS_CONPTY:
-        pytest.skip("needs a real ConPTY")
     report = project.report(REPOSITORY / "scenarios" / name)
     assert report["exit_code"] == 0, "\n".join(words_of(each) for each in report["scenarios"] if each["failure"])
 

@@ -1,0 +1,19 @@
+"""A pytest plugin for `.ci/wine`: the tests that Wine cannot serve, each with its reason."""
+
+import pytest
+
+NO_SEQUENCES = "Wine's console drops or redraws escape sequences"
+
+# A name is a test's id below tests/. Without its [parameters], it stands for all of them.
+SKIPS = {
+    "platforms/test_windows.py::test_a_shipped_scenario_passes[clipboard.yaml]": NO_SEQUENCES,
+    "platforms/test_windows.py::test_a_shipped_scenario_passes[screen.yaml]": NO_SEQUENCES,
+}
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        name = item.nodeid.removeprefix("tests/")
+        reason = SKIPS.get(name) or SKIPS.get(name.partition("[")[0])
+        if reason:
+            item.add_marker(pytest.mark.skip(reason=f"{item.name}: {reason}"))
