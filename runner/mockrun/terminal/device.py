@@ -26,7 +26,10 @@ class Device(Stream, Protocol):
     """Our side of a terminal."""
 
     def views(self, data: bytes) -> tuple[bytes, list[bytes]]:
-        """What was read, as the screen is to get it; and less any echo that the device knows, cut at its newlines."""
+        """What was read, twice: for the screen, and as output.
+
+        The output lacks any echo that the device knows of, and is cut at that echo's newlines.
+        """
 
     def line_modes(self) -> LineModes: ...
 
@@ -36,7 +39,7 @@ class Device(Stream, Protocol):
     def unread_input(self) -> int: ...
 
     def holds_input(self) -> bool:
-        """Whether anything is unread, if only a Ctrl-D. Once the program has exited, whether it left any."""
+        """Whether anything is unread, if only a Ctrl-D, or was when the program exited."""
 
     def foreground(self, members: list[int]) -> list[int]:
         """Those of `members` that get the keyboard's signals."""

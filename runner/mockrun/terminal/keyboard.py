@@ -1,7 +1,7 @@
 """Input on its way to a terminal, and the kernel's echo of it on the way back.
 
-While the kernel echoes, input goes one line at a time, and output is held until that line's echo has been taken
-out of it. So what a scenario typed is never mistaken for what the program printed.
+While the kernel echoes, input goes one line at a time, and output is held until that line's echo
+has been taken out of it. So what a scenario typed is never mistaken for what the program printed.
 """
 
 import math
@@ -35,11 +35,14 @@ class Keyboard:
         self.taken = 0  # bytes that the terminal has accepted
         self.overlong_line = False
         self.echoed = b""  # the latest echo, for hints
-        self._device, self._output = device, output
+        self._device = device
+        self._output = output
         self._waiting: deque[memoryview] = deque()
         self._piece = b""  # being written
         self._discipline = LineDiscipline()
-        self._echo = self._held = self._echo_after_start = b""
+        self._echo = b""  # that is awaited
+        self._held = b""  # output in which the echo has yet to be found
+        self._echo_after_start = b""
         self._stopped = False  # by Ctrl-S: the kernel keeps the echo back
         self._echo_since = 0.0
         self._pace = Pace(device)
@@ -63,7 +66,9 @@ class Keyboard:
     def look_again_at(self) -> float:
         if self._echo:
             return time.monotonic() + _LOOK_AGAIN
-        return math.inf if self.is_idle or self.wants_to_write else self._pace.look_again_at
+        if self.is_idle or self.wants_to_write:
+            return math.inf
+        return self._pace.look_again_at
 
     def type(self, data: bytes) -> None:
         if self.is_idle:
@@ -72,9 +77,8 @@ class Keyboard:
             self._waiting.append(memoryview(data))
 
     def reply(self, data: bytes) -> None:
-        if (
-            len(self._waiting) < _MOST_WAITING_REPLIES
-        ):  # a program that asks and never reads must not fill memory
+        # A program that asks and never reads must not fill memory.
+        if len(self._waiting) < _MOST_WAITING_REPLIES:
             self.type(data)
 
     def abandon(self) -> None:
@@ -93,7 +97,8 @@ class Keyboard:
         count = self._device.write(self._piece)
         if count is None:
             return self.abandon()
-        sent, self._piece = self._piece[:count], self._piece[count:]
+        sent = self._piece[:count]
+        self._piece = self._piece[count:]
         self.taken += count
         self._device.settle_input()
         if self._echo:
@@ -103,7 +108,10 @@ class Keyboard:
         return None
 
     def _mind_a_late_echo(self, sent: bytes, read_output: Callable[[], None]) -> None:
-        """The program may have turned the echo on just as we wrote. Once it has read the input, any copy is its own."""
+        """The program may have turned the echo on just as we wrote.
+
+        Once it has read the input, any copy is its own.
+        """
         modes = self._device.line_modes()
         if modes.echoes and self._device.unread_input() >= len(sent):
             self._expect(LineDiscipline().type(sent, modes))
@@ -115,7 +123,8 @@ class Keyboard:
         room = modes.longest_line - len(self._discipline.line)
         if line and not self._pace.allows(line.end(), len(self._waiting[0]), room):
             return False
-        data, size = self._waiting.popleft(), line.end() if line else _RAW_PIECE
+        data = self._waiting.popleft()
+        size = line.end() if line else _RAW_PIECE
         if len(data) > size:
             self._waiting.appendleft(data[size:])
         self._piece = bytes(data[:size])
@@ -126,17 +135,21 @@ class Keyboard:
             self.abandon()
             return False
         role = dict(modes.special).get(self._piece[0]) if modes.echoes else None
-        self._stopped = role == "stop" or (
-            self._stopped and modes.echoes and role not in ("start", "signal")
-        )
-        self._echo_after_start = echo if role == "signal" else self._echo_after_start + echo
+        if role == "stop":
+            self._stopped = True
+        elif role in ("start", "signal") or not modes.echoes:
+            self._stopped = False
+        if role == "signal":
+            self._echo_after_start = b""  # a signal discards what the kernel kept back
+        self._echo_after_start += echo
         if not self._stopped:
             self._expect(self._echo_after_start)
             self._echo_after_start = b""
         return True
 
     def _expect(self, echo: bytes) -> None:
-        self._echo, self._echo_since = echo, time.monotonic()
+        self._echo = echo
+        self._echo_since = time.monotonic()
 
     def receive(self, data: bytes) -> None:
         """Pass output on, less the echo."""

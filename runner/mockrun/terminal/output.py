@@ -4,6 +4,7 @@ import time
 from bisect import bisect_left, bisect_right
 from collections import deque
 
+from mockrun.terminal.drawing import Drawing
 from mockrun.terminal.loop import Loop
 from mockrun.terminal.spool import IN_MEMORY, Spool
 from mockrun.vt.matcher import Matcher
@@ -11,9 +12,12 @@ from mockrun.vt.search import Position, Search, StreamMatch
 from mockrun.vt.text_view import as_text
 
 SETTLE = 0.15  # how long a match that could still grow must stay as it is
-_RESCAN, _SLOWEST_RESCAN = 0.05, 2.0
+_RESCAN = 0.05
+_SLOWEST_RESCAN = 2.0
+_FIRST = 4096
 _RECENT = 16384
-_FIRST_BLOCK, _LARGEST_BLOCK = 256, 1 << 16
+_FIRST_BLOCK = 256
+_LARGEST_BLOCK = 1 << 16
 
 
 class Output:
@@ -22,12 +26,18 @@ class Output:
         self.position = Position()
         self.ended = False
         self.line_starts: list[int] = []  # offsets at which only the echo of Enter ended a line
+        self.drawing = Drawing()
+        self.holds: dict[object, int] = {}  # offsets from which others than steps have yet to read
+        self.first_bytes = b""
         self._recent: deque[bytes] = deque()
         self._recent_size = 0
 
     def append(self, data: bytes) -> None:
         if not data:
             return
+        self.drawing.feed(data, self.spool.end)
+        if self.spool.end < _FIRST:
+            self.first_bytes += data[: _FIRST - self.spool.end]
         self.spool.append(data)
         self._recent.append(data)
         self._recent_size += len(data)
@@ -44,8 +54,22 @@ class Output:
 
     def consume(self, position: Position) -> None:
         self.position = position
-        del self.line_starts[: bisect_left(self.line_starts, position.offset)]
-        self.spool.forget(position.offset)
+        self.forget(position.offset)
+
+    def forget(self, offset: int) -> None:
+        """No step will read what is before `offset`."""
+        offset = min([offset, *self.holds.values()])
+        del self.line_starts[: bisect_left(self.line_starts, offset)]
+        self.drawing.forget(offset)
+        self.spool.forget(offset)
+
+    def last_bytes(self, size: int) -> bytes:
+        last = b""
+        for data in reversed(self._recent):
+            last = data[-size:] + last
+            if len(last) >= size:
+                break
+        return last[-size:]
 
     def recent_bytes(self, consumed_too: bool = False) -> bytes:
         """The last of the output, for a failure to show."""

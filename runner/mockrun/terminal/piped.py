@@ -15,13 +15,14 @@ _LARGEST_PIPE = 1 << 20
 
 
 class PipedProgram(Program):
-    """Its output ends when it exits, even if a daemon still holds the pipes. What the daemon writes is dropped."""
+    """Its output ends when it exits. What a daemon writes to the pipes after that is dropped."""
 
     def __init__(
         self, launch: Launch, keepers: Keepers, on_denial: Callable[[Denial], None], stdin: bytes
     ) -> None:
         super().__init__(launch, keepers, on_denial)
-        self.stdout, self.stderr = Output(launch.policy.root), Output(launch.policy.root)
+        self.stdout = Output(launch.policy.root)
+        self.stderr = Output(launch.policy.root)
         self._unsent = memoryview(stdin)
         self._input: Stream | None = None
         self._outputs: dict[Stream, Output] = {}
@@ -57,13 +58,19 @@ class PipedProgram(Program):
             del self._outputs[stream]
             stream.close()
         elif data and not self._outputs[stream].ended:
-            self._outputs[stream].append(data)
+            output = self._outputs[stream]
+            self._note_output("stdout" if output is self.stdout else "stderr", data)
+            output.append(data)
         return bool(data)
 
     def _write(self) -> None:
-        count = self._input.write(self._unsent[: 1 << 16]) if self._input and self._unsent else None
-        self._unsent = self._unsent[count:] if count is not None else memoryview(b"")
-        if not self._unsent:
+        count = None
+        if self._input and self._unsent:
+            count = self._input.write(self._unsent[: 1 << 16])
+        if count:
+            self._note_input(self._unsent[:count])
+            self._unsent = self._unsent[count:]
+        if count is None or not self._unsent:
             self._close_input()
 
     def _close_input(self) -> None:
@@ -73,11 +80,13 @@ class PipedProgram(Program):
 
     def forget_output(self) -> None:
         for output in (self.stdout, self.stderr):
-            output.spool.forget(output.spool.end)
+            output.forget(output.spool.end)
 
     def close(self) -> None:
         super().close()
         self._close_input()
         while self._outputs:
             self._outputs.popitem()[0].close()
+        self.stdout.spool.close()
+        self.stderr.spool.close()
         self.forget_output()

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 
 from mockrun.isolation.policy import Denial
+from mockrun.model import events
 from mockrun.model.problem import Trouble
 from mockrun.processes import status_monitor
 from mockrun.processes.activity import Activity, Look, Monitor
@@ -23,6 +24,7 @@ from mockrun.processes.reaper import living
 from mockrun.processes.tree import Process
 from mockrun.terminal.loop import Handlers, has_work
 from mockrun.terminal.patience import Bound
+from mockrun.terminal.spool import Spool
 
 if sys.platform == "linux":
     from mockrun.processes import proc_monitor
@@ -32,7 +34,7 @@ _LONGEST_SETTLING = 1.0
 
 
 class Program:
-    """Its exit, the end of its output and the end of all that it started are three separate events."""
+    """Its exit, the end of its output and the end of all that it started are separate events."""
 
     def __init__(
         self, launch: Launch, keepers: Keepers, on_denial: Callable[[Denial], None]
@@ -41,6 +43,11 @@ class Program:
         self.pid: int | None = None
         self.not_started: NotStarted | None = None
         self.exit: Exited | None = None
+        self.number = 0
+        self.emit: Callable[[events.Event], None] = lambda event: None
+        self.is_traced = False  # input and output are events too
+        self.whole: dict[events.Stream, Spool] | None = None  # for artifacts: all that it printed
+        self.was_interrupted = False  # the scenario told it to end, so any exit status is right
         self.started_at = time.monotonic()
         self.disturbed_at = self.started_at  # by its start, input, a signal or a resize
         self.settled_at = 0.0
@@ -102,6 +109,7 @@ class Program:
 
     def kill(self) -> None:
         if self._keeper:
+            self.was_interrupted |= self.exit is None
             self._keeper.channel.send(Kill())
 
     def close(self) -> None:
@@ -114,6 +122,18 @@ class Program:
     def attend(self, readers: Handlers, writers: Handlers) -> None:
         if self._keeper:
             readers[self._keeper.channel.fileno()] = self._hear_keeper
+
+    def _note_input(self, data: bytes | memoryview) -> None:
+        if self.is_traced:
+            self.emit(events.Input(time.monotonic(), self.number, bytes(data)))
+
+    def _note_output(self, stream: events.Stream, data: bytes) -> None:
+        if self.is_traced:
+            self.emit(events.Output(time.monotonic(), self.number, stream, data))
+        if self.whole is not None:
+            if stream not in self.whole:
+                self.whole[stream] = Spool(self.launch.policy.root)
+            self.whole[stream].append(data)
 
     def _started(self, keeper: Keeper) -> None:
         """Take the streams that came with the news."""
@@ -138,6 +158,7 @@ class Program:
             elif isinstance(message, Exited):
                 self.exit = message
                 self._exited()
+                self.emit(events.ProgramEnded(time.monotonic(), self.number, *message))
             elif isinstance(message, Emptied | NotStarted):
                 self.not_started = message if isinstance(message, NotStarted) else None
                 self._keeper = None
@@ -145,6 +166,8 @@ class Program:
         if keeper.channel.ended and self._keeper:
             Program.close(self)
             raise Trouble(
-                "The process that keeps this scenario's program was killed. All that it kept has been ended.",
-                "See whether the machine ran out of memory, or whether a step kills processes that are not its own.",
+                "The process that keeps this scenario's program was killed. "
+                "All that it kept has been ended.",
+                "See whether the machine ran out of memory, "
+                "or whether a step kills processes that are not its own.",
             )

@@ -1,4 +1,4 @@
-"""A queue of bytes that moves to disk when it grows, so that memory stays bounded and no output is forgotten."""
+"""A queue of bytes that moves to disk when it grows: memory is bounded, and nothing is lost."""
 
 import tempfile
 from typing import IO
@@ -32,12 +32,12 @@ class Spool:
 
     def read(self, offset: int, size: int) -> bytes:
         if offset >= self._memory_start:
-            return bytes(
-                self._memory[offset - self._memory_start : offset - self._memory_start + size]
-            )
+            start = offset - self._memory_start
+            return bytes(self._memory[start : start + size])
         if self._file is None:
             raise Trouble(
-                f"Earlier output could not be kept, so this step cannot be judged: {self._lost_because}.",
+                f"Earlier output could not be kept, so this step cannot be judged: "
+                f"{self._lost_because}.",
                 'Take up the output with an "expect" step while it comes, or send it to a file.',
             )
         self._file.seek(offset - self._file_start)

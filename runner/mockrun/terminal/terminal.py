@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from mockrun.isolation.policy import Denial
+from mockrun.model import events
 from mockrun.model.frame import Frame
 from mockrun.model.scenario import Size
 from mockrun.processes.keepers import Keeper, Keepers
@@ -17,6 +18,8 @@ from mockrun.terminal.patience import Bound
 from mockrun.terminal.program import Program
 from mockrun.terminal.recording import Recording
 from mockrun.vt.display import Display
+
+_LONGEST_PROMPT = 1024  # with its escape sequences
 
 
 class InputBounds(NamedTuple):
@@ -46,7 +49,8 @@ class Terminal(Program):
         self.display = Display(*launch.size)
         self.recording = Recording(launch.size) if records else None
         self.mirror: Callable[[bytes], None] | None = None  # shows the output to a person too
-        self.is_open = self.was_hung_up = False
+        self.is_open = False
+        self.was_hung_up = False
         self.last_activity = time.monotonic()
         self.escape_is_pending = False  # the next input must not be read as part of it
         self.inputs = 0  # how many times a step has typed
@@ -69,7 +73,7 @@ class Terminal(Program):
         return (self.is_open and self.keyboard.awaits_echo) or super()._has_traffic()
 
     def begin_input(self) -> None:
-        """A step is about to type. Replies to the program's own queries are not input."""
+        """A step is about to type or resize. Replies to the program's own queries are not input."""
         if self.before_input:
             self.before_input()
         self.inputs += 1
@@ -79,6 +83,10 @@ class Terminal(Program):
         self.keyboard.overlong_line = False
         if self.is_open:
             self.disturbed_at = time.monotonic()
+            self._note_input(data)
+            modes = self.device.line_modes()
+            last = b"" if modes.canonical else self.output.last_bytes(_LONGEST_PROMPT)
+            self.output.drawing.type(data, self.inputs, modes, last)
             self.keyboard.type(data)
             self.write()
 
@@ -97,9 +105,10 @@ class Terminal(Program):
             return
         if not self.keyboard.is_idle:
             self.keyboard.give_up_on_a_lost_echo(self.read)
-            self._loop.wake_at(
-                0 if self.keyboard.is_idle or not self.is_open else self.keyboard.look_again_at
-            )
+            if self.keyboard.is_idle or not self.is_open:
+                self._loop.wake_at(0)
+            else:
+                self._loop.wake_at(self.keyboard.look_again_at)
         if self.is_open:
             readers[self.device.fileno()] = self.read
             if self.keyboard.wants_to_write:
@@ -117,6 +126,7 @@ class Terminal(Program):
         elif data:
             self.last_activity = time.monotonic()
             data, (printed, *after_echoed_lines) = self.device.views(data)
+            self._note_output("terminal", data)
             if self.recording:
                 self.recording.add(data)
             replies = self.display.feed(data)
@@ -131,7 +141,11 @@ class Terminal(Program):
 
     def resize(self, size: Size) -> None:
         self.read()  # what has come was drawn for the old size
-        self.size, self.last_activity = size, time.monotonic()
+        self.begin_input()
+        self.size = size
+        self.last_activity = time.monotonic()
+        if self.is_traced:
+            self.emit(events.Resized(self.last_activity, self.number, size))
         self.disturbed_at = self.last_activity
         self.display.resize(*size)
         if self.recording:
@@ -142,6 +156,7 @@ class Terminal(Program):
     def hang_up(self) -> None:
         self.read()
         self.was_hung_up = True
+        self.was_interrupted |= self.exit is None
         self.disturbed_at = time.monotonic()
         self._end()
 

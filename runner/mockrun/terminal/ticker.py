@@ -1,4 +1,4 @@
-"""Calling a function ten times a second, even from inside a regex. Only a signal handler gets through to one."""
+"""Calling a function ten times a second, even inside a regex, which only a signal interrupts."""
 
 import contextlib
 import signal
@@ -17,8 +17,9 @@ if sys.platform == "win32":
 
     @contextlib.contextmanager
     def _timer() -> Iterator[None]:
-        # A regex holds the GIL, so the callback is Python's own C function, which marks a signal without it.
-        timer, period = HANDLE(), int(_INTERVAL * 1000)
+        # A regex holds the GIL. This C function of Python's own marks a signal without it.
+        timer = HANDLE()
+        period = int(_INTERVAL * 1000)
         callback = ctypes.cast(ctypes.pythonapi.PyErr_SetInterruptEx, ctypes.c_void_p)
         win32.CreateTimerQueueTimer(
             ctypes.byref(timer), None, callback, int(_SIGNAL), period, period, 0
@@ -26,9 +27,8 @@ if sys.platform == "win32":
         try:
             yield
         finally:
-            win32.DeleteTimerQueueTimer(
-                None, timer, win32.INVALID_HANDLE_VALUE
-            )  # waits for a running callback
+            # This waits for a callback that is running.
+            win32.DeleteTimerQueueTimer(None, timer, win32.INVALID_HANDLE_VALUE)
 
 else:
     _SIGNAL = signal.SIGVTALRM
