@@ -54,7 +54,8 @@ def test_the_last_output_of_a_fast_program_is_never_lost(play):
         r'write: "\x13hello\r\x11"',
         r'write: "hello\x12"',
         r'paste: "hello\nhello"',
-        f"write_line: {'hello ' * 600}",
+        f"write_line: {'hello ' * 150}",
+        pytest.param(f"write_line: {'hello ' * 600}", marks=pytest.mark.linux),  # XNU's line is shorter
     ],
 )
 def test_the_kernels_echo_is_not_output(play, typed):

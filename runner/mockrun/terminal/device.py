@@ -5,7 +5,7 @@ from typing import Protocol
 
 from mockrun.model.scenario import Size
 from mockrun.processes.keepers import Keeper
-from mockrun.vt.echo import LineModes
+from mockrun.vt.echo import LineDiscipline, LineModes
 
 
 class Stream(Protocol):
@@ -33,13 +33,19 @@ class Device(Stream, Protocol):
 
     def line_modes(self) -> LineModes: ...
 
+    def line_discipline(self) -> LineDiscipline:
+        """The model that predicts this terminal's echo."""
+
     def settle_input(self) -> None:
         """Have the kernel take in what was written, rather than a moment later."""
 
     def unread_input(self) -> int: ...
 
     def holds_input(self) -> bool:
-        """Whether anything is unread, if only a Ctrl-D, or was when the program exited."""
+        """Whether anything is unread, if only a Ctrl-D, or was when the program exited.
+
+        macOS cannot tell the latter.
+        """
 
     def foreground(self, members: list[int]) -> list[int]:
         """Those of `members` that get the keyboard's signals."""
@@ -59,7 +65,12 @@ if sys.platform == "win32":
 else:
     from mockrun.terminal.posix import Pipe, PseudoTerminal
 
+    if sys.platform == "darwin":
+        from mockrun.terminal.macos import XnuTerminal
+
     def open_device(keeper: Keeper) -> Device:
+        if sys.platform == "darwin":
+            return XnuTerminal(*keeper.take_streams(2))
         return PseudoTerminal(*keeper.take_streams(2))
 
 

@@ -39,7 +39,7 @@ class Keyboard:
         self._output = output
         self._waiting: deque[memoryview] = deque()
         self._piece = b""  # being written
-        self._discipline = LineDiscipline()
+        self._discipline = device.line_discipline()
         self._echo = b""  # that is awaited
         self._held = b""  # output in which the echo has yet to be found
         self._echo_after_start = b""
@@ -134,7 +134,7 @@ class Keyboard:
             self.overlong_line = True
             self.abandon()
             return False
-        role = dict(modes.special).get(self._piece[0]) if modes.echoes else None
+        role = modes.role(self._piece) if modes.echoes else None
         if role == "stop":
             self._stopped = True
         elif role in ("start", "signal") or not modes.echoes:

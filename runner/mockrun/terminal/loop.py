@@ -1,4 +1,4 @@
-"""The one wait loop. Whatever a step waits for, every program of the scenario is read, answered and watched."""
+"""The one wait loop. Whatever a step waits for, every program is read, answered and watched."""
 
 import contextlib
 import math
