@@ -26,6 +26,7 @@ class Launch(NamedTuple):
     enforcement: Enforcement
     root: Root | None  # to remove if the worker dies
     command_line: str = ""  # on Windows, in place of `argv`
+    stdin_path: str | None = None  # a file to read in place of the pipe; resolved, and readable
 
 
 class Handles(NamedTuple):

@@ -97,6 +97,8 @@ def _become_program(launch: Launch, confinement: Confinement, status: Channel) -
             modes[0] |= _IUTF8
             termios.tcsetattr(0, termios.TCSANOW, modes)
             status.send(SLAVE, [0])
+        if launch.stdin_path is not None:
+            os.dup2(os.open(launch.stdin_path, os.O_RDONLY), 0)
         os.chdir(launch.cwd)
         confinement.enter(lambda listener, flags: status.send(LISTENER, [listener], flags))
         executable, argv = confinement.command(launch.executable, launch.argv)
