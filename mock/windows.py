@@ -1,4 +1,4 @@
-"""The mock on Windows. See SetConsoleMode, ReadConsoleW, HandlerRoutine and OpenProcess in the API reference."""
+"""The mock on Windows. See SetConsoleMode, ReadConsoleW and HandlerRoutine in the API reference."""
 
 import codecs
 import ctypes
@@ -9,24 +9,24 @@ from ctypes.wintypes import BOOL, DWORD, HANDLE
 
 assert sys.platform == "win32"
 
-STD_INPUT_HANDLE, STD_OUTPUT_HANDLE = -10, -11
+STD_INPUT_HANDLE = -10
+STD_OUTPUT_HANDLE = -11
 ENABLE_VIRTUAL_TERMINAL_INPUT = 0x200
-ENABLE_PROCESSED_OUTPUT, ENABLE_VIRTUAL_TERMINAL_PROCESSING, DISABLE_NEWLINE_AUTO_RETURN = (
-    0x1,
-    0x4,
-    0x8,
-)
+ENABLE_PROCESSED_OUTPUT = 0x1
+ENABLE_VIRTUAL_TERMINAL_PROCESSING = 0x4
+DISABLE_NEWLINE_AUTO_RETURN = 0x8
 CTRL_CLOSE_EVENT = 2
-SYNCHRONIZE, WAIT_TIMEOUT, ERROR_ACCESS_DENIED = 0x100000, 0x102, 5
+SYNCHRONIZE = 0x100000
+WAIT_TIMEOUT = 0x102
+ERROR_ACCESS_DENIED = 5
 STATUS_CONTROL_C_EXIT = 0xC000013A - 2**32
 _MOST_AT_ONCE = 8192
 
 _kernel32 = ctypes.WinDLL("kernel32", use_last_error=True)
-_kernel32.GetStdHandle.restype = _kernel32.OpenProcess.restype = HANDLE
-_input, _output = (
-    HANDLE(_kernel32.GetStdHandle(STD_INPUT_HANDLE)),
-    HANDLE(_kernel32.GetStdHandle(STD_OUTPUT_HANDLE)),
-)
+_kernel32.GetStdHandle.restype = HANDLE
+_kernel32.OpenProcess.restype = HANDLE
+_input = HANDLE(_kernel32.GetStdHandle(STD_INPUT_HANDLE))
+_output = HANDLE(_kernel32.GetStdHandle(STD_OUTPUT_HANDLE))
 # A character may be split between two reads, or two writes.
 _from_console = codecs.getincrementaldecoder("utf-16-le")("replace")
 _to_console = codecs.getincrementaldecoder("utf-8")("replace")
@@ -45,12 +45,13 @@ def is_terminal(descriptor: int) -> bool:
 def read_some() -> bytes:
     if not is_terminal(0):
         return os.read(0, 65536)
-    units, count, text = ctypes.create_string_buffer(2 * _MOST_AT_ONCE), DWORD(), ""
-    while (
-        not text
-        and _kernel32.ReadConsoleW(_input, units, _MOST_AT_ONCE, ctypes.byref(count), None)
-        and count.value
-    ):
+    units = ctypes.create_string_buffer(2 * _MOST_AT_ONCE)
+    count = DWORD()
+    text = ""
+    while not text:
+        has_read = _kernel32.ReadConsoleW(_input, units, _MOST_AT_ONCE, ctypes.byref(count), None)
+        if not (has_read and count.value):
+            break
         text = _from_console.decode(units.raw[: 2 * count.value])
     return text.encode()
 
@@ -59,7 +60,7 @@ def write_some(data: memoryview) -> int:
     before = _mode(_output)
     if before is None:
         return os.write(1, data)
-    # Without VT processing the console draws an escape sequence, such as OSC 52, and does not pass it on.
+    # Without VT processing the console draws an escape sequence instead of passing it on.
     _kernel32.SetConsoleMode(
         _output, before | ENABLE_PROCESSED_OUTPUT | ENABLE_VIRTUAL_TERMINAL_PROCESSING
     )
@@ -75,9 +76,8 @@ def write_some(data: memoryview) -> int:
 
 
 def _on_event(event: int) -> bool:
-    if (
-        event == CTRL_CLOSE_EVENT
-    ):  # a hang-up is the end of input, not a death; a child gets the event too
+    # A hang-up is the end of input, not a death. A child gets the event too.
+    if event == CTRL_CLOSE_EVENT:
         os._exit(0)
     return False
 
@@ -86,7 +86,8 @@ _handler = ctypes.WINFUNCTYPE(BOOL, DWORD)(_on_event)
 
 
 def make_raw() -> Callable[[], None]:
-    input_before, output_before = _mode(_input), _mode(_output)
+    input_before = _mode(_input)
+    output_before = _mode(_output)
     _kernel32.SetConsoleCtrlHandler(_handler, True)
     _kernel32.SetConsoleMode(_input, ENABLE_VIRTUAL_TERMINAL_INPUT)
     if output_before is not None:

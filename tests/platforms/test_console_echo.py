@@ -3,6 +3,13 @@
 import pytest
 
 from mockrun.processes.windows.echo import EchoMarker, Unmarker, echoed_lines
+from mockrun.processes.windows.typed import (
+    ENABLE_ECHO_INPUT,
+    ENABLE_LINE_INPUT,
+    ENABLE_VIRTUAL_TERMINAL_INPUT,
+    ConsoleInput,
+    TypedLines,
+)
 from mockrun.vt.text_view import as_text
 
 CASES = {
@@ -39,3 +46,17 @@ def test_a_line_that_is_never_echoed_does_not_let_the_next_echo_through():
 
 def test_replies_and_keys_are_not_awaited():
     assert echoed_lines("\x1b[?62;22c\x1b[1;1R\x1b[A\x03\r") == []
+
+
+@pytest.mark.parametrize(
+    ("mode", "written"),
+    [
+        (ENABLE_LINE_INPUT | ENABLE_ECHO_INPUT, "a\rb\rc\r\r"),
+        (0, "a\rb\rc\r\r"),
+        (ENABLE_LINE_INPUT | ENABLE_VIRTUAL_TERMINAL_INPUT, "a\rb\rc\r\r"),
+        (ENABLE_VIRTUAL_TERMINAL_INPUT, "a\nb\r\nc\r\n\n"),
+    ],
+)
+def test_a_newline_is_enter_unless_the_program_can_get_it_as_it_is(mode, written):
+    typed = TypedLines(EchoMarker(), lambda: ConsoleInput(mode))
+    assert "".join(map(typed.add, ["a\nb\r\nc\r", "\n", "\n"])) == written

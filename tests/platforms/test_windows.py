@@ -35,6 +35,17 @@ def test_line_input_is_answered_and_its_echo_is_only_on_the_screen(project):
     project.passes(scenario, *CHECKED)
 
 
+def test_a_newline_ends_a_line(project):
+    scenario = r"""
+        steps:
+          - spawn: ["${python}", -c, "print([input().upper() for _ in range(3)])"]
+          - write: "one\ntwo\r\nsix\n"
+          - expect: "['ONE', 'TWO', 'SIX']"
+          - expect_not: {regex: "one|two|six"}
+    """
+    project.passes(scenario, *CHECKED)
+
+
 def test_the_echo_of_a_line_typed_ahead_is_no_output(project):
     scenario = """
         steps:

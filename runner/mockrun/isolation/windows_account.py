@@ -1,4 +1,4 @@
-"""The account's profile folder, as Windows records it. See GetUserProfileDirectoryW and OpenProcessToken."""
+"""The account's profile folder, as Windows records it. See GetUserProfileDirectoryW."""
 
 import ctypes
 import sys
@@ -12,13 +12,12 @@ _LONGEST_PATH = 32768
 
 
 def profile_folder() -> str | None:
-    token, folder = HANDLE(), ctypes.create_unicode_buffer(_LONGEST_PATH)
-    if not ctypes.WinDLL("advapi32").OpenProcessToken(
-        _CURRENT_PROCESS, _TOKEN_QUERY, ctypes.byref(token)
-    ):
+    token = HANDLE()
+    open_token = ctypes.WinDLL("advapi32").OpenProcessToken
+    if not open_token(_CURRENT_PROCESS, _TOKEN_QUERY, ctypes.byref(token)):
         return None
-    found = ctypes.WinDLL("userenv").GetUserProfileDirectoryW(
-        token, folder, ctypes.byref(DWORD(_LONGEST_PATH))
-    )
+    folder = ctypes.create_unicode_buffer(_LONGEST_PATH)
+    size = DWORD(_LONGEST_PATH)
+    found = ctypes.WinDLL("userenv").GetUserProfileDirectoryW(token, folder, ctypes.byref(size))
     ctypes.WinDLL("kernel32").CloseHandle(token)
     return str(folder.value) if found else None

@@ -21,19 +21,23 @@ if sys.platform == "win32":
         if script is not None:
             return windows.for_shell(executable, script)
         # The mock's launcher is a batch file. Through it, ${pid} would be cmd's.
-        is_mock = os.path.normcase(executable) == os.path.normcase(mock)
-        program, *arguments = [*(mock_command() if is_mock else [executable]), *argv[1:]]
-        return windows.for_program(SHELL[0], program, arguments)
+        program = [executable]
+        if os.path.normcase(executable) == os.path.normcase(mock):
+            program = mock_command()
+        return windows.for_program(SHELL[0], program[0], [*program[1:], *argv[1:]])
 
 else:
     SHELL = ("/bin/sh", "-c")
-    UNSTARTABLE = 'A script needs a first line such as "#!/bin/sh". A compiled program must be for this machine.'
+    UNSTARTABLE = (
+        'A script needs a first line such as "#!/bin/sh". '
+        "A compiled program must be for this machine."
+    )
 
     def locate(candidates: Iterable[str]) -> str | None:
-        return next(
-            (path for path in candidates if os.access(path, os.X_OK) and not os.path.isdir(path)),
-            None,
-        )
+        for path in candidates:
+            if os.access(path, os.X_OK) and not os.path.isdir(path):
+                return path
+        return None
 
     def command_line(executable: str, argv: Sequence[str], script: str | None, mock: str) -> str:
         """Only Windows needs one."""

@@ -5,7 +5,7 @@ import termios
 import time
 
 from mockrun.processes.readiness import wait_ready
-from mockrun.terminal.posix import Attributes, PseudoTerminal
+from mockrun.terminal import posix
 from mockrun.vt.echo import LineDiscipline, LineModes
 from mockrun.vt.xnu_echo import QUEUE, PendingInput, XnuDiscipline
 
@@ -16,7 +16,7 @@ _DELIVERY = 0.05  # by then, a program that was waiting for input has taken it
 _LOOK_AGAIN = 0.0005
 
 
-class XnuTerminal(PseudoTerminal):
+class XnuTerminal(posix.PseudoTerminal):
     """It takes out the echo that the kernel makes of unread input on a return to line mode."""
 
     def __init__(self, master: int, slave: int) -> None:
@@ -80,7 +80,7 @@ class XnuTerminal(PseudoTerminal):
         """
         return bool(self.unread_input())
 
-    def _decode(self, attributes: Attributes) -> LineModes:
+    def _decode(self, attributes: posix.Attributes) -> LineModes:
         modes = super()._decode(attributes)
         special = dict(modes.special)
         if attributes.local & termios.IEXTEN:

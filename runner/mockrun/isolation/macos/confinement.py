@@ -1,4 +1,4 @@
-"""Confining one program with sandbox-exec(1), and proving the very same profile with a canary first."""
+"""Confining one program with sandbox-exec(1), after a canary has proved the very same profile."""
 
 import contextlib
 import errno

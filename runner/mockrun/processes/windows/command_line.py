@@ -1,4 +1,4 @@
-"""Denial a program as Windows does, and writing the one string that it gets in place of a list of words."""
+"""Finding a program as Windows does, and writing the one string that holds its arguments."""
 
 import os
 import re
@@ -8,11 +8,8 @@ from subprocess import list2cmdline
 from mockrun.model.problem import StepFailed
 
 _BATCH = (".bat", ".cmd")
-_STARTABLE = (
-    ".com",
-    ".exe",
-    *_BATCH,
-)  # the others in PATHEXT need a file association, which only a shell follows
+# The other endings in PATHEXT need a file association, which only a shell follows.
+_STARTABLE = (".com", ".exe", *_BATCH)
 _PLAIN = re.compile(r"[\w.:/\\@+-]+")
 
 
@@ -20,11 +17,12 @@ def find(candidates: Iterable[str], pathext: str) -> str | None:
     """Unlike shutil.which, it never looks in mockrun's own current folder."""
     endings = [each for each in pathext.lower().split(";") if each in _STARTABLE] or _STARTABLE
     for path in candidates:
-        spellings = (
-            [path] if path.lower().endswith(_STARTABLE) else [path + ending for ending in endings]
-        )
-        if found := next(filter(os.path.isfile, spellings), None):
-            return os.path.normpath(found)
+        spellings = [path]
+        if not path.lower().endswith(_STARTABLE):
+            spellings = [path + ending for ending in endings]
+        for spelling in spellings:
+            if os.path.isfile(spelling):
+                return os.path.normpath(spelling)
     return None
 
 
@@ -47,10 +45,9 @@ def for_program(cmd: str, executable: str, arguments: Sequence[str]) -> str:
                 f"A batch file cannot be given {unsafe.group()!r} as it is: cmd would act on it.",
                 'Pass the value under "env", or start the program that the batch file starts.',
             )
-    words = [
-        f'"{executable}"',
-        *(word if _PLAIN.fullmatch(word) else f'"{word}"' for word in arguments),
-    ]
+    words = [f'"{executable}"']
+    for word in arguments:
+        words.append(word if _PLAIN.fullmatch(word) else f'"{word}"')
     return for_shell(cmd, " ".join(words))
 
 

@@ -2,10 +2,12 @@
 
 import codecs
 import contextlib
+import ctypes
 import socket
 import sys
 import time
 from collections.abc import Callable
+from ctypes.wintypes import DWORD
 from threading import Event, Thread
 from typing import Any
 
@@ -14,16 +16,18 @@ import winpty
 from mockrun.model.scenario import Size
 from mockrun.processes.messages import Launch
 from mockrun.processes.readiness import wait_ready
-from mockrun.processes.windows import typed, win32, wine
+from mockrun.processes.windows import win32, wine
 from mockrun.processes.windows.command_line import program_and_rest
 from mockrun.processes.windows.echo import EchoMarker
+from mockrun.processes.windows.typed import ConsoleInput, TypedLines
 
 assert sys.platform == "win32"
 
 _BLOCK = 1 << 16
 _TICK = 0.005
 _REVIEW_EVERY = 0.02
-# No end of output is announced. The console paints on a timer, and pywinpty 2 reads only ten times a second.
+# No end of output is announced. The console paints on a timer, and pywinpty 2 reads only ten times
+# a second.
 _QUIET = 0.35
 _LONGEST_DRAIN = 2.0  # while a process that outlives the program keeps printing
 # pywinpty 2 takes a length, and keeps back what exceeds it.
@@ -34,35 +38,33 @@ class ConsoleRelay:
     pid: int
 
     def __init__(self, size: Size, stream: socket.socket, members: Callable[[], list[int]]) -> None:
-        self._stream, self._members = stream, members
+        self._stream = stream
+        self._members = members
         try:
             self._pty: Any = winpty.PTY(size.columns, size.rows, backend=winpty.Backend.ConPTY)
         except winpty.WinptyError as error:
             raise OSError(f"no pseudoconsole could be opened ({error})") from error
         self._echo = EchoMarker()
-        self._typed = typed.TypedLines(
-            self._echo, lambda: [self.pid] if self.exit_code() is None else members()
-        )
+        self._typed = TypedLines(self._echo, self._ask_console)
         self._quiet_since: float | None = None  # None while output is on its way
         self._exited_at: float | None = None
-        self._no_more_output, self._closed = Event(), Event()
+        self._no_more_output = Event()
+        self._closed = Event()
 
     def spawn(self, launch: Launch) -> None:
-        # pywinpty joins the two with a space and quotes nothing. Windows wants the variables sorted.
+        # pywinpty joins the two with a space, and quotes nothing.
         program, rest = program_and_rest(launch.command_line)
-        variables = "".join(
-            f"{name}={launch.env[name]}\0" for name in sorted(launch.env, key=str.upper)
-        )
+        names = sorted(launch.env, key=str.upper)  # Windows wants them sorted
+        variables = "".join(f"{name}={launch.env[name]}\0" for name in names)
         wine.lend_console_handles()
         try:
             self._pty.spawn(program, cmdline=rest or None, cwd=launch.cwd, env=variables)
         except winpty.WinptyError as error:
             raise OSError(str(error)) from error
         self.pid = self._pty.pid
+        # pywinpty's own handle goes with a hang-up.
         rights = win32.SYNCHRONIZE | win32.PROCESS_QUERY_INFORMATION
-        self._process = win32.OpenProcess(
-            rights, False, self.pid
-        )  # pywinpty's own handle goes with a hang-up
+        self._process = win32.OpenProcess(rights, False, self.pid)
         Thread(target=self._relay_output, daemon=True).start()
         Thread(target=self._relay_input, daemon=True).start()
 
@@ -70,14 +72,15 @@ class ConsoleRelay:
         return win32.exit_code(self._process)
 
     def is_drained(self, is_last: bool) -> bool:
-        now, quiet_since = time.monotonic(), self._quiet_since
+        now = time.monotonic()
+        quiet_since = self._quiet_since  # another thread sets it
         self._exited_at = self._exited_at or now
         is_quiet = quiet_since is not None and now - max(quiet_since, self._exited_at) >= _QUIET
         if is_last and is_quiet:
             self._no_more_output.set()
-        return self._closed.is_set() or (
-            not is_last and (is_quiet or now - self._exited_at >= _LONGEST_DRAIN)
-        )
+        if self._closed.is_set():
+            return True
+        return not is_last and (is_quiet or now - self._exited_at >= _LONGEST_DRAIN)
 
     def resize(self, size: Size) -> None:
         with contextlib.suppress(winpty.WinptyError):  # the console has gone with its last program
@@ -93,10 +96,8 @@ class ConsoleRelay:
                     self._stream.sendall(self._echo.mark(text.encode(errors="replace")))
                     continue
                 self._quiet_since = self._quiet_since or time.monotonic()
-                if time.monotonic() - self._quiet_since >= _QUIET and (
-                    held := self._echo.release()
-                ):
-                    self._stream.sendall(held)
+                if time.monotonic() - self._quiet_since >= _QUIET:
+                    self._stream.sendall(self._echo.release())
                 time.sleep(_TICK)
             self._stream.sendall(self._echo.release())
             self._stream.shutdown(socket.SHUT_WR)
@@ -105,7 +106,7 @@ class ConsoleRelay:
             self._pty = None  # dropping it closes the pseudoconsole: that is the hang-up
 
     def _read(self) -> str:
-        """Never a blocking read: nothing could end it. pywinpty's "EOF" only says that nothing is there now."""
+        """Nothing could end a blocking read. pywinpty's "EOF" only says that nothing is there."""
         try:
             return str(self._pty.read(*_READ_ARGUMENTS, blocking=False))
         except winpty.WinptyError:
@@ -115,16 +116,31 @@ class ConsoleRelay:
         decoder = codecs.getincrementaldecoder("utf-8")("replace")
         with contextlib.suppress(OSError):
             while data := self._next_input():
-                if text := decoder.decode(data):
-                    self._typed.add(text)
+                if text := self._typed.add(decoder.decode(data)):
                     with contextlib.suppress(winpty.WinptyError):
                         self._pty.write(text)
         self._closed.set()
 
     def _next_input(self) -> bytes:
-        while (
-            self._typed.are_undecided
-            and not wait_ready([self._stream.fileno()], timeout=_REVIEW_EVERY)[0]
-        ):
+        while self._typed.are_undecided:
+            if wait_ready([self._stream.fileno()], timeout=_REVIEW_EVERY)[0]:
+                break
             self._typed.review()
         return self._stream.recv(_BLOCK)
+
+    def _ask_console(self) -> ConsoleInput:
+        """Only a process on the console can ask, so the keeper joins it for a moment."""
+        clients = [self.pid] if self.exit_code() is None else self._members()
+        win32.FreeConsole()
+        for pid in clients:
+            with contextlib.suppress(OSError), contextlib.ExitStack() as undo:
+                win32.AttachConsole(pid)
+                undo.callback(win32.FreeConsole)  # at once, or closing the console would end us too
+                keyboard = win32.open_device("CONIN$")
+                undo.callback(win32.CloseHandle, keyboard)
+                mode = DWORD()
+                waiting = DWORD()
+                win32.GetNumberOfConsoleInputEvents(keyboard, ctypes.byref(waiting))
+                win32.GetConsoleMode(keyboard, ctypes.byref(mode))
+                return ConsoleInput(mode.value, waiting.value)
+        return ConsoleInput()

@@ -1,8 +1,9 @@
-"""Denial the console's echo of typed input in what ConPTY draws.
+"""Finding the console's echo of typed input in what ConPTY draws.
 
-A console echoes a line when the program reads it, which may be long after it was typed, and ConPTY draws it with
-escape sequences and line breaks of its own. So each typed line is awaited until its characters have been drawn
-once. They are then put between two MARKs: the screen shows them, but they are not the program's output.
+A console echoes a line when the program reads it, which may be long after it was typed, and ConPTY
+draws it with escape sequences and line breaks of its own. So each typed line is awaited until its
+characters have been drawn once. They are then put between two MARKs: the screen shows them, but
+they are not the program's output.
 """
 
 import re
@@ -19,12 +20,16 @@ _BLANK = re.compile(rb"[\0 \r]*")
 
 
 def echoed_lines(typed: str) -> list[bytes]:
-    """The characters that a console in line mode would draw, line by line. One that Enter ends has a final CR."""
+    """The characters that line mode would draw, line by line. One that Enter ends keeps its CR."""
     count = 1
     while count:
         typed, count = _ERASED.subn("", typed)
-    pieces = _PIECE.findall(SEQUENCE.sub(b"\0", typed.encode()))
-    return [line for piece in pieces if (line := piece.translate(None, b" \t")).rstrip(b"\r")]
+    lines = []
+    for piece in _PIECE.findall(SEQUENCE.sub(b"\0", typed.encode())):
+        line = piece.translate(None, b" \t")
+        if line.rstrip(b"\r"):
+            lines.append(line)
+    return lines
 
 
 class EchoMarker:
@@ -39,60 +44,70 @@ class EchoMarker:
 
     def mark(self, data: bytes) -> bytes:
         with self._lock:
-            data, self._held = self._held + data, b""
+            data = self.release() + data
             return self._mark(data) if self._awaited else data
 
     def release(self) -> bytes:
         """What was held back, for when no more has come."""
-        held, self._held = self._held, b""
+        held = self._held
+        self._held = b""
         return held
 
     def _mark(self, data: bytes) -> bytes:
-        complete, _ = split_complete(data)
-        plain = SEQUENCE.sub(lambda sequence: bytes(len(sequence.group())), complete)
-        offsets = [each.start() for each in _DRAWN.finditer(plain)]
-        drawn = bytes(plain[offset] for offset in offsets)
-        marked, done, index, still_awaited = b"", 0, 0, []
-        hold_from = len(complete)
+        drawing = _Drawing(data)
+        marked = b""
+        done = 0
+        still_awaited = []
         for line in self._awaited:
-            found = _find(line, drawn, index, offsets, plain)
-            if found:
-                start, end, index = found
+            if found := drawing.take(line):
+                start, end = found
                 marked += data[done:start] + MARK + data[start:end] + MARK
                 done = end
             else:
                 still_awaited.append(line)
-        for line in still_awaited:
-            if size := _overlap(line.rstrip(b"\r"), drawn[index:]):
-                is_whole = size == len(line.rstrip(b"\r"))
-                if not is_whole or _BLANK.fullmatch(plain, offsets[-1] + 1):
-                    hold_from = min(hold_from, offsets[-size])
-        self._awaited, self._held = still_awaited, data[hold_from:]
+        hold_from = min(map(drawing.unfinished_start, still_awaited), default=drawing.size)
+        self._awaited = still_awaited
+        self._held = data[hold_from:]
         return marked + data[done:hold_from]
 
 
-def _find(
-    line: bytes, drawn: bytes, index: int, offsets: list[int], plain: bytes
-) -> tuple[int, int, int] | None:
-    """Where the echo starts and ends in the output, and where it ends in `drawn`."""
-    text = line.rstrip(b"\r")
-    while (index := drawn.find(text, index)) >= 0:
-        after = index + len(text)
-        end = offsets[after - 1] + 1
-        if text == line:
-            return offsets[index], end, after
-        if line_end := _LINE_END.match(plain, end):
-            return offsets[index], line_end.end(), after
-        index += 1
-    return None
+class _Drawing:
+    """The visible characters of some output, and where each of them stands in it."""
 
+    def __init__(self, data: bytes) -> None:
+        complete, _ = split_complete(data)
+        self.size = len(complete)
+        self._plain = SEQUENCE.sub(lambda sequence: bytes(len(sequence.group())), complete)
+        self._offsets = [each.start() for each in _DRAWN.finditer(self._plain)]
+        self._characters = bytes(self._plain[offset] for offset in self._offsets)
+        self._taken = 0  # characters up to the end of the last echo
 
-def _overlap(text: bytes, drawn: bytes) -> int:
-    """How much of the start of `text` is at the end of `drawn`."""
-    return next(
-        (size for size in range(min(len(text), len(drawn)), 0, -1) if drawn.endswith(text[:size])),
-        0,
-    )
+    def take(self, line: bytes) -> tuple[int, int] | None:
+        """Where the next echo of this line starts and ends in the output."""
+        text = line.rstrip(b"\r")
+        index = self._characters.find(text, self._taken)
+        while index >= 0:
+            end = self._offsets[index + len(text) - 1] + 1
+            line_end = _LINE_END.match(self._plain, end)
+            if text == line or line_end:
+                self._taken = index + len(text)
+                if line_end and text != line:
+                    end = line_end.end()
+                return self._offsets[index], end
+            index = self._characters.find(text, index + 1)
+        return None
+
+    def unfinished_start(self, line: bytes) -> int:
+        """Where the output begins to be what more of it could make this line's echo."""
+        text = line.rstrip(b"\r")
+        rest = self._characters[self._taken :]
+        for size in range(min(len(text), len(rest)), 0, -1):
+            if not rest.endswith(text[:size]):
+                continue
+            if size < len(text) or _BLANK.fullmatch(self._plain, self._offsets[-1] + 1):
+                return self._offsets[-size]
+            break
+        return self.size
 
 
 class Unmarker:
@@ -105,10 +120,11 @@ class Unmarker:
         """All that was drawn, and what the program printed between the echoed lines."""
         parts = data.split(MARK)
         printed = [b""]
-        for index, part in enumerate(parts, self._in_echo):
-            if index % 2 == 0:
+        for index, part in enumerate(parts):
+            if index > 0:
+                self._in_echo = not self._in_echo
+            if not self._in_echo:
                 printed[-1] += part
             elif b"\n" in part:
                 printed.append(b"")
-        self._in_echo ^= len(parts) % 2 == 0
         return b"".join(parts), printed

@@ -1,4 +1,4 @@
-"""A job object: the keeper joins it before it starts anything, so no descendant is ever outside it."""
+"""A job object. The keeper joins it before it starts anything, so it holds every descendant."""
 
 import contextlib
 import ctypes
@@ -16,7 +16,7 @@ _DYING_MS = 1000
 
 
 class Job:
-    """The worker and the keeper each hold a handle. When both have gone, Windows ends all that is in it."""
+    """The worker and the keeper each hold a handle. When both have gone, Windows ends the job."""
 
     def __init__(self, handle: int) -> None:
         self._handle = handle
@@ -24,7 +24,8 @@ class Job:
 
     @classmethod
     def create(cls) -> "Job":
-        handle, limits = win32.CreateJobObject(None, None), win32.ExtendedLimits()
+        handle = win32.CreateJobObject(None, None)
+        limits = win32.ExtendedLimits()
         limits.BasicLimitInformation.LimitFlags = win32.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
         kind = win32.JOB_OBJECT_EXTENDED_LIMIT_INFORMATION
         win32.SetInformationJobObject(handle, kind, ctypes.byref(limits), ctypes.sizeof(limits))
@@ -32,7 +33,8 @@ class Job:
 
     def share(self, pid: int) -> int:
         """A handle that is valid in that process."""
-        process, copy = win32.OpenProcess(win32.PROCESS_DUP_HANDLE, False, pid), HANDLE()
+        process = win32.OpenProcess(win32.PROCESS_DUP_HANDLE, False, pid)
+        copy = HANDLE()
         try:
             win32.DuplicateHandle(
                 win32.CURRENT_PROCESS,
@@ -54,37 +56,35 @@ class Job:
         """In the keeper, just before the program starts."""
         self.own = tuple(self._processes())
         for pid in self.own:
-            win32.OpenProcess(
-                win32.SYNCHRONIZE, False, pid
-            )  # left open, so that the PID is never given out again
+            # The handle stays open, so that the PID is never given out again.
+            win32.OpenProcess(win32.SYNCHRONIZE, False, pid)
 
     def programs(self) -> list[int]:
-        """A program may open a console of its own. That one's host ends with it, and is no orphan."""
+        """A program may open a console of its own. Its host ends with it, and is no orphan."""
         return [
             pid for pid in self._processes() if pid not in self.own and not _is_console_host(pid)
         ]
 
     def _processes(self) -> list[int]:
-        listed, kind = win32.ProcessIdList(), win32.JOB_OBJECT_BASIC_PROCESS_ID_LIST
+        listed = win32.ProcessIdList()
+        kind = win32.JOB_OBJECT_BASIC_PROCESS_ID_LIST
         try:
             win32.QueryInformationJobObject(
                 self._handle, kind, ctypes.byref(listed), ctypes.sizeof(listed), None
             )
         except OSError as error:
-            if (
-                error.winerror != win32.ERROR_MORE_DATA
-            ):  # a full list will do: killing repeats until it is empty
+            # A full list will do: killing repeats until it is empty.
+            if error.winerror != win32.ERROR_MORE_DATA:
                 raise
         return list(listed.ProcessIdList[: listed.NumberOfProcessIdsInList])
 
     def kill(self, pid: int) -> None:
         rights = win32.PROCESS_TERMINATE | win32.PROCESS_QUERY_INFORMATION | win32.SYNCHRONIZE
         with contextlib.suppress(OSError):  # it has ended by itself
-            process, is_ours = win32.OpenProcess(rights, False, pid), BOOL()
+            process = win32.OpenProcess(rights, False, pid)
             try:
-                win32.IsProcessInJob(
-                    process, self._handle, ctypes.byref(is_ours)
-                )  # the PID may have been reused
+                is_ours = BOOL()  # the PID may have been reused
+                win32.IsProcessInJob(process, self._handle, ctypes.byref(is_ours))
                 if is_ours:
                     win32.TerminateProcess(process, KILLED)
                     win32.WaitForSingleObject(process, _DYING_MS)

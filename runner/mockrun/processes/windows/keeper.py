@@ -1,7 +1,8 @@
-"""The keeper on Windows: a fresh process that joins a job, starts one program and relays its streams.
+"""The keeper on Windows: a fresh process that joins a job, starts a program and relays its streams.
 
-Windows can wait on sockets alone, so the worker gets sockets, and threads here copy to and from them.
-When the worker goes away, the keeper ends the job's processes, removes the scratch root and exits.
+Windows can wait on sockets alone, so the worker gets sockets, and threads here copy to and from
+them. When the worker goes away, the keeper ends the job's processes, removes the scratch root and
+exits.
 """
 
 import contextlib
@@ -39,43 +40,42 @@ class Relay(Protocol):
     def exit_code(self) -> int | None: ...
 
     def is_drained(self, is_last: bool) -> bool:
-        """Whether the worker has what the exited program wrote. `is_last`: nothing is left that could write more."""
+        """Whether the worker has all that the program wrote. `is_last`: nothing can write more."""
 
     def resize(self, size: Size) -> None: ...
 
 
 def main(worker: Channel) -> None:
-    equipment, launch = worker.receive(), worker.receive()
-    if not (isinstance(equipment, Handles) and isinstance(launch, Launch)):
+    handles = worker.receive()
+    launch = worker.receive()
+    if not (isinstance(handles, Handles) and isinstance(launch, Launch)):
         return
-    own_job = job.Job(equipment.job)
+    own_job = job.Job(handles.job)
     try:
-        if relay := _start(worker, own_job, launch, equipment):
+        if relay := _start(worker, own_job, launch, handles):
             _attend(worker, own_job, relay)
-        while (
-            worker.receive() is not None
-        ):  # an exit now could reset the connection, and lose the last message
+        # An exit now could reset the connection, and lose the last message.
+        while worker.receive() is not None:
             pass
     except BaseException:
         sys.excepthook(*sys.exc_info())
     finally:
         _kill_all(own_job)
         if launch.root and worker.ended:
-            with contextlib.suppress(
-                OSError
-            ):  # another keeper's program may still write; the last one succeeds
+            # Another keeper's program may still write there. The last keeper succeeds.
+            with contextlib.suppress(OSError):
                 launch.root.remove()
         os._exit(0)
 
 
-def _start(worker: Channel, own_job: job.Job, launch: Launch, equipment: Handles) -> Relay | None:
+def _start(worker: Channel, own_job: job.Job, launch: Launch, handles: Handles) -> Relay | None:
     is_prepared = False
     try:
         wine.start_desktop()
         own_job.join()
         own_job.take_all_as_own()
-        streams = [socket.fromshare(each) for each in equipment.streams]
-        # Programs inherit both: Ctrl-C must reach them, and a crash must not wait for a click in a dialog.
+        streams = [socket.fromshare(each) for each in handles.streams]
+        # Programs inherit both: Ctrl-C must reach them, and a crash must not open a dialog.
         win32.SetConsoleCtrlHandler(None, False)
         win32.SetErrorMode(win32.SEM_FAILCRITICALERRORS | win32.SEM_NOGPFAULTERRORBOX)
         relay: Relay
@@ -117,10 +117,10 @@ def _attend(worker: Channel, own_job: job.Job, relay: Relay) -> None:
                     worker.send(Exited(None, KILL) if code == job.KILLED else Exited(code))
                     is_reported = True
                 if is_last:
-                    return worker.send(Emptied())
+                    worker.send(Emptied())
+                    return
         if wait_ready([worker.fileno()], timeout=_TICK)[0]:
             worker.read()
-    return None
 
 
 def _kill_all(own_job: job.Job) -> None:

@@ -24,11 +24,12 @@ _TICK = 0.005
 
 class PipeRelay:
     def __init__(self, launch: Launch, streams: list[socket.socket]) -> None:
-        (their_input, our_input), (our_output, their_output), (our_errors, their_errors) = (
-            _pipe(),
-            _pipe(),
-            _pipe(),
-        )
+        their_input, our_input = _pipe()
+        our_output, their_output = _pipe()
+        our_errors, their_errors = _pipe()
+        if launch.stdin_path is not None:
+            os.close(their_input)
+            their_input = os.open(launch.stdin_path, os.O_RDONLY)
         self._process = subprocess.Popen(
             launch.command_line,
             cwd=launch.cwd,
@@ -73,10 +74,12 @@ class PipeRelay:
 
 
 def _pipe() -> tuple[int, int]:
-    reader, writer = HANDLE(), HANDLE()
+    reader = HANDLE()
+    writer = HANDLE()
     win32.CreatePipe(ctypes.byref(reader), ctypes.byref(writer), None, _PIPE_SIZE)
-    return msvcrt.open_osfhandle(reader.value or 0, os.O_RDONLY), msvcrt.open_osfhandle(
-        writer.value or 0, os.O_WRONLY
+    return (
+        msvcrt.open_osfhandle(reader.value or 0, os.O_RDONLY),
+        msvcrt.open_osfhandle(writer.value or 0, os.O_WRONLY),
     )
 
 

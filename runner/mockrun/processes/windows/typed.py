@@ -1,70 +1,80 @@
-"""Deciding which typed lines the console will echo. That depends on its mode when they are read, not typed."""
+"""Deciding which typed lines the console will echo. That depends on its mode when they are read."""
 
-import contextlib
-import ctypes
-import sys
 import time
 from collections.abc import Callable
-from ctypes.wintypes import DWORD
 from threading import Lock
+from typing import NamedTuple
 
-from mockrun.processes.windows import win32
 from mockrun.processes.windows.echo import EchoMarker, echoed_lines
 
-assert sys.platform == "win32"
-
+# See SetConsoleMode in the API reference.
+ENABLE_LINE_INPUT = 0x2
+ENABLE_ECHO_INPUT = 0x4
+ENABLE_VIRTUAL_TERMINAL_INPUT = 0x200
 _DELIVERY = 0.05  # by then, a program that was waiting for input has taken it
 
 
+class ConsoleInput(NamedTuple):
+    """The default is a new console. It also stands for one that cannot be asked."""
+
+    mode: int = ENABLE_LINE_INPUT | ENABLE_ECHO_INPUT
+    waiting: int = 0  # events that the program has not read
+
+    @property
+    def echoes(self) -> bool:
+        return bool(self.mode & ENABLE_LINE_INPUT and self.mode & ENABLE_ECHO_INPUT)
+
+    @property
+    def takes_newlines(self) -> bool:
+        """conhost drops LF unless VT input is on, and only CR ends a line. See its stream.cpp."""
+        return bool(self.mode & ENABLE_VIRTUAL_TERMINAL_INPUT and not self.mode & ENABLE_LINE_INPUT)
+
+
 class TypedLines:
-    def __init__(self, marker: EchoMarker, clients: Callable[[], list[int]]) -> None:
-        self._marker, self._clients = marker, clients
+    def __init__(self, marker: EchoMarker, ask: Callable[[], ConsoleInput]) -> None:
+        self._marker = marker
+        self._ask = ask
         self._unread: list[bytes] = []  # typed with the echo off
         self._typed_at = 0.0
         self._were_left_waiting = False
+        self._ended_in_cr = False
         self._lock = Lock()
 
     @property
     def are_undecided(self) -> bool:
         return bool(self._unread)
 
-    def add(self, text: str) -> None:
-        # Replies to queries hold no lines. The console may be waiting for one, and cannot be asked till then.
-        if not (lines := echoed_lines(text)):
-            return
+    def add(self, text: str) -> str:
+        """Returns what to write to the console, so that a newline ends a line."""
+        follows_cr = self._ended_in_cr
+        self._ended_in_cr = text.endswith("\r")
+        # The console may be waiting for the reply to a query, and cannot be asked till then.
+        if "\n" not in text and not echoed_lines(text):
+            return text
         self.review()
         with self._lock:
-            # If the console cannot be asked, await the echo: one that is overlooked could pass a step.
-            if (self._ask() or (True, 0))[0]:
-                self._marker.expect(lines)
+            console = self._ask()
+            if not console.takes_newlines:
+                if follows_cr:
+                    text = text.removeprefix("\n")
+                text = text.replace("\r\n", "\r").replace("\n", "\r")
+            if console.echoes:
+                self._marker.expect(echoed_lines(text))
             else:
-                self._unread += lines
+                self._unread += echoed_lines(text)
                 self._typed_at = time.monotonic()
+        return text
 
     def review(self) -> None:
-        """Input that waits in the console is echoed after all, if the program turns to line mode."""
+        """Input that waits in the console is echoed after all if the program turns to line mode."""
         with self._lock:
             if not self._unread or time.monotonic() < self._typed_at + _DELIVERY:
                 return
-            echoes, waiting = self._ask() or (True, 0)
-            if waiting and not echoes:
+            console = self._ask()
+            if console.waiting and not console.echoes:
                 self._were_left_waiting = True
                 return
-            if echoes and self._were_left_waiting:
+            if console.echoes and self._were_left_waiting:
                 self._marker.expect(self._unread)
-            self._unread, self._were_left_waiting = [], False
-
-    def _ask(self) -> tuple[bool, int] | None:
-        """Whether the console echoes, and how many events wait in it. Only a process on the console can ask."""
-        wanted, mode, waiting = win32.ENABLE_ECHO_INPUT | win32.ENABLE_LINE_INPUT, DWORD(), DWORD()
-        win32.FreeConsole()
-        for pid in self._clients():
-            with contextlib.suppress(OSError), contextlib.ExitStack() as undo:
-                win32.AttachConsole(pid)
-                undo.callback(win32.FreeConsole)  # at once, or closing the console would end us too
-                keyboard = win32.open_device("CONIN$")
-                undo.callback(win32.CloseHandle, keyboard)
-                win32.GetNumberOfConsoleInputEvents(keyboard, ctypes.byref(waiting))
-                win32.GetConsoleMode(keyboard, ctypes.byref(mode))
-                return mode.value & wanted == wanted, waiting.value
-        return None
+            self._unread = []
+            self._were_left_waiting = False

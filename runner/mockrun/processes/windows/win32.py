@@ -1,4 +1,4 @@
-"""The Win32 interfaces that mockrun uses. Each is documented under its own name, in the Windows API reference."""
+"""The Win32 interfaces that mockrun uses. The Windows API reference has each under its name."""
 
 import ctypes
 import sys
@@ -7,24 +7,26 @@ from typing import Any
 
 assert sys.platform == "win32"
 
-CURRENT_PROCESS = INVALID_HANDLE_VALUE = -1
+CURRENT_PROCESS = -1
 DUPLICATE_SAME_ACCESS = 0x2
-ENABLE_ECHO_INPUT, ENABLE_LINE_INPUT = 0x4, 0x2
 ERROR_MORE_DATA = 234
 FILE_SHARE_READ_WRITE = 0x3
 GENERIC_READ_WRITE = 0xC0000000
 HANDLE_FLAG_INHERIT = 0x1
-JOB_OBJECT_BASIC_PROCESS_ID_LIST, JOB_OBJECT_EXTENDED_LIMIT_INFORMATION = 3, 9
+INVALID_HANDLE_VALUE = -1
+JOB_OBJECT_BASIC_PROCESS_ID_LIST = 3
+JOB_OBJECT_EXTENDED_LIMIT_INFORMATION = 9
 JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE = 0x2000
 OPEN_EXISTING = 3
-PROCESS_TERMINATE, PROCESS_DUP_HANDLE, PROCESS_QUERY_INFORMATION, SYNCHRONIZE = (
-    0x1,
-    0x40,
-    0x400,
-    0x100000,
-)
-SEM_FAILCRITICALERRORS, SEM_NOGPFAULTERRORBOX = 0x1, 0x2
-STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE = -10, -11, -12
+PROCESS_DUP_HANDLE = 0x40
+PROCESS_QUERY_INFORMATION = 0x400
+PROCESS_TERMINATE = 0x1
+SEM_FAILCRITICALERRORS = 0x1
+SEM_NOGPFAULTERRORBOX = 0x2
+STD_ERROR_HANDLE = -12
+STD_INPUT_HANDLE = -10
+STD_OUTPUT_HANDLE = -11
+SYNCHRONIZE = 0x100000
 WAIT_OBJECT_0 = 0
 
 
@@ -79,7 +81,8 @@ def _function(name: str, result: Any, *arguments: Any, raises: bool = True) -> A
         return value
 
     function = _kernel32[name]
-    function.restype, function.argtypes = result, arguments
+    function.restype = result
+    function.argtypes = arguments
     if raises:
         function.errcheck = check
     return function

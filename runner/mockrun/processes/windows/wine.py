@@ -11,13 +11,13 @@ _IS_WINE = hasattr(ctypes.WinDLL("ntdll"), "wine_get_version")
 
 
 def start_desktop() -> None:
-    """Else Wine's console host starts it at the first key: in the job, where it would count as the program's."""
+    """Otherwise the first key starts it in the job, where it would count as the program's."""
     if _IS_WINE:
         ctypes.WinDLL("user32").GetDesktopWindow()
 
 
 def lend_console_handles() -> None:
-    """Wine gives a pseudoconsole's program no standard handles. It does pass on ours, if no console owns them yet."""
+    """Wine gives a pseudoconsole's program no standard handles, but passes on unbound ones."""
     if not _IS_WINE:
         return
     devices = {
