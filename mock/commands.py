@@ -23,6 +23,10 @@ usage: mockrun-mock COMMAND [ARGUMENT...]
   pwd FILE           write the working folder to the file
   envvar NAME FILE   write NAME=value to the file
   paths              print the state folders, as key=value
+  request PORT METHOD PATH [BODY]
+                     ask the HTTP server on this port of 127.0.0.1, print the status
+                     and the body, and exit 1 for a status of 400 or more
+  serve PORT         the HTTP server that the "serve" step starts
 """
 OSC52 = b"\x1b]52;c;dGVzdA==\x07"
 LONGEST_SLEEP_MS = 2**31 - 1
@@ -33,9 +37,8 @@ class UsageError(Exception):
 
 
 def number(text: str, lowest: int, highest: int) -> int:
-    if not (
-        text.isascii() and text.isdigit() and len(text) < 20 and lowest <= int(text) <= highest
-    ):
+    is_number = text.isascii() and text.isdigit() and len(text) < 20
+    if not (is_number and lowest <= int(text) <= highest):
         raise UsageError(f"{text!r} is not a whole number from {lowest} to {highest}")
     return int(text)
 
@@ -76,12 +79,10 @@ def spawn_child(milliseconds: str = "60000") -> None:
 
     number(milliseconds, 0, LONGEST_SLEEP_MS)
     sleeper = "import sys, time; time.sleep(int(sys.argv[2]) / 1000)"
-    # In a virtual environment on Windows, `executable` only starts the real one, which has another PID.
-    python = (
-        getattr(sys, "_base_executable", sys.executable)
-        if sys.platform == "win32"
-        else sys.executable
-    )
+    python = sys.executable
+    if sys.platform == "win32":
+        # In a virtual environment, `executable` only starts the real Python, under another PID.
+        python = getattr(sys, "_base_executable", python)
     with terminal.RawInput() as raw:
         child = subprocess.Popen(
             [python, "-ISB", "-c", sleeper, "sleep", milliseconds], stdin=subprocess.DEVNULL
@@ -121,6 +122,8 @@ def envvar(name: str, path: str) -> None:
 
 def paths() -> None:
     """Resolve state folders as an application would: by their variables, else under the home."""
+    import tempfile
+
     home = os.environ.get("USERPROFILE" if sys.platform == "win32" else "HOME")
     if not home:
         raise OSError("no home folder is set in the environment")
@@ -131,14 +134,33 @@ def paths() -> None:
         "state": ("XDG_STATE_HOME", ".local/state"),
         "cache": ("XDG_CACHE_HOME", ".cache"),
     }
-    resolved = {
-        key: os.environ.get(name) or os.path.join(home, usual)
-        for key, (name, usual) in folders.items()
-    }
-    import tempfile
-
-    for key, path in {"home": home, **resolved, "temp": tempfile.gettempdir()}.items():
+    resolved = {"home": home}
+    for key, (variable, usual) in folders.items():
+        resolved[key] = os.environ.get(variable) or os.path.join(home, usual)
+    resolved["temp"] = tempfile.gettempdir()
+    for key, path in resolved.items():
         terminal.write(os.fsencode(f"{key}={os.path.abspath(path)}\n"))
+
+
+def request(port: str, method: str, path: str, body: str = "") -> None:
+    import http.client
+
+    connection = http.client.HTTPConnection("127.0.0.1", number(port, 1, 65535))
+    terminal.announce_ready()
+    try:
+        connection.request(method, path, os.fsencode(body) or None)
+        response = connection.getresponse()
+        answer = response.read()
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        sys.exit(f"mockrun-mock: {error}")
+    terminal.write(b"%d\n%s" % (response.status, answer))
+    sys.exit(1 if response.status >= 400 else 0)
+
+
+def serve(port: str) -> None:
+    from . import server
+
+    server.serve(number(port, 1, 65535))
 
 
 COMMANDS = {
@@ -153,17 +175,23 @@ COMMANDS = {
     "pwd": pwd,
     "envvar": envvar,
     "paths": paths,
+    "request": request,
+    "serve": serve,
 }
 
 
 def dispatch(words: list[str]) -> None:
-    if not words or words[0] not in COMMANDS:
-        raise UsageError(f"unknown command {words[0]!r}" if words else "a command is needed")
-    command: Any = COMMANDS[words[0]]
-    most = command.__code__.co_argcount
-    if not most - len(command.__defaults__ or ()) <= len(words) - 1 <= most:
-        raise UsageError(f"wrong number of arguments for {words[0]}")
-    command(*words[1:])
+    if not words:
+        raise UsageError("a command is needed")
+    name, *arguments = words
+    if name not in COMMANDS:
+        raise UsageError(f"unknown command {name!r}")
+    command: Any = COMMANDS[name]
+    most = command.__code__.co_argcount  # `inspect` is slow to import
+    fewest = most - len(command.__defaults__ or ())
+    if not fewest <= len(arguments) <= most:
+        raise UsageError(f"wrong number of arguments for {name}")
+    command(*arguments)
 
 
 def console() -> None:

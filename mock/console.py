@@ -11,11 +11,12 @@ else:
 TYPE_CHECKING = False  # `typing` is slow to import
 READY_VARIABLE = "MOCKRUN_MOCK_READY"
 
-die_of_interrupt, is_alive = system.die_of_interrupt, system.is_alive
+die_of_interrupt = system.die_of_interrupt
+is_alive = system.is_alive
 
 
 def announce_ready() -> None:
-    """Tell a waiting `spawn` step that input is safe to send, by making the file that it named."""
+    """Tell a waiting `spawn` step that input is safe to send: make the file that it named."""
     if path := os.environ.pop(READY_VARIABLE, None):
         os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))
 
@@ -38,10 +39,10 @@ def has_hung_up(error: OSError) -> bool:
     """Whether a write failed because nobody is listening any more."""
     import errno
 
+    if error.filename is not None:
+        return False
     closed_pipe = errno.EINVAL if sys.platform == "win32" else errno.EIO
-    return error.filename is None and (
-        isinstance(error, BrokenPipeError) or error.errno == closed_pipe
-    )
+    return isinstance(error, BrokenPipeError) or error.errno == closed_pipe
 
 
 class RawInput:

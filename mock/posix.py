@@ -28,7 +28,8 @@ def make_raw() -> "Callable[[], None]":
     _signal.signal(_signal.SIGHUP, lambda *_: None)
     before = termios.tcgetattr(0)
     _, _, control, _, input_speed, output_speed, characters = termios.tcgetattr(0)
-    characters[termios.VMIN], characters[termios.VTIME] = 1, 0
+    characters[termios.VMIN] = 1
+    characters[termios.VTIME] = 0
     control = control & ~(termios.CSIZE | termios.PARENB) | termios.CS8
     # TCSANOW, because a flush would drop what was typed early.
     termios.tcsetattr(0, termios.TCSANOW, [0, 0, control, 0, input_speed, output_speed, characters])
@@ -43,7 +44,7 @@ def make_raw() -> "Callable[[], None]":
 
 
 def die_of_interrupt() -> None:
-    """End by the signal itself, as a program without a handler does, and without Python's traceback."""
+    """End by the signal itself, as a program without a handler does, and with no traceback."""
     import signal
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -56,15 +57,18 @@ def is_alive(pid: int) -> bool:
         with open(f"/proc/{pid}/stat", "rb") as file:
             fields = file.read().rpartition(b")")[2].split()
     except OSError:
-        return _has_a_group(
-            pid
-        )  # macOS has no /proc, and Linux may hide other users' processes there
-    state, threads = fields[0], int(fields[17])
+        # macOS has no /proc, and Linux may hide other users' processes there.
+        return _has_a_group(pid)
+    state = fields[0]
+    threads = int(fields[17])
     return state not in (b"Z", b"X") or threads > 1
 
 
 def _has_a_group(pid: int) -> bool:
-    """On macOS a zombie answers signal 0, but not this. `ps` is no help: it is setuid, which a sandbox forbids."""
+    """On macOS a zombie answers signal 0, but has no process group.
+
+    `ps` is no help there: it is setuid, which a sandbox forbids.
+    """
     try:
         os.getpgid(pid)
     except PermissionError:

@@ -1,4 +1,4 @@
-"""Denial the mock, and writing the small launcher that starts it."""
+"""Finding the mock, and writing the small launchers that start it."""
 
 import atexit
 import functools
@@ -8,6 +8,7 @@ import sys
 import sysconfig
 
 _LONGEST_SHEBANG = 120  # older kernels cut the line at 127 bytes
+_CONSOLE = "from mock.commands import console; console()"
 
 
 @functools.cache
@@ -22,57 +23,67 @@ def mock_folder() -> str:
     return os.path.dirname(os.path.realpath(spec.origin))
 
 
-def mock_bootstrap() -> str:
-    """Python source that runs the mock from its folder alone, so that it starts fast and reads nothing else."""
-    # No double quote, which would end the argument in a batch file.
-    folder = (
-        mock_folder().encode("unicode_escape").decode().replace("'", r"\x27").replace('"', r"\x22")
-    )
+def mock_bootstrap(entry: str = _CONSOLE) -> str:
+    """Python source that runs `entry`. It looks for the mock in one folder, which is fast."""
     return (
-        f"import sys; sys.modules['mock'] = package = type(sys)('mock'); package.__path__ = ['{folder}']; "
-        "from mock.commands import console; console()"
+        "import sys; sys.modules['mock'] = package = type(sys)('mock'); "
+        f"package.__path__ = [{_literal(mock_folder())}]; {entry}"
     )
+
+
+def _literal(text: str) -> str:
+    """As Python source without a double quote, which would end the argument in a batch file."""
+    escaped = text.encode("unicode_escape").decode()
+    return "'" + escaped.replace("'", r"\x27").replace('"', r"\x22") + "'"
 
 
 def real_python() -> str:
-    """In a virtual environment on Windows, `sys.executable` only starts the real one, which has another PID."""
-    return (
-        getattr(sys, "_base_executable", sys.executable)
-        if sys.platform == "win32"
-        else sys.executable
-    )
+    if sys.platform == "win32":
+        # In a virtual environment, `executable` only starts the real Python, under another PID.
+        return getattr(sys, "_base_executable", sys.executable)
+    return sys.executable
 
 
-def mock_command() -> list[str]:
-    return [real_python(), "-ISB", "-c", mock_bootstrap()]
+def mock_command(entry: str = _CONSOLE) -> list[str]:
+    return [real_python(), "-ISB", "-c", mock_bootstrap(entry)]
 
 
-def write_launcher(folder: str, name: str = "mock") -> str:
+def write_launcher(folder: str, name: str = "mock", entry: str = _CONSOLE) -> str:
     path = os.path.join(folder, name)
     if sys.platform == "win32":
-        path, script = path + ".cmd", batch_launcher(real_python())
-    elif len(os.fsencode(sys.executable)) < _LONGEST_SHEBANG and not any(
-        map(str.isspace, sys.executable)
-    ):
-        script = f"#!{sys.executable} -ISB\n{mock_bootstrap()}\n"
+        path += ".cmd"
+        script = batch_launcher(real_python(), entry)
+    elif _fits_a_shebang(sys.executable):
+        script = f"#!{sys.executable} -ISB\n{mock_bootstrap(entry)}\n"
     else:
         from shlex import join
 
-        script = f'#!/bin/sh\nexec {join(mock_command())} "$@"\n'
+        script = f'#!/bin/sh\nexec {join(mock_command(entry))} "$@"\n'
     with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o755), "wb") as file:
         file.write(os.fsencode(script))
     return path
 
 
-def batch_launcher(python: str) -> str:
+def write_stub(folder: str, name: str, link: str) -> str:
+    """A command that asks the worker at `link` how to answer."""
+    entry = f"from mock.stub import main; main({_literal(link)}, {_literal(name)})"
+    return write_launcher(folder, name, entry)
+
+
+def _fits_a_shebang(path: str) -> bool:
+    has_space = any(character.isspace() for character in path)
+    return len(os.fsencode(path)) < _LONGEST_SHEBANG and not has_space
+
+
+def batch_launcher(python: str, entry: str = _CONSOLE) -> str:
     # cmd reads a batch file in the console's code page.
     code_page = "" if python.isascii() else "@chcp 65001 >nul\r\n"
-    command = f'"{python}" -ISB -c "{mock_bootstrap()}"'.replace("%", "%%")
+    command = f'"{python}" -ISB -c "{mock_bootstrap(entry)}"'.replace("%", "%%")
     return f"{code_page}@{command} %*\r\n@exit /b %errorlevel%\r\n"
 
 
 def get_mock_bin() -> str:
-    """The path of an executable mock: `MOCKRUN_MOCK_BIN`, else the installed one, else one built on demand."""
+    """An executable mock: `MOCKRUN_MOCK_BIN`, else the installed one, else one built on demand."""
     if chosen := os.environ.get("MOCKRUN_MOCK_BIN"):
         if not (os.path.isfile(chosen) and os.access(chosen, os.X_OK)):
             raise FileNotFoundError(
@@ -93,7 +104,10 @@ def _built_launcher() -> str:
 
     folder = mkdtemp(prefix="mockrun-mock-")
     owner = os.getpid()
-    atexit.register(
-        lambda: shutil.rmtree(folder, ignore_errors=True) if os.getpid() == owner else None
-    )
+
+    @atexit.register
+    def remove() -> None:
+        if os.getpid() == owner:  # a forked child inherits this handler
+            shutil.rmtree(folder, ignore_errors=True)
+
     return write_launcher(folder, "mockrun-mock")
