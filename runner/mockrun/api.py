@@ -19,9 +19,8 @@ def load_scenarios(
 
     `variables` and `timeout` (in seconds) are the command line's --var and --timeout.
     """
-    return (
-        Loader(Overrides(variables or {}, timeout)).paths(os.fspath(path) for path in paths).valid()
-    )
+    loader = Loader(Overrides(variables or {}, timeout))
+    return loader.paths(os.fspath(path) for path in paths).valid()
 
 
 def parse_scenarios(
@@ -33,11 +32,15 @@ def parse_scenarios(
     timeout: float | None = None,
 ) -> list[Scenario]:
     """Load YAML text as if it were the file `name` in `folder`. Raises InvalidScenarios."""
-    return Loader(Overrides(variables or {}, timeout)).text(text, name, os.fspath(folder)).valid()
+    loader = Loader(Overrides(variables or {}, timeout))
+    return loader.text(text, name, os.fspath(folder)).valid()
 
 
 def run_scenarios(scenarios: Iterable[Scenario], settings: Settings | None = None) -> RunResult:
-    """Run them in worker processes, and return when nothing of them is left. Any thread may call it."""
+    """Run them in worker processes, and return when nothing of them is left.
+
+    A project's `setup` runs once for each call. Any thread may call it.
+    """
     settings = settings or Settings()
     with Pool(settings.isolation) as pool:
         return pool.run(list(scenarios), settings)

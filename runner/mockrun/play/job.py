@@ -1,5 +1,6 @@
 """A scenario that is to be played, with all that its worker must know."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from mockrun.isolation.real_home import Caller
@@ -7,8 +8,18 @@ from mockrun.model.result import Failure, ScenarioResult, Status
 from mockrun.model.scenario import Scenario, Settings
 
 
+class Shared(NamedTuple):
+    """What a project's setup leaves to its scenarios. Secrets are not masked in it."""
+
+    folder: str
+    values: Mapping[str, str]  # those that it captured or saved
+
+
 class Job(NamedTuple):
-    """Run a scenario. The worker sends the `Root` that it makes, then the `ScenarioResult`."""
+    """Run a scenario. The worker sends the `Root` that it makes, then the `ScenarioResult`.
+
+    For a setup that passes, the worker also sends `Shared`, and keeps the root until it exits.
+    """
 
     scenario: Scenario
     settings: Settings
@@ -16,6 +27,8 @@ class Job(NamedTuple):
     parent: str  # of the scratch root
     number: int = 1
     repetition: int = 1
+    shared: Shared | None = None
+    is_setup: bool = False
 
     def result(
         self, status: Status, failure: Failure | None = None, reason: str = ""

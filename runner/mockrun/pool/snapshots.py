@@ -1,4 +1,4 @@
-"""An update that stores two screens under one name must not pass: the next run could only fail."""
+"""An update that stores two texts under one name must fail, because the next run would."""
 
 import dataclasses
 import os
@@ -14,10 +14,12 @@ class Snapshots:
         for snapshot in result.snapshots:
             first, name = self._first.setdefault(snapshot.path, (snapshot, result.name))
             if first.text != snapshot.text and result.ok:
+                file = os.path.basename(snapshot.path)
                 failure = Failure(
                     snapshot.location,
-                    f'The snapshot {os.path.basename(snapshot.path)} was also stored with another screen, by "{name}".',
-                    'Give each screen its own name, in a matrix with the variable in it. Or "mask" what changes.',
+                    f'The snapshot {file} was also stored with another screen, by "{name}".',
+                    "Give each screen its own name, in a matrix with the variable in it. "
+                    'Or "mask" what changes.',
                 )
                 result = dataclasses.replace(result, status="failed", failure=failure, reason="")
         return result

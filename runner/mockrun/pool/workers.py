@@ -1,6 +1,7 @@
 """Workers, as the main process sees them."""
 
 import contextlib
+import math
 import os
 import sys
 from typing import Protocol
@@ -8,7 +9,7 @@ from typing import Protocol
 from mockrun.isolation.scratch import Root
 from mockrun.model.result import Failure, ScenarioResult
 from mockrun.model.scenario import IsolationLevel
-from mockrun.play.job import Job
+from mockrun.play.job import Job, Shared
 from mockrun.processes.interpreter import start_module
 
 _EXIT_PATIENCE = 30.0
@@ -28,7 +29,8 @@ class Worker:
     process: _Process
 
     def __init__(self, level: IsolationLevel, may_fork: bool = False) -> None:
-        # A fresh worker is put in UTF-8 mode, as its programs' locale is. A forked one has to be in it already.
+        # Programs get a UTF-8 locale, and their worker must match. A fresh worker is put in
+        # UTF-8 mode, but a forked one has to be in it already.
         if sys.platform == "linux" and may_fork and sys.getfilesystemencoding() == "utf-8":
             from mockrun.pool import worker
             from mockrun.processes import forking
@@ -38,33 +40,39 @@ class Worker:
             self.process, self.channel = start_module("mockrun.pool.worker")
         self.channel.send(level)
         self.job: Job | None = None
+        self.shared: Shared | None = None  # once it has played a setup, and holds its root
         self._root: Root | None = None
 
     def hear(self) -> list[object]:
         """Block for one read. If the worker has died, its job gets a result that says so."""
         self.channel.read()
         heard: list[object] = []
+        has_result = False
         while self.channel.messages:
             message = self.channel.messages.popleft()
             if isinstance(message, Root):
                 self._root = message
+            elif isinstance(message, Shared):
+                self.shared = message
             else:
                 heard.append(message)
-                self._root = None if isinstance(message, ScenarioResult) else self._root
-        if (
-            self.channel.ended
-            and self.job
-            and not any(isinstance(each, ScenarioResult) for each in heard)
-        ):
+                has_result |= isinstance(message, ScenarioResult)
+        if has_result and not self.shared:
+            self._root = None  # the worker has removed it
+        if self.channel.ended and self.job and not has_result:
             heard.append(self._result_of_death(self.job))
         return heard
 
     def _result_of_death(self, job: Job) -> ScenarioResult:
         code = self.process.wait()
         how = f"was killed by signal {-code}" if code < 0 else f"ended with status {code}"
-        message = f"The worker process that ran this scenario {how}. Its programs have been ended."
-        hint = "See whether the machine ran out of memory, or whether a step kills processes that are not its own."
-        return job.result("error", Failure(job.scenario.location, message, hint))
+        failure = Failure(
+            job.scenario.location,
+            f"The worker process that ran this scenario {how}. Its programs have been ended.",
+            "See whether the machine ran out of memory, "
+            "or whether a step kills processes that are not its own.",
+        )
+        return job.result("error", failure)
 
     def dismiss(self) -> None:
         """A worker whose channel closes tears down whatever it is doing, and exits."""
@@ -87,11 +95,87 @@ class Worker:
                 self._root.remove()
 
 
+class Workers:
+    """All the workers of one pool."""
+
+    def __init__(self, level: IsolationLevel) -> None:
+        self.busy: list[Worker] = []
+        self._level = level
+        self._idle: list[Worker] = []
+        # A worker that has played a setup does nothing more, so that no scenario can end it.
+        # It removes the setup's root when it exits, which it also does if this process is killed.
+        self._holders: list[Worker] = []
+        self._strangers: list[int] | None = None
+
+    def warm_up(self, count: int) -> None:
+        """Fork workers now, while this process is small and has no threads."""
+        while len(self._idle) < count:
+            self._idle.append(Worker(self._level, may_fork=True))
+
+    def adopt_orphans(self) -> None:
+        """From now on, this process ends the programs of a worker and keeper that were killed."""
+        if self._strangers is not None:
+            return
+        from mockrun.processes.reaper import adopt_orphans
+        from mockrun.processes.tree import children
+
+        adopt_orphans()
+        # Children from before, such as a shell's background jobs, are not ours to end.
+        ours = self._pids()
+        self._strangers = [pid for pid in children(os.getpid()) if pid not in ours]
+
+    def take(self) -> Worker:
+        while self._idle and self._idle[0].process.poll() is not None:
+            self._idle.pop(0).wait()
+        worker = self._idle.pop(0) if self._idle else Worker(self._level)
+        self.busy.append(worker)
+        return worker
+
+    def give_back(self, worker: Worker) -> None:
+        self.busy.remove(worker)
+        if worker.channel.ended:
+            self._reap(worker)
+        elif worker.shared:
+            self._holders.append(worker)
+        else:
+            worker.job = None
+            self._idle.append(worker)
+
+    def dismiss_busy(self) -> None:
+        self._dismiss(self.busy)
+
+    def dismiss_holders(self) -> None:
+        self._dismiss(self._holders)
+
+    def close(self) -> None:
+        self._dismiss(self.busy)
+        self._dismiss(self._idle)
+        self._dismiss(self._holders)
+
+    def _dismiss(self, workers: list[Worker]) -> None:
+        for worker in workers:
+            worker.dismiss()
+        while workers:
+            self._reap(workers.pop())
+
+    def _reap(self, worker: Worker) -> None:
+        worker.wait()
+        if self._strangers is not None and worker.process.wait():
+            from mockrun.processes.reaper import kill_adopted
+
+            kill_adopted(spare=self._strangers + self._pids())
+        worker.remove_root()
+
+    def _pids(self) -> list[int]:
+        return [worker.process.pid for worker in self._idle + self.busy + self._holders]
+
+
 def usable_cores() -> int:
-    cores = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
+    cores = os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        cores = len(os.sched_getaffinity(0))
+    # A container may be given less time than its cores have.
     with contextlib.suppress(OSError, ValueError), open("/sys/fs/cgroup/cpu.max") as limit:
-        quota, period = map(int, limit.read().split())
-        cores = min(cores, -(-quota // period))
+        quota, period = limit.read().split()
+        cores = min(cores, math.ceil(int(quota) / int(period)))
     return max(cores, 1)

@@ -1,0 +1,194 @@
+"""One run: its jobs are handed to workers, and their results come back in a stable order.
+
+1. Every setup that a job needs ends before any scenario starts.
+2. A setup is listed only if it fails. Then the scenarios of its project are skipped.
+3. An interrupt, a breach, or a failure under -x skips all that has not started.
+"""
+
+import time
+from collections.abc import Sequence
+
+from mockrun.model.result import Failure, ScenarioResult
+from mockrun.model.scenario import Settings
+from mockrun.play.job import Job, Shared
+from mockrun.pool.control import RunListener, Stop
+from mockrun.pool.messages import Cancel
+from mockrun.pool.queue import JobQueue
+from mockrun.pool.setups import Setups
+from mockrun.pool.snapshots import Snapshots
+from mockrun.pool.workers import Worker, Workers, usable_cores
+from mockrun.processes.readiness import wait_ready
+
+_TICK = 0.1
+_LOCK_PATIENCE = 3600.0
+_INTERRUPTED = "not run: the run was interrupted"
+_FAILED_FAST = "not run: -x stops at the first failure"
+_BREACHED = "not run: another scenario breached isolation, and nothing blocks at the level checked"
+
+
+def lock_refusal(job: Job) -> ScenarioResult:
+    """For a job that has waited for its lock in vain."""
+    failure = Failure(
+        job.scenario.where("lock"),
+        f'The lock "{job.scenario.lock}" is held by another run or session of mockrun.',
+        "End that one first. Scenarios that use ${port.NAME} for their port need no lock.",
+    )
+    return job.result("error", failure)
+
+
+class Batch:
+    def __init__(
+        self,
+        workers: Workers,
+        setups: Setups,
+        settings: Settings,
+        listener: RunListener,
+        stop: Stop | None,
+    ) -> None:
+        self._workers = workers
+        self._setups = setups
+        self._settings = settings
+        self._listener = listener
+        self._stop = stop
+        self._width = settings.jobs or usable_cores()
+        self._queue = JobQueue()
+        self._snapshots = Snapshots()
+        self._results: list[ScenarioResult] = []
+        self._early: dict[int, ScenarioResult] = {}  # by job number: ahead of one that still runs
+        self._next_number = 1
+        self._total = 0
+        self._halt_reason: str | None = None
+
+    def run(self, jobs: Sequence[Job]) -> list[ScenarioResult]:
+        self._total = len(jobs)
+        wanted = [job for job in jobs if job.scenario.skip is None]
+        self.set_up(wanted)
+        self._report_failed_setups(wanted)
+        for job in jobs:
+            reason = self._reason_to_skip(job)
+            if reason is None:
+                self._queue.add(self._setups.with_shared(job))
+            else:
+                self._record(job, job.result("skipped", reason=reason))
+        self._play_queue()
+        return self._results
+
+    def set_up(self, jobs: Sequence[Job]) -> None:
+        for setup in self._setups.jobs_needed_by(jobs):
+            self._queue.add(setup)
+        self._play_queue()
+
+    def _report_failed_setups(self, jobs: Sequence[Job]) -> None:
+        one_of_each_project = {job.scenario.project: job for job in jobs}
+        for job in one_of_each_project.values():
+            result = self._setups.obstacle(job)
+            if result and not result.ok:
+                self._report(result)
+
+    def _reason_to_skip(self, job: Job) -> str | None:
+        if job.scenario.skip is not None:
+            return job.scenario.skip
+        setup = self._setups.obstacle(job)
+        if setup is None:
+            return None
+        if setup.ok:
+            return f"not run: the setup was skipped ({setup.reason.removeprefix('not run: ')})"
+        return "not run: the setup failed"
+
+    def _play_queue(self) -> None:
+        last_busy = time.monotonic()
+        try:
+            while self._queue or self._workers.busy:
+                self._hand_out()
+                self._report_progress()
+                if self._workers.busy:
+                    self._listen()
+                    last_busy = time.monotonic()
+                elif time.monotonic() - last_busy > _LOCK_PATIENCE:
+                    for job in self._queue.take_all():
+                        self._record(job, lock_refusal(job))
+                elif self._queue:
+                    self._listen()  # until another run frees a lock
+        finally:
+            self._workers.dismiss_busy()  # after an exception: they must end before their locks do
+            self._queue.close()
+
+    def _report_progress(self) -> None:
+        names = [worker.job.scenario.name for worker in self._workers.busy if worker.job]
+        if not names:
+            names = [f'waiting for the lock "{job.scenario.lock}"' for job in self._queue.heads()]
+        done = self._next_number - 1 + len(self._early)
+        self._listener.running(names, done, self._total)
+
+    def _hand_out(self) -> None:
+        if self._stop and self._stop.signal:
+            self._halt_reason = self._halt_reason or _INTERRUPTED
+        while not self._halt_reason and len(self._workers.busy) < self._width:
+            job = self._queue.take()
+            if job is None:
+                break
+            self._start(job)
+        if self._halt_reason:
+            for job in self._queue.take_all():
+                self._record(job, job.result("skipped", reason=self._halt_reason))
+
+    def _start(self, job: Job) -> None:
+        try:
+            worker = self._workers.take()
+        except OSError as error:
+            if self._workers.busy:  # go on with the workers that there is room for
+                self._width = len(self._workers.busy)
+                self._queue.put_back(job)
+            else:
+                self._queue.release(job)
+                self._record(job, job.result("error", Failure.of(job.scenario.location, error)))
+            return
+        worker.job = job
+        worker.channel.send(job)
+
+    def _listen(self) -> None:
+        workers = {worker.channel.fileno(): worker for worker in self._workers.busy}
+        descriptors = list(workers)
+        if self._stop:
+            descriptors.append(self._stop.reader.fileno())
+        readable, _ = wait_ready(descriptors, timeout=_TICK)
+        for descriptor in readable:
+            if descriptor in workers:
+                self._hear(workers[descriptor])
+            elif self._stop:
+                self._stop.reader.recv(1)
+                self._cancel_running()
+
+    def _hear(self, worker: Worker) -> None:
+        for result in worker.hear():
+            job = worker.job
+            assert job and isinstance(result, ScenarioResult)
+            self._workers.give_back(worker)
+            self._queue.release(job)
+            self._record(job, result, worker.shared)
+
+    def _cancel_running(self) -> None:
+        for worker in self._workers.busy:
+            worker.channel.send(Cancel())
+
+    def _record(self, job: Job, result: ScenarioResult, shared: Shared | None = None) -> None:
+        if self._halt_reason == _BREACHED and result.status == "error":
+            # This run cancelled the job, and the breach is the run's verdict.
+            result = job.result("skipped", reason=_BREACHED)
+        result = self._snapshots.judge(result)
+        if result.isolation.is_breached and self._halt_reason != _BREACHED:
+            self._halt_reason = _BREACHED
+            self._cancel_running()
+        elif self._settings.fail_fast and not result.ok:
+            self._halt_reason = self._halt_reason or _FAILED_FAST
+        if job.is_setup:
+            self._setups.add(job, result, shared)
+            return
+        self._early[job.number] = self._setups.with_remarks(job, result)
+        while self._next_number in self._early:
+            self._report(self._early.pop(self._next_number))
+            self._next_number += 1
+
+    def _report(self, result: ScenarioResult) -> None:
+        self._results.append(result)
+        self._listener.finished(result)
