@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import re
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,14 +23,20 @@ from mockrun.pool.pool import Pool
 from mockrun.report.lines import notes, plain, problems_text, rerun_options, safe, scenario_lines
 
 
+class DoubtWarning(UserWarning):
+    """A scenario passed, but its pass may be wrong."""
+
+
 class Scenarios:
-    """The plugin's state in one pytest process. Its worker starts with the first scenario, and serves them all."""
+    """The plugin's state in one pytest process. One worker serves all its scenarios."""
 
     def __init__(self, config: pytest.Config) -> None:
-        option, self.folder = config.option, config.invocation_params.dir
+        option = config.option
+        self.folder = config.invocation_params.dir
         self.overrides = _overrides(option.mockrun_var, option.mockrun_timeout)
         self._settings = Settings(
             jobs=1,
+            strict=option.mockrun_strict,
             update=option.mockrun_update,
             skip_missing=option.mockrun_skip_missing,
             root=option.mockrun_root and str(self.folder / option.mockrun_root),
@@ -37,7 +44,7 @@ class Scenarios:
             artifacts=option.mockrun_artifacts and str(self.folder / option.mockrun_artifacts),
         )
         self.rerun_options = rerun_options(self.overrides.variables, self._settings.isolation)
-        self._pool = Pool(self._settings.isolation)
+        self._pool = Pool(self._settings.isolation, keeps_setups=True)
         config.add_cleanup(self._pool.close)
         config.addinivalue_line("markers", "mockrun: a mockrun scenario")
 
@@ -46,10 +53,8 @@ class Scenarios:
     ) -> "ScenarioFile | None":
         if not is_scenario_file(str(file_path)):
             return None
-        for path in (
-            file_path,
-            *file_path.parents,
-        ):  # as mockrun searches: not in _folders, unless they are named
+        # Like mockrun, look in a folder whose name starts with _ only if it is named.
+        for path in (file_path, *file_path.parents):
             if parent.session.isinitpath(path):
                 break
             if path != file_path and not is_scenario_folder(str(path)):
@@ -57,26 +62,19 @@ class Scenarios:
         return ScenarioFile.from_parent(parent, path=file_path, plugin=self)
 
     def run(self, scenario: Scenario, test: str) -> ScenarioResult:
+        """If the project's setup failed, the result is the setup's, so each of its tests fails."""
         settings = self._settings
         if settings.artifacts:
-            own_folder = os.path.join(
-                settings.artifacts, re.sub(r"\W+", "-", test).strip("-")[-200:]
-            )
+            name = re.sub(r"\W+", "-", test).strip("-")[-200:]
+            own_folder = os.path.join(settings.artifacts, name)
             settings = dataclasses.replace(settings, artifacts=own_folder)
-        try:
-            return self._pool.run([scenario], settings).scenarios[0]
-        except (
-            BaseException
-        ):  # Ctrl-C or a timeout plugin: the next test must not meet this one's worker
-            self._pool.close()
-            raise
+        return self._pool.run([scenario], settings).scenarios[0]
 
 
 def _overrides(definitions: list[str], timeout: str | None) -> Overrides:
     try:
-        return Overrides(
-            dict(map(assignment, definitions)), None if timeout is None else duration(timeout)
-        )
+        variables = dict(assignment(definition) for definition in definitions)
+        return Overrides(variables, None if timeout is None else duration(timeout))
     except BadValue as error:
         raise pytest.UsageError(
             f"--mockrun-var or --mockrun-timeout: {error.message} {error.hint}"
@@ -96,14 +94,16 @@ class ScenarioFile(pytest.File):
         for scenario in loaded.scenarios:
             name = safe(scenario.name).replace("::", ":")
             seen[name] += 1
-            name += f" ({seen[name]})" if seen[name] > 1 else ""
+            if seen[name] > 1:
+                name += f" ({seen[name]})"
             yield ScenarioItem.from_parent(self, name=name, scenario=scenario, plugin=self._plugin)
 
 
 class ScenarioItem(pytest.Item):
     def __init__(self, *, scenario: Scenario, plugin: Scenarios, **rest: Any) -> None:
         super().__init__(**rest)
-        self._scenario, self._plugin = scenario, plugin
+        self._scenario = scenario
+        self._plugin = plugin
         self.extra_keyword_matches.update(scenario.tags)
         self.add_marker("mockrun")
         if scenario.skip is not None:
@@ -116,13 +116,13 @@ class ScenarioItem(pytest.Item):
                 "a scenario breached isolation, and nothing blocks at the level checked"
             )
         if not result.ok:
-            pytest.fail(
-                plain(scenario_lines(result, rerun_options=self._plugin.rerun_options)),
-                pytrace=False,
-            )
-        self.add_report_section(
-            "call", "mockrun", "\n".join(map(safe, notes(result, verbose=False)))
-        )
+            lines = scenario_lines(result, rerun_options=self._plugin.rerun_options)
+            pytest.fail(plain(lines), pytrace=False)
+        remarks = [safe(note) for note in notes(result, verbose=False)]
+        self.add_report_section("call", "mockrun", "\n".join(remarks))
+        for doubt in result.doubts:
+            warning = DoubtWarning(safe(f"{doubt.message} {doubt.hint}"))
+            warnings.warn_explicit(warning, None, doubt.location.file, doubt.line)
         if result.status == "skipped":
             raise pytest.skip.Exception(result.reason, _use_item_location=True)
         if result.status == "known_failure":
