@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from mockrun.vt.keys import KEY_NAMES, decode_keys, encode_key, encode_paste
+from mockrun.vt.key_names import KEY_NAMES
+from mockrun.vt.keys import check_key, decode_keys, encode_key, encode_paste
 from mockrun.vt.modes import InputModes
 
 NORMAL = InputModes()

@@ -15,6 +15,13 @@ FLOODS = {
     "Lines ended by a bare LF": (b"x" * 70 + b"\n", 20),
     "Lines with a coloured word": (b"\x1b[1;31mERROR\x1b[0m " + b"x" * 60 + b"\r\n", 20),
     "Cursor moves, where nothing can be skipped": (b"\x1b[5;10H\x1b[31mhello world\x1b[K", 1),
+    "A full-screen program's frames": (
+        b"".join(
+            f"\x1b[{row};1H\x1b[38;5;{row}m│\x1b(B\x1b[m {row * 991} \x1b[1mpython\x1b[m\x1b[40G12.5 │\x1b[K".encode()
+            for row in range(1, 25)
+        ),
+        1,
+    ),
 }
 
 

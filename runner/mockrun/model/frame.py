@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-# None is the terminal's default, an int is a palette entry (0 to 255), a triple is red, green and blue.
+# None is the terminal's default, an int is a palette entry (0 to 255), and a triple is red, green
+# and blue.
 Color = int | tuple[int, int, int] | None
 
 
@@ -17,10 +18,14 @@ class Style(NamedTuple):
     reverse: bool = False
     hidden: bool = False
     strike: bool = False
+    link: str | None = None  # the address that the program gave with OSC 8
 
 
 class Row(NamedTuple):
-    """One cell and one style for each column. A blank is " "; the right half of a wide character is ""."""
+    """One cell and one style for each column.
+
+    A blank cell is " ", and the right half of a wide character is "".
+    """
 
     cells: tuple[str, ...]
     styles: tuple[Style, ...]
@@ -33,7 +38,10 @@ class Row(NamedTuple):
 
 class Frame(NamedTuple):
     rows: tuple[Row, ...]
-    cursor: tuple[int, int]  # row and column, from 0
+    cursor: tuple[int, int]  # an index into `rows`, and a column from 0
+    cursor_visible: bool = True
+    # How many of the first rows have scrolled off. A frame has such rows only on request.
+    scrollback: int = 0
 
     @property
     def text(self) -> str:

@@ -1,6 +1,10 @@
-"""How characters fill cells: widths, one code point at a time as in xterm, and the 7-bit character sets."""
+"""How characters fill cells, and the 7-bit character sets.
+
+wcwidth takes tens of milliseconds to import, and most output is ASCII, so it is imported late.
+"""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 Charset = dict[int, int]
 
@@ -9,33 +13,40 @@ CHARSETS: dict[bytes, Charset] = {
     b"0": str.maketrans("`abcdefghijklmnopqrstuvwxyz{|}~", "◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·"),
     b"A": str.maketrans("#", "£"),
 }
-_MOST_REMEMBERED = 1 << 16
 
 
-class _Widths(dict[str, int]):
-    def __missing__(self, character: str) -> int:
-        # wcwidth takes tens of milliseconds to import, and most output never needs it.
-        from wcwidth import wcwidth
+@lru_cache(maxsize=1 << 16)
+def cells_of(character: str) -> tuple[str, ...] | None:
+    """The cells that one code point fills, or None for a mark that has no width of its own."""
+    from wcwidth import wcwidth
 
-        if len(self) >= _MOST_REMEMBERED:
-            self.clear()
-        width = self[character] = wcwidth(character)
-        return int(width)
-
-
-_WIDTHS = _Widths()
+    return {0: None, 1: (character,), 2: (character, "")}.get(wcwidth(character), ())
 
 
 def cells_and_marks(text: str) -> Iterator[tuple[list[str], str]]:
     """Runs of cells, each with the combining mark that follows it, or "" at the end of the text."""
     cells: list[str] = []
     for character in text:
-        width = _WIDTHS[character]
-        if width == 1:
-            cells.append(character)
-        elif width == 2:
-            cells += (character, "")
-        elif width == 0:
+        filled = cells_of(character)
+        if filled is None:
             yield cells, character
             cells = []
+        else:
+            cells += filled
     yield cells, ""
+
+
+@lru_cache(maxsize=4096)
+def continues_cluster(before: str, character: str) -> bool:
+    """Whether the character belongs to the grapheme cluster that `before` ends with."""
+    from wcwidth import iter_graphemes
+
+    *_, last = iter_graphemes(before + character)
+    return bool(last != character)
+
+
+@lru_cache(maxsize=4096)
+def is_wide_cluster(cluster: str) -> bool:
+    from wcwidth import wcswidth
+
+    return bool(wcswidth(cluster) >= 2)

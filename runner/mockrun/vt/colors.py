@@ -11,7 +11,8 @@ _NAMES = (*_BASIC_NAMES, *(f"bright {name}" for name in _BASIC_NAMES))
 _BY_NAME: dict[str, Color] = {name.replace(" ", ""): index for index, name in enumerate(_NAMES)}
 _BY_NAME |= {"gray": 8, "grey": 8, "default": None}
 _NAMED_VALUES = bytes.fromhex(
-    "000000 cd0000 00cd00 cdcd00 0000ee cd00cd 00cdcd e5e5e5 7f7f7f ff0000 00ff00 ffff00 5c5cff ff00ff 00ffff ffffff"
+    "000000 cd0000 00cd00 cdcd00 0000ee cd00cd 00cdcd e5e5e5 "
+    "7f7f7f ff0000 00ff00 ffff00 5c5cff ff00ff 00ffff ffffff"
 )
 _CUBE_LEVELS = (0, 95, 135, 175, 215, 255)
 _FIRST_OF_CUBE = 16
@@ -34,8 +35,8 @@ def parse_color(text: str) -> Color:
     likely = get_close_matches(word, [*_NAMES, "gray", "default"], n=1)
     suggestion = f' Did you mean "{likely[0]}"?' if likely else ""
     raise ValueError(
-        f'"{text}" is not a colour.{suggestion} Use {", ".join(_BASIC_NAMES)}, one of those after "bright", '
-        'gray, default, a number from 0 to 255, or "#rrggbb".'
+        f'"{text}" is not a colour.{suggestion} Use {", ".join(_BASIC_NAMES)}, '
+        'one of those after "bright", gray, default, a number from 0 to 255, or "#rrggbb".'
     )
 
 

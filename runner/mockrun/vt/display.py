@@ -8,26 +8,33 @@ from mockrun.vt.modes import InputModes
 from mockrun.vt.tokenizer import LONGEST_CONTROL, LONGEST_STRING, split_complete
 
 if TYPE_CHECKING:
-    from mockrun.vt.screen import Screen
+    from mockrun.vt.screen import Picture, Screen
 
 LONGEST_QUEUE = 1 << 20
 
-# Finds every sequence that the screen answers, and a few that it does not.
-_QUERY = re.compile(rb"\x1b(?:\[[\x00-\x1a\x1c-?\x7f]*+[cnpqt]|\][^\x07\x1b?]*+\?|P[$+]q)")
+# Finds the sequences that cannot wait: each one that the screen answers, a few that it does not,
+# and the start of a synchronized update, whose time counts.
+_URGENT = re.compile(
+    rb"\x1b(?:\[(?:[\x00-\x1a\x1c-?\x7f]*+[cnpqt]|\?(?:u|[0-9;]*2026))|\][^\x07\x1b?]*+\?|P[$+]q)"
+)
 _STRING_ENDINGS = (b"\x1b", b"\x07", b"\x18", b"\x1a")
 
 
 class Display:
-    def __init__(self, columns: int, rows: int) -> None:
+    """Times are seconds on any steady clock. A `modern` terminal joins grapheme clusters."""
+
+    def __init__(self, columns: int, rows: int, modern: bool = False) -> None:
+        self.modern = modern
         self._size = (columns, rows)
         self._screen: Screen | None = None
         self._queue: list[bytes] = []
         self._queued_bytes = 0
         self._queue_has_sequences = False
+        self._queue_has_bell = False
         self._unfinished = bytearray()
-        self._frame: Frame | None = None
+        self._picture: Picture | None = None
 
-    def feed(self, data: bytes) -> bytes:
+    def feed(self, data: bytes, now: float = 0.0) -> bytes:
         """Take output that may be split anywhere, and return the replies to send to the program."""
         if self._unfinished:
             if self._only_lengthens_a_string(data):
@@ -40,33 +47,49 @@ class Display:
             return b""
         self._queue.append(data)
         self._queued_bytes += len(data)
+        if b"\x07" in data:
+            self._queue_has_bell = True
         if b"\x1b" in data:
             self._queue_has_sequences = True
-            if _QUERY.search(data):
+            if _URGENT.search(data):
+                self._built_screen().set_time(now)
                 return self._interpret_queue()
-        return self._interpret_queue() if self._queued_bytes >= LONGEST_QUEUE else b""
+        if self._queued_bytes >= LONGEST_QUEUE:
+            return self._interpret_queue()
+        return b""
 
     def resize(self, columns: int, rows: int) -> None:
         if self._screen or self._queue:
-            self._interpret_queue()
-            self._built_screen().resize(columns, rows)
+            self._current_screen().resize(columns, rows)
         self._size = (columns, rows)
-        self._frame = None
+        self._picture = None
 
-    def frame(self, unfinished: bool = False) -> Frame:
-        """During synchronized output this is the last whole frame, unless `unfinished` is asked for."""
-        self._interpret_queue()
-        screen = self._built_screen()
-        if screen.held_frame and not unfinished:
-            return screen.held_frame
-        if self._frame is None:
-            self._frame = screen.grid.frame()
-        return self._frame
+    def frame(self, unfinished: bool = False, now: float = 0.0, scrollback: bool = False) -> Frame:
+        """The same object until something changes.
+
+        During a synchronized update it is the last whole frame, unless `unfinished` is asked for.
+        With `scrollback`, the lines that scrolled off come first.
+        """
+        screen = self._current_screen()
+        screen.set_time(now)
+        if screen.held and not unfinished:
+            picture = screen.held
+        else:
+            picture = self._picture = self._picture or screen.picture()
+        return picture.with_scrollback if scrollback else picture.frame
+
+    @property
+    def held_until(self) -> float | None:
+        """When the synchronized update ends by itself, if the program is in one."""
+        if self._screen and self._screen.held:
+            return self._screen.held_until
+        return None
 
     @property
     def modes(self) -> InputModes:
-        screen = self._screen_after_sequences()
-        return screen.modes if screen else InputModes()
+        if screen := self._screen_after_sequences():
+            return screen.switches.input_modes
+        return InputModes()
 
     @property
     def title(self) -> str | None:
@@ -79,6 +102,18 @@ class Display:
         screen = self._screen_after_sequences()
         return screen.clipboard if screen else None
 
+    @property
+    def bells(self) -> int:
+        """How often the bell has rung."""
+        if self._queue_has_bell:
+            self._interpret_queue()
+        return self._screen.bells if self._screen else 0
+
+    @property
+    def on_alternate_screen(self) -> bool:
+        screen = self._screen_after_sequences()
+        return screen is not None and screen.grid.on_alternate
+
     def _only_lengthens_a_string(self, data: bytes) -> bool:
         """Scanning a long string again after every read would take quadratic time."""
         return (
@@ -86,6 +121,10 @@ class Display:
             and not self._unfinished.endswith(b"\x1b")
             and not any(ending in data for ending in _STRING_ENDINGS)
         )
+
+    def _current_screen(self) -> "Screen":
+        self._interpret_queue()
+        return self._built_screen()
 
     def _screen_after_sequences(self) -> "Screen | None":
         if self._queue_has_sequences:
@@ -99,7 +138,8 @@ class Display:
         self._queue.clear()
         self._queued_bytes = 0
         self._queue_has_sequences = False
-        self._frame = None
+        self._queue_has_bell = False
+        self._picture = None
         return self._built_screen().interpret(data)
 
     def _built_screen(self) -> "Screen":
@@ -107,5 +147,5 @@ class Display:
             # Scenarios that only match bytes do not pay for importing the emulator.
             from mockrun.vt.screen import Screen
 
-            self._screen = Screen(*self._size)
+            self._screen = Screen(*self._size, self.modern)
         return self._screen

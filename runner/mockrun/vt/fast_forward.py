@@ -1,65 +1,78 @@
 """Skips the part of a flood that would scroll off anyway, and leaves exactly the same screen.
 
 A *stretch* is output whose only sequences set the style or erase in the cursor's row, so the cursor
-never moves up. Once it has gone down twice the screen's height, it has reached the bottom and pushed
-every earlier row out. Of what came before, only the column, the style and the character set matter.
+never moves up. Once it has gone down twice the screen's height, it has reached the bottom and
+pushed every earlier row out. Of what came before, only the column, the style and the character set
+matter.
 """
 
 import re
 
 from mockrun.vt.grid import Grid
-from mockrun.vt.sgr import PLAIN, apply_sgr
 
 _LONGEST_PARAMETERS = 64
 _PARAMETERS = rb"[0-9;:]{0,%d}+" % _LONGEST_PARAMETERS
 
-# The group is an SGR's parameters, or None for "erase to the end of the row".
-STRETCH_SEQUENCE = re.compile(rb"\x1b\[(?:(" + _PARAMETERS + rb")m|0?K)")
 _OTHER_SEQUENCE = re.compile(rb"\x1b(?!\[(?:" + _PARAMETERS + rb"m|0?K))")
 _SGR = re.compile(rb"\x1b\[(" + _PARAMETERS + rb")m")
 _RESETS = (b"\x1b[0m", b"\x1b[m", b"\x1b[00m")
 _TEXT_AND_LINE_FEED = bytes(range(0x20, 0x7F)) + b"\n"
+_SHIFT_OUT = b"\x0e"
+_SHIFT_IN = b"\x0f"
 
 
 def end_of_stretch(data: bytes, start: int) -> int:
     # `find` passes over plain text many times faster than a regex.
     escape = data.find(b"\x1b", start)
-    other = _OTHER_SEQUENCE.search(data, escape) if escape >= 0 else None
-    return other.start() if other else len(data)
+    if escape >= 0 and (other := _OTHER_SEQUENCE.search(data, escape)):
+        return other.start()
+    return len(data)
 
 
-def fast_forward(grid: Grid, stretch: bytes) -> bytes:
-    """Bring the grid to where the rest of the stretch, which is returned, has to be drawn from."""
+def find_cut(grid: Grid, stretch: bytes, scrollback: int = 0) -> int:
+    """How much of the stretch cannot show on the screen, or in this many lines of scrollback."""
     if not grid.in_region:
-        return stretch
-    cut = _cut_by_lines(grid, stretch) or _cut_by_wrapping(grid, stretch)
-    if not cut:
-        return stretch
+        return 0
+    rows = 2 * grid.rows + scrollback
+    return _cut_by_lines(stretch, rows) or _cut_by_wrapping(grid, stretch, rows)
+
+
+def fast_forward(grid: Grid, stretch: bytes, cut: int) -> bytes:
+    """Skip up to the cut, or nearly. Returns the rest of the stretch, which has to be drawn."""
     line_start = stretch.rfind(b"\r", 0, cut) + 1
     if line_start:
         grid.carriage_return()
     if not _advance_column(grid, stretch[line_start:cut]):
         cut = line_start
     _apply_styles(grid, stretch, cut)
-    shift_out, shift_in = stretch.rfind(b"\x0e", 0, cut), stretch.rfind(b"\x0f", 0, cut)
+    shift_out = stretch.rfind(_SHIFT_OUT, 0, cut)
+    shift_in = stretch.rfind(_SHIFT_IN, 0, cut)
     if shift_out != shift_in:
         grid.use_charset(int(shift_out > shift_in))
     return stretch[cut:]
 
 
-def _cut_by_lines(grid: Grid, stretch: bytes) -> int:
+def fewest_rows_down(grid: Grid, stretch: bytes, enough: int) -> int:
+    """The stretch moves down at least this many rows. More than `enough` need not be found."""
+    rows = stretch.count(b"\n")
+    if rows < enough and grid.autowrap and (text := _plain_text(stretch.replace(b"\r\n", b"\n"))):
+        return max(rows, len(text) // grid.columns - 1)
+    return rows
+
+
+def _cut_by_lines(stretch: bytes, rows: int) -> int:
     """A place with enough line feeds after it, or 0."""
     cut = len(stretch)
-    for _ in range(2 * grid.rows):
+    for _ in range(rows):
         cut = stretch.rfind(b"\n", 0, cut)
         if cut < 0:
             return 0
     return cut
 
 
-def _cut_by_wrapping(grid: Grid, stretch: bytes) -> int:
+def _cut_by_wrapping(grid: Grid, stretch: bytes, rows: int) -> int:
     """A place with enough text after it, or 0."""
-    needed = size = (2 * grid.rows + 1) * grid.columns
+    needed = size = (rows + 1) * grid.columns
     while grid.autowrap and size < len(stretch):
         cut = len(stretch) - size
         nearby_sequence = stretch.rfind(b"\x1b", max(0, cut - _LONGEST_PARAMETERS - 3), cut)
@@ -77,7 +90,9 @@ def _cut_by_wrapping(grid: Grid, stretch: bytes) -> int:
 def _plain_text(output: bytes) -> bytes | None:
     """The output without its styles, if that leaves only printable ASCII and line feeds."""
     text = _SGR.sub(b"", output) if b"\x1b" in output else output
-    return None if text.translate(None, _TEXT_AND_LINE_FEED) else text
+    if text.translate(None, _TEXT_AND_LINE_FEED):
+        return None
+    return text
 
 
 def _advance_column(grid: Grid, output: bytes) -> bool:
@@ -104,8 +119,8 @@ def _apply_styles(grid: Grid, stretch: bytes, end: int) -> None:
     if start < 0:
         return
     for reset in _RESETS:
-        if (found := stretch.rfind(reset, start, end)) >= 0:
-            start, grid.style = found, PLAIN
+        start = max(start, stretch.rfind(reset, start, end))
     # Of equal sequences only the last one counts.
-    for parameters in reversed(dict.fromkeys(reversed(_SGR.findall(stretch, start, end)))):
-        grid.style = apply_sgr(grid.style, parameters)
+    newest_first = dict.fromkeys(reversed(_SGR.findall(stretch, start, end)))
+    for parameters in reversed(newest_first):
+        grid.set_style(parameters)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from mockrun.model.frame import Row, Style
+from mockrun.vt.sgr import PLAIN, erased
 
 LONGEST_CELL = 16  # code points: a character and its combining marks
 
@@ -16,6 +17,13 @@ class Line:
         self._wraps = False
         self._frozen: Row | None = None
 
+    def copy(self) -> "Line":
+        line = Line(0, PLAIN)
+        line.cells += self.cells
+        line._styles += self._styles
+        line._wraps = self._wraps
+        return line
+
     def freeze(self) -> Row:
         if self._frozen is None:
             self._frozen = Row(tuple(self.cells), tuple(self._styles), self._wraps)
@@ -25,17 +33,19 @@ class Line:
         self._wraps = wraps
         self._frozen = None
 
-    def write(self, start: int, cells: Sequence[str], style: Style, blank: Style) -> None:
-        end = start + len(cells)
-        self._cut(start, blank)
-        self._cut(end, blank)
+    def write(self, start: int, cells: Sequence[str], style: Style) -> None:
+        count = len(cells)
+        end = start + count
+        # Most output comes through here, so `_cut` is called only when it has work to do.
+        if not self.cells[start]:
+            self._cut(start, erased(style.background))
+        if end < len(self.cells) and not self.cells[end]:
+            self._cut(end, erased(style.background))
         self.cells[start:end] = cells
-        self._styles[start:end] = [style] * len(cells)
+        self._styles[start:end] = [style] * count
         self._frozen = None
 
     def combine(self, column: int, mark: str) -> None:
-        if not self.cells[column]:
-            column -= 1
         if len(self.cells[column]) < LONGEST_CELL:
             self.cells[column] += mark
             self._frozen = None
@@ -44,7 +54,7 @@ class Line:
         if end >= len(self.cells):
             end = len(self.cells)
             self._wraps = False
-        self.write(start, " " * (end - start), blank, blank)
+        self.write(start, [" "] * (end - start), blank)
 
     def insert(self, start: int, count: int, blank: Style) -> None:
         count = min(count, len(self.cells) - start)

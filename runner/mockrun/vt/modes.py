@@ -18,10 +18,12 @@ SAVE_CURSOR = 1048
 ALTERNATE_SCREEN_WITH_CURSOR = 1049
 BRACKETED_PASTE = 2004
 SYNCHRONIZED_OUTPUT = 2026
+GRAPHEME_CLUSTERS = 2027
 ALTERNATE_SCREENS = (ALTERNATE_SCREEN, ALTERNATE_SCREEN_CLEARED, ALTERNATE_SCREEN_WITH_CURSOR)
 
 MOUSE_X10 = 9
-MOUSE_TRACKING = (MOUSE_X10, 1000, 1002, 1003)
+MOUSE_MOTION = (1002, 1003)
+MOUSE_TRACKING = (MOUSE_X10, 1000, *MOUSE_MOTION)
 MOUSE_UTF8 = 1005
 MOUSE_SGR = 1006
 MOUSE_URXVT = 1015
@@ -38,3 +40,5 @@ class InputModes(NamedTuple):
     bracketed_paste: bool = False
     mouse: int = 0  # 0 is off, else one of MOUSE_TRACKING
     mouse_encoding: int = 0  # 0 is one byte for each number, else one of MOUSE_ENCODINGS
+    kitty_flags: int = 0  # 0 is off; see `vt/kitty.py`
+    modify_other_keys: int = 0  # xterm's levels: 0 is off, then 1 and 2

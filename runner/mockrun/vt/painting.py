@@ -9,9 +9,8 @@ _RICH_ATTRIBUTES = {"hidden": "conceal"}
 
 
 def runs(row: Row, width: int | None = None) -> Iterator[tuple[str, Style]]:
-    for style, cells in groupby(
-        zip(row.cells[:width], row.styles, strict=False), key=lambda pair: pair[1]
-    ):
+    pairs = zip(row.cells[:width], row.styles, strict=False)
+    for style, cells in groupby(pairs, key=lambda pair: pair[1]):
         yield "".join(cell for cell, _ in cells), style
 
 

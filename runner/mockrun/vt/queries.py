@@ -1,4 +1,4 @@
-"""Answers to a program's questions about the terminal. None claims a feature that the screen lacks."""
+"""Answers to a program's questions about the terminal. None claims a feature that it lacks."""
 
 import re
 
@@ -17,7 +17,9 @@ _FIXED_REPLIES = {
     (b"t", 11): "\x1b[1t",
     (b"t", 16): f"\x1b[6;{CELL_HEIGHT};{CELL_WIDTH}t",
 }
-_FOREGROUND, _BACKGROUND, _CURSOR = 10, 11, 12
+_FOREGROUND = 10
+_BACKGROUND = 11
+_CURSOR = 12
 _DEFAULT_COLORS = {_FOREGROUND: (229, 229, 229), _BACKGROUND: (0, 0, 0), _CURSOR: (229, 229, 229)}
 
 
@@ -36,12 +38,6 @@ def report(grid: Grid, command: bytes, selector: int) -> str:
     return _FIXED_REPLIES.get((command, selector), "")
 
 
-def report_mode(prefix: str, mode: int, enabled: bool | None) -> str:
-    """DECRPM. None stands for a mode that the screen does not have."""
-    state = {None: 0, True: 1, False: 2}[enabled]
-    return f"\x1b[{prefix}{mode};{state}$y"
-
-
 def report_setting(grid: Grid, request: bytes) -> str:
     """The answer to DECRQSS or XTGETTCAP, or "" for any other string."""
     if request == b"P$qm":
@@ -53,9 +49,9 @@ def report_setting(grid: Grid, request: bytes) -> str:
 
 def _sgr_parameters(style: Style) -> str:
     codes = "".join(f";{code}" for code, field in ATTRIBUTES.items() if getattr(style, field))
-    return (
-        "0" + codes + _color_parameters(30, style.color) + _color_parameters(40, style.background)
-    )
+    color = _color_parameters(30, style.color)
+    background = _color_parameters(40, style.background)
+    return "0" + codes + color + background
 
 
 def _color_parameters(base: int, color: Color) -> str:
@@ -69,7 +65,7 @@ def _color_parameters(base: int, color: Color) -> str:
 
 
 class Palette:
-    """The colours that a program sets and asks for with OSC. Cells keep their palette numbers regardless."""
+    """The colours that a program sets and asks for with OSC. Cells keep their palette numbers."""
 
     def __init__(self) -> None:
         self._numbered: dict[int, Rgb] = {}
@@ -83,9 +79,8 @@ class Palette:
                 if (index := _palette_index(digits)) is None:
                     continue
                 if value == b"?":
-                    answers.append(
-                        f"4;{index};{_format(rgb(self._numbered.get(index, index), (0, 0, 0)))}"
-                    )
+                    current = rgb(self._numbered.get(index, index), (0, 0, 0))
+                    answers.append(f"4;{index};{_format(current)}")
                 elif color := _parse(value):
                     self._numbered[index] = color
         elif command in self._defaults:
@@ -95,20 +90,21 @@ class Palette:
                     answers.append(f"{which};{_format(self._defaults[which])}")
                 elif color := _parse(value):
                     self._defaults[which] = color
+        elif command == 104 and not any(arguments):
+            self._numbered.clear()
         elif command == 104:
-            kept = (
-                self._numbered.keys() - set(map(_palette_index, arguments))
-                if any(arguments)
-                else set()
-            )
-            self._numbered = {index: self._numbered[index] for index in kept}
+            for digits in arguments:
+                if (index := _palette_index(digits)) is not None:
+                    self._numbered.pop(index, None)
         elif command - 100 in self._defaults:
             self._defaults[command - 100] = _DEFAULT_COLORS[command - 100]
         return answers
 
 
 def _palette_index(digits: bytes) -> int | None:
-    return int(digits) if len(digits) <= 3 and digits.isdigit() and int(digits) <= 255 else None
+    if len(digits) <= 3 and digits.isdigit() and int(digits) <= 255:
+        return int(digits)
+    return None
 
 
 def _format(color: Rgb) -> str:

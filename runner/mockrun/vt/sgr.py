@@ -1,6 +1,7 @@
 """Select Graphic Rendition: `CSI ... m`, which sets colours and attributes.
 
 Every code sets fields to fixed values, whatever they were before. `fast_forward` relies on that.
+No code ends a link, not even a reset.
 """
 
 from collections.abc import Iterator
@@ -24,7 +25,7 @@ ATTRIBUTES = {
     9: "strike",
 }
 _CHANGES: dict[int, dict[str, Any]] = {
-    0: PLAIN._asdict(),
+    0: {"color": None, "background": None} | dict.fromkeys(ATTRIBUTES.values(), False),
     **{code: {field: True} for code, field in ATTRIBUTES.items()},
     **{20 + code: {field: False} for code, field in ATTRIBUTES.items() if code > 2},
     6: {"blink": True},
@@ -40,7 +41,8 @@ _CHANGES: dict[int, dict[str, Any]] = {
 _UNDERLINE = 4
 # The colour of the underline (58) is read only so that its numbers are not taken for codes.
 _EXTENDED_COLORS = {38: "color", 48: "background", 58: None}
-_TRUE_COLOR, _PALETTE = 2, 5
+_TRUE_COLOR = 2
+_PALETTE = 5
 
 
 def number(digits: bytes) -> int:

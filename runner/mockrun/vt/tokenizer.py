@@ -14,7 +14,8 @@ _INLINE = rb"\x00-\x17\x19\x1c-\x1f\x7f"
 _STRING_BODY = rb"[^\x18\x1a\x1b]*+"
 _OSC_BODY = rb"[^\x07\x18\x1a\x1b]*+"
 
-# Exactly one of `csi`, `osc`, `string` and `escape` takes part. A missing final byte means "aborted".
+# Exactly one of `csi`, `osc`, `string` and `escape` takes part. Without its final byte, a sequence
+# was aborted.
 SEQUENCE = re.compile(
     rb"\x1b(?:"
     rb"\[(?P<csi>[" + _INLINE + rb" -?]*+)(?P<csi_final>[@-~])?"

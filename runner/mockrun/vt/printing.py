@@ -1,0 +1,126 @@
+"""Puts text on the grid at the cursor: wrapping, wide characters, marks and grapheme clusters."""
+
+import re
+from collections.abc import Sequence
+
+from mockrun.vt.characters import cells_and_marks, cells_of, continues_cluster, is_wide_cluster
+from mockrun.vt.grid import Grid
+
+# A run of characters that each begin a cluster (Latin, boxes, ideographs), or one other character.
+_CLUSTER_PIECES = re.compile(r"([ -~\xc0-\u02ff\u2500-\u259f\u4e00-\u9fff]+)|(.)")
+
+
+def print_text(grid: Grid, text: str) -> None:
+    """`text` is not empty and holds no C0 controls."""
+    if charset := grid.charsets[grid.active_charset]:
+        text = text.translate(charset)
+    if text.isascii():
+        _write(grid, text)
+        grid.last_printed = text[-1]
+    elif grid.joins_clusters:
+        _print_clusters(grid, text)
+    else:
+        _print_code_points(grid, text)
+
+
+def repeat(grid: Grid, count: int) -> None:
+    """REP: print the last character again."""
+    if not grid.last_printed:
+        return
+    # Once the screen is full, another whole row of the same character changes nothing on it.
+    per_row = max(1, grid.columns // len(grid.last_printed))
+    enough = per_row * (2 * grid.rows + 1)
+    if count > enough:
+        count = enough + count % per_row
+    _write(grid, list(grid.last_printed) * count)
+
+
+def _print_code_points(grid: Grid, text: str) -> None:
+    for cells, mark in cells_and_marks(text):
+        if cells:
+            _write(grid, cells)
+            grid.last_printed = cells[-1:] if cells[-1] else cells[-2:]
+        if mark and (column := _previous_column(grid)) is not None:
+            grid.lines[grid.row].combine(column, mark)
+
+
+def _print_clusters(grid: Grid, text: str) -> None:
+    """A cluster grows in its cell, so that it does not matter where a read splits it."""
+    for run, character in _CLUSTER_PIECES.findall(text):
+        column = _previous_column(grid)
+        if run or column is None:
+            _print_code_points(grid, run or character)
+        elif continues_cluster(grid.lines[grid.row].cells[column], character):
+            _extend_cluster(grid, column, character)
+        elif cells_of(character):
+            _print_code_points(grid, character)
+
+
+def _extend_cluster(grid: Grid, column: int, character: str) -> None:
+    line = grid.lines[grid.row]
+    line.combine(column, character)
+    cluster = line.cells[column]
+    was_wide = line.cells[column + 1 : column + 2] == [""]
+    if is_wide_cluster(cluster) == was_wide:
+        return
+    # A variation selector has changed the width, so the cluster is printed anew.
+    line.write(column, " ", grid.blank)
+    grid.set_column(column)
+    _write(grid, [cluster] if was_wide else [cluster, ""])
+
+
+def _previous_column(grid: Grid) -> int | None:
+    """Where the character before the cursor begins, or None at the start of a row."""
+    column = grid.column + grid.wrap_pending - 1
+    if column < 0:
+        return None
+    if not grid.lines[grid.row].cells[column]:
+        return column - 1
+    return column
+
+
+def _write(grid: Grid, cells: Sequence[str]) -> None:
+    end = grid.column + len(cells)
+    if end < grid.columns and not grid.insert_mode:
+        # The usual case: the text ends before the last column, so nothing can wrap.
+        grid.lines[grid.row].write(grid.column, cells, grid.style)
+        grid.column = end
+    else:
+        _write_wrapping(grid, cells)
+
+
+def _write_wrapping(grid: Grid, cells: Sequence[str]) -> None:
+    start = 0
+    total = len(cells)
+    while start < total:
+        if grid.wrap_pending and grid.autowrap:
+            grid.lines[grid.row].set_wraps(True)
+            grid.next_line()
+        end = start + grid.columns - grid.column
+        if end >= total:
+            end = total
+        elif not cells[end]:
+            end -= 1
+        if end > start:
+            _write_in_row(grid, cells[start:end])
+            start = end
+        elif grid.autowrap and grid.columns > 1:
+            # A wide character does not fit in the last column, so it goes to the next row.
+            grid.lines[grid.row].write(grid.column, " ", grid.style)
+            grid.wrap_pending = True
+        else:
+            start += 2
+        if grid.wrap_pending and not grid.autowrap and isinstance(cells, str):
+            # The rest lands on the last column, where only the last character stays.
+            start = max(start, total - 1)
+
+
+def _write_in_row(grid: Grid, cells: Sequence[str]) -> None:
+    line = grid.lines[grid.row]
+    if grid.insert_mode:
+        line.insert(grid.column, len(cells), grid.blank)
+    line.write(grid.column, cells, grid.style)
+    grid.column += len(cells)
+    grid.wrap_pending = grid.column == grid.columns
+    if grid.wrap_pending:
+        grid.column -= 1
