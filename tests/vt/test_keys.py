@@ -124,3 +124,34 @@ def test_decoded_input_encodes_to_the_same_bytes():
         again = b"".join(encoders[kind](value) for kind, value in decode_keys(data))
         assert decode_keys(again) == decode_keys(data)
         assert again == data or b"\x1bO" in data or b"~" in data
+
+
+@pytest.mark.parametrize(
+    ("modes", "name", "sent"),
+    [
+        (InputModes(kitty_flags=1), "shift+enter", "\x1b[13;2u"),
+        (InputModes(kitty_flags=1), "enter", "\r"),
+        (InputModes(kitty_flags=1), "escape", "\x1b[27u"),
+        (InputModes(kitty_flags=1), "ctrl+shift+a", "\x1b[97;6u"),
+        (InputModes(kitty_flags=1), "G", "G"),
+        (InputModes(kitty_flags=1, application_cursor=True), "up", "\x1b[A"),
+        (InputModes(kitty_flags=3), "ctrl+c", "\x1b[99;5u\x1b[99;5:3u"),
+        (InputModes(kitty_flags=29), "G", "\x1b[103:71;2;71u"),
+        (InputModes(modify_other_keys=1), "ctrl+c", "\x03"),
+        (InputModes(modify_other_keys=1), "shift+enter", "\x1b[27;2;13~"),
+        (InputModes(modify_other_keys=2), "ctrl+c", "\x1b[27;5;99~"),
+        (InputModes(modify_other_keys=2), "ctrl+shift+a", "\x1b[27;6;65~"),
+        (InputModes(modify_other_keys=2), "shift+g", "G"),
+        (InputModes(modify_other_keys=2), "escape", "\x1b"),
+        (InputModes(modify_other_keys=2, kitty_flags=1), "ctrl+1", "\x1b[49;5u"),
+    ],
+)
+def test_keys_follow_the_protocol_that_the_program_turned_on(modes, name, sent):
+    assert encode_key(name, modes) == sent.encode()
+
+
+def test_only_a_key_that_no_protocol_has_is_refused_in_advance():
+    check_key("shift+enter")
+    for name in ("entr", "shift+1", "cmd+c"):
+        with pytest.raises(ValueError):
+            check_key(name)

@@ -1,7 +1,7 @@
 import pytest
 
 from mockrun.vt.modes import InputModes
-from mockrun.vt.mouse import encode_click, encode_scroll
+from mockrun.vt.mouse import encode_click, encode_drag, encode_scroll
 
 
 def tracking(encoding=0):
@@ -49,3 +49,19 @@ def test_impossible_requests_are_explained():
         encode_click(1, 1, "back", tracking())
     with pytest.raises(ValueError, match="not a direction"):
         encode_scroll(1, 1, "out", tracking())
+
+
+def test_held_keys_are_in_the_press_and_in_the_release():
+    assert encode_click(1, 2, "left", tracking(1006), ["ctrl", "shift"]) == b"\x1b[<20;2;1M\x1b[<20;2;1m"
+    assert encode_click(1, 2, "right", tracking(1015), ["alt"]) == b"\x1b[42;2;1M\x1b[43;2;1M"
+    with pytest.raises(ValueError, match="clicks only"):
+        encode_click(1, 1, "left", InputModes(mouse=9), ["ctrl"])
+
+
+def test_a_drag_reports_its_way_only_to_a_program_that_wants_moves():
+    press, release = b"\x1b[<0;1;1M", b"\x1b[<0;4;2m"
+    moves = [b"\x1b[<32;2;1M", b"\x1b[<32;3;2M", b"\x1b[<32;4;2M"]
+    assert encode_drag((1, 1), (2, 4), "left", InputModes(mouse=1002, mouse_encoding=1006)) == [press, *moves, release]
+    assert encode_drag((1, 1), (2, 4), "left", tracking(1006)) == [press, release]
+    with pytest.raises(ValueError, match="clicks only"):
+        encode_drag((1, 1), (2, 4), "left", InputModes(mouse=9))
