@@ -11,7 +11,7 @@ import time
 from mockrun.processes.activity import Activity, Look
 from mockrun.terminal.loop import Loop
 from mockrun.terminal.patience import Stopwatch, look_again_soon
-from mockrun.terminal.terminal import Terminal
+from mockrun.terminal.terminal import LONGEST_REST, Terminal
 
 
 class Listening:
@@ -41,19 +41,15 @@ class Listening:
             for bound in terminal.input_bounds:
                 bound.restore()
             return True
-        if not is_busy and (self._raises_signal() or self._cannot_wake(look)):
+        if not is_busy and (terminal.raises_signal(self._data) or self._cannot_wake(look)):
             return True
         if self._has_waited_enough() and self._earlier_input_had_its_turn():
             return True
         look_again_soon(self._loop, self._stopwatch.watched)
         return False
 
-    def _raises_signal(self) -> bool:
-        return self._terminal.raises_signal(self._data)
-
     def _cannot_wake(self, look: Look) -> bool:
-        left = self._terminal.input_bounds.resting.seconds - self._rested
-        return look.timer_at > time.monotonic() + left and not look.awaits_network
+        return look.timer_at > time.monotonic() + LONGEST_REST and not look.awaits_network
 
     def _has_waited_enough(self) -> bool:
         bounds = self._terminal.input_bounds

@@ -19,6 +19,8 @@ from mockrun.terminal.program import Program
 from mockrun.terminal.recording import Recording
 from mockrun.vt.display import Display
 
+LONGEST_REST = 0.25
+_LONGEST_BUSY = 2.0
 _LONGEST_PROMPT = 1024  # with its escape sequences
 
 
@@ -55,7 +57,9 @@ class Terminal(Program):
         self.escape_is_pending = False  # the next input must not be read as part of it
         self.inputs = 0  # how many times a step has typed
         self.before_input: Callable[[], None] | None = None
-        self.input_bounds = InputBounds(busy=Bound(2.0), resting=Bound(0.25), unread=Bound(0.25))
+        self.input_bounds = InputBounds(
+            busy=Bound(_LONGEST_BUSY), resting=Bound(LONGEST_REST), unread=Bound(LONGEST_REST)
+        )
         self.is_ready_for_input = False  # the wait before the next input is over
         self._loop = loop
 
