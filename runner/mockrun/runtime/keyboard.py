@@ -27,14 +27,30 @@ def current_modes(run: ScenarioRun, terminal: Terminal) -> InputModes:
 def send(run: ScenarioRun, data: bytes) -> None:
     terminal = run.terminal
     _await_listener(run, terminal, data)
-    terminal.begin_input()
+    _begin_input(run, terminal)
     _type(run, terminal, data)
 
 
 def send_key(run: ScenarioRun, encode: Callable[[InputModes], bytes]) -> None:
+    """`encode` raises ValueError for a key that needs a keyboard protocol which is not on."""
     terminal = run.terminal
-    _await_listener(run, terminal, encode(terminal.display.modes))
-    data = encode(current_modes(run, terminal))  # the program may have switched them meanwhile
+
+    def encoded() -> bytes:
+        try:
+            return encode(terminal.display.modes)
+        except ValueError:
+            return b""
+
+    run.loop.wait_until(lambda: encoded() or not terminal.is_open, run.deadline)
+    _await_listener(run, terminal, encoded())
+    try:
+        data = encode(current_modes(run, terminal))  # the program may have switched them meanwhile
+    except ValueError as error:
+        raise StepFailed(
+            str(error),
+            'If the program first asks whether the terminal can, add "emulate: modern" to the '
+            "scenario. Otherwise press another key.",
+        ) from error
     send(run, data)
     terminal.escape_is_pending = data.endswith(b"\x1b")
 
@@ -43,7 +59,7 @@ def send_line(run: ScenarioRun, text: bytes) -> None:
     """A program that reads key by key may take text and Enter in one read for a paste."""
     terminal = run.terminal
     _await_listener(run, terminal, text + b"\r")
-    terminal.begin_input()
+    _begin_input(run, terminal)
     if text and terminal.is_open and not terminal.device.line_modes().canonical:
         _type(run, terminal, text)
         if terminal.is_open:
@@ -51,6 +67,13 @@ def send_line(run: ScenarioRun, text: bytes) -> None:
             _type(run, terminal, b"\r")
     else:
         _type(run, terminal, text + b"\r")
+
+
+def _begin_input(run: ScenarioRun, terminal: Terminal) -> None:
+    if terminal.input_step is not run.step:
+        terminal.input_step = run.step
+        terminal.bells_heard = terminal.display.bells
+    terminal.begin_input()
 
 
 def _await_listener(run: ScenarioRun, terminal: Terminal, data: bytes) -> None:

@@ -77,6 +77,11 @@ class Program:
     def starved(self) -> float:
         return self._monitor.starved if self._monitor else 0.0
 
+    @property
+    def is_mid_update(self) -> bool:
+        """Its screen holds back a synchronized update, and so is about to change."""
+        return False
+
     def activity(self) -> Activity:
         """What the program and all that it started are doing now."""
         return self.look().activity

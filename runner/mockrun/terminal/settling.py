@@ -65,7 +65,7 @@ class _Watch:
         program = self._program
         look = program.look()
         lap = self.stopwatch.lap(program.starved)
-        is_busy = look.activity is Activity.BUSY
+        is_busy = look.activity is Activity.BUSY or program.is_mid_update
         quiet_since = max(changed_at, program.disturbed_at)
         if quiet_since != self._quiet_since:
             self._quiet_since = quiet_since

@@ -18,6 +18,7 @@ from mockrun.terminal.patience import Bound
 from mockrun.terminal.program import Program
 from mockrun.terminal.recording import Recording
 from mockrun.vt.display import Display
+from mockrun.vt.echo import LineModes
 
 LONGEST_REST = 0.25
 _LONGEST_BUSY = 2.0
@@ -43,12 +44,13 @@ class Terminal(Program):
         on_denial: Callable[[Denial], None],
         loop: Loop,
         records: bool,
+        modern: bool = False,
     ) -> None:
         assert launch.size is not None
         super().__init__(launch, keepers, on_denial)
         self.size = launch.size
         self.output = Output(launch.policy.root)
-        self.display = Display(*launch.size)
+        self.display = Display(*launch.size, modern=modern)
         self.recording = Recording(launch.size) if records else None
         self.mirror: Callable[[bytes], None] | None = None  # shows the output to a person too
         self.is_open = False
@@ -56,6 +58,9 @@ class Terminal(Program):
         self.last_activity = time.monotonic()
         self.escape_is_pending = False  # the next input must not be read as part of it
         self.inputs = 0  # how many times a step has typed
+        self.input_step: object = None  # the last step that typed
+        self.bells_heard = 0  # before that step, or by a check since
+        self.modes_at_exit: LineModes | None = None
         self.before_input: Callable[[], None] | None = None
         self.input_bounds = InputBounds(
             busy=Bound(_LONGEST_BUSY), resting=Bound(LONGEST_REST), unread=Bound(LONGEST_REST)
@@ -63,8 +68,13 @@ class Terminal(Program):
         self.is_ready_for_input = False  # the wait before the next input is over
         self._loop = loop
 
-    def frame(self) -> Frame:
-        return self.display.frame(unfinished=self.output.ended)
+    def frame(self, scrollback: bool = False) -> Frame:
+        return self.display.frame(self.output.ended, time.monotonic(), scrollback)
+
+    @property
+    def is_mid_update(self) -> bool:
+        until = self.display.held_until
+        return self.is_open and until is not None and until > time.monotonic()
 
     def _started(self, keeper: Keeper) -> None:
         self.device = open_device(keeper)
@@ -100,6 +110,7 @@ class Terminal(Program):
 
     def _exited(self) -> None:
         if self.is_open:
+            self.modes_at_exit = self.device.line_modes()
             self.device.program_exited()
             self.read()
 
@@ -107,6 +118,8 @@ class Terminal(Program):
         super().attend(readers, writers)
         if not self.is_open:
             return
+        if self.is_mid_update:  # no output tells when an abandoned update runs out
+            self._loop.wake_at(self.display.held_until or 0.0)
         if not self.keyboard.is_idle:
             self.keyboard.give_up_on_a_lost_echo(self.read)
             if self.keyboard.is_idle or not self.is_open:
@@ -133,7 +146,7 @@ class Terminal(Program):
             self._note_output("terminal", data)
             if self.recording:
                 self.recording.add(data)
-            replies = self.display.feed(data)
+            replies = self.display.feed(data, self.last_activity)
             self.keyboard.receive(printed)
             for printed in after_echoed_lines:
                 self.output.begin_line()
