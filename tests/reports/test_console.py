@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 import textwrap
 
 import pytest
@@ -135,3 +136,42 @@ def test_on_a_terminal_it_shows_progress_and_the_screen_in_colour(play, project)
     command = json.dumps([*MOCKRUN, "${project}/inner.yaml"])
     granted = f"{{read: [{REPOSITORY}], write: [{seen.parent}]}}"
     play(steps(f"spawn: {command}", *watch, *screen, timeout="60s", isolation=granted))
+
+
+def rerun_line(output):
+    return re.search(r"Run it again: (.*)", output)[1]
+
+
+def test_run_it_again_can_be_pasted_and_fails_the_same_way(project):
+    script = 'printf \'%s|\' "$A" "$B"; test "$C" = hunter22 && echo same; exit 1'
+    run = shell(script, "run", env={"A": "${a}", "B": "${b}", "C": "${c}"})
+    project.write("-it's.yaml", steps(run, name='"-a $b\\n\'c"', secrets="[c]"))
+    options = ["--var", "a=it's $HOME!", "--var", "b=1\n'é\\", "--var", "c=hunter22", "--strict", "--timeout", "90s"]
+    first = project.mockrun(*options, "--", "-it's.yaml", env={"MINE": "hunter22"}).stdout
+    line = rerun_line(first)
+    assert line.endswith('--var c="$MINE" --timeout 90s --strict')
+    environment = project.env | {"MINE": "hunter22"}
+    again = subprocess.run(["bash", "-c", line], cwd=project.path, env=environment, capture_output=True, text=True)
+    assert "same" in first.partition("╭─ output")[2]
+    assert first.partition("╭─ output")[2].splitlines()[:-1] == again.stdout.partition("╭─ output")[2].splitlines()[:-1]
+
+
+@pytest.mark.parametrize(
+    ("top", "name"),
+    [
+        ({"secrets": "[x]"}, "x"),
+        ({"secrets": "[header]", "vars": "{header: 'Bearer ${inner}', inner: '${x}'}"}, "x"),
+        ({"secrets": "[pin]", "vars": "{pin: hunter22}"}, "x"),
+        ({}, "api_key"),
+    ],
+)
+def test_run_it_again_holds_no_secret(project, top, name):
+    output = report_of(project, steps("run: mock exit 1", **top), "--var", f"{name}=a-hunter22")
+    assert rerun_line(output).endswith(f'--var {name}="${{{name.upper()}:?}}"')
+    assert "hunter22" not in output
+
+
+def test_passes_name_a_grant_once_and_a_failure_again(project):
+    project.write("mockrun.yaml", "isolation: {write: ['${project}/out']}")
+    output = report_of(project, steps("run: mock exit ${code}", matrix="{code: [0, 00, 000, 1]}"))
+    assert [part.count("Given to write") for part in re.split("PASS|FAIL", output)] == [0, 1, 0, 0, 1]

@@ -1,15 +1,23 @@
 """Every format gives the exit code's verdict, and none gives a secret away."""
 
 import base64
+import html
+import io
 import json
 import re
 import subprocess
 from xml.etree import ElementTree
 
 import pytest
+import yaml
 from jsonschema import Draft202012Validator
 
 from mockrun.loading.schemas import schema_text
+from mockrun.model.problem import Location, Problem
+from mockrun.model.result import Doubt, Failure, RunResult, ScenarioResult
+from mockrun.report import as_json, github, junit, tap
+from mockrun.report.ci_commands import for_a_log
+from mockrun.report.console import ConsoleReport, Printer
 from support import shell, steps
 
 VERDICTS = {
@@ -39,11 +47,11 @@ def test_one_verdict_in_every_format(project, status):
     Draft202012Validator(json.loads(schema_text("report"))).validate(report)
     assert (report["exit_code"], report["summary"][status], report["scenarios"][0]["status"]) == (code, 1, status)
 
-    junit = ElementTree.parse(project.path / "r/a.xml").getroot()
+    suites = ElementTree.parse(project.path / "r/a.xml").getroot()
     is_red = bool(code)
     assert (
-        int(junit.get("failures")) + int(junit.get("errors"))
-        == len(junit.findall(".//failure") + junit.findall(".//error"))
+        int(suites.get("failures")) + int(suites.get("errors"))
+        == len(suites.findall(".//failure") + suites.findall(".//error"))
         == is_red
     )
 
@@ -139,3 +147,101 @@ def test_a_secret_that_is_written_in_the_file_or_captured(project):
     output = project.mockrun("a.yaml", env={"KEY": "abcdef"}).stdout
     assert "unknown command '******'" in output
     assert "hunter2" not in output
+
+
+def doubting_run():
+    place = Location("_part.yaml", 4, 5, ((4, "  - expect: Done"),))
+    doubt = Doubt("exit", place, "It ended with <b>3</b>.", 'Add "expect_exit: 3".')
+    note = f"Line 4 may pass too easily. {doubt.message}"
+    return RunResult((ScenarioResult("Saves", "a.yaml", "passed", doubts=(doubt,), notes=(note, "Other.")),), 5)
+
+
+def console_text(run, verbosity=0):
+    stream = io.StringIO()
+    report = ConsoleReport(Printer(stream), verbosity)
+    for result in run.scenarios:
+        report.finished(result)
+    report.close(run)
+    return stream.getvalue()
+
+
+FORMATS = {
+    "console": console_text,
+    "quiet": lambda run: console_text(run, -1),
+    "annotations": lambda run: "".join(github.annotations(run, None)),
+    "job summary": lambda run: html.unescape(github.job_summary(run)),
+    "junit": lambda run: "".join(ElementTree.fromstring(junit.render(run)).itertext()),
+    "tap": lambda run: tap.render(run).replace('\\"', '"'),
+}
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_doubt_is_shown_once_with_its_line_and_its_remedy(name):
+    text = FORMATS[name](doubting_run())
+    assert text.count("It ended with <b>3</b>.") == 1
+    assert 'Add "expect_exit: 3".' in text
+    assert re.search(r'_part\.yaml(:|,line=|"\s+line: )4', text)
+    assert ("1 doubt" in text) == (name not in ("annotations", "junit"))
+
+
+def test_a_doubt_leaves_every_verdict_alone():
+    run = doubting_run()
+    assert FORMATS["annotations"](run).startswith("::warning file=_part.yaml,line=4,")
+    assert ElementTree.fromstring(junit.render(run)).get("failures") == "0"
+    test, block = re.search(r"(?ms)^(ok .*?)\n  ---\n(.*)^  \.\.\.", tap.render(run)).groups()
+    assert (test, yaml.safe_load(block)["doubts"][0]["kind"]) == ("ok 1 - Saves", "exit")
+    report = json.loads(as_json.render(run))
+    validator = Draft202012Validator(json.loads(schema_text("report")))
+    validator.validate(report)
+    assert (report["exit_code"], report["doubt_count"], len(report["scenarios"][0]["notes"])) == (0, 1, 2)
+    del report["scenarios"][0]["doubts"][0]["hint"]
+    assert not validator.is_valid(report)
+
+
+@pytest.mark.parametrize("name", [*FORMATS, "json"])
+def test_a_steps_label_and_the_runs_warnings_are_in_every_format(name):
+    failure = Failure(Location("a.yaml", 2), "No.", step_name="Log in")
+    warning = Problem(Location("_b.yaml"), "It was left out.", "Rename it.")
+    run = RunResult((ScenarioResult("a", "a.yaml", "failed", failure=failure),), warnings=(warning,))
+    text = FORMATS.get(name, as_json.render)(run)
+    assert [words for words in ("Log in", "_b.yaml", "It was left out.", "Rename it.") if words not in text] == []
+
+
+def test_junit_gives_each_case_an_identity_of_its_own():
+    cases = [
+        ("Same", "ui/log.in.yaml"),
+        ("Same", "ui/log.in.yaml"),
+        ("Same (2)", "./ui/log.in.yml"),
+        ("Same", "b.yaml"),
+    ]
+    run = RunResult(tuple(ScenarioResult(name, file, "passed") for name, file in cases))
+    found = ElementTree.fromstring(junit.render(run)).iter("testcase")
+    assert [(case.get("classname"), case.get("name")) for case in found] == [
+        ("ui.log_in", "Same"),
+        ("ui.log_in", "Same (2)"),
+        ("ui.log_in", "Same (2) (2)"),
+        ("b", "Same"),
+    ]
+
+
+@pytest.mark.posix
+@pytest.mark.parametrize(
+    ("format_name", "env"),
+    [("pretty", {}), ("pretty", {"FORCE_COLOR": "1"}), ("tap", {}), ("json", {})],
+)
+def test_a_programs_output_is_no_command_to_a_ci_server(project, format_name, env):
+    printed = r"##[error]a ##vso[task.complete]b ##teamcity[c] ##\033[31m[group]"
+    scenario = steps(shell(f"printf '{printed}'"), "expect: '##[error]z'", name="'##[warning]n'")
+    project.write("a.yaml", scenario + "---\n" + steps("run: mock exit", skip="'##[error]s'"))
+    done = project.mockrun("a.yaml", "--format", format_name, env=env | {"GITHUB_ACTIONS": "true"})
+    assert "task.complete" in done.stdout
+    assert not re.search(r"##(vso|teamcity)?\[", done.stdout + done.stderr)
+    if format_name == "json":
+        assert json.loads(done.stdout)["scenarios"][0]["failure"]["screen"].startswith("##[error]a ##vso[task")
+
+
+def test_only_what_could_be_a_command_is_escaped():
+    assert (
+        for_a_log("  ::add-mask::x\n::1 localhost\na::b::c ##[###  ]")
+        == "  :\\:add-mask::x\n::1 localhost\na::b::c ##[###  ]"
+    )

@@ -2,13 +2,32 @@
 
 import dataclasses
 import json
+from collections.abc import Iterable
 from typing import Any
 
-from mockrun.model.result import Failure, RunResult, ScenarioResult, StepResult
+from mockrun.model.problem import Problem
+from mockrun.model.result import Doubt, Failure, RunResult, ScenarioResult, StepResult
+from mockrun.model.scenario import Scenario
+from mockrun.report.ci_commands import json_for_a_log
+from mockrun.report.lines import source_line
+from mockrun.report.summary import doubt_count
+
+
+def dumps(data: object) -> str:
+    """For any JSON that a command prints."""
+    return json_for_a_log(json.dumps(data, indent=2)) + "\n"
 
 
 def render(run: RunResult) -> str:
-    return json.dumps(run_data(run), indent=2) + "\n"
+    return dumps(run_data(run))
+
+
+def listing(scenarios: Iterable[Scenario], warnings: Iterable[Problem]) -> str:
+    rows = [
+        {"name": each.name, "file": each.file, "line": each.location.line, "tags": each.tags}
+        for each in scenarios
+    ]
+    return dumps({"version": 1, "scenarios": rows, "warnings": list(map(warning_data, warnings))})
 
 
 def run_data(run: RunResult) -> dict[str, Any]:
@@ -18,35 +37,33 @@ def run_data(run: RunResult) -> dict[str, Any]:
         "interrupted": run.interrupted_by is not None,
         "duration_ms": run.duration_ms,
         "summary": run.summary,
+        "doubt_count": doubt_count(run),
+        "warnings": [warning_data(warning) for warning in run.warnings],
         "scenarios": [scenario_data(scenario) for scenario in run.scenarios],
     }
 
 
 def scenario_data(result: ScenarioResult) -> dict[str, Any]:
-    simple = (
-        "name",
-        "file",
-        "line",
-        "status",
-        "duration_ms",
-        "reason",
-        "attempts",
-        "repetition",
-        "kept_root",
-    )
     isolation = dataclasses.asdict(result.isolation)
+    for name, value in isolation.items():
+        if isinstance(value, tuple):
+            isolation[name] = list(value)
     return {
-        **{name: getattr(result, name) for name in simple},
-        **{name: list(getattr(result, name)) for name in ("tags", "notes", "artifacts")},
+        "name": result.name,
+        "file": result.file,
+        "line": result.line,
+        "status": result.status,
+        "duration_ms": result.duration_ms,
+        "reason": result.reason,
+        "attempts": result.attempts,
+        "repetition": result.repetition,
+        "kept_root": result.kept_root,
+        "tags": list(result.tags),
+        "notes": list(result.notes),
+        "artifacts": list(result.artifacts),
         "failure": failure_data(result.failure) if result.failure else None,
-        "isolation": {
-            name: list(value) if isinstance(value, tuple) else value
-            for name, value in isolation.items()
-        },
-        "doubts": [
-            {"kind": doubt.kind, "line": doubt.line, "message": doubt.message, "hint": doubt.hint}
-            for doubt in result.doubts
-        ],
+        "isolation": isolation,
+        "doubts": [doubt_data(doubt) for doubt in result.doubts],
         "steps": [step_data(step) for step in result.steps],
     }
 
@@ -57,7 +74,8 @@ def failure_data(failure: Failure) -> dict[str, Any]:
         "file": location.file,
         "line": location.line,
         "column": location.column,
-        "source": dict(location.excerpt).get(location.line, ""),
+        "source": source_line(location),
+        "step_name": failure.step_name,
         "message": failure.message,
         "hint": failure.hint,
         "screen": failure.screen,
@@ -66,8 +84,26 @@ def failure_data(failure: Failure) -> dict[str, Any]:
     }
 
 
+def doubt_data(doubt: Doubt) -> dict[str, Any]:
+    return {"kind": doubt.kind, **warning_data(doubt)}
+
+
+def warning_data(warning: Problem | Doubt) -> dict[str, Any]:
+    return {
+        "file": warning.location.file,
+        "line": warning.location.line,
+        "message": warning.message,
+        "hint": warning.hint,
+    }
+
+
 def step_data(step: StepResult) -> dict[str, Any]:
     return {
-        name: getattr(step, name)
-        for name in ("step", "file", "line", "status", "duration_ms", "cleanup")
+        "step": step.step,
+        "name": step.name,
+        "file": step.file,
+        "line": step.line,
+        "status": step.status,
+        "duration_ms": step.duration_ms,
+        "cleanup": step.cleanup,
     }

@@ -5,9 +5,12 @@ import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, TextIO
 
+from mockrun.model.problem import Problem
 from mockrun.model.result import RunResult, ScenarioResult
 from mockrun.pool.pool import RunListener
-from mockrun.report.lines import Line, plain, safe, scenario_lines, summary_line
+from mockrun.report.ci_commands import escape_positions, for_a_log
+from mockrun.report.lines import Line, grants, plain, safe, scenario_lines, warning_lines
+from mockrun.report.summary import summary_line
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -17,19 +20,20 @@ _PLAIN_BOXES = str.maketrans("─│╭╮╰╯…", "-|++++~")
 
 
 class Printer:
-    """A reader that has gone away is no reason to stop half way: the error is kept for the end."""
+    """A reader that has gone is no reason to stop half way: the error is kept for the end."""
 
     def __init__(self, stream: TextIO | None) -> None:
         self._stream = stream
-        self.error: OSError | None = OSError(0, "it is closed") if stream is None else None
-        self.is_terminal = (
-            stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
-        )
         self._console: Console | None = None
-        if stream and (self.is_terminal or os.environ.get("FORCE_COLOR", "0") not in ("", "0")):
-            from rich import (
-                console,  # only now: it takes longer to import than a short scenario takes to run
-            )
+        self.error: OSError | None = None
+        self.is_terminal = False
+        if stream is None:
+            self.error = OSError(0, "it is closed")
+            return
+        self.is_terminal = stream.isatty() and os.environ.get("TERM") != "dumb"
+        if self.is_terminal or os.environ.get("FORCE_COLOR", "0") not in ("", "0"):
+            # Importing rich takes longer than a short scenario, so a log does without it.
+            from rich import console
 
             self._console = console.Console(file=stream, highlight=False, markup=False, emoji=False)
 
@@ -39,19 +43,20 @@ class Printer:
         return self._console
 
     def lines(self, lines: Iterable[Line]) -> None:
+        """For anything that may hold a program's output."""
         if self._console is None:
-            return self.text(plain(lines) + "\n")
+            self.text(for_a_log(plain(lines)) + "\n")
+            return
         from rich.text import Text
 
+        text = Text("\n").join(Text.assemble(*line) for line in lines)
+        text = Text("\\").join(text.divide(escape_positions(text.plain)))
         try:
-            self._console.print(
-                Text("\n").join(Text.assemble(*line) for line in lines), soft_wrap=True
-            )
-        except (OSError, SystemExit) as error:  # rich exits on a broken pipe
-            self.error = self.error or (
-                error if isinstance(error, OSError) else OSError(0, "Broken pipe")
-            )
-        return None
+            self._console.print(text, soft_wrap=True)
+        except OSError as error:
+            self.error = self.error or error
+        except SystemExit:  # That is how rich takes a broken pipe.
+            self.error = self.error or OSError(0, "Broken pipe")
 
     def text(self, text: str) -> None:
         if self._stream is None or self.error:
@@ -72,13 +77,25 @@ def standard_output() -> Printer:
     return Printer(sys.stdout)
 
 
+def print_problems(printer: Printer, problems: Iterable[Problem]) -> None:
+    for problem in problems:
+        printer.lines(scenario_lines(ScenarioResult.of_problem(problem)))
+
+
 class ConsoleReport(RunListener):
-    def __init__(self, printer: Printer, verbosity: int, rerun_options: str = "") -> None:
-        self._printer, self._verbosity, self._rerun_options = printer, verbosity, rerun_options
+    def __init__(
+        self, printer: Printer, verbosity: int, rerun_options: str = "", progress: bool = True
+    ) -> None:
+        self._printer = printer
+        self._verbosity = verbosity
+        self._rerun_options = rerun_options
+        self._shows_progress = progress and printer.is_terminal
         self._progress: Status | None = None
+        self._grants_shown: set[str] = set()
+        self._is_after_a_gap = True
 
     def running(self, names: list[str], done: int, total: int) -> None:
-        if not self._printer.is_terminal or self._printer.error:
+        if not self._shows_progress or self._printer.error:
             return
         from rich.text import Text
 
@@ -96,17 +113,30 @@ class ConsoleReport(RunListener):
         self._progress.renderable.update(text=text)
 
     def finished(self, result: ScenarioResult) -> None:
-        if self._verbosity >= 0 or not result.ok or result.status == "flaky":
-            self._printer.lines(scenario_lines(result, self._verbosity > 0, self._rerun_options))
+        needs_a_look = not result.ok or result.status == "flaky" or result.doubts
+        if self._verbosity < 0 and not needs_a_look:
+            return
+        verbose = self._verbosity > 0
+        # A project's grants are every scenario's. Only a failure is worth saying them again.
+        seen = self._grants_shown if result.ok and not verbose else set()
+        lines = list(scenario_lines(result, verbose, self._rerun_options, without=seen))
+        self._printer.lines(lines)
+        self._grants_shown.update(grants(result))
+        self._is_after_a_gap = not lines[-1]
 
     def stop_progress(self) -> None:
-        if self._progress:
-            progress, self._progress = self._progress, None
+        progress = self._progress
+        self._progress = None
+        if progress:
             try:
                 progress.stop()
             except OSError as error:
                 self._printer.error = error
 
     def close(self, run: RunResult) -> None:
-        ends_in_a_gap = not run.scenarios or not run.scenarios[-1].ok or self._verbosity < 0
-        self._printer.lines([summary_line(run)] if ends_in_a_gap else [[], summary_line(run)])
+        lines: list[Line] = []
+        if not self._is_after_a_gap:
+            lines.append([])
+        for warning in run.warnings:
+            lines += [*warning_lines(warning), []]
+        self._printer.lines([*lines, summary_line(run)])

@@ -2,49 +2,75 @@
 
 import html
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from mockrun.model.result import RunResult
+from mockrun.model.problem import Problem
+from mockrun.model.result import Doubt, Failure, RunResult, ScenarioResult
+from mockrun.report.ci_commands import for_a_log
 from mockrun.report.lines import (
     LABELS,
+    Line,
     place,
     plain,
     safe,
     scenario_lines,
     seconds,
-    summary_line,
     title,
+    warning_lines,
 )
+from mockrun.report.summary import summary_line
 
-_LARGEST_SUMMARY = 900_000  # GitHub drops a step's summary over 1 MiB
+_LARGEST_SUMMARY = 900_000  # GitHub drops a step's summary over 1 MiB.
 
 
 def annotations(run: RunResult, workspace: str | None) -> Iterator[str]:
+    doubts_seen = set()
     for result in run.entries:
-        if result.failure and result.status != "known_failure":
-            location = result.failure.location
-            properties = {
-                "file": _in_workspace(location.file, workspace),
-                "line": location.line,
-                "col": location.column,
-            }
-            properties["title"] = f"{LABELS[result.status][0]} {title(result)}"
-            listed = ",".join(
-                f"{name}={_property(str(value))}" for name, value in properties.items() if value
-            )
-            message = "\n".join(
-                map(safe, f"{result.failure.message}\n{result.failure.hint}".strip().split("\n"))
-            )
-            yield f"::{'warning' if result.ok else 'error'} {listed}::{_data(message)}\n"
+        if failure := _failure_to_show(result):
+            heading = f"{LABELS[result.status][0]} {title(result)}"
+            if failure.step_name:
+                heading += f": {failure.step_name}"
+            yield _annotation("warning" if result.ok else "error", heading, failure, workspace)
+        for doubt in result.doubts:
+            if doubt not in doubts_seen:  # A matrix or --repeat raises the same one many times.
+                doubts_seen.add(doubt)
+                yield _annotation("warning", f"DOUBT {title(result)}", doubt, workspace)
+    for warning in run.warnings:
+        yield _annotation("warning", f"WARNING {warning.location}", warning, workspace)
+
+
+def _failure_to_show(result: ScenarioResult) -> Failure | None:
+    if result.status == "known_failure":
+        return None
+    return result.failure
+
+
+def _annotation(
+    level: str, heading: str, cause: Failure | Doubt | Problem, workspace: str | None
+) -> str:
+    location = cause.location
+    properties = {
+        "file": _in_workspace(location.file, workspace),
+        "line": location.line,
+        "col": location.column,
+        "title": heading,
+    }
+    listed = [f"{name}={_property(str(value))}" for name, value in properties.items() if value]
+    lines = f"{cause.message}\n{cause.hint}".strip().split("\n")
+    message = _data("\n".join(map(safe, lines)))
+    return f"::{level} {','.join(listed)}::{message}\n"
 
 
 def _in_workspace(file: str, workspace: str | None) -> str:
-    inside = os.path.abspath(file).removeprefix(os.path.join(os.path.abspath(workspace or "."), ""))
-    return (file if os.path.isabs(inside) else inside).replace(os.sep, "/")
+    folder = os.path.join(os.path.abspath(workspace or "."), "")
+    path = os.path.abspath(file)
+    if path.startswith(folder):
+        file = path.removeprefix(folder)
+    return file.replace(os.sep, "/")
 
 
 def _data(text: str) -> str:
-    return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+    return for_a_log(text).replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
 
 
 def _property(text: str) -> str:
@@ -52,34 +78,34 @@ def _property(text: str) -> str:
 
 
 def job_summary(run: RunResult) -> str:
-    """In HTML blocks without blank lines, where nothing that a program printed is read as Markdown."""
+    """In HTML blocks without blank lines, where a program's output is not read as Markdown."""
     parts = [f"## mockrun\n\n{plain([summary_line(run)])}\n"]
-    for result in run.entries:
-        if result.failure and result.status != "known_failure":
-            parts.append(f"<pre>{_escaped(plain(scenario_lines(result)).rstrip())}</pre>\n")
-    rows = (
-        "".join(
-            f"<td>{_escaped(safe(cell))}</td>"
-            for cell in (
-                LABELS[each.status][0],
-                title(each),
-                place(each),
-                each.reason or seconds(each.duration_ms),
-            )
-        )
-        for each in run.scenarios
-    )
-    table = "".join(f"<tr>{row}</tr>" for row in rows)
+    parts += [_block(warning_lines(warning)) for warning in run.warnings]
+    # Failures come before doubts, so that they are the last to be cut.
+    for result in sorted(run.entries, key=lambda result: result.ok):
+        if _failure_to_show(result) or result.doubts:
+            parts.append(_block(scenario_lines(result)))
+    table = "".join(map(_row, run.scenarios))
     parts.append(f"<details><summary>All scenarios</summary><table>{table}</table></details>\n")
+    kept = []
     size = 0
-    kept = [
-        part
-        for part in parts
-        if (size := size + len(part.encode(errors="replace"))) < _LARGEST_SUMMARY
-    ]
-    return "\n".join(
-        kept + (["The rest is too long for this page: see the log.\n"] if kept != parts else [])
-    )
+    for part in parts:
+        size += len(part.encode(errors="replace"))
+        if size >= _LARGEST_SUMMARY:
+            kept.append("The rest is too long for this page: see the log.\n")
+            break
+        kept.append(part)
+    return "\n".join(kept)
+
+
+def _block(lines: Iterable[Line]) -> str:
+    return f"<pre>{_escaped(plain(lines).rstrip())}</pre>\n"
+
+
+def _row(result: ScenarioResult) -> str:
+    label = LABELS[result.status][0]
+    cells = (label, title(result), place(result), result.reason or seconds(result.duration_ms))
+    return "<tr>" + "".join(f"<td>{_escaped(safe(cell))}</td>" for cell in cells) + "</tr>"
 
 
 def _escaped(text: str) -> str:

@@ -1,20 +1,22 @@
-"""A report's text as lines of styled pieces. The console colours them; every other format takes them plain.
+"""A report's text as lines of styled pieces. The console colours them; other formats do not.
 
-Whatever comes from a program or a file is only ever a piece's text, never markup, and has its control
-characters spelt out.
+Whatever comes from a program or a file is only ever a piece's text, never markup, and has its
+control characters spelt out.
 """
 
 import os
-import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
+from mockrun.loading.discovery import PROJECT_FILES
 from mockrun.model.frame import Frame
 from mockrun.model.problem import Location, Problem
-from mockrun.model.result import Failure, RunResult, ScenarioResult, Status
+from mockrun.model.result import Doubt, Failure, ScenarioResult, Status, StepResult
+from mockrun.report.rerun import rerun_command
+from mockrun.report.rerun import rerun_options as rerun_options  # TEMPORARY
 from mockrun.vt.matcher import visible
 from mockrun.vt.painting import inked_width, rich_style, runs
 
-Piece = tuple[str, str]  # its text, and a style in rich's words
+Piece = tuple[str, str]  # Its text, and a style in rich's words.
 Line = list[Piece]
 
 LABELS: dict[Status, Piece] = {
@@ -27,6 +29,11 @@ LABELS: dict[Status, Piece] = {
     "unsafe": ("UNSAFE", "bold magenta"),
     "error": ("ERROR", "bold red"),
 }
+_STEP_LABELS = {
+    "passed": ("ok", "green"),
+    "failed": ("FAILED", "red"),
+    "skipped": ("not run", "dim"),
+}
 _LONGEST_LINE = 1000
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -37,27 +44,38 @@ def plain(lines: Iterable[Line]) -> str:
 
 def safe(text: str) -> str:
     """One line that cannot steer a terminal."""
-    text = visible(text.expandtabs(4).replace("\xa0", " ")) if not text.isprintable() else text
-    return text if len(text) <= _LONGEST_LINE else f"{text[: _LONGEST_LINE - 200]} … {text[-190:]}"
+    if not text.isprintable():
+        text = visible(text.expandtabs(4).replace("\xa0", " "))
+    if len(text) > _LONGEST_LINE:
+        return f"{text[: _LONGEST_LINE - 200]} … {text[-190:]}"
+    return text
 
 
 def seconds(milliseconds: float) -> str:
-    return f"{milliseconds:.0f}ms" if milliseconds < 1000 else f"{milliseconds / 1000:.1f}s"
+    if milliseconds < 1000:
+        return f"{milliseconds:.0f}ms"
+    return f"{milliseconds / 1000:.1f}s"
+
+
+def counted(count: int, noun: str) -> str:
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count} {noun}s"
 
 
 def title(result: ScenarioResult) -> str:
-    return result.name + (f" (run {result.repetition})" if result.repetition > 1 else "")
+    if result.repetition > 1:
+        return f"{result.name} (run {result.repetition})"
+    return result.name
 
 
 def place(result: ScenarioResult) -> str:
     if result.failure is None:
         return result.file
     location = result.failure.location
-    return (
-        f"{location}:{location.column}"
-        if result.status == "invalid" and location.column
-        else str(location)
-    )
+    if result.status == "invalid" and location.column:
+        return f"{location}:{location.column}"
+    return str(location)
 
 
 def heading(result: ScenarioResult) -> Line:
@@ -69,72 +87,93 @@ def heading(result: ScenarioResult) -> Line:
         line.append((f"  ({safe(result.reason)})", "italic"))
     elif result.status == "passed":
         line.append((f"  {seconds(result.duration_ms)}", "dim"))
+    elif result.status == "flaky":
+        line.append((f"  (passed on try {result.attempts})", "italic"))
     elif result.attempts > 1:
-        line.append(
-            (
-                f"  ({'passed on try' if result.status == 'flaky' else 'tries:'} {result.attempts})",
-                "italic",
-            )
-        )
+        line.append((f"  (tries: {result.attempts})", "italic"))
     return line
 
 
 def scenario_lines(
-    result: ScenarioResult, verbose: bool = False, rerun_options: str = ""
+    result: ScenarioResult,
+    verbose: bool = False,
+    rerun_options: str = "",
+    without: Collection[str] = (),
 ) -> Iterator[Line]:
+    """`without` holds the remarks that the reader has seen already."""
     yield heading(result)
-    failure = result.failure if result.status != "known_failure" or verbose else None
+    failure = result.failure
+    if result.status == "known_failure" and not verbose:
+        failure = None
     if verbose:
-        for step in result.steps:
-            mark = {
-                "passed": ("ok", "green"),
-                "failed": ("FAILED", "red"),
-                "skipped": ("not run", "dim"),
-            }[step.status]
-            took = "" if step.status == "skipped" else f"  {seconds(step.duration_ms)}"
-            yield [
-                (f"  {step.line:>4}  ", "dim"),
-                (f"{mark[0]:<8}", mark[1]),
-                (safe(step.source), ""),
-                (took, "dim"),
-            ]
+        yield from map(_step_line, result.steps)
     if failure:
         yield from failure_lines(failure, points=result.status == "invalid")
-    for note in notes(result, verbose):
-        yield [(f"  {safe(note)}", "dim")]
-    if failure and result.steps and not result.ok and not result.file.startswith("<"):
-        name = result.name.partition("***")[0] or result.name
-        command = f"mockrun {shlex.quote(result.file)} {_keyword_option(name)}{rerun_options}"
-        yield [("  Run it again: ", "dim"), (safe(command), "")]
+    for doubt in result.doubts:
+        yield from doubt_lines(doubt)
+    for remark in remarks(result, verbose):
+        if remark not in without:
+            yield [(f"  {safe(remark)}", "dim")]
+    if failure and result.steps and not result.ok and _can_be_named(result):
+        yield [("  Run it again: ", "dim"), (visible(rerun_command(result, rerun_options)), "")]
     if failure:
         yield []
 
 
+def _can_be_named(result: ScenarioResult) -> bool:
+    """Standard input and the project's setup cannot be run again by name."""
+    return not result.file.startswith("<") and os.path.basename(result.file) not in PROJECT_FILES
+
+
+def _step_line(step: StepResult) -> Line:
+    label, style = _STEP_LABELS[step.status]
+    line = [(f"  {step.line:>4}  ", "dim"), (f"{label:<8}", style)]
+    line.append((safe(step.name or step.source), ""))
+    if step.status != "skipped":
+        line.append((f"  {seconds(step.duration_ms)}", "dim"))
+    return line
+
+
+def doubt_lines(doubt: Doubt) -> Iterator[Line]:
+    location = doubt.location
+    source = source_line(location).strip().removeprefix("- ")
+    yield [("  DOUBT", "bold yellow"), (f"  {safe(str(location))}  ", "dim"), (safe(source), "")]
+    yield from _message_lines(doubt.message, doubt.hint, indent="    ")
+
+
+def warning_lines(warning: Problem) -> Iterator[Line]:
+    yield [("WARNING", "bold yellow"), (f"  {safe(str(warning.location))}", "dim")]
+    yield from _message_lines(warning.message, warning.hint, indent="  ")
+
+
 def problems_text(problems: Iterable[Problem]) -> str:
-    return "\n".join(
-        plain(scenario_lines(ScenarioResult.of_problem(problem))) for problem in problems
-    )
+    results = map(ScenarioResult.of_problem, problems)
+    return "\n".join(plain(scenario_lines(result)) for result in results)
 
 
-def rerun_options(variables: Iterable[str], isolation: str) -> str:
-    """Without the values of --var: any of them may be a secret."""
-    words = [f"--var {shlex.quote(name)}=..." for name in variables]
-    words += ["--isolation checked"] if isolation == "checked" else []
-    return "".join(f" {word}" for word in words)
-
-
-def _keyword_option(name: str) -> str:
-    word = shlex.quote(name) if set(name) & set('"$`\\!') else f'"{name}"'
-    return f"-k={word}" if name.startswith("-") else f"-k {word}"
+def source_line(location: Location) -> str:
+    return dict(location.excerpt).get(location.line, "")
 
 
 def notes(result: ScenarioResult, verbose: bool) -> Iterator[str]:
+    """The doubts and the remarks, a line each."""
+    for doubt in result.doubts:
+        words = f"{doubt.message} {doubt.hint}".replace("\n", " ")
+        yield f"Doubt at {doubt.location}: {words}"
+    yield from remarks(result, verbose)
+
+
+def remarks(result: ScenarioResult, verbose: bool) -> Iterator[str]:
+    """What is worth knowing, but no part of the verdict."""
+    for note in result.notes:
+        if not any(doubt.message in note for doubt in result.doubts):
+            yield f"Note: {note}"
+    yield from grants(result)
     isolation = result.isolation
-    yield from (f"Note: {note}" for note in result.notes)
-    for grant, paths in (("read", isolation.read), ("write", isolation.write)):
-        yield from (f"Given to {grant}: {path}" for path in paths)
     if verbose:
-        yield from (f"Note: {denial}" for denial in isolation.denials if denial not in result.notes)
+        for denial in isolation.denials:
+            if denial not in result.notes:
+                yield f"Note: {denial}"
         if isolation.tools:
             yield f"Readable as the project and its tools: {', '.join(isolation.tools)}"
     if result.kept_root:
@@ -143,39 +182,60 @@ def notes(result: ScenarioResult, verbose: bool) -> Iterator[str]:
         yield f"Artifacts: {os.path.commonpath(result.artifacts)}"
 
 
+def grants(result: ScenarioResult) -> Iterator[str]:
+    isolation = result.isolation
+    for verb, granted in (
+        ("read", isolation.read),
+        ("write", isolation.write),
+        ("connect to", isolation.connect),
+    ):
+        for path in granted:
+            yield f"Given to {verb}: {path}"
+
+
 def failure_lines(failure: Failure, points: bool = False) -> Iterator[Line]:
+    """With `points`, a caret stands under the failure's column."""
+    if failure.step_name:
+        yield [("  In the step: ", "dim"), (safe(failure.step_name), "bold")]
     if failure.location.excerpt:
         yield []
-        yield from _excerpt(failure.location, points)
+        yield from excerpt_lines(failure.location, points)
     yield []
-    yield from ([(f"  {safe(line)}", "")] for line in failure.message.split("\n"))
-    yield from ([(f"  {safe(line)}", "yellow")] for line in failure.hint.split("\n") if line)
+    yield from _message_lines(failure.message, failure.hint, indent="  ")
     if failure.diff:
         yield []
-        yield from (
-            [("  │ ", "dim"), (safe(line), _DIFF_STYLES.get(line[:1], ""))]
-            for line in failure.diff.split("\n")
-        )
+        for line in failure.diff.split("\n"):
+            yield [("  │ ", "dim"), (safe(line), _DIFF_STYLES.get(line[:1], ""))]
     if failure.detail:
         yield []
         yield [("  ╭─ output", "dim")]
-        yield from ([("  │ ", "dim"), (safe(line), "")] for line in failure.detail.split("\n"))
+        for line in failure.detail.split("\n"):
+            yield [("  │ ", "dim"), (safe(line), "")]
         yield [("  ╰─", "dim")]
     if failure.frame:
         yield []
         yield from screen_lines(failure.frame)
 
 
-def _excerpt(location: Location, points: bool) -> Iterator[Line]:
+def _message_lines(message: str, hint: str, indent: str) -> Iterator[Line]:
+    for line in message.split("\n"):
+        yield [(indent + safe(line), "")]
+    for line in hint.split("\n"):
+        if line:
+            yield [(indent + safe(line), "yellow")]
+
+
+def excerpt_lines(location: Location, points: bool) -> Iterator[Line]:
     width = len(str(location.excerpt[-1][0]))
     for number, text in location.excerpt:
-        is_it = number == location.line
-        yield [
-            (f"  {'>' if is_it else ' '} {number:>{width}}   ", "red" if is_it else "dim"),
-            (safe(text), "bold" if is_it else "dim"),
-        ]
-        if is_it and points and 0 < location.column < 200:
-            yield [(" " * (width + 7 + len(safe(text[: location.column - 1]))) + "^", "red")]
+        if number != location.line:
+            yield [(f"    {number:>{width}}   {safe(text)}", "dim")]
+            continue
+        margin = f"  > {number:>{width}}   "
+        yield [(margin, "red"), (safe(text), "bold")]
+        if points and 0 < location.column < 200:
+            before = margin + safe(text[: location.column - 1])
+            yield [(" " * len(before) + "^", "red")]
 
 
 def screen_lines(frame: Frame) -> Iterator[Line]:
@@ -188,33 +248,3 @@ def screen_lines(frame: Frame) -> Iterator[Line]:
         painted = [(text, rich_style(style)) for text, style in runs(row, width)]
         yield [("  │ ", "dim"), *painted, (" " * (width - len(row.cells)) + " │", "dim")]
     yield [(f"  ╰{'─' * (width + 2)}╯", "dim")]
-
-
-def summary_line(run: RunResult) -> Line:
-    line: Line = []
-    for status, count in run.summary.items():
-        if count:
-            word = status.replace("_", " ") + (
-                "s" if count > 1 and status in ("known_failure", "error") else ""
-            )
-            line += [(", " if line else "", ""), (f"{count} {word}", LABELS[status][1])]
-    if run.summary["invalid"]:
-        return [*line, (". Nothing was run.", "")]
-    line.append((f" in {seconds(run.duration_ms)}." if line else "Nothing was run.", ""))
-    if levels := {
-        (each.isolation.level, each.isolation.watched)
-        for each in run.scenarios
-        if each.isolation.level != "none"
-    }:
-        level, watched = min(levels)
-        words = (
-            "enforced and watched"
-            if watched
-            else "enforced, not watched"
-            if level == "enforced"
-            else "checked, not enforced"
-        )
-        line.append((f" Isolation: {words}.", "dim" if watched else "yellow"))
-    if run.interrupted_by:
-        line.append((" Interrupted: this report is partial.", "bold red"))
-    return line

@@ -18,9 +18,9 @@ from mockrun.report.lines import (
     plain,
     safe,
     seconds,
-    summary_line,
     title,
 )
+from mockrun.report.summary import summary_line
 from mockrun.vt.colors import rgb
 from mockrun.vt.painting import inked_width, runs
 
