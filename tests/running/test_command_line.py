@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -239,3 +241,62 @@ def test_artifacts_of_an_earlier_failure_do_not_stay(play, project):
     assert [path.name for path in project.path.glob("out/*/*")] == ["failure.txt"]
     play(steps("run: mock exit"), artifacts=str(project.path / "out"))
     assert not list(project.path.glob("out/*"))
+
+
+@pytest.mark.parametrize("option", ["--json", "--junit", "--html"])
+def test_a_report_replaces_only_an_empty_file_or_a_report(project, option):
+    project.write("a.yaml", PASSING)
+    for name, text in {"app.py": "print(1)", "package.json": '{"version": 1, "name": "a"}'}.items():
+        done = project.mockrun("a.yaml", option, project.write(name, text))
+        assert (done.returncode, (project.path / name).read_text()) == (2, text)
+        assert "is not a report" in done.stderr
+    empty = project.write("out", "")
+    assert [project.mockrun("a.yaml", option, empty).returncode for _ in range(2)] == [0, 0]
+    assert "a.yaml" in empty.read_text(encoding="utf-8")
+
+
+def warnings_of(project, *arguments):
+    report = project.report(*arguments)
+    assert report["exit_code"] == 0
+    return [f"{each['file']}: {each['message']} {each['hint']}" for each in report["warnings"]]
+
+
+def test_a_file_that_is_left_out_is_named(project):
+    for name in ("a.yaml", "_b.yaml", "c.yaml.txt", "d.ymal", "a.yaml.bak", "notes.txt"):
+        project.write(name, PASSING)
+    (named,) = warnings_of(project, "a.yaml", "_b.yaml")
+    assert named.startswith("_b.yaml: ") and "rename it to b.yaml" in named
+    assert warnings_of(project, "*.yaml") == [named]
+    assert [os.path.basename(each.partition(":")[0]) for each in warnings_of(project, ".")] == ["c.yaml.txt", "d.ymal"]
+    assert len(warnings_of(project, ".", "c.yaml.txt")) == 1
+    assert "c.yaml.txt" in project.mockrun(".", "-q").stdout
+    assert "c.yaml.txt" in project.mockrun(".", "--list").stderr
+
+
+def test_a_choice_that_matches_nothing_is_named_beside_one_that_does(project):
+    project.write("fox.yaml", PASSING + "tags: [fast, 'a,b']")
+    assert warnings_of(project, "fox.yaml", "-k", "FOX", "--tag", "Fast", "--tag", "a,b") == []
+    keyword, tag, skipped = warnings_of(
+        project, "fox.yaml", "-k", "fox", "-k", "owl", "--tag", "fast,fsat", "--skip-tag", "x"
+    )
+    assert '-k "owl"' in keyword and '--skip-tag "x"' in skipped
+    assert '--tag "fsat"' in tag and 'Did you mean "fast"?' in tag
+
+
+@pytest.mark.posix
+@pytest.mark.parametrize("module", ["argparse", "mockrun.model.problem", "mockrun.pool.pool", "yaml"])
+def test_ctrl_c_during_start_up_exits_130(project, module):
+    project.write("a.yaml", PASSING)
+    source = f"""if True:
+        import os, signal, sys
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        ours = os.getpid()
+        def press(event, arguments):
+            if event == "import" and arguments[0] == "{module}" and os.getpid() == ours:
+                os.kill(ours, signal.SIGINT)
+        sys.addaudithook(press)
+        import mockrun.__main__
+    """
+    command = [sys.executable, "-c", source, "a.yaml"]
+    done = subprocess.run(command, cwd=project.path, env=project.env, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (130, "")

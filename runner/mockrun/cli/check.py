@@ -1,15 +1,21 @@
 """`mockrun check`."""
 
 import argparse
-from collections.abc import Iterable
-from typing import TextIO
 
+from mockrun.cli.arguments import Parser, add_paths, add_variables
+from mockrun.cli.choosing import unused
 from mockrun.loading.building import Overrides
 from mockrun.loading.loader import Loader
-from mockrun.model.problem import BadValue, Problem
+from mockrun.model.problem import BadValue
 from mockrun.model.result import ScenarioResult
-from mockrun.report.console import Printer, standard_output
+from mockrun.report.console import print_problems, standard_output
 from mockrun.report.lines import scenario_lines
+
+
+def add_options(parser: Parser) -> None:
+    add_paths(parser)
+    parser.add_argument("--strict", action="store_true", help="exit 2 for warnings too")
+    add_variables(parser)
 
 
 def main(options: argparse.Namespace) -> int:
@@ -20,26 +26,18 @@ def main(options: argparse.Namespace) -> int:
             "There is nothing to check.",
             "A file whose name starts with _ is checked where it is included.",
         )
-    for warning in loaded.warnings:
+    warnings = [*loaded.warnings, *unused(options.paths, loaded)]
+    for warning in warnings:
         heading, *rest = scenario_lines(ScenarioResult.of_problem(warning))
         printer.lines([[("WARNING", "bold yellow"), *heading[1:]], *rest])
-    _print(printer, loaded.problems)
+    print_problems(printer, loaded.problems)
     counts = {
         "valid scenario": len(loaded.scenarios),
         "problem": len(loaded.problems),
-        "warning": len(loaded.warnings),
+        "warning": len(warnings),
     }
     printer.text(
         ", ".join(f"{count} {word}{'' if count == 1 else 's'}" for word, count in counts.items())
         + ".\n"
     )
-    return 2 if loaded.problems or (options.strict and loaded.warnings) else 0
-
-
-def print_problems(problems: Iterable[Problem], stream: TextIO) -> None:
-    _print(Printer(stream), problems)
-
-
-def _print(printer: Printer, problems: Iterable[Problem]) -> None:
-    for problem in problems:
-        printer.lines(scenario_lines(ScenarioResult.of_problem(problem)))
+    return 2 if loaded.problems or (options.strict and warnings) else 0

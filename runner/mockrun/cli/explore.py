@@ -9,6 +9,7 @@ import sys
 from mockrun.authoring.by_hand import Visit, by_hand
 from mockrun.authoring.listener import HOW_TO_LEAVE
 from mockrun.authoring.opening import opening
+from mockrun.cli.arguments import Parser, add_isolation, add_variables
 from mockrun.loading.building import Overrides
 from mockrun.loading.loader import Loader
 from mockrun.model.problem import BadValue
@@ -18,6 +19,22 @@ from mockrun.report.console import Printer
 from mockrun.report.lines import LABELS, notes, safe
 
 _MOST_FILES_SHOWN = 100
+
+
+def add_options(parser: Parser) -> None:
+    parser.usage = "%(prog)s [OPTION...] [SCENARIO] [-- COMMAND...]"
+    parser.takes_program = True
+    parser.add_argument(
+        "scenario", nargs="?", metavar="SCENARIO", help="take its files, environment and grants"
+    )
+    parser.add_argument(
+        "-k",
+        default="",
+        metavar="TEXT",
+        help="of several in the file, the first whose name holds this",
+    )
+    add_variables(parser)
+    add_isolation(parser)
 
 
 def main(options: argparse.Namespace) -> int:

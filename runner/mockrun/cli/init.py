@@ -4,6 +4,7 @@ import argparse
 import os
 import shlex
 
+from mockrun.cli.arguments import Parser
 from mockrun.loading.discovery import find_project
 from mockrun.loading.schemas import schema_text
 from mockrun.model.problem import BadValue
@@ -39,6 +40,16 @@ _DEFAULTS = """\
 # size: 80x24
 # env: {NO_COLOR: "1"}
 """
+
+
+def add_options(parser: Parser) -> None:
+    parser.add_argument(
+        "folder",
+        nargs="?",
+        default=".",
+        metavar="DIR",
+        help="the project's folder (default: the current one)",
+    )
 
 
 def main(options: argparse.Namespace) -> int:

@@ -1,48 +1,88 @@
-"""The `mockrun` command. Each subcommand is a module with `main(options)`, imported only when it is asked for."""
+"""The `mockrun` command.
 
-import contextlib
+Until `console` has taken over Ctrl-C, that key prints a traceback. So this module imports
+only what Python has loaded already, and the rest when it is needed.
+"""
+
 import gc
 import os
 import sys
-from importlib import import_module
-from typing import NoReturn
 
-from mockrun.cli.arguments import parse
-from mockrun.model.problem import BadValue, InvalidScenarios, Unsafe, explained
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
 
-_MODULES = {"steps": "reference", "schema": "reference"}
+_INTERRUPTED = 130
+
+
+def console() -> "NoReturn":
+    try:
+        _fill_standard_descriptors()
+        code = main(sys.argv[1:])
+        _flush()
+    except KeyboardInterrupt:
+        code = _INTERRUPTED
+    gc.freeze()  # Otherwise Python searches all that is loaded for garbage on its way out.
+    sys.exit(code)
 
 
 def main(words: list[str]) -> int:
     try:
-        command, options = parse(words)
-        options.command = command
-        return int(import_module(f"mockrun.cli.{_MODULES.get(command, command)}").main(options))
+        with _ExitOnCtrlC():
+            from mockrun.cli.arguments import module_of, parse
+
+            options = parse(words)
+        return int(module_of(options.command).main(options))
     except KeyboardInterrupt:
-        return 130
-    except InvalidScenarios as invalid:
-        from mockrun.cli.check import print_problems
-
-        print_problems(invalid.problems, sys.stderr)
-        return 2
+        return _INTERRUPTED
     except Exception as error:
-        cause = explained(error)
-        with contextlib.suppress(OSError):
-            print(f"mockrun: {cause.message}\n{cause.hint}".rstrip(), file=sys.stderr)
-        return 2 if isinstance(cause, BadValue) else 3 if isinstance(cause, Unsafe) else 4
+        return _explain(error)
 
 
-def console() -> NoReturn:
-    _fill_standard_descriptors()
-    code = main(sys.argv[1:])
+class _ExitOnCtrlC:
+    """For imports, where Python may print a KeyboardInterrupt and go on, or wrap it in another."""
+
+    def __enter__(self) -> None:
+        import signal
+
+        self._handler = signal.getsignal(signal.SIGINT)
+        if self._handler is signal.default_int_handler:
+            signal.signal(signal.SIGINT, lambda *_: os._exit(_INTERRUPTED))
+
+    def __exit__(self, *_: object) -> None:
+        import signal
+
+        signal.signal(signal.SIGINT, self._handler)
+
+
+def _explain(error: Exception) -> int:
+    import contextlib
+
+    from mockrun.model.problem import BadValue, InvalidScenarios, Unsafe, explained
+
+    if isinstance(error, InvalidScenarios):
+        from mockrun.report.console import Printer, print_problems
+
+        print_problems(Printer(sys.stderr), error.problems)
+        return 2
+    cause = explained(error)
+    with contextlib.suppress(OSError):
+        print(f"mockrun: {cause.message}\n{cause.hint}".rstrip(), file=sys.stderr)
+    if isinstance(cause, BadValue):
+        return 2
+    if isinstance(cause, Unsafe):
+        return 3
+    return 4
+
+
+def _flush() -> None:
     for stream in (sys.stdout, sys.stderr):
         try:
             if stream:
                 stream.flush()
-        except OSError:  # Python would try again on its way out, complain, and change the exit code
+        except OSError:
+            # Python would try again on its way out, complain, and change the exit code.
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-    gc.freeze()  # or Python would search all that is loaded for garbage on its way out
-    sys.exit(code)
 
 
 def _fill_standard_descriptors() -> None:

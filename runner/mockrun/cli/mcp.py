@@ -5,8 +5,26 @@ import os
 import signal
 import sys
 
+from mockrun.cli.arguments import Parser, add_isolation
 from mockrun.mcp_server.project import Project
 from mockrun.model.problem import BadValue
+
+
+def add_options(parser: Parser) -> None:
+    parser.add_argument(
+        "--project",
+        default=".",
+        metavar="DIR",
+        help="the project to serve (default: the current one)",
+    )
+    parser.add_argument(
+        "--pass-env",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="let scenarios use ${env.NAME}",
+    )
+    add_isolation(parser, keeps=False)
 
 
 def main(options: argparse.Namespace) -> int:

@@ -1,17 +1,20 @@
 """Where a run's reports go. One that cannot be written costs none of the others."""
 
 import argparse
-import json
+import dataclasses
 import os
 import sys
+from collections.abc import Sequence
 from importlib import import_module
 
+from mockrun.cli.report_files import report_files
 from mockrun.model.problem import Location, Problem
 from mockrun.model.result import RunResult, ScenarioResult
 from mockrun.model.scenario import Scenario
 from mockrun.pool.pool import RunListener
 from mockrun.report.console import ConsoleReport, Printer, standard_output
-from mockrun.report.lines import rerun_options, safe
+from mockrun.report.lines import safe, warning_lines
+from mockrun.report.rerun import rerun_options
 
 _MODULES = {"json": "as_json", "junit": "junit", "html": "page", "tap": "tap"}
 
@@ -21,50 +24,42 @@ def _render(format_name: str, run: RunResult) -> str:
 
 
 class Outputs:
-    def __init__(self, options: argparse.Namespace) -> None:
+    def __init__(self, options: argparse.Namespace, scenarios: Sequence[Scenario] = ()) -> None:
         self._format = options.format
-        self._files = {
-            name: path for name in ("json", "junit", "html") if (path := getattr(options, name))
-        }
+        self._files = report_files(options)
         self._printer = standard_output()
-        verbosity = options.verbose - options.quiet
-        rerun = rerun_options(dict(options.var), options.isolation)
-        self._console = (
-            ConsoleReport(self._printer, verbosity, rerun) if self._format == "pretty" else None
-        )
+        self._console: ConsoleReport | None = None
+        if self._format == "pretty":
+            rerun = rerun_options(
+                dict(options.var), options.isolation, scenarios, options.strict, options.timeout
+            )
+            verbosity = options.verbose - options.quiet
+            self._console = ConsoleReport(self._printer, verbosity, rerun, not options.debug)
         self.listener = self._console or RunListener()
 
     def stop_progress(self) -> None:
         if self._console:
             self._console.stop_progress()
 
-    def listing(self, scenarios: list[Scenario]) -> int:
+    def listing(self, scenarios: list[Scenario], warnings: list[Problem]) -> int:
         if self._format == "json":
-            rows = [
-                {
-                    "name": each.name,
-                    "file": each.file,
-                    "line": each.location.line,
-                    "tags": each.tags,
-                }
-                for each in scenarios
-            ]
-            self._printer.text(json.dumps({"version": 1, "scenarios": rows}, indent=2) + "\n")
-        else:
-            for each in scenarios:
-                tags = "".join(f"  #{tag}" for tag in each.tags)
-                self._printer.lines(
-                    [[(safe(each.name), ""), (safe(f"  {each.location}{tags}"), "dim")]]
-                )
-        return (
-            4 if self._printer.error and not isinstance(self._printer.error, BrokenPipeError) else 0
-        )
+            from mockrun.report.as_json import listing
 
-    def finish(self, run: RunResult) -> int:
-        """Return the exit code. A failure to report is part of every report that can still be written."""
-        files = dict(self._files)
-        while failed := self._write_files(files, run):
-            run = self._with_error(run, files.pop(failed[0]), failed[1])
+            self._printer.text(listing(scenarios, warnings))
+        else:
+            for scenario in scenarios:
+                tags = "".join(f"  #{tag}" for tag in scenario.tags)
+                place = safe(f"  {scenario.location}{tags}")
+                self._printer.lines([[(safe(scenario.name), ""), (place, "dim")]])
+            for warning in warnings:
+                Printer(sys.stderr).lines(warning_lines(warning))
+        if self._printer.error and not isinstance(self._printer.error, BrokenPipeError):
+            return 4
+        return 0
+
+    def finish(self, run: RunResult) -> RunResult:
+        """A failure to report is added to the run, and to each report that can still be written."""
+        run = self._write_files(run)
         if self._console:
             self._console.close(run)
         else:
@@ -72,30 +67,30 @@ class Outputs:
         if os.environ.get("GITHUB_ACTIONS") == "true":
             self._tell_github(run)
         if self._printer.error:
-            run = self._with_error(run, "standard output", self._printer.error)
-            self._write_files(files, run)
-        return run.exit_code
+            run = self._write_files(self._with_error(run, "standard output", self._printer.error))
+        return run
 
-    def _write_files(self, files: dict[str, str], run: RunResult) -> tuple[str, OSError] | None:
-        for name, path in files.items():
+    def _write_files(self, run: RunResult) -> RunResult:
+        for name, path in self._files.items():
+            text = _render(name, run)
             try:
                 os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
                 with open(path, "w", encoding="utf-8", errors="backslashreplace") as file:
-                    file.write(_render(name, run))
+                    file.write(text)
             except OSError as error:
-                return name, error
-        return None
+                del self._files[name]
+                return self._write_files(self._with_error(run, path, error))
+        return run
 
     def _with_error(self, run: RunResult, path: str, error: OSError) -> RunResult:
         message = f"The report could not be written to {path}: {error.strerror}."
-        result = ScenarioResult.of_problem(
-            Problem(Location(path), message, "Choose a place that can be written."), "error"
-        )
+        problem = Problem(Location(path), message, "Choose a place that can be written.")
+        result = ScenarioResult.of_problem(problem, "error")
         if self._console and not self._printer.error:
             self._console.finished(result)
         else:
             Printer(sys.stderr).text(f"mockrun: {message}\n")
-        return RunResult((*run.scenarios, result), run.duration_ms, run.interrupted_by)
+        return dataclasses.replace(run, scenarios=(*run.scenarios, result))
 
     def _tell_github(self, run: RunResult) -> None:
         from mockrun.report import github
@@ -108,6 +103,5 @@ class Outputs:
                 with open(path, "a", encoding="utf-8", errors="backslashreplace") as summary:
                     summary.write(github.job_summary(run))
             except OSError as error:
-                Printer(sys.stderr).text(
-                    f"mockrun: The job summary could not be written: {error.strerror}.\n"
-                )
+                message = f"mockrun: The job summary could not be written: {error.strerror}.\n"
+                Printer(sys.stderr).text(message)

@@ -12,6 +12,7 @@ from mockrun.authoring.listener import HOW_TO_LEAVE
 from mockrun.authoring.opening import opening
 from mockrun.authoring.recorder import Recorder
 from mockrun.authoring.script import Script, script_of
+from mockrun.cli.arguments import Parser, add_isolation, add_variables
 from mockrun.cli.explore import print_outcome
 from mockrun.loading.building import Overrides
 from mockrun.loading.discovery import is_scenario_file
@@ -20,6 +21,17 @@ from mockrun.model.problem import BadValue
 from mockrun.model.scenario import Settings
 from mockrun.report.console import Printer
 from mockrun.report.lines import safe, scenario_lines
+
+
+def add_options(parser: Parser) -> None:
+    parser.usage = "%(prog)s [OPTION...] -o FILE -- COMMAND..."
+    parser.takes_program = True
+    parser.add_argument(
+        "-o", "--output", required=True, metavar="FILE", help="the scenario to write"
+    )
+    parser.add_argument("--force", action="store_true", help="overwrite the file if it exists")
+    add_variables(parser)
+    add_isolation(parser, keeps=False)
 
 
 def main(options: argparse.Namespace) -> int:

@@ -4,9 +4,20 @@ import argparse
 import shutil
 
 from mockrun.authoring import reference
+from mockrun.cli.arguments import Parser
 from mockrun.loading.schemas import schema_text
 from mockrun.model.problem import BadValue
 from mockrun.report.console import standard_output
+
+
+def add_options(parser: Parser) -> None:
+    if parser.command == "schema":
+        parser.add_argument("name", nargs="?", choices=("scenario", "report"), default="scenario")
+    else:
+        parser.add_argument("name", nargs="?", metavar="STEP", help="a step to explain in full")
+        parser.add_argument(
+            "--markdown", action="store_true", help="print the whole reference page"
+        )
 
 
 def main(options: argparse.Namespace) -> int:

@@ -2,12 +2,19 @@
 
 import glob
 import os
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator
 
 from mockrun.model.problem import Location, Problem, did_you_mean
 
 PROJECT_FILES = ("mockrun.yaml", "mockrun.yml")
 STANDARD_INPUT = "-"
+# An ending that an editor added, or a slip of the keyboard. Backups (.bak, ~) are left out on
+# purpose, so they are not here.
+_MISNAMED = re.compile(
+    r"(?P<stem>[^._].*?)(\.ya?ml(\.(txt|text|rtf|docx?)|[ .]+)|\.(yam|yalm|ymal|yaml+l)|,ya?ml)",
+    re.IGNORECASE,
+)
 
 
 def is_yaml(path: str) -> bool:
@@ -20,19 +27,16 @@ def shown_path(path: str) -> str:
 
 
 def is_scenario_file(path: str) -> bool:
-    return (
-        is_yaml(path) and not os.path.basename(path).startswith(".") and not _is_support_file(path)
-    )
+    is_hidden = os.path.basename(path).startswith(".")
+    return is_yaml(path) and not is_hidden and not _is_support_file(path)
 
 
 def is_scenario_folder(path: str) -> bool:
     """Whether a search goes into it."""
     name = os.path.basename(path)
-    return (
-        not name.startswith((".", "_"))
-        and name != "node_modules"
-        and not os.path.exists(f"{path}/pyvenv.cfg")
-    )
+    if name.startswith((".", "_")) or name == "node_modules":
+        return False
+    return not os.path.exists(os.path.join(path, "pyvenv.cfg"))
 
 
 def _is_support_file(path: str) -> bool:
@@ -41,14 +45,13 @@ def _is_support_file(path: str) -> bool:
 
 
 def discover(arguments: Iterable[str], problems: list[Problem]) -> list[str]:
-    """Each file once, in the order given. Files for including and the project's defaults are left out."""
+    """Each file once, in the order given, without files for including and project defaults."""
     found: dict[str, str] = {}
     for argument in arguments:
-        if argument == STANDARD_INPUT or os.path.exists(argument):
-            paths = list(_inside(argument, problems)) if os.path.isdir(argument) else [argument]
+        if _names_a_file(argument):
+            paths = [argument]
         else:
-            matches = sorted(glob.glob(argument, recursive=True))
-            paths = [path for match in matches for path in _inside(match, problems)]
+            paths = [path for path in _search(argument, problems) if is_scenario_file(path)]
         if not paths:
             problems.append(_nothing_at(argument))
         for path in paths:
@@ -57,44 +60,88 @@ def discover(arguments: Iterable[str], problems: list[Problem]) -> list[str]:
     return list(found.values())
 
 
-def _inside(path: str, problems: list[Problem]) -> Iterator[str]:
-    def unreadable(error: OSError) -> None:
-        problems.append(
-            Problem(
-                Location(error.filename),
-                f"This folder cannot be read: {error.strerror}.",
-                "Check its permissions.",
-            )
-        )
+def left_out(arguments: Iterable[str], included: Collection[str]) -> list[Problem]:
+    """A warning for each file that `discover` drops, though it looks meant to run.
 
-    if not os.path.isdir(path):
-        yield from [path] if is_scenario_file(path) else []
-        return
+    `included` holds the real paths of the files that the scenarios include.
+    """
+    warnings: dict[str, Problem] = {}
+    used = set(included)
+    for argument in arguments:
+        named = _matches(argument)
+        for path in named:
+            if os.path.basename(path).startswith("_") and is_yaml(path):
+                warnings[os.path.realpath(path)] = _only_for_including(path)
+        if _names_a_file(argument):
+            if not _is_support_file(argument):
+                used.add(os.path.realpath(argument))
+            continue
+        for path in _search(argument, []):
+            if misnamed := _MISNAMED.fullmatch(os.path.basename(path)):
+                warnings[os.path.realpath(path)] = _wrong_ending(path, misnamed["stem"])
+    return [warning for path, warning in warnings.items() if path not in used]
+
+
+def _names_a_file(argument: str) -> bool:
+    if argument == STANDARD_INPUT:
+        return True
+    return os.path.exists(argument) and not os.path.isdir(argument)
+
+
+def _matches(argument: str) -> list[str]:
+    if os.path.exists(argument):
+        return [argument]
+    return sorted(glob.glob(argument, recursive=True))
+
+
+def _search(argument: str, problems: list[Problem]) -> Iterator[str]:
+    """Every file that a folder holds or a glob matches."""
+    for match in _matches(argument):
+        if os.path.isdir(match):
+            yield from _files_below(match, problems)
+        else:
+            yield match
+
+
+def _files_below(top: str, problems: list[Problem]) -> Iterator[str]:
+    def unreadable(error: OSError) -> None:
+        message = f"This folder cannot be read: {error.strerror}."
+        problems.append(Problem(Location(error.filename), message, "Check its permissions."))
+
     seen = set()
-    for folder, subfolders, names in os.walk(path, onerror=unreadable, followlinks=True):
+    for folder, subfolders, names in os.walk(top, onerror=unreadable, followlinks=True):
         seen.add(os.path.realpath(folder))
-        below = ((name, os.path.join(folder, name)) for name in sorted(subfolders))
-        subfolders[:] = [
-            name
-            for name, each in below
-            if is_scenario_folder(each) and os.path.realpath(each) not in seen
-        ]
-        yield from (os.path.join(folder, name) for name in sorted(names) if is_scenario_file(name))
+        wanted = []
+        for name in sorted(subfolders):
+            path = os.path.join(folder, name)
+            if is_scenario_folder(path) and os.path.realpath(path) not in seen:
+                wanted.append(name)
+        subfolders[:] = wanted
+        for name in sorted(names):
+            yield os.path.join(folder, name)
 
 
 def _nothing_at(argument: str) -> Problem:
     if os.path.isdir(argument) or glob.has_magic(argument):
+        message = "There is no scenario file here, so there is nothing to run."
         hint = 'Scenario files end in .yaml or .yml. "mockrun init" writes a first one.'
-        return Problem(
-            Location(argument), "There is no scenario file here, so there is nothing to run.", hint
-        )
+        return Problem(Location(argument), message, hint)
     folder, name = os.path.split(argument)
     neighbours = glob.glob("*", root_dir=folder or ".")
-    return Problem(
-        Location(argument),
-        "This file does not exist.",
-        did_you_mean(name, neighbours, "Check its path."),
-    )
+    hint = did_you_mean(name, neighbours, "Check its path.")
+    return Problem(Location(argument), "This file does not exist.", hint)
+
+
+def _only_for_including(path: str) -> Problem:
+    message = "This file was left out: its name starts with _, and no scenario here includes it."
+    name = os.path.basename(path).lstrip("_")
+    return Problem(Location(path), message, f"To run it, rename it to {name}.")
+
+
+def _wrong_ending(path: str, stem: str) -> Problem:
+    message = "This file was left out: its name does not end in .yaml or .yml."
+    hint = f"To run it, rename it to {stem}.yaml. If it is no scenario, start its name with _."
+    return Problem(Location(path), message, hint)
 
 
 def find_project(here: str) -> tuple[str, str | None]:

@@ -1,0 +1,172 @@
+"""A run from the command line: load, choose, play, report."""
+
+import argparse
+import contextlib
+import dataclasses
+import functools
+import gc
+import os
+import signal
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from mockrun.cli.report_files import check_report_files, report_files
+from mockrun.model.problem import BadValue
+from mockrun.model.result import RunResult, ScenarioResult
+from mockrun.model.scenario import Settings
+from mockrun.pool.pool import Pool, RunListener, Stop
+from mockrun.pool.workers import usable_cores
+
+if TYPE_CHECKING:
+    from mockrun.cli.choosing import Choice
+
+_STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
+_SCENARIOS_IN_A_FOLDER = 8  # A guess, for a folder that is not looked into.
+
+
+class _StoppedEarly(BaseException):
+    """Before the first scenario, there is nothing to tear down."""
+
+
+def run_command(options: argparse.Namespace) -> int:
+    _check(options)
+    settings = _settings(options)
+    gc.disable()  # Imports and loading make no garbage that is worth looking for.
+    with contextlib.closing(Stop()) as stop, Pool(options.isolation, adopts_orphans=True) as pool:
+        if not options.list:
+            with contextlib.suppress(OSError):  # A scenario that needs a worker will say so.
+                pool.warm_up(min(settings.jobs or usable_cores(), _likely_count(options)))
+        with _stopping_on_signals(stop):
+            run_once = functools.partial(_run_once, options, settings, pool, stop)
+            if options.watch:
+                from mockrun.cli.watching import watch
+
+                return watch(options, run_once, stop)
+            if options.list:
+                return _list(options, stop)
+            return run_once().exit_code
+
+
+def _check(options: argparse.Namespace) -> None:
+    # With a report for a machine to read, the complaint goes into that report instead.
+    is_for_a_person = options.format == "pretty" and not report_files(options)
+    if is_for_a_person and not options.paths and not options.last_failed:
+        message = "Name the scenarios to run, as in:  mockrun scenarios"
+        raise BadValue(message, '"mockrun init" writes a first one.')
+    check_report_files(options)
+    if options.watch and "-" in options.paths:
+        message = "--watch cannot read standard input a second time."
+        raise BadValue(message, "Save the scenario in a file.")
+    for option in ("watch", "debug"):
+        if options.list and getattr(options, option):
+            raise BadValue(f"--list runs nothing, so --{option} has no use.", "Leave one out.")
+
+
+def _settings(options: argparse.Namespace) -> Settings:
+    return Settings(
+        jobs=options.jobs,
+        fail_fast=options.fail_fast,
+        repeat=options.repeat,
+        retries=options.retries,
+        update=options.update,
+        skip_missing=options.skip_missing,
+        root=options.root,
+        keep=options.keep,
+        isolation=options.isolation,
+        artifacts=options.artifacts,
+        strict=options.strict,
+        step_screens=bool(options.html),
+    )
+
+
+def _likely_count(options: argparse.Namespace) -> int:
+    """How many scenarios there may be, at a glance."""
+    count = 0
+    for path in options.paths[:256]:
+        try:
+            names = os.listdir(path)
+        except OSError:
+            count += 1
+            continue
+        files = sum("." in name for name in names)
+        count += files + (len(names) - files) * _SCENARIOS_IN_A_FOLDER
+    return max(count, 1) * int(options.repeat)
+
+
+def _choose(options: argparse.Namespace, stop: Stop) -> "Choice | None":
+    """None if a signal came first."""
+    try:
+        with _stopping_on_signals(stop, at_once=True):
+            # Imported only now, while the workers are getting ready.
+            from mockrun.cli.choosing import choose
+
+            return choose(options)
+    except _StoppedEarly:
+        return None
+    finally:
+        if not gc.isenabled():
+            gc.freeze()
+            gc.enable()
+
+
+def _list(options: argparse.Namespace, stop: Stop) -> int:
+    from mockrun.cli.outputs import Outputs
+
+    choice = _choose(options, stop)
+    outputs = Outputs(options)
+    if choice is None:
+        return outputs.finish(RunResult((), interrupted_by=stop.signal)).exit_code
+    if choice.problems:
+        return outputs.finish(_not_run(choice, outputs.listener)).exit_code
+    return outputs.listing(choice.scenarios, choice.warnings)
+
+
+def _run_once(options: argparse.Namespace, settings: Settings, pool: Pool, stop: Stop) -> RunResult:
+    from mockrun.cli.outputs import Outputs
+
+    choice = _choose(options, stop)
+    if choice is None:
+        return Outputs(options).finish(RunResult((), interrupted_by=stop.signal))
+    outputs = Outputs(options, choice.scenarios)
+    try:
+        if choice.problems:
+            run = _not_run(choice, outputs.listener)
+        else:
+            run = pool.run(choice.scenarios, settings, outputs.listener, stop)
+    finally:
+        outputs.stop_progress()
+        if not options.watch:
+            pool.close()
+    choice.last_failed.record(run)
+    return outputs.finish(dataclasses.replace(run, warnings=(*choice.warnings, *run.warnings)))
+
+
+def _not_run(choice: "Choice", listener: RunListener) -> RunResult:
+    results = [ScenarioResult.of_problem(problem) for problem in choice.problems]
+    for result in results:
+        listener.finished(result)
+    reason = "not run: a file is invalid"
+    for scenario in choice.scenarios:
+        line = scenario.location.line
+        results.append(ScenarioResult(scenario.name, scenario.file, "skipped", line, reason=reason))
+    return RunResult(tuple(results))
+
+
+@contextlib.contextmanager
+def _stopping_on_signals(stop: Stop, at_once: bool = False) -> Iterator[None]:
+    def request(number: int, _frame: object) -> None:
+        stop.request(number)
+        if at_once:
+            raise _StoppedEarly
+
+    before = {}
+    for name in _STOP_SIGNALS:
+        number = getattr(signal, name, None)
+        is_under_nohup = name == "SIGHUP" and number and signal.getsignal(number) == signal.SIG_IGN
+        if number and not is_under_nohup:
+            before[number] = signal.signal(number, request)
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
