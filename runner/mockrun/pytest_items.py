@@ -20,7 +20,9 @@ from mockrun.model.result import ScenarioResult
 from mockrun.model.scenario import Scenario, Settings
 from mockrun.model.variables import assignment
 from mockrun.pool.pool import Pool
-from mockrun.report.lines import notes, plain, problems_text, rerun_options, safe, scenario_lines
+from mockrun.report.ci_commands import for_a_log
+from mockrun.report.lines import plain, problems_text, remarks, safe, scenario_lines
+from mockrun.report.rerun import rerun_options
 
 
 class DoubtWarning(UserWarning):
@@ -43,7 +45,6 @@ class Scenarios:
             isolation=option.mockrun_isolation,
             artifacts=option.mockrun_artifacts and str(self.folder / option.mockrun_artifacts),
         )
-        self.rerun_options = rerun_options(self.overrides.variables, self._settings.isolation)
         self._pool = Pool(self._settings.isolation, keeps_setups=True)
         config.add_cleanup(self._pool.close)
         config.addinivalue_line("markers", "mockrun: a mockrun scenario")
@@ -70,6 +71,16 @@ class Scenarios:
             settings = dataclasses.replace(settings, artifacts=own_folder)
         return self._pool.run([scenario], settings).scenarios[0]
 
+    def failure_text(self, scenario: Scenario, result: ScenarioResult) -> str:
+        options = rerun_options(
+            self.overrides.variables,
+            self._settings.isolation,
+            [scenario],
+            self._settings.strict,
+            self.overrides.timeout,
+        )
+        return for_a_log(plain(scenario_lines(result, rerun_options=options)))
+
 
 def _overrides(definitions: list[str], timeout: str | None) -> Overrides:
     try:
@@ -89,7 +100,7 @@ class ScenarioFile(pytest.File):
     def collect(self) -> Iterator["ScenarioItem"]:
         loaded = Loader(self._plugin.overrides).paths([shown_path(str(self.path))])
         if loaded.problems:
-            raise self.CollectError(problems_text(loaded.problems))
+            raise self.CollectError(for_a_log(problems_text(loaded.problems)))
         seen: Counter[str] = Counter()
         for scenario in loaded.scenarios:
             name = safe(scenario.name).replace("::", ":")
@@ -116,12 +127,11 @@ class ScenarioItem(pytest.Item):
                 "a scenario breached isolation, and nothing blocks at the level checked"
             )
         if not result.ok:
-            lines = scenario_lines(result, rerun_options=self._plugin.rerun_options)
-            pytest.fail(plain(lines), pytrace=False)
-        remarks = [safe(note) for note in notes(result, verbose=False)]
-        self.add_report_section("call", "mockrun", "\n".join(remarks))
+            pytest.fail(self._plugin.failure_text(self._scenario, result), pytrace=False)
+        lines = [safe(remark) for remark in remarks(result, verbose=False)]
+        self.add_report_section("call", "mockrun", for_a_log("\n".join(lines)))
         for doubt in result.doubts:
-            warning = DoubtWarning(safe(f"{doubt.message} {doubt.hint}"))
+            warning = DoubtWarning(for_a_log(safe(f"{doubt.message} {doubt.hint}")))
             warnings.warn_explicit(warning, None, doubt.location.file, doubt.line)
         if result.status == "skipped":
             raise pytest.skip.Exception(result.reason, _use_item_location=True)
