@@ -1,15 +1,19 @@
-"""Random output must leave the same characters, styles and cursor here as in Ghostty's emulator.
+"""Random output must leave the same screen and scrollback here as in Ghostty's emulator, and keys the same bytes.
 
 Run with `-s` to see the agreement.
 """
 
 import random
+import re
 import sys
+from itertools import product
 
 import pytest
 
 from mockrun.model.frame import Style
 from mockrun.vt.display import Display
+from mockrun.vt.keys import encode_key
+from mockrun.vt.modes import InputModes
 
 if sys.platform == "win32":
     pytest.importorskip("pyghostty", reason="pyghostty has no Windows wheel")
@@ -18,7 +22,19 @@ import pyghostty
 from pyghostty._ffi import ffi, lib
 
 COLUMNS, ROWS = 20, 6
-SEQUENCES = 1000
+CLUSTERS = [
+    "\U0001f469\u200d\U0001f52c",  # joined
+    "\U0001f468\u200d\U0001f469\u200d\U0001f467",
+    "\U0001f44d\U0001f3fd",  # a skin tone
+    "\U0001f1e9\U0001f1ea",  # a flag
+    "\u2764\ufe0f",  # made wide
+    "1\ufe0f\u20e3",
+    "\u231a\ufe0e",  # made narrow
+    "\U0001f3f3\ufe0f\u200d\U0001f308",
+    "e\u0301",
+    "\u1112\u1161\u11ab",  # a Hangul syllable in parts
+    "\u0915\u094d\u0937",  # a Devanagari conjunct
+]
 
 # Each is the shortest output that shows it, with our behaviour first and Ghostty's second.
 KNOWN_DIFFERENCES = {
@@ -36,7 +52,8 @@ KNOWN_DIFFERENCES = {
 
 
 def ghostty_cell(terminal, row, column):
-    reference = terminal.ref(column, row)
+    """Rows count from the top of the scrollback."""
+    reference = terminal.ref(column, row, "screen")
     cell = ffi.new("GhosttyCell*")
     lib.ghostty_grid_ref_cell(reference, cell)
 
@@ -51,7 +68,7 @@ def ghostty_cell(terminal, row, column):
     if field("WIDE") == lib.GHOSTTY_CELL_WIDE_SPACER_TAIL:
         text = ""
 
-    style = terminal.style(column, row)
+    style = terminal.style(column, row, "screen")
     background = style["bg"] and style["bg"][1]
     # An erased cell holds its background in place of a character.
     if field("CONTENT_TAG") == lib.GHOSTTY_CELL_CONTENT_BG_COLOR_PALETTE:
@@ -59,21 +76,28 @@ def ghostty_cell(terminal, row, column):
     elif field("CONTENT_TAG") == lib.GHOSTTY_CELL_CONTENT_BG_COLOR_RGB:
         background = field("COLOR_RGB", "GhosttyColorRgb")
     names = ("bold", "faint", "italic", "underline", "blink", "inverse", "invisible", "strikethrough")
-    return text, Style(style["fg"] and style["fg"][1], background, *(bool(style[name]) for name in names))
+    address = ffi.new("uint8_t[64]")
+    lib.ghostty_grid_ref_hyperlink_uri(reference, address, len(address), count)
+    link = bytes(address[0 : count[0]]).decode() or None
+    return text, Style(style["fg"] and style["fg"][1], background, *(bool(style[name]) for name in names), link)
 
 
-def in_ghostty(output):
+def in_ghostty(output, modern=False):
     with pyghostty.Terminal(COLUMNS, ROWS) as terminal:
-        terminal.feed(output)
-        cells = [[ghostty_cell(terminal, row, column) for column in range(COLUMNS)] for row in range(ROWS)]
-        return cells, terminal.cursor[::-1]
+        terminal.feed(f"\x1b[?2027{'h' if modern else 'l'}{output}")
+        scrollback = terminal.get("scrollback_rows", "size_t")
+        rows = range(scrollback + ROWS)
+        cells = [[ghostty_cell(terminal, row, column) for column in range(COLUMNS)] for row in rows]
+        column, row = terminal.cursor
+        return cells, (scrollback + row, column), terminal.mode(25)
 
 
-def in_mockrun(output):
-    display = Display(COLUMNS, ROWS)
+def in_mockrun(output, modern=False):
+    display = Display(COLUMNS, ROWS, modern)
     display.feed(output.encode())
-    frame = display.frame()
-    return [list(zip(row.cells, row.styles, strict=True)) for row in frame.rows], frame.cursor
+    frame = display.frame(scrollback=True)
+    cells = [list(zip(row.cells, row.styles, strict=True)) for row in frame.rows]
+    return cells, frame.cursor, frame.cursor_visible
 
 
 def random_style(rng):
@@ -114,22 +138,71 @@ def random_piece(rng):
             rng.choice([f"\x1b[{rng.randint(0, ROWS)};{rng.randint(0, ROWS + 1)}r", "\x1b[r", f"X\x1b[{count()}b"]),
             f"\x1b[{rng.choice(['4', '20', '?6', '?7', '?25', '?47', '?1047', '?1048', '?1049'])}{rng.choice('hl')}",
             rng.choice(["\x1b(0lqk\x1b(B", "\x1b)0\x0exj\x0f", "\x1b[g", "\x1b[3g", "\x1b]2;title\x07", "\x1b[5 q"]),
+            rng.choice(["\x1b]8;;https://a.example\x07a\x1b]8;;\x07", "\x1b]8;id=1;file:///b;c\x1b\\", "\x1b[3J"]),
         ]
     )
 
 
-def random_pieces(seed):
-    rng = random.Random(seed)
+def random_sequences(rng):
     return [random_piece(rng) for _ in range(rng.randint(10, 40))]
 
 
-def test_random_sequences_agree():
-    outputs = ["".join(random_pieces(seed)) for seed in range(SEQUENCES)]
-    differing = [output for output in outputs if in_mockrun(output) != in_ghostty(output)]
-    print(f"\n{SEQUENCES - len(differing)} of {SEQUENCES} random sequences agree")
-    assert len(differing) <= SEQUENCES // 100, min(differing, key=len)
+def random_flood(rng):
+    """Long enough to be skipped on the screen, and drawn later for the scrollback."""
+    pieces = ["a line\r\n", "\r\n", "\n", "words that wrap ", "日本", "\x1b[31m", "\x1b[44m", "\x1b[m", "\x1b[K"]
+    return [*rng.choices(pieces, k=130), "\x1b[2A", *rng.choices(pieces, k=10)]
+
+
+def random_clusters(rng):
+    pieces = [*CLUSTERS, *CLUSTERS, "text", "日", " ", "\r\n", "\x1b[1m", "\x1b[m", "\x1b[A\r", "\x1b[19G\x1b[K"]
+    return rng.choices(pieces, k=rng.randint(10, 40))
+
+
+@pytest.mark.parametrize(
+    ("generate", "count", "modern"),
+    [(random_sequences, 1000, False), (random_flood, 30, False), (random_clusters, 200, True)],
+)
+def test_random_output_agrees(generate, count, modern):
+    outputs = ["".join(generate(random.Random(seed))) for seed in range(count)]
+    differing = [output for output in outputs if in_mockrun(output, modern) != in_ghostty(output, modern)]
+    print(f"\n{generate.__name__}: {count - len(differing)} of {count} agree")
+    assert len(differing) <= count // 100, min(differing, key=len)
 
 
 @pytest.mark.parametrize("output", KNOWN_DIFFERENCES.values(), ids=KNOWN_DIFFERENCES)
 def test_known_difference_still_exists(output):
     assert in_mockrun(output) != in_ghostty(output)
+
+
+def ghostty_key(name, modifiers, flags):
+    """A press and a release on a US keyboard."""
+    encoder, event = ffi.new("GhosttyKeyEncoder*"), ffi.new("GhosttyKeyEvent*")
+    lib.ghostty_key_encoder_new(ffi.NULL, encoder)
+    lib.ghostty_key_event_new(ffi.NULL, event)
+    lib.ghostty_key_encoder_setopt(encoder[0], lib.GHOSTTY_KEY_ENCODER_OPT_KITTY_FLAGS, ffi.new("uint8_t*", flags))
+    lib.ghostty_key_event_set_key(event[0], getattr(lib, f"GHOSTTY_KEY_{name.upper()}"))
+    lib.ghostty_key_event_set_mods(event[0], sum({"shift": 1, "ctrl": 2, "alt": 4}[each] for each in modifiers))
+    character = {"a": b"a", "space": b" "}.get(name, b"")
+    text = character.upper() if "shift" in modifiers else character
+    if character:
+        lib.ghostty_key_event_set_unshifted_codepoint(event[0], ord(character))
+        lib.ghostty_key_event_set_utf8(event[0], text, len(text))
+        lib.ghostty_key_event_set_consumed_mods(event[0], text != character)
+    sent = b""
+    for action in (lib.GHOSTTY_KEY_ACTION_PRESS, lib.GHOSTTY_KEY_ACTION_RELEASE):
+        lib.ghostty_key_event_set_action(event[0], action)
+        buffer, size = ffi.new("char[64]"), ffi.new("size_t*")
+        lib.ghostty_key_encoder_encode(encoder[0], event[0], buffer, len(buffer), size)
+        sent += ffi.buffer(buffer, size[0])[:]
+    lib.ghostty_key_event_free(event[0])
+    lib.ghostty_key_encoder_free(encoder[0])
+    # Ghostty spells out "a press with no modifier", which is the default.
+    return re.sub(rb"(?:(?<=\[)1;1|;1)?:1(?=[A-Z~])", b"", sent)
+
+
+@pytest.mark.parametrize("flags", [1, 3, 5, 8, 11, 31])
+def test_kitty_keys_agree(flags):
+    names = ["a", "space", "enter", "tab", "backspace", "escape", "arrow_up", "home", "page_up", "f1", "f3", "f5"]
+    for name, held in product(names, [[], ["shift"], ["ctrl"], ["alt"], ["ctrl", "shift"]]):
+        ours = encode_key("+".join([*held, name]), InputModes(kitty_flags=flags))
+        assert ours == ghostty_key(name, held, flags), (held, name)

@@ -9,16 +9,19 @@ from mockrun.vt.display import LONGEST_QUEUE, Display
 SEQUENCE_PARTS = [b"\x1b", b"\x1b[", b"\x1b[", b"\x1b[?", b"\x1b]", b"\x1bP", b"\x1b\\", b"\x1b(0", b"\x1b#8"]
 SEQUENCE_PARTS += [b"1", b"2", b"4", b"6", b"7", b"1049", b"2026", b"99999999999", b";", b":", b"?", b"$p", b"52;c;"]
 SEQUENCE_PARTS += [bytes([byte]) for byte in b"@ABCDHJKLMPSTXZ78bcghlmnrstu\r\n\b\t\x07\x0e\x18\xff\xe6"]
-SEQUENCE_PARTS += [text.encode() for text in ("日本", "\u0301", "é", "some text", "\x9b")]
+SEQUENCE_PARTS += [
+    text.encode() for text in ("日本", "\u0301", "é", "some text", "\x9b", "👩", "\u200d", "❤", "\ufe0f")
+]
 
 SETUPS = [b"", b"\x1b[2;3r", b"\x1b[2;3r\x1b[2H", b"\x1b[1;2r\x1b[9H", b"\x1b[?7l", b"\x1b[4h", b"\x1b[20h", b"\x1b)0"]
-SETUPS += [b"\x1b[44m", b"old\r\ntext", b"\x1b[9Cx"]
+SETUPS += [b"\x1b[44m", b"old\r\ntext", b"\x1b]8;;link\x07", b"\x1b[?1049h", b"\x1b[9Cx"]
 FLOOD_PARTS = [
     b"\r\n",
     b"\r\n",
     b"\n",
     b"\r",
     b"\t",
+    b"\x07",
     b"\b",
     b"\x0e",
     b"\x0f",
@@ -35,19 +38,21 @@ def outcome(display, reads, look=False):
         replies += display.feed(data)
         if look:
             display.frame()
-    return replies, display.frame(), display.frame(unfinished=True), display.modes, display.title, display.clipboard
+    frames = display.frame(scrollback=True), display.frame(unfinished=True, scrollback=True)
+    return replies, frames, display.modes, display.title, display.clipboard, display.bells
 
 
-def assert_same_as_eager(data, columns, rows):
-    eager = outcome(Display(columns, rows), (bytes([byte]) for byte in data), look=True)
-    assert outcome(Display(columns, rows), [data]) == eager, data
+def assert_same_as_eager(data, rng):
+    settings = rng.randint(1, 9), rng.randint(1, 5), rng.random() < 0.5
+    eager = outcome(Display(*settings), (bytes([byte]) for byte in data), look=True)
+    assert outcome(Display(*settings), [data]) == eager, (settings, data)
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_splitting_broken_sequences_changes_nothing(seed):
     rng = random.Random(seed)
     for _ in range(60):
-        assert_same_as_eager(b"".join(rng.choices(SEQUENCE_PARTS, k=200)), rng.randint(1, 9), rng.randint(1, 5))
+        assert_same_as_eager(b"".join(rng.choices(SEQUENCE_PARTS, k=200)), rng)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -59,7 +64,14 @@ def test_skipping_a_flood_changes_nothing(seed):
         for _ in range(rng.randint(1, 2)):
             flood += b"".join(rng.choices(words + rng.sample(FLOOD_PARTS, rng.randint(0, 4)), k=130))
         data = b"".join(rng.sample(SETUPS, 2)) + b"\x1b[?25l" + flood + b"\x1b[2bq"
-        assert_same_as_eager(data, rng.randint(1, 9), rng.randint(1, 5))
+        assert_same_as_eager(data, rng)
+
+
+def test_long_output_is_drawn_in_blocks_that_split_nothing():
+    rng = random.Random(1)
+    for _ in range(3):
+        parts = rng.choices(SEQUENCE_PARTS, k=5000)
+        assert_same_as_eager(b"".join([*parts, b"\x1b]2;", b"t" * 5000, b"\x1b\\", *parts[:9]]), rng)
 
 
 def test_a_flood_longer_than_the_queue():

@@ -10,8 +10,8 @@ from mockrun.vt.modes import InputModes
 from mockrun.vt.tokenizer import LONGEST_CONTROL, LONGEST_STRING
 
 
-def shown(output, columns=10, rows=4):
-    display = Display(columns, rows)
+def shown(output, columns=10, rows=4, modern=False):
+    display = Display(columns, rows, modern)
     display.feed(output.encode())
     return display
 
@@ -27,6 +27,14 @@ def shown(output, columns=10, rows=4):
         ("\x1b[?1000h\x1b[?1000s\x1b[?1000l\x1b[?1000r", InputModes(mouse=1000)),
         ("\x1b[?1;9;2004h\x1bc", InputModes()),
         ("\x1b[?1h\x1b[!p", InputModes()),
+        ("\x1b[>1u\x1b[>3u", InputModes(kitty_flags=3)),
+        ("\x1b[>1u\x1b[>3u\x1b[<u", InputModes(kitty_flags=1)),
+        ("\x1b[>1u\x1b[<9u", InputModes()),
+        ("\x1b[=3u\x1b[=8;2u\x1b[=2;3u", InputModes(kitty_flags=9)),
+        ("\x1b[?1049h\x1b[>1u\x1b[?1049l", InputModes()),
+        ("\x1b[>4;2m\x1b[>1;0m", InputModes(modify_other_keys=2)),
+        ("\x1b[>4;2m\x1b[>4;m", InputModes()),
+        ("\x1b[>4;1m\x1b[>4n", InputModes()),
     ],
 )
 def test_input_modes(output, modes):
@@ -74,6 +82,40 @@ def test_synchronized_output_shows_whole_frames():
     assert display.frame().text == "new"
     display.resize(20, 4)
     assert display.frame().text == "new!"
+
+
+def test_an_update_that_never_ends_ends_after_a_second():
+    display = Display(10, 4)
+    display.feed(b"old\x1b[?2026h new", now=5)
+    display.feed(b"\x1b[?2026h", now=5.9)
+    assert (display.frame(now=5.99).text, display.held_until) == ("old", 6)
+    assert (display.frame(now=6).text, display.held_until) == ("old new", None)
+
+
+def test_the_next_update_gets_its_own_second_even_if_nobody_looked():
+    display = Display(10, 4)
+    display.feed(b"\x1b[?2026ha", now=5)
+    display.feed(b"\x1b[?2026hb", now=7)
+    assert display.frame(now=7.5).text == "a"
+
+
+def test_a_link_outlasts_a_reset_of_the_style_and_erased_cells_have_none():
+    styles = shown("\x1b]8;id=1;https://a/;b\x07a\x1b[mb\x1b[K\x1b]8;;\x07c").frame().rows[0].styles
+    assert [style.link for style in styles[:4]] == ["https://a/;b", "https://a/;b", None, None]
+
+
+def test_only_a_bell_of_its_own_counts():
+    assert shown("\x07\x07text\x1b]2;title\x07").bells == 2
+    assert shown("plain").bells == 0
+
+
+def test_only_a_modern_terminal_joins_clusters_and_says_so():
+    scientist = "\U0001f469\u200d\U0001f52c"
+    assert shown(scientist, modern=True).frame().rows[0].cells[:3] == (scientist, "", " ")
+    assert shown("\x1b[?2027l" + scientist, modern=True).frame().cursor == (0, 4)
+    assert shown("\x1b[?2027h" + scientist).frame().cursor == (0, 4)
+    assert Display(10, 4, modern=True).feed(b"\x1b[?2027$p") == b"\x1b[?2027;1$y"
+    assert Display(10, 4, modern=True).feed(b"\x1b[>5u\x1b[?u") == b"\x1b[?5u"
 
 
 def test_the_frame_is_the_same_object_until_more_is_fed():

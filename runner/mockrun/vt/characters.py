@@ -23,6 +23,13 @@ def cells_of(character: str) -> tuple[str, ...] | None:
     return {0: None, 1: (character,), 2: (character, "")}.get(wcwidth(character), ())
 
 
+@lru_cache(maxsize=4096)
+def plain_cells(text: str) -> tuple[str, ...]:
+    """The cells of a short text, or none if it holds a mark."""
+    cells, mark = next(cells_and_marks(text))
+    return () if mark else tuple(cells)
+
+
 def cells_and_marks(text: str) -> Iterator[tuple[list[str], str]]:
     """Runs of cells, each with the combining mark that follows it, or "" at the end of the text."""
     cells: list[str] = []

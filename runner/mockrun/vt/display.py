@@ -15,7 +15,7 @@ LONGEST_QUEUE = 1 << 20
 # Finds the sequences that cannot wait: each one that the screen answers, a few that it does not,
 # and the start of a synchronized update, whose time counts.
 _URGENT = re.compile(
-    rb"\x1b(?:\[(?:[\x00-\x1a\x1c-?\x7f]*+[cnpqt]|\?(?:u|[0-9;]*2026))|\][^\x07\x1b?]*+\?|P[$+]q)"
+    rb"\x1b(?:\[(?:[\x00-\x1a\x1c-?\x7f]*+[cnpqtu]|\?[0-9;]*2026)|\][^\x07\x1b?]*+\?|P[$+]q)"
 )
 _STRING_ENDINGS = (b"\x1b", b"\x07", b"\x18", b"\x1a")
 

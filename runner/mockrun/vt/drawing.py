@@ -11,7 +11,7 @@ from functools import lru_cache
 from mockrun.vt.characters import ASCII, CHARSETS
 from mockrun.vt.grid import Grid
 from mockrun.vt.printing import print_text, repeat
-from mockrun.vt.sgr import number
+from mockrun.vt.sgr import apply_sgr, number
 from mockrun.vt.tokenizer import SEQUENCE
 
 Action = Callable[[Grid], None]
@@ -20,10 +20,15 @@ ERASE_SCROLLBACK = 3  # the parameter of ED
 _LONGEST_REMEMBERED = 128
 _MOST_REMEMBERED = 1 << 14
 
-_SEQUENCE_WITHOUT_GROUPS = re.sub(rb"\?P<\w+>", b"?:", SEQUENCE.pattern)
-# A sequence, a control that acts, or a run of controls that do not.
+_AFTER_ESCAPE = re.sub(rb"\?P<\w+>", b"?:", SEQUENCE.pattern).removeprefix(rb"\x1b")
+_IDLE_CONTROL = rb"[\x00-\x07\x10-\x1a\x1c-\x1f\x7f]"
 _TOKEN = re.compile(
-    b"(" + _SEQUENCE_WITHOUT_GROUPS + rb"|\r\n|[\x07-\x0f]|[\x00-\x06\x10-\x1a\x1c-\x1f\x7f]+)"
+    rb"([\x00-\x1f\x7f](?:"  # a pattern that starts with a set is searched fastest
+    rb"(?<=\x1b)\[[0-9;]*+[@-~]"  # a shorter way through the usual sequences
+    rb"|(?<=\x1b)%b"  # any other sequence
+    rb"|(?<=\r)\n"
+    rb"|(?<=%b)%b*+"  # a run of controls that do not change the grid
+    rb"|))" % (_AFTER_ESCAPE, _IDLE_CONTROL, _IDLE_CONTROL)
 )
 _CSI = re.compile(rb"\x1b\[([<-?]?)([0-9;:]*)([ -/]*[@-~])")
 _SET_CHARSET = re.compile(rb"\x1b([(-+])([0-~])")
@@ -76,7 +81,7 @@ _COUNTED: dict[bytes, Callable[[Grid, int], None]] = {
     b"`": lambda grid, column: grid.set_column(column - 1),
     b"a": Grid.right,
     b"b": repeat,
-    b"d": lambda grid, row: grid.set_row(row - 1),
+    b"d": lambda grid, row: grid.move_to(row - 1, grid.column),
     b"e": Grid.down,
 }
 
@@ -108,13 +113,19 @@ def parse_csi(sequence: bytes) -> tuple[bytes, tuple[int, ...]]:
 def parse_action(token: bytes) -> Action | None:
     """What a control or sequence does to the grid, or None if it is not the grid's business."""
     if sgr := _SGR.fullmatch(token):
-        parameters = sgr[1]
-        return lambda grid: grid.set_style(parameters)
+        return _style_action(sgr[1])
     if chosen := _SET_CHARSET.fullmatch(token):
         slot = b"()*+".index(chosen[1])
         charset = CHARSETS.get(chosen[2], ASCII)
         return lambda grid: grid.set_charset(slot, charset)
     return _WITHOUT_PARAMETERS.get(token) or _csi_action(*parse_csi(token))
+
+
+def _style_action(parameters: bytes) -> Action:
+    def set_style(grid: Grid) -> None:
+        grid.style = apply_sgr(grid.style, parameters)
+
+    return set_style
 
 
 def _csi_action(command: bytes, parameters: tuple[int, ...]) -> Action | None:

@@ -9,6 +9,7 @@ matter.
 import re
 
 from mockrun.vt.grid import Grid
+from mockrun.vt.sgr import apply_sgr
 
 _LONGEST_PARAMETERS = 64
 _PARAMETERS = rb"[0-9;:]{0,%d}+" % _LONGEST_PARAMETERS
@@ -123,4 +124,4 @@ def _apply_styles(grid: Grid, stretch: bytes, end: int) -> None:
     # Of equal sequences only the last one counts.
     newest_first = dict.fromkeys(reversed(_SGR.findall(stretch, start, end)))
     for parameters in reversed(newest_first):
-        grid.set_style(parameters)
+        grid.style = apply_sgr(grid.style, parameters)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from mockrun.model.frame import Frame, Style
 from mockrun.vt.characters import ASCII, Charset
 from mockrun.vt.line import Line
-from mockrun.vt.sgr import PLAIN, apply_sgr, erased
+from mockrun.vt.sgr import PLAIN, erased
 
 _TAB_WIDTH = 8
 _TO_END = 0
@@ -43,7 +43,7 @@ class Grid:
         self.wrap_pending = False
         self.tab_stops = set(range(_TAB_WIDTH, self.columns, _TAB_WIDTH))
         self.newline_mode = False
-        self.last_printed: Sequence[str] = ""
+        self.last_printed: Sequence[str] = ""  # the cells whose last character REP repeats
         self.soft_reset()
 
     def soft_reset(self) -> None:
@@ -92,16 +92,9 @@ class Grid:
     def set_charset(self, slot: int, charset: Charset) -> None:
         self.charsets[slot] = charset
 
-    def set_style(self, sgr_parameters: bytes) -> None:
-        self.style = apply_sgr(self.style, sgr_parameters)
-
     # Moving
 
     def move_to(self, row: int, column: int) -> None:
-        self.set_row(row)
-        self.set_column(column)
-
-    def set_row(self, row: int) -> None:
         """In origin mode, `row` counts from the top of the scroll region."""
         if self.origin_mode:
             self.row = min(self.top + row, self.bottom)
@@ -109,6 +102,7 @@ class Grid:
             self.row = row
         else:
             self.row = self.rows - 1
+        self.column = column if column < self.columns else self.columns - 1
         self.wrap_pending = False
 
     def set_column(self, column: int) -> None:
@@ -212,10 +206,10 @@ class Grid:
     # Erasing, inserting and scrolling
 
     def erase_in_line(self, part: int) -> None:
-        if part in (_TO_END, _TO_START, _ALL):
+        if part <= _ALL:
             start = self.column if part == _TO_END else 0
             end = self.column + 1 if part == _TO_START else self.columns
-            self.lines[self.row].erase(start, end, self.blank)
+            self.lines[self.row].erase(start, end, erased(self.style.background))
             self.wrap_pending = False
 
     def erase_in_display(self, part: int) -> None:
@@ -306,6 +300,7 @@ class Grid:
     def switch_screen(self, alternate: bool) -> None:
         if alternate != self.on_alternate:
             self.on_alternate = alternate
+            self.style = self.style._replace(link=None)
             shown = self._hidden_lines or self._new_lines(self.rows, PLAIN)
             self._hidden_lines = self.lines
             self.lines = shown

@@ -9,8 +9,8 @@ ALTERNATE_KEYS = 4
 ALL_KEYS = 8
 ASSOCIATED_TEXT = 16
 
-# These stay as they are, so that a person can still type "reset" after a crash.
-_LEGACY_KEYS = (Key("enter"), Key("tab"), Key("backspace"))
+# These stay as they are and have no release, so that a person can still type "reset" after a crash.
+_LEGACY_KEYS = ("enter", "tab", "backspace")
 # F3 cannot be "CSI R", which is a cursor report.
 _NUMBERED_KEYS = NUMBERED_KEYS | {"f3": 13}
 
@@ -19,10 +19,10 @@ def encode_kitty(key: Key, flags: int) -> str:
     """The press, and the release if the program asked for it."""
     if len(key.name) == 1 and key.name != key.name.lower():
         key = Key(key.name.lower(), SHIFT)
-    if key in _LEGACY_KEYS and not flags & ALL_KEYS:
-        return key.character
+    if key.name in _LEGACY_KEYS and not flags & ALL_KEYS:
+        return _sequence(key, flags) if key.modifiers else key.character
     text = _typed_text(key)
-    if text and not flags & ALL_KEYS:
+    if text and not flags & ALL_KEYS and key != Key("space", SHIFT):
         press = text
     elif text and flags & ASSOCIATED_TEXT:
         press = _sequence(key, flags, text=text)
@@ -34,7 +34,7 @@ def encode_kitty(key: Key, flags: int) -> str:
 
 
 def _typed_text(key: Key) -> str:
-    if key.modifiers & ~SHIFT or not (len(key.name) == 1 or key == Key("space")):
+    if key.modifiers & ~SHIFT or not (len(key.name) == 1 or key.name == "space"):
         return ""
     return key.character.upper() if key.modifiers else key.character
 

@@ -1,86 +1,120 @@
-"""One editable row. No edit leaves half of a wide character behind."""
+"""One editable row. No edit leaves half of a wide character behind.
+
+The blanks at the end of a row are not stored, which makes erasing quick and scrollback small.
+"""
 
 from collections.abc import Sequence
 
 from mockrun.model.frame import Row, Style
-from mockrun.vt.sgr import PLAIN, erased
+from mockrun.vt.sgr import erased
 
 LONGEST_CELL = 16  # code points: a character and its combining marks
 
 
 class Line:
-    __slots__ = ("_frozen", "_styles", "_wraps", "cells")
+    __slots__ = ("_cells", "_columns", "_frozen", "_styles", "_tail", "_wraps")
 
     def __init__(self, columns: int, blank: Style) -> None:
-        self.cells = [" "] * columns
-        self._styles = [blank] * columns
+        self._columns = columns
+        self._cells: list[str] = []
+        self._styles: list[Style] = []
+        self._tail = blank  # the style of the blanks that are not stored
         self._wraps = False
         self._frozen: Row | None = None
 
     def copy(self) -> "Line":
-        line = Line(0, PLAIN)
-        line.cells += self.cells
+        line = Line(self._columns, self._tail)
+        line._cells += self._cells
         line._styles += self._styles
         line._wraps = self._wraps
         return line
 
     def freeze(self) -> Row:
         if self._frozen is None:
-            self._frozen = Row(tuple(self.cells), tuple(self._styles), self._wraps)
+            blanks = self._columns - len(self._cells)
+            cells = tuple(self._cells) + (" ",) * blanks
+            styles = tuple(self._styles) + (self._tail,) * blanks
+            self._frozen = Row(cells, styles, self._wraps)
         return self._frozen
+
+    def cell(self, column: int) -> str:
+        return self._cells[column] if column < len(self._cells) else " "
 
     def set_wraps(self, wraps: bool) -> None:
         self._wraps = wraps
         self._frozen = None
 
     def write(self, start: int, cells: Sequence[str], style: Style) -> None:
+        self._frozen = None
+        stored = len(self._cells)
         count = len(cells)
+        if start >= stored:
+            if start > stored:
+                self._store_up_to(start)
+            self._cells += cells
+            self._styles += [style] * count
+            return
         end = start + count
         # Most output comes through here, so `_cut` is called only when it has work to do.
-        if not self.cells[start]:
+        if not self._cells[start]:
             self._cut(start, erased(style.background))
-        if end < len(self.cells) and not self.cells[end]:
+        if end < stored and not self._cells[end]:
             self._cut(end, erased(style.background))
-        self.cells[start:end] = cells
+        self._cells[start:end] = cells
         self._styles[start:end] = [style] * count
-        self._frozen = None
 
     def combine(self, column: int, mark: str) -> None:
-        if len(self.cells[column]) < LONGEST_CELL:
-            self.cells[column] += mark
+        self._store_up_to(column + 1)
+        if len(self._cells[column]) < LONGEST_CELL:
+            self._cells[column] += mark
             self._frozen = None
 
     def erase(self, start: int, end: int, blank: Style) -> None:
-        if end >= len(self.cells):
-            end = len(self.cells)
-            self._wraps = False
-        self.write(start, [" "] * (end - start), blank)
+        if end < self._columns:
+            self.write(start, " " * (end - start), blank)
+            return
+        if start < len(self._cells):
+            self._cut(start, blank)
+            del self._cells[start:], self._styles[start:]
+        elif blank != self._tail:
+            self._store_up_to(start)
+        self._tail = blank
+        self._wraps = False
+        self._frozen = None
 
     def insert(self, start: int, count: int, blank: Style) -> None:
-        count = min(count, len(self.cells) - start)
+        self._store_up_to(self._columns)
+        count = min(count, self._columns - start)
         self._cut(start, blank)
-        self._cut(len(self.cells) - count, blank)
-        self.cells[start:] = [" "] * count + self.cells[start:-count]
+        self._cut(self._columns - count, blank)
+        self._cells[start:] = [" "] * count + self._cells[start:-count]
         self._styles[start:] = [blank] * count + self._styles[start:-count]
         self._frozen = None
 
     def delete(self, start: int, count: int, blank: Style) -> None:
-        count = min(count, len(self.cells) - start)
+        self._store_up_to(self._columns)
         self._cut(start, blank)
         self._cut(start + count, blank)
-        self.cells[start:] = self.cells[start + count :] + [" "] * count
-        self._styles[start:] = self._styles[start + count :] + [blank] * count
+        del self._cells[start : start + count], self._styles[start : start + count]
+        self._tail = blank
         self.set_wraps(False)
 
     def resize(self, columns: int, blank: Style) -> None:
-        if columns != len(self.cells):
+        if columns != self._columns:
+            self._store_up_to(self._columns)
             self._cut(columns, blank)
-            self.cells = (self.cells + [" "] * columns)[:columns]
-            self._styles = (self._styles + [blank] * columns)[:columns]
+            del self._cells[columns:], self._styles[columns:]
+            self._columns = columns
+            self._tail = blank
             self.set_wraps(False)
+
+    def _store_up_to(self, column: int) -> None:
+        blanks = column - len(self._cells)
+        self._cells += [" "] * blanks
+        self._styles += [self._tail] * blanks
 
     def _cut(self, column: int, blank: Style) -> None:
         """Erase the wide character, if any, that lies across the left edge of this column."""
-        if column < len(self.cells) and not self.cells[column]:
-            self.cells[column - 1] = self.cells[column] = " "
+        if column < len(self._cells) and not self._cells[column]:
+            self._cells[column - 1] = self._cells[column] = " "
             self._styles[column - 1] = self._styles[column] = blank

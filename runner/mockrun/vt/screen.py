@@ -16,7 +16,7 @@ from mockrun.vt.tokenizer import LONGEST_CONTROL, LONGEST_STRING, SEQUENCE, spli
 LONGEST_UPDATE = 1.0  # seconds
 LONGEST_LINK = 4096
 _SHORTEST_FLOOD = 512  # bytes; in less, looking for something to skip costs more than it saves
-_BLOCK = 2048  # bytes that are drawn before the next look for a flood
+_BLOCK = 4096  # bytes that are drawn before the next look for a flood
 _DEEPEST_TITLE_STACK = 10
 # The tokenizer's stand-in for an overlong sequence starts with this.
 _OVERLONG = b"///"
@@ -121,7 +121,7 @@ class Screen:
         """A control or sequence that `draw` has passed on."""
         sequence = SEQUENCE.match(token)
         if not sequence:
-            self.bells += token == _BELL
+            self.bells += token.count(_BELL)
         elif sequence["osc_end"]:
             if len(sequence["osc"]) <= LONGEST_STRING:
                 self._osc(sequence["osc"], sequence["osc_end"].decode())

@@ -1,6 +1,6 @@
 """The lines that scrolled off the top of the main screen.
 
-Drawing every line of a flood would make it fifty times slower, and few scenarios look at the
+Drawing every line of a flood would make it many times slower, and few scenarios look at the
 scrollback. So a flood is kept as its output, and drawn only when someone asks.
 """
 
