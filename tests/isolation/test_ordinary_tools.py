@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import python, said, shell, steps, words_of
+from support import fingerprint, python, said, shell, steps, words_of
 
 pytestmark = pytest.mark.linux
 needs = pytest.mark.needs
@@ -124,8 +124,10 @@ def test_git_can_look_at_a_project_or_a_worktree_but_not_change_it(project, chec
     looks = ["log", "status", "describe --always --dirty", "-c a.b=c --no-pager diff"]
     (folder / "a.yaml").write_text(steps(*(f"run: git -C ${{project}} {each}" for each in looks)))
     (folder / "b.yaml").write_text(steps("run: git -C ${project} add status"))
-    project.seal_home()
+    history = fingerprint(project.home / "code/app/.git")
     entries = project.report(folder)["scenarios"]
+    assert fingerprint(project.home / "code/app/.git") == history
+    project.seal_home()  # the run has left its list of failures in the project
     assert [each["status"] for each in entries] == ["passed", "unsafe"], entries[0]["failure"]
 
 

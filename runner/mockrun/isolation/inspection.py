@@ -16,12 +16,14 @@ def inspect(pids: Iterable[int], sandbox: Sandbox) -> None:
         with contextlib.suppress(psutil.Error, OSError):  # it may end while we look
             process = psutil.Process(pid)
             suspected = set(_breaches(process, sandbox))
-            # A descriptor can be reused between reading its path and its mode, so only what is seen twice counts.
-            for action, path, what in sorted(
-                suspected & set(_breaches(process, sandbox)) if suspected else ()
-            ):
+            if suspected:
+                # A descriptor can be reused between reading its path and its mode, so look again.
+                suspected &= set(_breaches(process, sandbox))
+            for action, path, what in sorted(suspected):
                 name = process.name()
-                hint = sandbox.line_to_read(path) if action in ("read", "work in") else _MOVE_HINT
+                hint = _MOVE_HINT
+                if action in ("read", "work in"):
+                    hint = sandbox.line_to_read(path)
                 raise Breach(action, path, name, pid, f"{name} (PID {pid}) {what}.", hint)
 
 
@@ -38,11 +40,8 @@ def _breaches(process: psutil.Process, sandbox: Sandbox) -> Iterator[tuple[str, 
     for file in process.open_files():
         path = os.path.realpath(file.path)
         zone = policy.zone(path)
-        if (
-            getattr(file, "mode", "r") != "r"
-            and zone not in ("write", "device")
-            and not path.startswith("/proc/")
-        ):
+        is_written = getattr(file, "mode", "r") != "r" and not path.startswith("/proc/")
+        if is_written and zone not in ("write", "device"):
             yield "write to", path, f"has {path} open for writing, outside the scratch root"
         elif zone == "home":
             yield "read", path, f"has {path} open, in your real home"

@@ -1,7 +1,7 @@
 """Which folders the tools on PATH need to read, and which variables let them work with HOME moved.
 
-Only what is recognised as an installation is granted. The folder above a `bin` often holds credentials
-and data (`.cargo`, `.local`, `.docker`), so it is never granted just for being there.
+Only what is recognised as an installation is granted. The folder above a `bin` often holds
+credentials and data (`.cargo`, `.local`, `.docker`), so it is never granted just for being there.
 """
 
 import contextlib
@@ -9,6 +9,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 
+from mockrun.isolation.editables import editable_sources
 from mockrun.isolation.paths import is_within_any, parents
 from mockrun.isolation.policy import SYSTEM_FOLDERS
 from mockrun.isolation.real_home import Caller
@@ -26,6 +27,9 @@ _PREFIX_PARTS = (
     "opt",
     "Cellar",
 )
+_LOCAL_PROGRAMS = ("/local/bin", "/venv/bin", "/.venv/bin")
+# In the home, these hold the data of many programs.
+_CROWDED_FOLDERS = ((".local",), (".local", "share"), (".config",), (".cache",))
 _WHOLE_PREFIX_SIGNS = ("pyvenv.cfg", "conda-meta", "pkg/tool", "lib/jvm.cfg")
 # A version manager, as its folder is named, and the variable that finds it once HOME has moved.
 _MANAGERS = {
@@ -65,63 +69,65 @@ class Installations:
         found: list[str] = []
         for folder in program_folders:
             if folder not in self._found:
-                every = dict.fromkeys(
-                    os.path.realpath(each) for each in self._behind(os.path.realpath(folder))
-                )
-                # An absent folder on PATH counts too: shells and execvp look in it, which is no accident.
-                present = (
-                    each
-                    for each in every
-                    if each == os.path.realpath(folder) or os.path.exists(each)
-                )
-                self._found[folder] = tuple(filter(self._is_grantable, present))
+                self._found[folder] = self._grantable_behind(os.path.realpath(folder))
             found += self._found[folder]
         return found
+
+    def _grantable_behind(self, folder: str) -> tuple[str, ...]:
+        found = []
+        for path in dict.fromkeys(map(os.path.realpath, self._behind(folder))):
+            # An absent folder on PATH counts too: shells look in it, which is no accident.
+            if (path == folder or os.path.exists(path)) and self._is_grantable(path):
+                found.append(path)
+        return tuple(found)
 
     def own(self) -> list[str]:
         """The Python that runs mockrun also runs the mock."""
         return self.behind(self._own_programs)
 
     def repository_of(self, project: str) -> list[str]:
-        """A git worktree or submodule has a .git file, which names the folder that holds its history."""
+        """A git worktree or submodule has a .git file, which names the folder with its history."""
         own = _named_in(project, ".git", "gitdir: ")
-        folders = (own, own and _named_in(own, "commondir"))
-        return [
-            each
-            for each in folders
-            if each and _has_any(each, ["HEAD"]) and self._is_grantable(each)
-        ]
+        if own is None:
+            return []
+        folders = [own, _named_in(own, "commondir") or own]
+        return [each for each in folders if _has_any(each, ["HEAD"]) and self._is_grantable(each)]
 
     def _is_grantable(self, path: str) -> bool:
         return not self._holds_data(path) and not self._is_system(path)
 
     def _is_system(self, path: str) -> bool:
-        return is_within_any(path, SYSTEM_FOLDERS) and not is_within_any(
-            path, self.caller.real_home
-        )
+        return is_within_any(path, SYSTEM_FOLDERS) and not self.caller.is_in_home(path)
 
     def _holds_data(self, folder: str) -> bool:
         if self.caller.covers_a_home(folder):
             return True
-        shared = (".local", os.path.join(".local", "share"), ".config", ".cache")
-        if any(folder == os.path.join(home, name) for home in self.caller.homes for name in shared):
+        crowded = [state for state in self.caller.state_folders if os.path.basename(state) != "bin"]
+        for home in self.caller.homes:
+            crowded += [os.path.join(home, *names) for names in _CROWDED_FOLDERS]
+        if folder in crowded:
             return True
-        return folder in self.caller.state_folders and os.path.basename(folder) != "bin"
+        identity = self.caller.identify(folder)
+        return identity is not None and identity in map(self.caller.identify, crowded)
 
     def _behind(self, folder: str) -> Iterator[str]:
         if self._holds_data(folder):
             return
         if not self._is_system(folder):
             yield from self._installation(folder)
-        elif not folder.endswith(
-            ("/local/bin", "/venv/bin", "/.venv/bin")
-        ) and not folder.startswith("/opt/"):
+        elif folder.endswith(_LOCAL_PROGRAMS) or folder.startswith("/opt/"):
+            yield from editable_sources(os.path.dirname(folder))
+        else:
             return  # the distribution's own thousands of programs point nowhere else
+        linked_folders = set()
         for target in self._link_targets(folder):
             yield target
-            yield from self._package(target) or self._installation(
-                os.path.dirname(target), linked=True
-            )
+            if package := self._package(target):
+                yield from package
+            else:
+                linked_folders.add(os.path.dirname(target))
+        for linked_folder in linked_folders:
+            yield from self._installation(linked_folder, linked=True)
         if os.path.exists(os.path.join(folder, "rustup")):
             rustup = self.caller.environ.get("RUSTUP_HOME") or self._rustup_home(folder)
             if os.path.isdir(rustup):
@@ -146,9 +152,8 @@ class Installations:
 
     def _package(self, program: str) -> list[str]:
         """An npm program needs the packages beside its own."""
-        return [
-            folder for folder in parents(program) if os.path.basename(folder) == "node_modules"
-        ][-1:]
+        folders = [each for each in parents(program) if os.path.basename(each) == "node_modules"]
+        return folders[-1:]
 
     def _installation(self, folder: str, linked: bool = False) -> Iterator[str]:
         prefix, name = os.path.split(folder)
@@ -158,34 +163,32 @@ class Installations:
             yield from self._package(folder)
         if name not in _PROGRAM_FOLDERS:
             return
+        is_manager = name == "shims" and _has_any(prefix, ("versions", "installs"))
         if self._holds_data(prefix):
             yield os.path.join(prefix, "lib")
         elif variable := _MANAGERS.get(os.path.basename(prefix).lstrip(".")):
             self.variables[variable] = prefix
             yield prefix
-        elif _has_any(prefix, _WHOLE_PREFIX_SIGNS) or (
-            name == "shims" and _has_any(prefix, ("versions", "installs"))
-        ):
+            yield from editable_sources(prefix, "versions/*")
+        elif is_manager or _has_any(prefix, _WHOLE_PREFIX_SIGNS):
             yield prefix
             yield from self._base_python(prefix)
+            yield from editable_sources(prefix)
         elif _has_any(prefix, ("lib", "libexec")):
             yield from (os.path.join(prefix, part) for part in _PREFIX_PARTS)
+            yield from editable_sources(prefix)
 
     def _base_python(self, venv: str) -> Iterator[str]:
         bases = {os.path.dirname(os.path.realpath(os.path.join(venv, "bin", "python")))}
-        with (
-            contextlib.suppress(OSError),
-            open(os.path.join(venv, "pyvenv.cfg"), errors="replace") as config,
-        ):
-            pairs = (line.partition("=") for line in config)
-            bases |= {
-                os.path.realpath(value.strip()) for key, _, value in pairs if key.strip() == "home"
-            }
+        config_path = os.path.join(venv, "pyvenv.cfg")
+        with contextlib.suppress(OSError), open(config_path, errors="replace") as config:
+            for line in config:
+                key, _, value = line.partition("=")
+                if key.strip() == "home":
+                    bases.add(os.path.realpath(value.strip()))
         for base in bases:
-            if (
-                not os.path.exists(os.path.join(os.path.dirname(base), "pyvenv.cfg"))
-                and os.path.dirname(base) != venv
-            ):
+            prefix = os.path.dirname(base)
+            if prefix != venv and not _has_any(prefix, ["pyvenv.cfg"]):
                 yield from self._installation(base)
 
 
@@ -193,9 +196,8 @@ def _named_in(folder: str, name: str, prefix: str = "") -> str | None:
     path = os.path.join(folder, name)
     if os.path.isfile(path):
         with contextlib.suppress(OSError, ValueError), open(path, errors="surrogateescape") as file:
-            return os.path.realpath(
-                os.path.join(folder, file.readline(8192).removeprefix(prefix).rstrip("\r\n"))
-            )
+            named = file.readline(8192).removeprefix(prefix).rstrip("\r\n")
+            return os.path.realpath(os.path.join(folder, named))
     return None
 
 

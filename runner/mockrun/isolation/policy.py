@@ -1,4 +1,7 @@
-"""What a scenario's programs may touch, and what a denied attempt means. No kernel interface lives here."""
+"""What a scenario's programs may touch, and what a denied attempt means.
+
+No kernel interface lives here.
+"""
 
 import errno
 import os
@@ -10,27 +13,29 @@ from typing import Literal, NamedTuple, Protocol
 from mockrun.isolation.paths import is_within, is_within_any, parents
 
 SYSTEM_FOLDERS: tuple[str, ...] = (
-    *(
-        "/usr",
-        "/bin",
-        "/sbin",
-        "/lib",
-        "/lib32",
-        "/lib64",
-        "/libx32",
-        "/etc",
-        "/opt",
-        "/proc",
-        "/sys",
-    ),
-    *("/var/lib", "/var/cache", "/var/db", "/nix", "/gnu", "/snap", "/run/current-system"),
-    *(
-        "/run/systemd",
-        "/run/resolvconf",
-        "/run/NetworkManager",
-        "/run/utmp",
-        "/mnt/wsl/resolv.conf",
-    ),
+    "/usr",
+    "/bin",
+    "/sbin",
+    "/lib",
+    "/lib32",
+    "/lib64",
+    "/libx32",
+    "/etc",
+    "/opt",
+    "/proc",
+    "/sys",
+    "/var/lib",
+    "/var/cache",
+    "/var/db",
+    "/nix",
+    "/gnu",
+    "/snap",
+    "/run/current-system",
+    "/run/systemd",
+    "/run/resolvconf",
+    "/run/NetworkManager",
+    "/run/utmp",
+    "/mnt/wsl/resolv.conf",
 )
 MACOS_FOLDERS = (
     "/System",
@@ -54,43 +59,57 @@ DEVICES = (
     "/dev/pts",
 )
 SHARED_MEMORY = "/dev/shm"
+MESSAGE_QUEUES = "/dev/mqueue"
+CANARY = "/.mockrun-canary"
 # User and host names are looked up through these sockets.
-NAME_SERVICES = ("/run/nscd", "/run/systemd/userdb", "/run/systemd/resolve", "/var/lib/sss/pipes")
+NAME_SERVICES = (
+    "/run/nscd",
+    "/run/nslcd",
+    "/run/avahi-daemon",
+    "/run/systemd/userdb",
+    "/run/systemd/resolve",
+    "/var/lib/sss/pipes",
+)
+# This cache would answer with the account's real home. Without it, libc looks names up itself.
+_NAME_CACHE = "/run/nscd/socket"
 # Libraries write here as a matter of course, and carry on when they cannot.
 _BOOKKEEPING = (
-    *(
-        "/dev/log",
-        "/run/systemd/journal",
-        "/run/dbus/system_bus_socket",
-        "/run/utmp",
-        "/var/run/utmp",
-    ),
-    *(
-        "/var/log/wtmp",
-        "/var/log/btmp",
-        "/var/log/lastlog",
-        "/var/cache/fontconfig",
-        "/var/cache/man",
-    ),
-    *("/var/lib/libuuid", "/run/uuidd"),
+    "/dev/log",
+    "/run/systemd/journal",
+    "/run/dbus/system_bus_socket",
+    "/run/utmp",
+    "/var/run/utmp",
+    "/var/log/wtmp",
+    "/var/log/btmp",
+    "/var/log/lastlog",
+    "/var/cache/fontconfig",
+    "/var/cache/man",
+    "/var/lib/libuuid",
+    "/run/uuidd",
     "/tmp/hsperfdata_",  # Java's counters
 )
+# gpg prefers these folders for its sockets, and uses its own home if it cannot make them.
+_GPG_SOCKETS = re.compile(r"/run/user/\d+/gnupg(/d\.\w+)?")
 # Tools look for these in every folder above their script, whatever the working folder.
 _PROJECT_FILES = re.compile(
-    r"package\.json|node_modules(/.*)?|[jt]sconfig\.json|pyvenv\.cfg|pyproject\.toml|setup\.cfg|tox\.ini|\.editorconfig"
-    r"|Cargo\.toml|rust-toolchain(\.toml)?|\.cargo/config(\.toml)?|go\.(mod|work)|\.git(/HEAD)?|\.(git)?ignore"
-    r"|\.(python|node|ruby)-version|\.tool-versions|\.nvmrc"
+    r"package\.json|node_modules(/.*)?|[jt]sconfig\.json|\.nvmrc"
+    r"|pyvenv\.cfg|pyproject\.toml|setup\.cfg|(tox|\.?pytest|\.?mypy)\.ini|(uv|\.?ruff)\.toml"
+    r"|Cargo\.toml|rust-toolchain(\.toml)?|\.cargo/config(\.toml)?|go\.(mod|work)"
+    r"|\.git(/HEAD|/info/exclude)?|\.(git)?ignore|\.editorconfig"
+    r"|\.(python|node|ruby)-versions?|\.tool-versions"
 )
 # These only look, but refresh the index on the way if they can lock it.
 _GIT_LOOKING = re.compile(
     r"(?:[^\0]*/)?git\0(?:-[Cc]\0[^\0]*\0|--[^\0]*\0)*(?:status|describe|diff)\0"
 )
-CANARY = "/.mockrun-canary"
 
 Zone = Literal["write", "read", "device", "home", "outside"]
-Kind = Literal[
-    "read", "write", "change", "connect"
-]  # write: open a file for it; change: its name or metadata
+# "write" opens a file for writing. "change" alters its name or its metadata.
+Kind = Literal["read", "write", "change", "connect"]
+Outcome = Literal["violation", "tolerated", "doubt", "unreadable", "note", "silent"]
+# What is not the scenario's, if it is no file: a stranger's server, one on an address that the
+# scenario tried to take, another scenario's server, a shared object, or another machine.
+Foreign = Literal["", "server", "taken", "neighbour", "object", "remote"]
 
 
 class Attempt(NamedTuple):
@@ -98,6 +117,7 @@ class Attempt(NamedTuple):
     action: str  # in a report's words
     path: str  # with links resolved
     named: str = ""  # absolute, as the program spelt it
+    creation: int = 0  # O_CREAT if it would create what is absent, with O_EXCL if it must
 
 
 class Actor(Protocol):
@@ -110,19 +130,34 @@ class Actor(Protocol):
 
 
 class Ruling(NamedTuple):
-    error: int
-    outcome: Literal["violation", "tolerated", "unreadable", "note", "silent"]
+    error: int  # 0 lets the call go ahead
+    outcome: Outcome
     path: str
+    foreign: Foreign = ""
 
 
 class Denial(NamedTuple):
-    """A denial that the scenario is told of."""
+    """A ruling that the scenario is told of, or the outcome "interrupted": a call was lost."""
 
     outcome: str
     action: str
     path: str
     process: str
     pid: int
+    foreign: Foreign = ""
+
+
+class Rules(NamedTuple):
+    """All that a scenario says about isolation, apart from its paths."""
+
+    connect: tuple[str, ...] = ()  # ports, and abstract sockets as @name
+    tolerate: tuple[str, ...] = ()  # as written, for what is no file
+    strict: bool = False
+    network: str = "open"
+    watch: str = "full"
+
+
+_DEFAULT_RULES = Rules()
 
 
 class Policy:
@@ -135,29 +170,34 @@ class Policy:
         tools: tuple[str, ...],
         real_home: tuple[str, ...],
         tolerate: tuple[str, ...],
+        *,
+        home: str = "",
+        rules: Rules = _DEFAULT_RULES,
     ) -> None:
-        self.root, self.temp, self.real_home, self.tolerate = root, temp, real_home, tolerate
+        self.root = root
+        self.temp = temp
+        self.home = home
+        self.real_home = real_home
+        self.tolerate = tolerate
+        self.rules = rules
         self.writable = (root, *write)
         self.readable = (*read, *tools)
         self._anchors = (root, *tools)
-        # The longest match decides, so a home inside a system folder stays closed and a project inside it is open.
+        # The longest match decides. So a home inside a system folder stays closed, and a project
+        # inside the home is open.
         layers: list[tuple[Zone, tuple[str, ...]]] = [
             ("read", SYSTEM_FOLDERS),
             ("device", DEVICES),
             ("write", (SHARED_MEMORY,)),
             ("home", real_home),
-            (
-                "read",
-                tuple(path for path in self.readable if not is_within_any(path, self.writable)),
-            ),
+            ("read", tuple(path for path in self.readable if not self.is_given(path))),
             ("write", self.writable),
         ]
-        self._zones = {
-            os.path.normcase(path): zone
-            for zone, paths in layers
-            for path in paths
-            if not write or zone == "write" or not is_within_any(path, write)
-        }
+        self._zones: dict[str, Zone] = {}
+        for zone, paths in layers:
+            for path in paths:
+                if zone == "write" or not (write and is_within_any(path, write)):
+                    self._zones[os.path.normcase(path)] = zone
 
     def zone(self, path: str) -> Zone:
         path = os.path.normcase(path)
@@ -171,42 +211,51 @@ class Policy:
         """Whether the path lies in the scratch root or a root given for writing."""
         return is_within_any(path, self.writable)
 
-    def judge(self, attempt: Attempt, actor: Actor) -> Ruling | None:
-        """None lets the attempt go ahead."""
+    def allows(self, attempt: Attempt) -> bool:
         zone = self.zone(attempt.path)
-        if zone == "write" or (zone == "read" and attempt.kind == "read"):
-            return None
-        if zone == "device" and (attempt.kind != "change" or attempt.path.startswith("/dev/pts/")):
-            return None
+        if zone == "device":
+            return attempt.kind != "change" or attempt.path.startswith("/dev/pts/")
+        return zone == "write" or (zone == "read" and attempt.kind == "read")
+
+    def judge(self, attempt: Attempt, actor: Actor) -> Ruling | None:
+        """For an attempt that the zones do not allow. None lets it go ahead all the same."""
         if attempt.path == CANARY:
             return Ruling(errno.EACCES, "silent", CANARY)
+        zone = self.zone(attempt.path)
         if attempt.kind == "read":
             return self._judge_read(attempt, zone, actor)
         return self._judge_write(attempt, zone, actor)
+
+    def refusal(self, error: int, name: str, foreign: Foreign) -> Ruling:
+        """For an address or a shared object that must not be used."""
+        if any(fnmatchcase(name, glob) for glob in self.rules.tolerate):
+            return Ruling(error, "tolerated", name, foreign)
+        return Ruling(error, "violation", name, foreign)
+
+    def refusal_or_doubt(self, error: int, name: str, foreign: Foreign) -> Ruling:
+        if self.rules.strict:
+            return self.refusal(error, name, foreign)
+        return Ruling(0, "doubt", name, foreign)
 
     def _judge_write(self, attempt: Attempt, zone: Zone, actor: Actor) -> Ruling | None:
         path = attempt.path
         if attempt.action == "create the folder" and os.path.lexists(path):
             return Ruling(errno.EEXIST, "silent", path)
+        if attempt.action == "create the folder" and _GPG_SOCKETS.fullmatch(path):
+            return Ruling(errno.EACCES, "silent", path)
         if zone == "home":
             return self._violation(attempt)
-        if attempt.kind == "connect" and is_within_any(path, NAME_SERVICES):
-            return None
-        if attempt.kind == "connect" and not os.path.exists(path):
-            return Ruling(errno.ENOENT, "silent", path)
-        if path.startswith(_BOOKKEEPING) or (zone == "read" and "__pycache__" in path.split("/")):
-            return Ruling(errno.EACCES, "silent", path)
-        if (
-            zone == "read"
-            and path.endswith("/index.lock")
-            and _GIT_LOOKING.match(actor.command_line())
-        ):
+        if attempt.kind == "connect":
+            if path == _NAME_CACHE or not os.path.exists(path):
+                return Ruling(errno.ENOENT, "silent", path)
+            if is_within_any(path, NAME_SERVICES):
+                return None
+        if path.startswith(_BOOKKEEPING) or (zone == "read" and _is_housekeeping(path, actor)):
             return Ruling(errno.EACCES, "silent", path)
         if attempt.action == "link to" and zone == "read":
             return Ruling(errno.EXDEV, "note", path)  # tools then copy, as they do between disks
-        if re.match(r"/proc/\d+/", path) or (
-            zone == "device" and attempt.action.startswith("change")
-        ):
+        changes_a_device = zone == "device" and attempt.action.startswith("change")
+        if changes_a_device or re.match(r"/proc/\d+/", path):
             return Ruling(errno.EACCES, "note", path)
         return self._violation(attempt)
 
@@ -215,15 +264,18 @@ class Policy:
         if self._is_look_in_a_parent(path, actor):
             if not os.path.lexists(path):
                 return Ruling(errno.ENOENT, "silent", path)
-            return Ruling(errno.EACCES if os.path.isdir(path) else errno.ENOENT, "unreadable", path)
+            if os.path.isdir(path):
+                return Ruling(errno.EACCES, "unreadable", path)
+            return Ruling(errno.ENOENT, "unreadable", path)
         if zone == "home":
             return self._violation(attempt)
-        if (
-            self.zone(attempt.named) == "home"
-        ):  # a link that leads out of the home still leads to the person's data
+        if self.zone(attempt.named) == "home":
+            # A link that leads out of the home still leads to the person's data.
             return self._violation(attempt._replace(path=attempt.named))
         if not os.path.lexists(path):
             return Ruling(errno.ENOENT, "silent", path)
+        if path.startswith(_BOOKKEEPING):
+            return Ruling(errno.EACCES, "silent", path)
         return Ruling(errno.EACCES, "unreadable", path)
 
     def _is_look_in_a_parent(self, path: str, actor: Actor) -> bool:
@@ -239,20 +291,19 @@ class Policy:
         return False
 
     def _violation(self, attempt: Attempt) -> Ruling:
-        spellings = [
-            each
-            for path in (attempt.path, attempt.named)
-            if path
-            for each in (path, *parents(path))
-        ]
-        tolerated = any(
-            fnmatchcase(spelling, glob) for glob in self.tolerate for spelling in spellings
-        )
-        absent = (
-            attempt.kind == "read" and tolerated
-        )  # so that the program falls back on its defaults
-        return Ruling(
-            errno.ENOENT if absent else errno.EACCES,
-            "tolerated" if tolerated else "violation",
-            attempt.path,
-        )
+        spellings = [attempt.path, *parents(attempt.path)]
+        if attempt.named:
+            spellings += [attempt.named, *parents(attempt.named)]
+        if not any(fnmatchcase(each, glob) for glob in self.tolerate for each in spellings):
+            return Ruling(errno.EACCES, "violation", attempt.path)
+        if attempt.kind == "read":
+            # The file seems absent, so that the program falls back on its defaults.
+            return Ruling(errno.ENOENT, "tolerated", attempt.path)
+        return Ruling(errno.EACCES, "tolerated", attempt.path)
+
+
+def _is_housekeeping(path: str, actor: Actor) -> bool:
+    """Whether a program writes in a readable folder only to be quicker the next time."""
+    if "__pycache__" in path.split("/"):
+        return True
+    return path.endswith("/index.lock") and bool(_GIT_LOOKING.match(actor.command_line()))

@@ -1,11 +1,11 @@
-"""The person's real home. This module alone may look it up; ruff's banned-api rule holds the others to that."""
+"""The person's real home. Only this module may look it up, as ruff's banned-api rule ensures."""
 
 import os
 import sys
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from mockrun.isolation.paths import is_within
+from mockrun.isolation.paths import Identify, holds, identity, lies_in
 
 XDG_FOLDERS = (
     "XDG_CONFIG_HOME",
@@ -17,6 +17,10 @@ XDG_FOLDERS = (
 )
 _HOME_VARIABLES = ("USERPROFILE", "HOME") if sys.platform == "win32" else ("HOME",)
 _PROFILE_FOLDERS = ("APPDATA", "LOCALAPPDATA")
+# In a line of passwd(5)
+_FIELDS = 7
+_USER = 2
+_HOME = 5
 # Service accounts and containers name these as a home, but nobody's data lives there.
 _NOT_HOMES = {
     "/",
@@ -38,6 +42,7 @@ class Caller(NamedTuple):
     environ: Mapping[str, str]
     homes: tuple[str, ...]  # the caller's HOME first, then the account's
     state_folders: tuple[str, ...]  # XDG and profile folders that the caller had set
+    identify: Identify = identity  # how this machine's volumes tell folders apart
 
     @property
     def real_home(self) -> tuple[str, ...]:
@@ -45,9 +50,18 @@ class Caller(NamedTuple):
 
     def covers_a_home(self, folder: str) -> bool:
         """Whether `folder` is a home, or lies above one."""
-        return os.path.dirname(folder) == folder or any(
-            is_within(home, folder) for home in self.homes
-        )
+        if os.path.dirname(folder) == folder:
+            return True
+        return any(holds(folder, home, self.identify) for home in self.homes)
+
+    def covers_state(self, folder: str) -> bool:
+        """Whether `folder` is any part of the real home in full, or lies above one."""
+        if self.covers_a_home(folder):
+            return True
+        return any(holds(folder, state, self.identify) for state in self.state_folders)
+
+    def is_in_home(self, path: str) -> bool:
+        return any(lies_in(path, folder, self.identify) for folder in self.real_home)
 
 
 def current_caller() -> Caller:
@@ -74,3 +88,30 @@ def _account_home() -> str | None:
             return pwd.getpwuid(os.getuid()).pw_dir
         except KeyError:
             return None
+
+
+if sys.platform != "win32":
+
+    def accounts_with_home(accounts: bytes, home: str) -> bytes:
+        """The text of passwd(5), in which this process's account has this home."""
+        if ":" in home or "\n" in home:
+            return accounts  # the format cannot say it
+        user = b"%d" % os.getuid()
+        entries = [line.split(b":") for line in accounts.splitlines()]
+        own = [entry for entry in entries if len(entry) == _FIELDS and entry[_USER] == user]
+        if not own:
+            own.append(_missing_account())
+            entries += own
+        for entry in own:
+            entry[_HOME] = os.fsencode(home)
+        return b"".join(b":".join(entry) + b"\n" for entry in entries)
+
+    def _missing_account() -> list[bytes]:
+        """One that a directory service holds, or that a container was given only as a number."""
+        import pwd
+
+        try:
+            fields = list(pwd.getpwuid(os.getuid()))
+        except KeyError:
+            fields = [f"user{os.getuid()}", "x", os.getuid(), os.getgid(), "", "", "/bin/sh"]
+        return [os.fsencode(str(field)) for field in fields]

@@ -1,42 +1,38 @@
-"""One scenario's isolation: its grants, checked and turned into a policy, and the checks that steps make."""
+"""One scenario's isolation: its grants, checked and made a policy, and the checks of its steps."""
 
 import functools
 import glob
 import os
-import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 
+from mockrun.isolation import given
+from mockrun.isolation.advice import Advice
 from mockrun.isolation.enforcement import Enforcement
 from mockrun.isolation.environment import base_environment, moved_variables, search_path
 from mockrun.isolation.installations import Installations
-from mockrun.isolation.paths import is_within, is_within_any, leads_straight_into, parents
-from mockrun.isolation.policy import Policy
+from mockrun.isolation.paths import holds, is_within, is_within_any, leads_straight_into, lies_in
+from mockrun.isolation.policy import MESSAGE_QUEUES, SHARED_MEMORY, Policy, Rules
 from mockrun.isolation.scratch import Scratch
 from mockrun.mock_bin import mock_folder
-from mockrun.model.problem import Unsafe
+from mockrun.model.problem import BadValue, Unsafe
 from mockrun.model.scenario import Grants
-from mockrun.model.variables import escape_references
-from mockrun.vt.matcher import quoted
 
-_PROJECT_PROGRAMS = (
-    ".venv/bin",
-    "venv/bin",
-)  # their Python may be installed where PATH does not lead
-# As Python's tempfile and mkstemp(3) make them. The next run would try another name.
-_RANDOM_ENDING = (
-    r"(?a)(?:(?<=\btmp)|(?<=\w-))(?=[a-z_]*\d)[a-z\d_]{8}$"
-    r"|(?<=[^/]{3})(?=\w*(?:\d[a-zA-Z]|[a-z][A-Z]))[^\W_]{6}$"
-)
+# Their Python may be installed where PATH does not lead.
+_PROJECT_PROGRAMS = (".venv/bin", "venv/bin")
+_HIGHEST_PORT = 65535
 
 
 class Breach(Unsafe):
-    """Isolation was found broken while programs ran. Where nothing blocks, harm may have been done."""
+    """Isolation was found broken while programs ran. Where nothing blocks, harm may be done."""
 
     def __init__(
         self, action: str, path: str, process: str, pid: int, message: str, hint: str
     ) -> None:
         super().__init__(message, hint)
-        self.action, self.path, self.process, self.pid = action, path, process, pid
+        self.action = action
+        self.path = path
+        self.process = process
+        self.pid = pid
 
 
 class Sandbox:
@@ -49,47 +45,66 @@ class Sandbox:
         project: str,
         sealed: Grants | None,
     ) -> None:
-        self.scratch, self.enforcement, self.caller = scratch, enforcement, installations.caller
+        self.scratch = scratch
+        self.enforcement = enforcement
+        self.caller = installations.caller
         self.project = os.path.realpath(project)
         self.moved = tuple(moved_variables(scratch))
         self.grants = Grants()
         self.shared: str | None = None
-        self._installations, self._sealed = installations, sealed
-        folders = (self.project,) if here == project else (self.project, os.path.realpath(here))
-        own_folders = [each for each in folders if not self.caller.covers_a_home(each)]
-        on_path = search_path(self.caller.environ.get("PATH", os.defpath))
-        on_path += filter(
-            os.path.isdir, (os.path.join(self.project, folder) for folder in _PROJECT_PROGRAMS)
-        )
-        tools = [*installations.behind(on_path), *installations.own(), mock_folder()]
-        history = installations.repository_of(self.project) if self.project in own_folders else []
-        self.tools = _outermost(*own_folders, *history, *tools)
-        self._own_folders = own_folders
+        self._rules = Rules()
+        self._installations = installations
+        self._sealed = sealed
+        self._open_project: str | None = None  # never the home, nor a folder above it
+        tools = [
+            *installations.behind(self._program_folders()),
+            *installations.own(),
+            mock_folder(),
+        ]
+        if not self.caller.covers_a_home(self.project):
+            self._open_project = self.project
+            tools += [self.project, *installations.repository_of(self.project)]
+        if here != project and not self.caller.covers_a_home(os.path.realpath(here)):
+            tools.append(os.path.realpath(here))
+        self.tools = _outermost(*tools)
         self._base_environment = base_environment(scratch, self.caller, installations.variables)
         self.policy = self._policy()
 
+    @property
+    def advice(self) -> Advice:
+        return Advice(self.caller, self._open_project, self.scratch.path, self._may_write)
+
+    def _program_folders(self) -> list[str]:
+        in_project = [os.path.join(self.project, folder) for folder in _PROJECT_PROGRAMS]
+        on_path = search_path(self.caller.environ.get("PATH", os.defpath))
+        return on_path + [folder for folder in in_project if os.path.isdir(folder)]
+
     def _policy(self) -> Policy:
-        read, write, tolerate, _ = self.grants
-        globs = tuple(
-            pattern if os.path.isabs(pattern) else os.path.join(glob.escape(home), pattern)
-            for pattern in tolerate
-            for home in self.caller.homes or ("/",)
-        )
-        scratch = self.scratch
+        globs = []
+        for pattern in self.grants.tolerate:
+            for home in self.caller.homes or ("/",):
+                globs.append(os.path.join(glob.escape(home), pattern))  # an absolute one stays so
         return Policy(
-            scratch.path, scratch.temp, write, read, self.tools, self.caller.real_home, globs
+            self.scratch.path,
+            self.scratch.temp,
+            self.grants.write,
+            self.grants.read,
+            self.tools,
+            self.caller.real_home,
+            tuple(globs),
+            home=self.scratch.home,
+            rules=self._rules,
         )
 
     def grant(
         self, asked: Grants, *, strict: bool = False, network: str = "open", watch: str = "full"
     ) -> None:
         """Take the scenario's `isolation` section, or refuse it whole."""
-        if not any(asked):
-            return
         grants = Grants(
             tuple(map(self.resolve, asked.read)),
             tuple(map(self.resolve, asked.write)),
             tuple(pattern.removeprefix("~/").rstrip("/") for pattern in asked.tolerate),
+            tuple(map(_server, asked.connect)),
         )
         self._refuse_beyond_seal(grants)
         for path in grants.read:
@@ -99,57 +114,81 @@ class Sandbox:
                     "Name only the part that the program needs, such as its installation folder.",
                 )
         for path in grants.write:
-            self._refuse_writing_home(path)
-            if self.shared and (is_within(path, self.shared) or is_within(self.shared, path)):
-                raise Unsafe(
-                    f"isolation.write names {path}, but no scenario may change ${{shared}}.",
-                    'Copy what must change into ${work}, under "files".',
-                )
+            self._refuse_writing(path)
         if grants.tolerate and not self.enforcement.blocks:
             raise Unsafe(
-                "isolation.tolerate lets blocked attempts pass, but nothing blocks them in this run.",
+                "isolation.tolerate lets blocked attempts pass, "
+                "but nothing blocks them in this run.",
                 'Run it with isolation enforced. "mockrun doctor" shows what this machine can do.',
             )
-        for path in grants.write:
-            if not os.path.lexists(path):
-                os.makedirs(path, exist_ok=True)
+        for path, written in zip(grants.write, asked.write, strict=True):
+            is_object = os.path.dirname(path) in (SHARED_MEMORY, MESSAGE_QUEUES)
+            if not is_object or written.endswith("/"):
+                given.make(path, self.scratch.held)
+        if not self.enforcement.can_watch_lightly:
+            watch = "full"
         self.grants = grants
+        self._rules = Rules(grants.connect, grants.tolerate, strict, network, watch)
         self.policy = self._policy()
 
     def _refuse_beyond_seal(self, grants: Grants) -> None:
-        if self._sealed is None:
+        sealed = self._sealed
+        if sealed is None:
             return
-        write = (self.scratch.path, *self._sealed.write)
-        wider = [path for path in grants.write if not is_within_any(path, write)]
-        wider += [
-            path
-            for path in grants.read
-            if not is_within_any(path, (*write, *self._sealed.read, *self.tools))
-        ]
-        wider += [pattern for pattern in grants.tolerate if pattern not in self._sealed.tolerate]
+        writable = (self.scratch.path, *sealed.write)
+        readable = (*writable, *sealed.read, *self.tools)
+        wider = [path for path in grants.write if not is_within_any(path, writable)]
+        wider += [path for path in grants.read if not is_within_any(path, readable)]
+        wider += [pattern for pattern in grants.tolerate if pattern not in sealed.tolerate]
+        wider += [server for server in grants.connect if server not in sealed.connect]
         if wider:
             raise Unsafe(
-                f"This scenario asks for {wider[0]}, which is more than the server was started with.",
-                'Only the person who starts the server can grant it, in mockrun.yaml under "isolation".',
+                f"This scenario asks for {wider[0]}, "
+                "which is more than the server was started with.",
+                "Only the person who starts the server can grant it, "
+                'in mockrun.yaml under "isolation".',
             )
 
-    def _refuse_writing_home(self, path: str) -> None:
+    def _may_write(self, path: str) -> bool:
+        try:
+            self._refuse_writing(path)
+        except Unsafe:
+            return False
+        return True
+
+    def _refuse_writing(self, path: str) -> None:
         if is_within(path, self.scratch.path):
             return
-        real_home = self.caller.real_home
-        in_project = (
-            self.project in self._own_folders
-            and path != self.project
-            and is_within(path, self.project)
+        hint = (
+            "Give a folder inside the project, such as ${project}/build, or one outside your home."
         )
-        holds_home = self.caller.covers_a_home(path) or any(
-            is_within(home, path) for home in real_home
-        )
-        if holds_home or (is_within_any(path, real_home) and not in_project):
+        if self.caller.covers_state(path):
+            raise Unsafe(f"isolation.write names {path}, which holds your real home.", hint)
+        if self.caller.is_in_home(path) and not self._is_part_of_project(path):
+            raise Unsafe(f"isolation.write names {path}, which lies in your real home.", hint)
+        identify = self.caller.identify
+        shared = self.shared
+        if shared and (lies_in(path, shared, identify) or holds(path, shared, identify)):
             raise Unsafe(
-                f"isolation.write names {path}, which {'holds' if holds_home else 'lies in'} your real home.",
-                "Give a folder inside the project, such as ${project}/build, or one outside your home.",
+                f"isolation.write names {path}, but no scenario may change ${{shared}}.",
+                'Copy what must change into ${work}, under "files".',
             )
+
+    def _is_part_of_project(self, path: str) -> bool:
+        """The project itself is no part of it."""
+        project = self._open_project
+        return bool(project and lies_in(os.path.dirname(path), project, self.caller.identify))
+
+    def _is_private(self, path: str) -> bool:
+        """Whether the path leads into the real home, and to nothing that was granted there."""
+        if is_within(path, self.scratch.path):
+            return False
+        if self.policy.zone(path) == "home":
+            return True
+        if not self.caller.is_in_home(path):
+            return False
+        granted = (*self.policy.readable, *self.policy.writable)
+        return not any(lies_in(path, folder, self.caller.identify) for folder in granted)
 
     def resolve(self, path: str) -> str:
         """A scenario's path, with links resolved: relative to ${work}, and `~` is ${home}."""
@@ -162,13 +201,14 @@ class Sandbox:
         if not self.policy.is_given(resolved):
             raise Unsafe(
                 f"{leads_to(path, resolved)} outside the scratch root, so nothing was written.",
-                'Use a path inside ${work} or ${home}, or give its folder under "isolation: write:".',
+                "Use a path inside ${work} or ${home}, "
+                'or give its folder under "isolation: write:".',
             )
         return resolved
 
     def readable(self, path: str) -> str:
         resolved = self.resolve(path)
-        if self.policy.zone(resolved) in ("home", "outside"):
+        if self.policy.zone(resolved) == "outside" or self._is_private(resolved):
             raise Unsafe(
                 f"{leads_to(path, resolved)} outside what this scenario may read.",
                 self.line_to_read(resolved),
@@ -176,10 +216,10 @@ class Sandbox:
         return resolved
 
     def fixture(self, path: str, here: str) -> str:
-        """Fixtures may also lie beside a scenario that is in the home itself, or anywhere outside the home."""
+        """A fixture may also lie anywhere outside the home, or beside a scenario in the home."""
         resolved = os.path.realpath(os.path.join(here, path))
         beside = is_within(resolved, os.path.realpath(here)) and not os.path.isabs(path)
-        if self._sealed is None and (beside or self.policy.zone(resolved) != "home"):
+        if self._sealed is None and (beside or not self._is_private(resolved)):
             return resolved
         return self.readable(resolved)
 
@@ -209,7 +249,8 @@ class Sandbox:
                 )
             if name in overrides and not (overrides[name] and self.holds(overrides[name], cwd)):
                 raise Unsafe(
-                    f"{name} is set to {overrides[name] or 'nothing'}, outside the scratch root, so it is refused.",
+                    f"{name} is set to {overrides[name] or 'nothing'}, "
+                    "outside the scratch root, so it is refused.",
                     f"Leave {name} out, since mockrun sets it, or point it inside ${{root}}.",
                 )
         # Nothing in the home itself could be run, and merely searching it would be a violation.
@@ -237,54 +278,25 @@ class Sandbox:
         return self.policy.is_given(os.path.realpath(os.path.join(cwd, path)))
 
     def line_to_read(self, path: str) -> str:
-        if self.caller.covers_a_home(path):
-            return "All of the real home can never be given to a program. Use a folder inside it, or ${home}."
-        wholes = (
-            each
-            for each in parents(path)
-            if each.endswith("/.git") or os.path.exists(f"{each}/pyvenv.cfg")
-        )
-        path = next(
-            (each for each in wholes if not self.caller.covers_a_home(each)), path
-        )  # one file is never enough
-        return f"If it is needed, add this to the scenario:  isolation: {{read: [{_as_yaml(self._portable(path))}]}}"
-
-    def line_to_tolerate(self, paths: Iterable[str]) -> str:
-        def pattern(path: str) -> str:
-            home = next(
-                (home for home in self.caller.homes if is_within(path, home) and path != home), None
-            )
-            spelt = glob.escape(os.path.relpath(path, home) if home else path)
-            return _as_yaml(escape_references(re.sub(_RANDOM_ENDING, "*", spelt)))
-
-        return f"isolation: {{tolerate: [{', '.join(dict.fromkeys(map(pattern, paths)))}]}}"
-
-    def line_to_write(self, path: str) -> str | None:
-        """None where that line would be refused."""
-        folder = path if os.path.exists(path) else os.path.dirname(path)
-        try:
-            self._refuse_writing_home(folder)
-        except Unsafe:
-            return None
-        return f"isolation: {{write: [{_as_yaml(self._portable(folder))}]}}"
-
-    def _portable(self, path: str) -> str:
-        if self.project in self._own_folders and is_within(path, self.project):
-            return "${project}" + path[len(self.project) :]
-        home = os.path.realpath(self.caller.environ.get("HOME", os.sep))
-        return (
-            "${env.HOME}" + path[len(home) :]
-            if home in self.caller.homes and is_within(path, home)
-            else path
-        )
+        return self.advice.line_to_read(path)
 
 
-def _as_yaml(text: str) -> str:
-    return quoted(text.replace("\\", "\\\\").replace('"', '\\"'))
+def _server(text: str) -> str:
+    """An entry of `isolation.connect`, spelt as the watcher spells it."""
+    if text.startswith("@") and text != "@":
+        return text
+    if text.isascii() and text.isdigit() and len(text) <= 10 and 0 < int(text) <= _HIGHEST_PORT:
+        return str(int(text))
+    raise BadValue(
+        f'isolation.connect names "{text}", which is neither a port nor an abstract socket.',
+        'Write a port alone, as in 5432, or "@name". A socket with a path goes under "write".',
+    )
 
 
 def leads_to(path: str, resolved: str) -> str:
-    return f"{path} lies" if path == resolved else f"{path} leads to {resolved},"
+    if path == resolved:
+        return f"{path} lies"
+    return f"{path} leads to {resolved},"
 
 
 @functools.lru_cache(16)

@@ -1,7 +1,7 @@
-"""Scratch roots: making them, removing them without following links, and sweeping up after a crash.
+"""Scratch roots: making them, removing them without following links, and sweeping after a crash.
 
-A root in use is locked by its maker, and holds a marker that names it. A later run removes a root only
-if the marker is right and the lock is free. A kept root has no marker.
+A root in use is locked by its maker, and holds a marker that names it. A later run removes a root
+only if the marker is right and the lock is free. A kept root has no marker.
 """
 
 import contextlib
@@ -12,19 +12,21 @@ import sys
 import tempfile
 from typing import NamedTuple
 
-from mockrun.isolation.paths import is_within, is_within_any
+from mockrun.isolation.ledger import PREFIX, Ledger
+from mockrun.isolation.paths import lies_in
 from mockrun.isolation.real_home import Caller
 from mockrun.model.problem import Trouble, Unsafe
 
-PREFIX = "mr-"
 MARKER = ".mockrun"
 HOME_FOLDERS = (".config", ".cache", ".local", ".local/bin", ".local/share", ".local/state")
 _FOLDER_ITSELF = getattr(os, "O_DIRECTORY", 0) | getattr(os, "O_NOFOLLOW", 0)
-_LONGEST_PARENT = 70  # leaves room for a socket below the root, whose whole path may have 103 bytes
+# The path of a socket is short, and this is the longest that a common tool puts below a root.
+_LONGEST_SOCKET = 106 if sys.platform == "linux" else 102
+_LONGEST_PARENT = _LONGEST_SOCKET - len("/mr-12345678/home/.gnupg/S.gpg-agent.browser")
 
 
 class Root(NamedTuple):
-    """Enough to remove a root from another process, and only if it is still the folder that was made."""
+    """Enough to remove a root from another process, if it is still the folder that was made."""
 
     path: str
     inode: int
@@ -35,7 +37,17 @@ class Root(NamedTuple):
                 return
         except FileNotFoundError:
             return
+        self.remove_shared_objects()
         _remove_tree(self.path)
+
+    def remove_shared_objects(self) -> None:
+        """Those that the scenario made outside its root, in /dev/shm for example."""
+        ledger = Ledger(self.path)
+        if sys.platform == "linux" and os.path.isdir(ledger.folder):
+            from mockrun.isolation.linux.objects import remove_made
+
+            remove_made(ledger, _remove_tree)
+            _remove_tree(ledger.folder)
 
 
 class Scratch:
@@ -43,17 +55,22 @@ class Scratch:
         self.path = tempfile.mkdtemp(prefix=PREFIX, dir=parent)
         self.root = Root(self.path, os.lstat(self.path).st_ino)
         self.keep = keep
-        self.home, self.work, self.temp, self.runtime, self.bin = folders = [
-            os.path.join(self.path, name) for name in ("home", "work", "tmp", "run", "bin")
-        ]
+        self.home = os.path.join(self.path, "home")
+        self.work = os.path.join(self.path, "work")
+        self.temp = os.path.join(self.path, "tmp")
+        self.runtime = os.path.join(self.path, "run")
+        self.bin = os.path.join(self.path, "bin")
+        self.held = contextlib.ExitStack()  # what lasts as long as the root
         self._lock: int | None = None
         try:
             if not keep:
                 self._lock = os.open(os.path.join(self.path, MARKER), os.O_RDWR | os.O_CREAT, 0o600)
                 _lock(self._lock, wait=True)
                 os.write(self._lock, _marker_text(self.root))
-            for folder in folders + [os.path.join(self.home, name) for name in HOME_FOLDERS]:
+            for folder in (self.home, self.work, self.temp, self.runtime, self.bin):
                 os.mkdir(folder, 0o700)
+            for name in HOME_FOLDERS:
+                os.mkdir(os.path.join(self.home, name), 0o700)
         except OSError:
             self.keep = False
             self.close()
@@ -63,7 +80,10 @@ class Scratch:
         if sys.platform == "win32":
             self._unlock()  # an open file cannot be deleted there
         try:
-            if not self.keep:
+            self.held.close()
+            if self.keep:
+                self.root.remove_shared_objects()
+            else:
                 self.root.remove()
         finally:
             self._unlock()  # only now, or another run's sweep would get in our way
@@ -79,14 +99,14 @@ def scratch_parent(chosen: str | None, caller: Caller) -> str:
     system = _system_temp(caller)
     if chosen is None:
         too_long = len(os.fsencode(system)) > _LONGEST_PARENT and sys.platform != "win32"
-        return os.path.realpath("/tmp") if too_long and os.access("/tmp", os.W_OK) else system
+        if too_long and os.access("/tmp", os.W_OK):
+            return os.path.realpath("/tmp")
+        return system
     parent = os.path.realpath(chosen)
-    homes = [
-        home
-        for home in caller.real_home
-        if not (is_within(parent, system) and is_within(system, home))
-    ]
-    if is_within_any(parent, homes):
+    homes = [home for home in caller.real_home if lies_in(parent, home, caller.identify)]
+    if lies_in(parent, system, caller.identify):  # the temporary folder may lie in the home
+        homes = [home for home in homes if not lies_in(system, home, caller.identify)]
+    if homes:
         raise Unsafe(
             f"--root {chosen} lies in your real home, so mockrun refuses to work there.",
             f"Leave --root out, or choose a folder outside your home, such as {system}.",
@@ -101,7 +121,7 @@ def scratch_parent(chosen: str | None, caller: Caller) -> str:
 
 
 def _system_temp(caller: Caller) -> str:
-    # Not tempfile.gettempdir(): it falls back on the current folder, and remembers its first answer.
+    # tempfile.gettempdir() would fall back on the current folder, and remember its first answer.
     for folder in (*map(caller.environ.get, ("TMPDIR", "TEMP", "TMP")), "/tmp", "/var/tmp"):
         if folder and os.path.isdir(folder) and os.access(folder, os.W_OK):
             return os.path.realpath(folder)
@@ -118,18 +138,30 @@ def sweep_stale_roots(parent: str) -> None:
 
 def _sweep(path: str) -> None:
     status = os.lstat(path)
-    if not stat.S_ISDIR(status.st_mode) or (
-        sys.platform != "win32" and status.st_uid != os.geteuid()
-    ):
+    if not stat.S_ISDIR(status.st_mode):
         return
-    root, marker_path = Root(path, status.st_ino), os.path.join(path, MARKER)
+    if sys.platform != "win32" and status.st_uid != os.geteuid():
+        return
+    marker_path = os.path.join(path, MARKER)
     if not stat.S_ISREG(os.lstat(marker_path).st_mode):
         return
     with open(marker_path, "r+b") as marker:
         _lock(marker.fileno(), wait=False)
-        stale = marker.read(8192) == _marker_text(root)
-    if stale:
-        root.remove()
+        is_stale = marker.read(8192) == _marker_text(Root(path, status.st_ino))
+    if is_stale:
+        _end_survivors(path)
+        # Its shared objects stay: by now, their names and numbers may be someone else's.
+        _remove_tree(path)
+
+
+def _end_survivors(root: str) -> None:
+    """A daemon outlives a kill of mockrun, worker and keeper at once. It still names its root."""
+    import psutil
+
+    for process in psutil.process_iter():
+        with contextlib.suppress(psutil.Error, OSError):
+            if process.pid != os.getpid() and process.environ().get("MOCKRUN_ROOT") == root:
+                process.kill()
 
 
 def _marker_text(root: Root) -> bytes:
@@ -140,19 +172,24 @@ def _lock(descriptor: int, wait: bool) -> None:
     if sys.platform == "win32":
         import msvcrt
 
-        msvcrt.locking(descriptor, msvcrt.LK_LOCK if wait else msvcrt.LK_NBLCK, 1)
+        mode = msvcrt.LK_LOCK if wait else msvcrt.LK_NBLCK
+        msvcrt.locking(descriptor, mode, 1)
     else:
         import fcntl
 
-        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        mode = fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB
+        fcntl.flock(descriptor, mode)
 
 
 def _remove_tree(path: str) -> None:
     """Other processes may be removing the same tree, so what is already gone is no error."""
     with contextlib.suppress(OSError, RecursionError):
-        (_remove_mostly_empty if os.rmdir in os.supports_dir_fd else shutil.rmtree)(path)
+        if os.rmdir in os.supports_dir_fd:
+            _remove_mostly_empty(path)
+        else:
+            shutil.rmtree(path)
         return
-    # Left over: folders without write permission, and trees too deep for recursion or for one path.
+    # Left are folders without write permission, and trees too deep for recursion or for one path.
     # Each folder is opened up and its subfolders are moved to the top, so no path grows long.
     waiting = [path]
     while waiting:
@@ -169,7 +206,7 @@ def _remove_tree(path: str) -> None:
 
 
 def _remove_mostly_empty(name: str, parent: int | None = None) -> None:
-    """Like shutil.rmtree, in half the time for a root: a folder is opened only if it cannot simply be removed."""
+    """Like shutil.rmtree, in half the time: it opens a folder only if rmdir fails on it."""
     folder = os.open(name, os.O_RDONLY | _FOLDER_ITSELF, dir_fd=parent)
     try:
         for entry in os.listdir(folder):

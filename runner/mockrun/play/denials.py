@@ -2,131 +2,161 @@
 
 import re
 
+from mockrun.isolation import foreign
+from mockrun.isolation.paths import is_within
 from mockrun.isolation.policy import Denial
 from mockrun.model.problem import Unsafe
 from mockrun.model.result import Doubt, IsolationReport, Violation
 from mockrun.runtime.run import Observation, ScenarioRun
 from mockrun.vt.matcher import visible
 
+REPLAY_NOTE = (
+    "A signal interrupted a call that waited for the watcher, and the scenario failed. "
+    "So it was played again under the light watch, and that verdict counts. "
+    "To start with it, add:  isolation: {watch: light}"
+)
+_INTERRUPTED_HINT = (
+    "A signal interrupted a call that waited for the watcher, which may be why the program failed. "
+    "A handler with SA_RESTART avoids that, and so does Linux 7.4."
+)
 _MOST_SHOWN = 5
-_READING = ("read", "list", "run")
+_MOST_HINTED = 3
 
 
 def violations(run: ScenarioRun) -> list[Observation]:
-    return [each for each in run.observations if each.finding.outcome == "violation"]
+    return _with_outcome(run, "violation")
 
 
-def describe(finding: Denial) -> str:
-    return visible(
-        f"{finding.process} (PID {finding.pid}) tried to {finding.action} {finding.path}"
-    )
+def _with_outcome(run: ScenarioRun, *outcomes: str) -> list[Observation]:
+    return [each for each in run.observations if each.finding.outcome in outcomes]
+
+
+def _describe(denial: Denial) -> str:
+    who = denial.process
+    if denial.pid:
+        who += f" (PID {denial.pid})"
+    text = f"{who} tried to {denial.action} {denial.path}"
+    if denial.foreign:
+        text += f", {foreign.place(denial)}"
+    return visible(text)
 
 
 def explain_violations(run: ScenarioRun) -> Unsafe:
-    sandbox, seen = run.sandbox, violations(run)
+    seen = violations(run)
     lines = []
-    for finding, step in seen[:_MOST_SHOWN]:
-        place = (
-            "in your real home"
-            if sandbox.policy.zone(finding.path) == "home"
-            else "outside the scratch root"
-        )
-        during = f', during "{step.kind}" at line {step.location.line}' if step else ""
-        lines.append(f"{describe(finding)}, {place}{during}.")
-    lines.append(
-        "It was blocked, and nothing was changed." if len(seen) == 1 else "All were blocked."
-    )
-    first = seen[0].finding
-    hints = ["Make the program keep its files under $HOME or $FLEET_ROOT, as they are given to it."]
-    if first.action in _READING:
-        hints.append(sandbox.line_to_read(first.path))
-    elif line := sandbox.line_to_write(first.path):
-        hints.append(f"If it is meant to write there, add this to the scenario:  {line}")
-    tolerate = sandbox.line_to_tolerate([each.finding.path for each in seen[:_MOST_SHOWN]])
-    hints.append(
-        f"If you cannot change the program, keep it blocked and let the scenario go on:  {tolerate}"
-    )
-    return Unsafe("\n".join(lines), "\n".join(hints))
+    for denial, step in seen[:_MOST_SHOWN]:
+        line = _describe(denial) + _place_of_file(run, denial)
+        if step:
+            line += f', during "{step.kind}" at line {step.location.line}'
+        lines.append(line + ".")
+    if len(seen) == 1:
+        lines.append("It was blocked, and nothing was changed.")
+    else:
+        lines.append("All were blocked.")
+    return Unsafe("\n".join(lines), "\n".join(_hints(run, [each.finding for each in seen])))
 
 
-def denied_read_hint(run: ScenarioRun, output: str) -> str:
-    """A denied read is no violation, but it may be why a program broke."""
+def _place_of_file(run: ScenarioRun, denial: Denial) -> str:
+    if denial.foreign:
+        return ""
+    if run.sandbox.policy.zone(denial.path) == "home":
+        return ", in your real home"
+    return ", outside the scratch root"
+
+
+def _hints(run: ScenarioRun, denials: list[Denial]) -> list[str]:
     sandbox = run.sandbox
-
-    def is_routine(path: str) -> bool:
-        is_above = sandbox.caller.covers_a_home(path) or sandbox.scratch.path.startswith(path + "/")
-        return is_above or bool(re.match(r"/dev(/|$)", path))
-
-    def is_mentioned(path: str) -> bool:
-        return "ermission" in output and bool(
-            re.search(rf"(?<![\w/]){re.escape(path)}/?(?![\w/.-])", output)
-        )
-
-    denied = {
-        finding.path: finding
-        for finding, _ in run.observations
-        if finding.outcome == "unreadable"
-        and (not is_routine(finding.path) or is_mentioned(finding.path))
-    }
-    return "\n".join(
-        f"{describe(finding)}, and was denied. {sandbox.line_to_read(path)}"
-        for path, finding in list(denied.items())[-3:]
-    )
+    first = denials[0]
+    if first.foreign:
+        return foreign.hints(first)
+    if sandbox.shared and is_within(first.path, sandbox.shared):
+        return ['${shared} is read-only. Copy the file into ${work}, or make it in "setup".']
+    return sandbox.advice.lines([each for each in denials[:_MOST_SHOWN] if not each.foreign])
 
 
-def isolation_report(run: ScenarioRun) -> IsolationReport:
-    sandbox = run.sandbox
-    return IsolationReport(
-        level="enforced" if sandbox.enforcement.blocks else "checked",
-        watched=sandbox.enforcement.watched,
-        violations=tuple(
-            Violation(
-                seen.action,
-                seen.path,
-                seen.process,
-                seen.pid,
-                *((step.kind, step.location.line) if step else ()),
-            )
-            for seen, step in violations(run)
-        ),
-        read=sandbox.grants.read,
-        write=sandbox.grants.write,
-        tolerate=sandbox.grants.tolerate,
-        tools=sandbox.tools,
-        denials=tuple(
-            _denial(run, finding)
-            for finding, _ in run.observations
-            if finding.outcome != "violation"
-        ),
-    )
-
-
-def _denial(run: ScenarioRun, finding: Denial) -> str:
-    if finding.outcome == "unreadable" and not run.sandbox.caller.covers_a_home(finding.path):
-        return f"{describe(finding)}: denied. {run.sandbox.line_to_read(finding.path)}"
-    return f"{describe(finding)}: {'blocked and tolerated' if finding.outcome == 'tolerated' else 'denied'}."
-
-
-REPLAY_NOTE = (
-    "A signal interrupted a call that the watcher was to judge, and the scenario failed. "
-    "So it was played again under the light watch, and that verdict counts."
-)
+def doubts(run: ScenarioRun) -> list[Doubt]:
+    """One for each server or shared object that was reached, and is not the scenario's."""
+    found: dict[str, Doubt] = {}
+    for denial, step in _with_outcome(run, "doubt"):
+        location = step.location if step else run.scenario.location
+        message = f"{_describe(denial)}. That was allowed, so real data may have been used."
+        hint = "\n".join(foreign.hints(denial))
+        found.setdefault(denial.path, Doubt("server", location, message, hint))
+    return list(found.values())
 
 
 def was_disturbed(run: ScenarioRun) -> bool:
     """Whether the watcher may have made a call fail, which the light watch would not."""
-    return any(each.finding.outcome == "interrupted" for each in run.observations)
+    sandbox = run.sandbox
+    can_be_lighter = sandbox.enforcement.can_watch_lightly and sandbox.policy.rules.watch == "full"
+    return can_be_lighter and bool(_with_outcome(run, "interrupted"))
 
 
-def doubts(run: ScenarioRun) -> list[Doubt]:
-    return []
+def denied_read_hint(run: ScenarioRun, output: str) -> str:
+    """A denied read is no violation, but it may be why a program broke. So may a refused port."""
+    hints = {}
+    for denial, _ in _with_outcome(run, "unreadable", "note"):
+        if denial.foreign:
+            hints[denial.path] = f"{_describe(denial)}. {foreign.hints(denial)[0]}"
+        elif denial.outcome == "unreadable" and _may_matter(run, denial.path, output):
+            advice = run.sandbox.line_to_read(denial.path)
+            hints[denial.path] = f"{_describe(denial)}, and was denied. {advice}"
+    return "\n".join(list(hints.values())[-_MOST_HINTED:])
 
 
-def notes(run: ScenarioRun) -> list[str]:
-    return tolerated_notes(run)
+def _may_matter(run: ScenarioRun, path: str, output: str) -> bool:
+    """Many programs look at devices and at the folders above theirs, and do not mind a refusal."""
+    sandbox = run.sandbox
+    is_above = sandbox.caller.covers_a_home(path) or sandbox.scratch.path.startswith(path + "/")
+    if not is_above and not is_within(path, "/dev"):
+        return True
+    mention = rf"(?<![\w/]){re.escape(path)}/?(?![\w/.-])"
+    return "ermission" in output and bool(re.search(mention, output))
+
+
+def isolation_report(run: ScenarioRun) -> IsolationReport:
+    sandbox = run.sandbox
+    rules = sandbox.policy.rules
+    others = _with_outcome(run, "tolerated", "unreadable", "note")
+    return IsolationReport(
+        level="enforced" if sandbox.enforcement.blocks else "checked",
+        watched=sandbox.enforcement.watched,
+        violations=tuple(map(_violation, violations(run))),
+        read=sandbox.grants.read,
+        write=sandbox.grants.write,
+        tolerate=sandbox.grants.tolerate,
+        tools=sandbox.tools,
+        denials=tuple(_note(run, each.finding) for each in others),
+        connect=rules.connect,
+        network=rules.network,
+        watch=rules.watch,
+        unprotected=sandbox.enforcement.unprotected(rules),
+    )
+
+
+def _violation(observation: Observation) -> Violation:
+    denial, step = observation
+    facts = (denial.action, denial.path, denial.process, denial.pid)
+    if step is None:
+        return Violation(*facts)
+    return Violation(*facts, step.kind, step.location.line)
+
+
+def _note(run: ScenarioRun, denial: Denial) -> str:
+    if denial.outcome == "tolerated":
+        return f"{_describe(denial)}: blocked and tolerated."
+    if denial.outcome == "unreadable" and not run.sandbox.caller.covers_a_home(denial.path):
+        return f"{_describe(denial)}: denied. {run.sandbox.line_to_read(denial.path)}"
+    return f"{_describe(denial)}: denied."
+
+
+def notes(run: ScenarioRun, has_failed: bool = False) -> list[str]:
+    """For after the teardown, when the watcher has told everything."""
+    found = [_note(run, each.finding) for each in _with_outcome(run, "tolerated")]
+    if has_failed and _with_outcome(run, "interrupted"):
+        found.append(_INTERRUPTED_HINT)
+    return found
 
 
 def tolerated_notes(run: ScenarioRun) -> list[str]:
-    return [
-        _denial(run, finding) for finding, _ in run.observations if finding.outcome == "tolerated"
-    ]
+    return notes(run)

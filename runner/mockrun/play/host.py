@@ -3,6 +3,7 @@
 import signal
 import sys
 
+from mockrun.isolation import given
 from mockrun.isolation.enforcement import Enforcement
 from mockrun.isolation.installations import Installations
 from mockrun.isolation.platforms import establish
@@ -12,15 +13,19 @@ from mockrun.processes.keepers import Keepers
 
 
 class Host:
-    """It changes the process for good, and forks: only a worker, or a command with no threads, may make one."""
+    """It changes the process for good, and forks.
+
+    So only a worker, or a command with no threads, may make one.
+    """
 
     def __init__(self, level: IsolationLevel) -> None:
-        if (
-            sys.platform != "win32"
-        ):  # ignored or blocked by our caller, these would break reaping and time limits
+        if sys.platform != "win32":
+            # Ignored or blocked by our caller, signals would break reaping and time limits.
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
             signal.pthread_sigmask(signal.SIG_SETMASK, ())
-        self.enforcement = establish() if level == "enforced" else Enforcement()
+        self.enforcement = Enforcement()
+        if level == "enforced":
+            self.enforcement = establish()
         self.keepers = Keepers()
         self._installations: Installations | None = None
 
@@ -31,3 +36,4 @@ class Host:
 
     def close(self) -> None:
         self.keepers.close()
+        given.remove_empty(is_last_chance=True)

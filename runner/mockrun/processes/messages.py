@@ -1,7 +1,8 @@
 """What a worker and a keeper tell each other.
 
-The worker sends `Launch`. The keeper answers `NotStarted`, or `Started` with the program's streams; then any
-findings of the watcher, `Exited` for the program itself, and `Emptied` when nothing of it is left.
+The worker sends `Launch`. The keeper answers `NotStarted`, or `Started` with the program's streams.
+Then come the watcher's denials, `Exited` for the program itself, and `Emptied` when nothing of it
+is left.
 """
 
 import signal
@@ -43,10 +44,10 @@ class Resize(NamedTuple):
 
 
 class MemberList(NamedTuple):
-    """From a keeper that is no subreaper: what the worker cannot find out by itself."""
+    """What the worker cannot find out about a program's processes by itself."""
 
-    strays: tuple[int, ...] = ()  # macOS: members that are no longer below the keeper
-    own: tuple[int, ...] = ()  # Windows: processes in the job that are not the program's
+    strays: tuple[int, ...] = ()  # without a subreaper: members no longer below the keeper
+    own: tuple[int, ...] = ()  # not the program's: the watcher's witness, or helpers on Windows
 
 
 class Kill(NamedTuple):
@@ -54,7 +55,7 @@ class Kill(NamedTuple):
 
 
 class Started(NamedTuple):
-    """Sent with the terminal's master and slave, or with the pipes for input, output and errors."""
+    """Sent with the terminal's master and slave, or with the program's three pipes."""
 
     pid: int
 
@@ -71,11 +72,9 @@ class Exited(NamedTuple):
     signal: int | None = None
 
     def __str__(self) -> str:
-        return (
-            f"exited with status {self.code}"
-            if self.signal is None
-            else f"was ended by {signal_name(self.signal)}"
-        )
+        if self.signal is None:
+            return f"exited with status {self.code}"
+        return f"was ended by {signal_name(self.signal)}"
 
 
 class Emptied(NamedTuple):
@@ -86,4 +85,6 @@ def signal_name(number: int) -> str:
     try:
         return signal.Signals(number).name
     except ValueError:
-        return "SIGKILL" if number == KILL else f"signal {number}"
+        if number == KILL:
+            return "SIGKILL"
+        return f"signal {number}"

@@ -6,6 +6,7 @@ import sys
 
 from mockrun.processes import forking, posix_keeper, tree
 from mockrun.processes.messages import KILL, MemberList
+from mockrun.processes.reaper import adopt_orphans
 
 assert sys.platform != "win32"
 
@@ -17,18 +18,19 @@ class ForkedKeeper:
         self._process, self.channel = forking.fork(posix_keeper.main, "mr-keeper")
         self.pid = self._process.pid
         self._strays: list[tree.Process] = []
+        self._own: tuple[int, ...] = ()
 
     def members(self) -> list[int]:
         return self.orphans(None)
 
     def orphans(self, program: int | None) -> list[int]:
         strays = [each.pid for each in self._strays if not each.has_exited()]
-        return tree.with_descendants(
-            [pid for pid in tree.children(self.pid) if pid != program] + strays
-        )
+        adopted = [pid for pid in tree.children(self.pid) if pid not in (program, *self._own)]
+        return tree.with_descendants(adopted + strays)
 
     def note(self, news: MemberList) -> None:
         self._strays = [tree.Process(pid) for pid in news.strays]
+        self._own = news.own
 
     def take_streams(self, count: int) -> list[int]:
         descriptors = self.channel.take_descriptors()
@@ -39,9 +41,8 @@ class ForkedKeeper:
         return descriptors
 
     def dismiss(self) -> None:
-        if (
-            self._strays or sys.platform != "linux"
-        ):  # without a subreaper, nothing comes to the worker by itself
+        # Without a subreaper, nothing comes to the worker by itself.
+        if self._strays or not adopt_orphans():
             for process in [tree.Process(pid) for pid in self.members()]:
                 process.send_signal(KILL)
         self._process.kill()

@@ -1,8 +1,8 @@
-"""The keeper: it starts one program at a time, answers its watcher, and outlives all that the program starts.
+"""The keeper: it starts one program at a time, answers its watcher, and outlives all of it.
 
-On Linux it is a child subreaper, so no descendant can leave it; elsewhere it follows their lineage. It kills by
-"kill my children, reap, repeat until none". When its worker goes away it does the same, removes the scratch root
-and exits.
+On Linux it is a child subreaper, so no descendant can leave it. Elsewhere it follows their lineage.
+It kills by "kill my children, reap, repeat until none". When its worker goes away it does the same,
+removes the scratch root and exits.
 """
 
 import contextlib
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from mockrun.processes.lineage import Lineage
 
 _SCAN_EVERY = 0.1
+_WITNESS_PATIENCE = 5.0
 
 
 def main(worker: Channel) -> None:
@@ -39,13 +40,16 @@ def main(worker: Channel) -> None:
 
 class _Keeper:
     def __init__(self, worker: Channel, is_subreaper: bool) -> None:
-        self._worker, self._is_subreaper = worker, is_subreaper
+        self._worker = worker
+        self._is_subreaper = is_subreaper
         self._lineage: Lineage | None = None
-        self._census = MemberList()
+        self._member_list = MemberList()  # as the worker knows it
         self._root: Root | None = None
         self._program: int | None = None  # until it is reaped
         self._occupied = False
         self._watcher: Watcher | None = None
+        self._witness: int | None = None  # until it is reaped
+        self._cue: int | None = None  # closing it makes the witness call
         self._told_to_leave = False
         self._wakeups, wake = os.pipe()
         os.set_blocking(wake, False)
@@ -67,47 +71,69 @@ class _Keeper:
                     if isinstance(message, Launch):
                         self._launch(message)
                     else:
+                        self._dismiss_witness()  # first, since a kill loses calls too
                         self._kill_all()
         finally:
             worker_has_gone = self._worker.ended
             self._worker.close()  # first, or it would take our kill for the program's own end
-            self._occupied, self._program = False, None
+            self._occupied = False
+            self._program = None
             self._kill_all()
             if self._root and worker_has_gone:
-                with contextlib.suppress(
-                    OSError
-                ):  # another keeper's program may still write; the last one succeeds
+                # Another keeper's program may still write there. The last keeper succeeds.
+                with contextlib.suppress(OSError):
                     self._root.remove()
 
     def _wait(self, channel: Channel, reap: bool = True) -> bool:
         """Serve the watcher and reap children for one round. True when `channel` can be read."""
-        watched = [channel.fileno(), self._wakeups] if reap else [channel.fileno()]
+        watched = [channel.fileno()]
+        if reap:
+            watched.append(self._wakeups)
         if self._lineage and reap:
-            ready = wait_ready(watched + self._lineage.descriptors, timeout=_SCAN_EVERY)[0]
+            ready = self._answer_until_ready(watched + self._lineage.descriptors, _SCAN_EVERY)
             self._reap()
-        elif self._watcher is None:
-            ready = wait_ready(watched)[0]
         else:
-            ready = self._answer_calls_until_ready(self._watcher, watched)
+            ready = self._answer_until_ready(watched)
         if self._wakeups in ready:
             os.read(self._wakeups, 4096)
             self._reap()
         return channel.fileno() in ready
 
-    def _answer_calls_until_ready(self, watcher: Watcher, watched: list[int]) -> list[int]:
-        poller, listener = select.poll(), watcher.fileno()
+    def _answer_until_ready(self, watched: list[int], timeout: float | None = None) -> list[int]:
+        """With a timeout, it answers one call at the most."""
+        watcher = self._watcher
+        if watcher is None:
+            return wait_ready(watched, timeout=timeout)[0]
+        listener = watcher.fileno()
+        poller = select.poll()
         for descriptor in (listener, *watched):
             poller.register(descriptor, select.POLLIN)
-        while True:
-            events = dict(poller.poll())
-            event = events.pop(listener, 0)
-            if event & select.POLLIN:
+        only_a_call = [(listener, select.POLLIN)]
+        if timeout is None:
+            while (found := poller.poll()) == only_a_call:
                 watcher.answer()
-            elif event:  # no process is left under the filter
-                self._close_watcher()
-                return list(events)
-            if events:
-                return list(events)
+        else:
+            found = poller.poll(timeout * 1000)
+        events = dict(found)
+        event = events.pop(listener, 0)
+        if event & select.POLLIN:
+            watcher.answer()
+        elif event:  # no process is left under the filter
+            self._close_watcher()
+        return list(events)
+
+    def _dismiss_witness(self) -> None:
+        """Have it make its call, which shows the watcher whether the one before was lost."""
+        if self._cue is not None:
+            os.close(self._cue)
+            self._cue = None
+        if self._witness is None:
+            return
+        if self._watcher:
+            self._watcher.answer_until(self._witness, _WITNESS_PATIENCE)
+        os.kill(self._witness, signal.SIGKILL)
+        os.waitpid(self._witness, 0)
+        self._witness = None
 
     def _close_watcher(self) -> None:
         if self._watcher:
@@ -127,7 +153,8 @@ class _Keeper:
         except OSError as error:
             answer = NotStarted(error.errno or 1, error.strerror or str(error), own_fault=True)
         if isinstance(answer, Started):
-            self._program, self._occupied = answer.pid, True
+            self._program = answer.pid
+            self._occupied = True
             self._worker.send(answer, streams)
         else:
             self._kill_all()
@@ -137,6 +164,8 @@ class _Keeper:
 
     def _start(self, launch: Launch, streams: list[int]) -> Started | NotStarted:
         with contextlib.closing(confinement(launch.policy, launch.enforcement)) as confined:
+            if self._is_subreaper:  # a lineage would take the witness for a member
+                self._cue = confined.ask_for_witness()
             status, childs_end = Channel.pair()
             with contextlib.closing(status):
                 with contextlib.closing(childs_end):
@@ -144,55 +173,80 @@ class _Keeper:
                 streams += ends
                 if self._lineage:
                     self._lineage.add(pid)
-                while not status.ended:
-                    if self._wait(status, reap=False):
-                        status.read()
-                    while status.messages:
-                        message = status.messages.popleft()
-                        if isinstance(message, NotStarted):
-                            return message
-                        if not status.descriptors:
-                            return NotStarted(1, "Too many open files", own_fault=True)
-                        if message == posix_launch.SLAVE:
-                            streams.append(status.descriptors.pop(0))
-                        elif message == posix_launch.LISTENER:
-                            self._watcher = confined.watch(
-                                status.descriptors.pop(0), self._worker.send
-                            )
+                while (message := self._hear(status)) is not None:
+                    if isinstance(message, NotStarted):
+                        return message
+                    if not status.descriptors:
+                        return NotStarted(1, "Too many open files", own_fault=True)
+                    descriptor = status.descriptors.pop(0)
+                    if message == posix_launch.SLAVE:
+                        streams.append(descriptor)
+                    else:
+                        self._watcher = confined.watch(descriptor, self._worker.send)
+                        self._find_witness(pid)
         return Started(pid)
+
+    def _hear(self, child: Channel) -> object | None:
+        """The child's next message, or None once it has become the program."""
+        while not child.messages and not child.ended:
+            if self._wait(child, reap=False):
+                child.read()
+        return child.receive()
+
+    def _find_witness(self, program: int) -> None:
+        """The program has not started anything yet, so the witness is our only other child."""
+        others = tuple(pid for pid in children(os.getpid()) if pid != program)
+        if others:
+            self._witness = others[0]
+        self._tell_members(MemberList(own=others))
 
     def _reap(self) -> bool:
         """True when nothing of the program is left."""
-        try:
-            while (reaped := os.waitpid(-1, os.WNOHANG))[0]:
-                if reaped[0] == self._program:
-                    self._program = None
-                    code = os.waitstatus_to_exitcode(reaped[1])
-                    self._worker.send(Exited(code) if code >= 0 else Exited(None, -code))
-        except ChildProcessError:
-            if self._follow_lineage():
+        has_children = self._reap_ended()
+        if self._witness and not self._program and children(os.getpid()) == [self._witness]:
+            self._dismiss_witness()
+            has_children = self._reap_ended()
+        has_members = self._follow_lineage()
+        if has_children or has_members:
+            return False
+        if self._lineage:
+            self._lineage.close()
+            self._lineage = None
+        self._dismiss_witness()
+        self._close_watcher()
+        if self._occupied:
+            self._occupied = False
+            self._worker.send(Emptied())
+        return True
+
+    def _reap_ended(self) -> bool:
+        """True while any child is left."""
+        while True:
+            try:
+                pid, status = os.waitpid(-1, os.WNOHANG)
+            except ChildProcessError:
                 return False
-            if self._lineage:
-                self._lineage.close()
-                self._lineage = None
-            self._close_watcher()
-            if self._occupied:
-                self._occupied = False
-                self._worker.send(Emptied())
-            return True
-        self._follow_lineage()
-        return False
+            if pid == 0:
+                return True
+            if pid == self._witness:
+                self._witness = None
+            elif pid == self._program:
+                self._program = None
+                self._worker.send(_exited(status))
 
     def _follow_lineage(self) -> bool:
         """True while it has members."""
         if self._lineage is None:
             return False
         members = self._lineage.scan()
-        if (census := MemberList(tuple(self._lineage.strays()))) != self._census:
-            self._census = census
-            if self._occupied:
-                self._worker.send(census)
+        if self._occupied:
+            self._tell_members(MemberList(strays=tuple(self._lineage.strays())))
         return bool(members)
+
+    def _tell_members(self, member_list: MemberList) -> None:
+        if member_list != self._member_list:
+            self._member_list = member_list
+            self._worker.send(member_list)
 
     def _kill_all(self) -> None:
         while not self._reap():
@@ -205,3 +259,10 @@ class _Keeper:
             # No signal tells of a process that is handed to us, so the wait is bounded.
             if wait_ready([self._wakeups], timeout=0.02)[0]:
                 os.read(self._wakeups, 4096)
+
+
+def _exited(status: int) -> Exited:
+    code = os.waitstatus_to_exitcode(status)
+    if code < 0:
+        return Exited(None, -code)
+    return Exited(code)

@@ -101,8 +101,8 @@ def _become_program(launch: Launch, confinement: Confinement, status: Channel) -
             os.dup2(os.open(launch.stdin_path, os.O_RDONLY), 0)
         os.chdir(launch.cwd)
         confinement.enter(lambda listener, flags: status.send(LISTENER, [listener], flags))
-        executable, argv = confinement.command(launch.executable, launch.argv)
-        os.execve(executable, list(argv), launch.env)
+        executable, argv, env = confinement.command(launch.executable, launch.argv, launch.env)
+        os.execve(executable, list(argv), env)
     except Unsafe as refusal:
         status.send(NotStarted(0, refusal.message, refusal.hint))
     except OSError as error:

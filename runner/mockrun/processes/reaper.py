@@ -11,12 +11,14 @@ from mockrun.processes.tree import Process, children
 
 
 def adopt_orphans() -> bool:
-    """Whatever a descendant leaves behind becomes this process's child, where the system can do that."""
+    """Make whatever a descendant leaves behind this process's child. False if the system cannot."""
     if sys.platform == "linux":
         from mockrun.isolation.linux import kernel
 
-        kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
-    return sys.platform == "linux"
+        with contextlib.suppress(OSError):  # qemu-user refuses it
+            kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
+            return True
+    return False
 
 
 def kill_adopted(spare: Collection[int], patience: float = 10.0) -> None:
@@ -24,9 +26,10 @@ def kill_adopted(spare: Collection[int], patience: float = 10.0) -> None:
     if sys.platform == "win32":
         return  # the job object has done it
     deadline = time.monotonic() + patience
-    while (
-        adopted := [pid for pid in children(os.getpid()) if pid not in spare]
-    ) and time.monotonic() < deadline:
+    while time.monotonic() < deadline:
+        adopted = [pid for pid in children(os.getpid()) if pid not in spare]
+        if not adopted:
+            return
         for pid in adopted:
             # A child's PID cannot be reused before its parent, this process, has reaped it.
             with contextlib.suppress(OSError):

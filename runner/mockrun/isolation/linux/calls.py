@@ -1,19 +1,25 @@
-"""The system calls that name a file, and where each keeps its paths.
+"""The system calls that name a file, a socket or a shared object, and where each keeps the name.
 
 Numbers are from the kernel's syscall_64.tbl (x86-64) and asm-generic/unistd.h (aarch64).
 """
 
+import sys
 from typing import Literal, NamedTuple
 
+from mockrun.isolation.linux import kernel
 from mockrun.isolation.policy import Kind
+
+assert sys.platform == "linux"
 
 AT_FDCWD = -100
 AT_SYMLINK_NOFOLLOW = 0x100
 AT_SYMLINK_FOLLOW = 0x400
 
+Group = Literal["file", "open", "socket", "queue", "ipc", "other"]
+
 
 class PathArgument(NamedTuple):
-    """Positions among the call's arguments. Without `path`, the call acts on the descriptor itself."""
+    """Positions among the call's arguments. Without `path`, the call acts on a descriptor."""
 
     action: str
     path: int | None
@@ -28,11 +34,25 @@ class Call(NamedTuple):
     x86_64: int
     aarch64: int | None
     paths: tuple[PathArgument, ...] = ()
-    special: Literal["open", "address", "message", None] = None
-    extra: int = 0  # the position of the open flags, the socket address or the message
+    group: Group = "file"
+    extra: int = 0  # the position of the flags, the socket address, the message or the command
 
     def number(self, machine: str) -> int | None:
-        return self.x86_64 if machine == "x86_64" else self.aarch64
+        if machine == "x86_64":
+            return self.x86_64
+        return self.aarch64
+
+    def own_number(self) -> int:
+        """On this machine, for a call that every machine has."""
+        return self.number(kernel.MACHINE) or 0
+
+    @property
+    def changes_metadata(self) -> bool:
+        return self.group == "file" and self.paths[0].action.startswith("change")
+
+    @property
+    def is_judged_by_landlock(self) -> bool:
+        return self.group in ("file", "open") and not self.changes_metadata
 
 
 def _path(
@@ -55,8 +75,11 @@ def _descriptor(action: str) -> tuple[PathArgument]:
     return (PathArgument(action, None, 0),)
 
 
-_MODE, _OWNER = "change the permissions of", "change the owner of"
-_TIMES, _ATTRIBUTES = "change the times of", "change the attributes of"
+_MODE = "change the permissions of"
+_OWNER = "change the owner of"
+_TIMES = "change the times of"
+_ATTRIBUTES = "change the attributes of"
+_SEND = _path("send to", follows=True, kind="connect")
 
 CALLS = (
     Call("openat", 257, 56, _at("open"), "open", 2),
@@ -102,12 +125,27 @@ CALLS = (
     Call("removexattrat", 466, 466, _at(_ATTRIBUTES, follows=True, flags=2)),
     Call("file_setattr", 469, 469, _at(_ATTRIBUTES, follows=True, flags=4)),
     Call("ioctl", 16, 29, _descriptor(_ATTRIBUTES)),  # only the requests that chattr uses
-    Call("bind", 49, 200, _path("create the socket"), "address", 1),
-    Call("connect", 42, 203, _path("connect to", follows=True, kind="connect"), "address", 1),
-    Call("sendto", 44, 206, _path("send to", follows=True, kind="connect"), "address", 4),
-    Call("sendmsg", 46, 211, _path("send to", follows=True, kind="connect"), "message", 1),
-    Call("sendmmsg", 307, 269, _path("send to", follows=True, kind="connect"), "message", 1),
+    Call("bind", 49, 200, _path("create the socket"), "socket", 1),
+    Call("listen", 50, 201, (), "socket"),
+    Call("connect", 42, 203, _path("connect to", follows=True, kind="connect"), "socket", 1),
+    Call("sendto", 44, 206, _SEND, "socket", 4),
+    Call("sendmsg", 46, 211, _SEND, "socket", 1),
+    Call("sendmmsg", 307, 269, _SEND, "socket", 1),
+    Call("mq_open", 240, 180, _path("open"), "queue", 1),
+    Call("mq_unlink", 241, 181, _path("delete"), "queue"),
+    Call("shmget", 29, 194, (), "ipc", 2),
+    Call("semget", 64, 190, (), "ipc", 2),
+    Call("msgget", 68, 186, (), "ipc", 1),
+    Call("shmctl", 31, 195, (), "ipc", 1),
+    Call("semctl", 66, 191, (), "ipc", 2),
+    Call("msgctl", 71, 187, (), "ipc", 1),
+    Call("shmat", 30, 196, (), "ipc"),
+    Call("semop", 65, 193, (), "ipc"),
+    Call("semtimedop", 220, 192, (), "ipc"),
+    Call("msgsnd", 69, 189, (), "ipc"),
+    Call("msgrcv", 70, 188, (), "ipc"),
 )
-PRCTL = Call("prctl", 157, 167)
-SECCOMP = Call("seccomp", 317, 277)
-IO_URING_SETUP = Call("io_uring_setup", 425, 425)
+PRCTL = Call("prctl", 157, 167, group="other")
+SECCOMP = Call("seccomp", 317, 277, group="other")
+IO_URING_SETUP = Call("io_uring_setup", 425, 425, group="other")
+CLONE = Call("clone", 56, 220, group="other")

@@ -1,13 +1,14 @@
 """Confining one program on Linux, and proving it with canaries before the program starts."""
 
 import contextlib
+import errno
 import functools
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from mockrun.isolation.enforcement import Confinement, Enforcement
-from mockrun.isolation.linux import kernel, landlock, seccomp
+from mockrun.isolation.linux import kernel, landlock, seccomp, witness
 from mockrun.isolation.linux.watcher import Watcher
 from mockrun.isolation.paths import is_within, parents
 from mockrun.isolation.policy import (
@@ -30,11 +31,23 @@ _USE_DEVICE = landlock.READ_FILE | landlock.READ_DIR | landlock.WRITE_FILE | lan
 
 class LinuxConfinement(Confinement):
     def __init__(self, policy: Policy, enforcement: Enforcement) -> None:
-        self._policy, self._enforcement = policy, enforcement
-        self._ruleset = _ruleset(policy, enforcement.landlock) if enforcement.landlock else None
-        self.descriptors = [self._ruleset.descriptor] if self._ruleset else []
+        self._policy = policy
+        self._enforcement = enforcement
+        self._is_light = policy.rules.watch == "light"
+        self._cue: int | None = None
+        self._ruleset: landlock.Ruleset | None = None
+        if enforcement.landlock:
+            self._ruleset = _ruleset(policy, enforcement.landlock)
+            self.descriptors = [self._ruleset.descriptor]
         if enforcement.watched:
-            seccomp.compiled()  # once in the keeper, not in every child
+            seccomp.prepare(self._is_light)
+
+    def ask_for_witness(self) -> int | None:
+        if not self._enforcement.loses_calls:
+            return None
+        self._cue, keepers_end = os.pipe()
+        self.descriptors = [*self.descriptors, self._cue]
+        return keepers_end
 
     def enter(self, hand_over: Callable[[int, int], None]) -> None:
         try:
@@ -46,23 +59,26 @@ class LinuxConfinement(Confinement):
                 if self._policy.zone(beside_root) != "write":
                     expect_denial(lambda: _make_and_remove(beside_root))
             if self._enforcement.watched:
-                listener = seccomp.install()
+                listener = seccomp.install(self._is_light)
+                if self._cue is not None:
+                    witness.start(self._cue)
                 hand_over(listener, seccomp.HANDOVER_FLAGS)
                 os.close(listener)
-                expect_denial(
-                    lambda: os.utime(CANARY)
-                )  # Landlock does not see this call: only the watcher denies it
+                # Landlock does not see this call, so only the watcher can deny it.
+                expect_denial(lambda: os.utime(CANARY))
         except OSError as error:
+            if error.errno in (errno.EAGAIN, errno.ENOMEM):
+                raise  # a shortage, which says nothing about isolation
             raise Unsafe(
                 f"The program could not be confined ({error.strerror}), so it was not started."
             ) from error
 
     def watch(self, listener: int, tell: Callable[[Denial], None]) -> Watcher:
-        return Watcher(listener, self._policy, tell, has_landlock=bool(self._ruleset))
+        return Watcher(listener, self._policy, self._enforcement, tell)
 
     def close(self) -> None:
-        if self._ruleset:
-            self._ruleset.close()
+        for descriptor in self.descriptors:
+            os.close(descriptor)
 
 
 def list_the_top_folder() -> None:
@@ -97,24 +113,22 @@ def _ruleset(policy: Policy, abi: int) -> landlock.Ruleset:
         (_WRITE, (SHARED_MEMORY, *policy.writable)),
     ):
         for path in paths:
-            holes = (
-                [home for home in policy.real_home if home != path]
-                if path in above_a_home
-                else None
-            )
-            for part in _around(path, holes) if holes else (path,):
+            parts: Iterable[str] = [path]
+            if path in above_a_home:
+                parts = _around(path, [home for home in policy.real_home if home != path])
+            for part in parts:
                 ruleset.allow(part, rights)
     return ruleset
 
 
 @functools.cache
 def _present(paths: tuple[str, ...]) -> list[str]:
-    """Most of the system's possible folders are absent or links, and need not be tried for each program."""
+    """Most possible system folders are absent or links, and need no trying for each program."""
     return [path for path in paths if os.path.exists(path) and not os.path.islink(path)]
 
 
 def _around(folder: str, holes: list[str]) -> Iterator[str]:
-    """A rule covers all below it, so a folder that holds the real home is granted entry by entry."""
+    """A rule covers all below it, so a folder that holds the home is granted entry by entry."""
     holes = [hole for hole in holes if is_within(hole, folder)]
     if not holes:
         yield folder

@@ -8,8 +8,7 @@ import sys
 from collections.abc import Callable
 
 from mockrun.isolation.enforcement import Enforcement
-from mockrun.isolation.linux import kernel, landlock, seccomp
-from mockrun.isolation.linux.attempts import can_read_memory
+from mockrun.isolation.linux import kernel, landlock, memory, seccomp, sockets
 from mockrun.isolation.linux.confinement import expect_denial, list_the_top_folder
 from mockrun.model.problem import Unsafe
 
@@ -26,17 +25,45 @@ _REASONS = {
 def probe() -> Enforcement:
     no_landlock = _why_not(_try_landlock)
     no_watcher = _why_not(_try_watcher, needs_memory=True)
-    abi = 0 if no_landlock else landlock.version()
+    abi = 0
+    if not no_landlock:
+        abi = landlock.version()
     if abi == 1 and not no_watcher:
-        abi, no_landlock = 0, "its first version forbids moving files between folders"
-    gaps = {"Landlock": no_landlock, "The seccomp watcher": no_watcher}
+        abi = 0
+        no_landlock = "its first version forbids moving files between folders"
+    is_watched = not no_watcher
+    sees_listeners = is_watched and _sees_own_listeners()
+    gaps = []
+    if no_landlock:
+        gaps.append(f"Landlock is not available: {no_landlock}.")
+    if no_watcher:
+        gaps.append(f"The seccomp watcher is not available: {no_watcher}.")
+    elif not sees_listeners:
+        gaps.append("The kernel does not tell who listens on a port: it needs sock_diag.")
     return Enforcement(
         landlock=abi,
-        watched=not no_watcher,
-        gaps=tuple(
-            f"{name} is not available: {reason}." for name, reason in gaps.items() if reason
-        ),
+        watched=is_watched,
+        gaps=tuple(gaps),
+        sees_listeners=sees_listeners,
+        loses_calls=is_watched and not seccomp.knows(seccomp.FLAG_RESTART_BEFORE_RECV),
     )
+
+
+def _sees_own_listeners() -> bool:
+    """The guard on servers takes silence for a free port, so it must be shown to find a held one."""
+    try:
+        for kind in (socket.SOCK_STREAM, socket.SOCK_DGRAM):
+            with socket.socket(socket.AF_INET, kind) as trial:
+                trial.bind(("127.0.0.1", 0))
+                if kind == socket.SOCK_STREAM:
+                    trial.listen()
+                protocol = sockets.protocol_of(f"/proc/self/fd/{trial.fileno()}")
+                found = sockets.listeners(protocol, trial.getsockname()[1])
+                if os.fstat(trial.fileno()).st_ino not in [each.inode for each in found]:
+                    return False
+    except OSError:
+        return False
+    return True
 
 
 def shield_bystanders(abi: int) -> None:
@@ -79,10 +106,12 @@ def _why_not(trial: Callable[[], None], needs_memory: bool = False) -> str:
     theirs.close()
     with ours:
         outcome = ours.recv(4096).decode() or "the trial was killed"
-        if outcome == "works" and needs_memory and not can_read_memory(child):
+        if outcome == "works" and needs_memory and not memory.can_read(child):
             outcome = "this system forbids reading a child's memory (kernel.yama.ptrace_scope)"
     os.waitpid(child, 0)
-    return "" if outcome == "works" else outcome
+    if outcome == "works":
+        return ""
+    return outcome
 
 
 def _outcome(trial: Callable[[], None]) -> str:

@@ -1,5 +1,6 @@
-"""The filter that hands a program's file calls to the watcher. See seccomp(2) and seccomp_unotify(2)."""
+"""The filter that hands a program's calls to the watcher. See seccomp(2) and seccomp_unotify(2)."""
 
+import contextlib
 import ctypes
 import errno
 import fcntl
@@ -15,89 +16,133 @@ from mockrun.isolation.linux import calls, kernel
 assert sys.platform == "linux"
 
 AUDIT_ARCHES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}
-X32_CALLS = 0x40000000
-# The one sendmsg that is not handed over is the one that delivers the listener itself. These flags mark it.
+_X32_CALLS = 0x40000000
+# These flags mark the one sendmsg that is not handed over: it delivers the listener itself.
 HANDOVER_FLAGS = int(socket.MSG_DONTROUTE | socket.MSG_EOR | socket.MSG_NOSIGNAL)
 
 _SET_MODE_FILTER = 1
-_FLAG_SPEC_ALLOW, _FLAG_NEW_LISTENER, _FLAG_WAIT_KILLABLE_RECV = 1 << 2, 1 << 3, 1 << 5
-_ALLOW, _NOTIFY, _ERRNO = 0x7FFF0000, 0x7FC00000, 0x00050000
-_LOAD, _JUMP_IF_EQUAL, _JUMP_IF_AT_LEAST, _RETURN = 0x20, 0x15, 0x35, 0x06
-_NUMBER, _ARCH, _ARGUMENTS = 0, 4, 16  # offsets in struct seccomp_data
-_FS_IOC_SETFLAGS, _FS_IOC_FSSETXATTR = 0x40086602, 0x401C5820
+_FLAG_SPEC_ALLOW = 1 << 2
+_FLAG_NEW_LISTENER = 1 << 3
+_FLAG_WAIT_KILLABLE_RECV = 1 << 5  # from Linux 5.19
+FLAG_RESTART_BEFORE_RECV = 1 << 6  # from Linux 7.4
 
-_RECEIVE, _SEND, _ADD_DESCRIPTOR, _SET_FLAGS = 0xC0502100, 0xC0182101, 0x40182103, 0x40082104
+# What a filter returns
+_ALLOW = 0x7FFF0000
+_NOTIFY = 0x7FC00000
+_ERRNO = 0x00050000
+
+# Its instructions
+_LOAD = 0x20
+_JUMP_IF_EQUAL = 0x15
+_JUMP_IF_AT_LEAST = 0x35
+_JUMP_IF_ANY_BIT = 0x45
+_RETURN = 0x06
+
+# Offsets in struct seccomp_data
+_NUMBER = 0
+_ARCH = 4
+_ARGUMENTS = 16
+
+_FS_IOC_SETFLAGS = 0x40086602
+_FS_IOC_FSSETXATTR = 0x401C5820
+_NAMELESS_FILE = os.O_TMPFILE & ~os.O_DIRECTORY
+
+# Requests to a listener
+_RECEIVE = 0xC0502100
+_SEND = 0xC0182101
+_ADD_DESCRIPTOR = 0x40182103
+_SET_FLAGS = 0x40082104
 _FLAG_CONTINUE = 1
 _SYNC_WAKE_UP = 1
-_NOTIFICATION = struct.Struct("=QIIiIQ6Q")  # struct seccomp_notif
+
+_NOTIFICATION = struct.Struct("=QI4xiI8x6Q")  # struct seccomp_notif
 _RESPONSE = struct.Struct("=QqiI")  # struct seccomp_notif_resp
 _ADDITION = struct.Struct("=QIIII")  # struct seccomp_notif_addfd
 _INSTRUCTION = struct.Struct("=HBBI")  # struct sock_filter
 
-Instruction = tuple[int, int, int, int]
+Instructions = list[tuple[int, int, int, int]]
 
 
 class _Program(ctypes.Structure):
     _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
 
 
-def _give(action: int) -> list[Instruction]:
+def _give(action: int) -> Instructions:
     return [(_RETURN, 0, 0, action)]
 
 
-def _when(offset: int, value: int, then: list[Instruction]) -> list[Instruction]:
-    return [(_LOAD, 0, 0, offset), (_JUMP_IF_EQUAL, 0, len(then), value), *then]
+def _when(position: int, value: int, action: int, test: int = _JUMP_IF_EQUAL) -> Instructions:
+    """Give the action if the low half of this argument passes the test."""
+    return [(_LOAD, 0, 0, _ARGUMENTS + 8 * position), (test, 0, 1, value), *_give(action)]
 
 
-def _argument(position: int, high: bool = False) -> int:
-    return _ARGUMENTS + 8 * position + 4 * high
-
-
-def instructions(machine: str) -> list[Instruction]:
-    allow, notify = _give(_ALLOW), _give(_NOTIFY)
-    bodies = {call.name: notify for call in calls.CALLS} | {
-        "ioctl": _when(_argument(1), _FS_IOC_SETFLAGS, notify)
-        + _when(_argument(1), _FS_IOC_FSSETXATTR, notify)
-        + allow,
-        "sendto": _when(_argument(5), 0, allow) + notify,  # without an address
-        "sendmsg": _when(_argument(2), HANDOVER_FLAGS, allow) + notify,
+def _decide(call: calls.Call, is_light: bool) -> Instructions:
+    allow = _give(_ALLOW)
+    if is_light and call.name in ("open", "openat"):  # tmpfile() still needs its stand-in
+        return _when(call.extra, _NAMELESS_FILE, _NOTIFY, _JUMP_IF_ANY_BIT) + allow
+    if is_light and call.is_judged_by_landlock:
+        return allow
+    if call.name == "ioctl":
+        return _when(1, _FS_IOC_SETFLAGS, _NOTIFY) + _when(1, _FS_IOC_FSSETXATTR, _NOTIFY) + allow
+    if call.name == "sendto":  # it may have no address
+        return _when(5, 0, _ALLOW) + _give(_NOTIFY)
+    if call.name == "sendmsg":
+        return _when(2, HANDOVER_FLAGS, _ALLOW) + _give(_NOTIFY)
+    if call is calls.IO_URING_SETUP:
         # Its requests would pass no filter. Programs fall back on ordinary calls.
-        "io_uring_setup": _give(_ERRNO | errno.ENOSYS),
-        # A process that is not dumpable would hide its paths from the watcher, so the request has no effect.
-        "prctl": _when(_argument(0), kernel.PR_SET_DUMPABLE, _give(_ERRNO)) + allow,
-    }
-    program: list[Instruction] = [
-        (_LOAD, 0, 0, _ARCH),
-        (_JUMP_IF_EQUAL, 1, 0, AUDIT_ARCHES[machine]),
-        *notify,
-    ]
-    program += [(_LOAD, 0, 0, _NUMBER), (_JUMP_IF_AT_LEAST, 0, 1, X32_CALLS), *notify]
+        return _give(_ERRNO | errno.ENOSYS)
+    if call is calls.PRCTL:
+        # A process that is not dumpable would hide its paths, so that request has no effect.
+        return _when(0, kernel.PR_SET_DUMPABLE, _ERRNO) + allow
+    return _give(_NOTIFY)
+
+
+def _instructions(machine: str, is_light: bool) -> Instructions:
+    program = [(_LOAD, 0, 0, _ARCH), (_JUMP_IF_EQUAL, 1, 0, AUDIT_ARCHES[machine]), *_give(_NOTIFY)]
+    program += [(_LOAD, 0, 0, _NUMBER), (_JUMP_IF_AT_LEAST, 0, 1, _X32_CALLS), *_give(_NOTIFY)]
     for call in (*calls.CALLS, calls.PRCTL, calls.IO_URING_SETUP):
-        if (number := call.number(machine)) is not None:
-            program += [(_JUMP_IF_EQUAL, 0, len(bodies[call.name]), number), *bodies[call.name]]
-    return program + allow
+        number = call.number(machine)
+        if number is not None:
+            body = _decide(call, is_light)
+            program += [(_JUMP_IF_EQUAL, 0, len(body), number), *body]
+    return program + _give(_ALLOW)
 
 
 @functools.cache
-def compiled() -> _Program:
+def _compiled(is_light: bool) -> _Program:
     if kernel.MACHINE not in AUDIT_ARCHES:
-        raise OSError(
-            errno.ENOSYS, f"the watcher does not know the system calls of {kernel.MACHINE}"
-        )
-    program = instructions(kernel.MACHINE)
+        raise OSError(0, f"the watcher does not know the system calls of {kernel.MACHINE}")
+    program = _instructions(kernel.MACHINE, is_light)
     return _Program(len(program), b"".join(_INSTRUCTION.pack(*each) for each in program))
 
 
-def install() -> int:
-    """Filter this process and all that it starts; return the listener."""
-    number = calls.SECCOMP.number(kernel.MACHINE) or 0
-    program, flags = ctypes.byref(compiled()), _FLAG_NEW_LISTENER | _FLAG_SPEC_ALLOW
+@functools.cache
+def knows(flag: int) -> bool:
+    """The kernel checks the flags first, and only then finds that there is no filter to read."""
     try:
-        return kernel.syscall(number, _SET_MODE_FILTER, flags | _FLAG_WAIT_KILLABLE_RECV, program)
+        _seccomp(_FLAG_NEW_LISTENER | _FLAG_WAIT_KILLABLE_RECV | flag, None)
     except OSError as error:
-        if error.errno != errno.EINVAL:
-            raise
-    return kernel.syscall(number, _SET_MODE_FILTER, flags, program)  # before Linux 5.19
+        return error.errno == errno.EFAULT
+    return False
+
+
+def prepare(is_light: bool) -> tuple[int, _Program]:
+    """The flags and the filter. Call it in the keeper, so that its children find both ready."""
+    flags = _FLAG_NEW_LISTENER | _FLAG_SPEC_ALLOW
+    for flag in (_FLAG_WAIT_KILLABLE_RECV, FLAG_RESTART_BEFORE_RECV):
+        if knows(flag):
+            flags |= flag
+    return flags, _compiled(is_light)
+
+
+def install(is_light: bool = False) -> int:
+    """Filter this process and all that it starts; return the listener."""
+    flags, program = prepare(is_light)
+    return _seccomp(flags, ctypes.byref(program))
+
+
+def _seccomp(flags: int, program: object) -> int:
+    return kernel.syscall(calls.SECCOMP.own_number(), _SET_MODE_FILTER, flags, program)
 
 
 class Notification(NamedTuple):
@@ -109,14 +154,12 @@ class Notification(NamedTuple):
 
 
 class Listener:
-    """Every method but `receive` raises FileNotFoundError when the caller has died or was interrupted."""
+    """An answer to a caller that has died, or was interrupted, is no error."""
 
     def __init__(self, descriptor: int) -> None:
         self.descriptor = descriptor
-        try:  # noqa: SIM105
+        with contextlib.suppress(OSError):  # before Linux 6.6 the hand-over is only slower
             fcntl.ioctl(descriptor, _SET_FLAGS, _SYNC_WAKE_UP)
-        except OSError:
-            pass  # before Linux 6.6 the hand-over is only slower
 
     def receive(self) -> Notification | None:
         buffer = bytearray(_NOTIFICATION.size)
@@ -125,7 +168,7 @@ class Listener:
         except (FileNotFoundError, InterruptedError):
             return None
         fields = _NOTIFICATION.unpack(buffer)
-        return Notification(fields[0], fields[1], fields[3], fields[4], fields[6:])
+        return Notification(fields[0], fields[1], fields[2], fields[3], fields[4:])
 
     def proceed(self, call: Notification) -> None:
         self._request(_SEND, _RESPONSE.pack(call.id, 0, 0, _FLAG_CONTINUE))
@@ -133,15 +176,21 @@ class Listener:
     def fail(self, call: Notification, error: int) -> None:
         self._request(_SEND, _RESPONSE.pack(call.id, 0, -error, 0))
 
-    def answer_with(self, call: Notification, descriptor: int, flags: int) -> None:
-        theirs = self._request(
-            _ADD_DESCRIPTOR, _ADDITION.pack(call.id, 0, descriptor, 0, flags & os.O_CLOEXEC)
-        )
-        self._request(_SEND, _RESPONSE.pack(call.id, theirs, 0, 0))
+    def answer_with_number(self, call: Notification, number: int) -> None:
+        self._request(_SEND, _RESPONSE.pack(call.id, number, 0, 0))
+
+    def answer_with_file(self, call: Notification, descriptor: int, flags: int) -> None:
+        addition = _ADDITION.pack(call.id, 0, descriptor, 0, flags & os.O_CLOEXEC)
+        try:
+            self.answer_with_number(call, self._request(_ADD_DESCRIPTOR, addition))
+        except OSError as error:  # the caller has no room for another descriptor
+            self.fail(call, error.errno or errno.EMFILE)
 
     def _request(self, request: int, structure: bytes) -> int:
         while True:
             try:
                 return int(fcntl.ioctl(self.descriptor, request, bytearray(structure)))
+            except (FileNotFoundError, ProcessLookupError):
+                return -1
             except InterruptedError:
-                continue  # Python does not restart ioctl, and an unanswered call would wait for ever
+                continue  # Python does not restart ioctl, and the caller would wait for ever

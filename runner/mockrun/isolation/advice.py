@@ -1,0 +1,227 @@
+"""What to change in a scenario after an attempt on a file was denied.
+
+1. Moving the files comes first, by the tool's own setting if one is known.
+2. A line must settle the matter for the next run too. So it names a folder or a glob, and not the
+   one file that happened to be tried first.
+3. No line gives away more than a tool needs: never the home, a folder that everyone shares, or one
+   that holds somebody's sockets.
+"""
+
+import glob
+import itertools
+import os
+import re
+import stat
+from collections.abc import Callable, Iterable, Sequence
+
+from mockrun.isolation.paths import is_within, parents
+from mockrun.isolation.policy import SYSTEM_FOLDERS, Denial
+from mockrun.isolation.real_home import Caller
+from mockrun.isolation.tool_settings import settings_for
+from mockrun.model.variables import escape_references
+from mockrun.vt.matcher import quoted
+
+READING = ("read", "list", "run")
+# As Python's tempfile, mkstemp(3) and Java make them. The next run would try another name.
+_RANDOM_PART = re.compile(
+    r"(?:(?<=\btmp)|(?<=\w-))(?=[a-z_]*\d)[a-z\d_]{8}$"
+    r"|(?<=[^/]{3})(?=\w*(?:\d[a-zA-Z]|[a-z][A-Z]))[^\W_]{6}$"
+    r"|\d{4,}(?=[^/]*$)",
+    re.ASCII,
+)
+# In a temporary folder, this is enough of a sign.
+_TEMPORARY_ENDING = re.compile(r"(?<=[^/][._-])[^\W_]{6,}$", re.ASCII)
+# In the home, these hold a folder for each tool.
+_FOLDERS_OF_TOOLS = re.compile(r"(\.config|\.cache|\.local(/share|/state)?|Library/[^/]+)/")
+_OUTPUT_FOLDERS = ("build", "_build", "dist", "out", "target", "obj", "coverage", "node_modules")
+# A folder with one of these in it is needed as a whole.
+_SIGNS_OF_A_WHOLE = ("pyvenv.cfg", "pyproject.toml", "package.json", "Cargo.toml")
+_COMMON_FOLDERS = (*SYSTEM_FOLDERS, "/var/log", "/var/spool", "/usr/local", "/usr/share")
+_MOST_ENTRIES_SEARCHED = 10_000
+
+
+class Advice:
+    def __init__(
+        self, caller: Caller, project: str | None, root: str, may_write: Callable[[str], bool]
+    ) -> None:
+        """`project` is None if it is the home, or above it. `may_write` tells what can be given."""
+        self._caller = caller
+        self._project = project
+        self._root = root
+        self._may_write = may_write
+
+    def lines(self, denials: Sequence[Denial]) -> list[str]:
+        """The best way to settle the first of these violations, and then the other ways."""
+        first = denials[0]
+        tolerate = (
+            "If you cannot change the program, keep it blocked and let the scenario go on:  "
+            + self._line_to_tolerate(denial.path for denial in denials)
+        )
+        if first.action in READING:
+            if self._whole_around(first.path):
+                return [self.line_to_read(first.path), tolerate]
+            move = 'Make the program read it from $HOME, and put a copy there under "files".'
+            return [move, tolerate, self.line_to_read(first.path)]
+        settings = settings_for(first.process, first.path, self._project)
+        if settings:
+            pairs = ", ".join(f"{name}: {quoted(value)}" for name, value in settings.items())
+            return [f"To move these files into the scratch root, add this:  env: {{{pairs}}}"]
+        lines = [self._how_to_move(first.path)]
+        if given := self._to_give(first):
+            line = f"isolation: {{write: [{self._portable(given)}]}}"
+            lines.append(f"If it is meant to write there, add this to the scenario:  {line}")
+        return [*lines, tolerate]
+
+    def line_to_read(self, path: str) -> str:
+        if self._caller.covers_a_home(path):
+            return (
+                "All of the real home can never be given to a program. "
+                "Use a folder inside it, or ${home}."
+            )
+        line = f"isolation: {{read: [{self._portable(self._to_read(path))}]}}"
+        return f"If it is needed, add this to the scenario:  {line}"
+
+    def _how_to_move(self, path: str) -> str:
+        if self._in_project(path):
+            return (
+                "The project is read-only. Make the program write into ${work}, "
+                'or run it on a copy: name the project with "from", under "files".'
+            )
+        if _is_temporary(os.path.dirname(path)):
+            return "Make the program keep its temporary files under $TMPDIR, as it is given to it."
+        return (
+            "Make the program keep its files under $HOME or $FLEET_ROOT, as they are given to it."
+        )
+
+    def _to_read(self, path: str) -> str:
+        if whole := self._whole_around(path):
+            return whole
+        tool = self._tool_folder(path)
+        if tool and tool != path:
+            # Credentials lie directly in a tool's folder, and what it needs lies deeper.
+            return os.path.join(tool, os.path.relpath(path, tool).split(os.sep)[0])
+        folder = os.path.dirname(path).removesuffix("/__pycache__")
+        is_wide = self._is_common(folder) or self._caller.covers_state(os.path.dirname(folder))
+        if is_wide or os.path.isdir(path):
+            return path
+        return folder
+
+    def _whole_around(self, path: str) -> str | None:
+        """The installation, repository or other project that this file is part of."""
+        for folder in parents(path):
+            if self._caller.covers_state(folder) or self._is_common(folder):
+                break
+            if os.path.basename(folder) in (".git", ".terminfo", "terminfo"):
+                return folder
+            if any(os.path.exists(os.path.join(folder, sign)) for sign in _SIGNS_OF_A_WHOLE):
+                return folder
+        return None
+
+    def _to_give(self, denial: Denial) -> str | None:
+        """What `isolation.write` should name, if anything."""
+        path = denial.path
+        if _is_socket(path):
+            given = path  # the others in its folder stay out of reach
+        else:
+            given = self._output_folder(path, denial.action == "create the folder")
+            is_random = _without_random_part(given) != given and not os.path.exists(given)
+            if is_random or self._is_common(given) or _holds_a_socket(given):
+                return None
+        if ".git" in given.split(os.sep) or not self._may_write(given):
+            return None
+        return given
+
+    def _output_folder(self, path: str, is_folder: bool) -> str:
+        """The folder that all of a tool's writes are likely to stay in."""
+        folders = list(parents(path))
+        if is_folder or os.path.isdir(path):
+            folders.insert(0, path)
+        for folder in reversed(folders):
+            name = os.path.basename(folder)
+            is_usual = name in _OUTPUT_FOLDERS or name.startswith(".")
+            if not os.path.exists(folder) or (is_usual and self._in_project(folder)):
+                return folder
+        return folders[0]
+
+    def _is_common(self, folder: str) -> bool:
+        """Whether other programs than this one are likely to keep their files here."""
+        is_near_the_top = os.path.dirname(folder) == os.path.dirname(os.path.dirname(folder))
+        if is_near_the_top or folder in _COMMON_FOLDERS:
+            return True
+        return _is_temporary(folder) or is_within(self._root, folder)
+
+    def _line_to_tolerate(self, paths: Iterable[str]) -> str:
+        patterns = dict.fromkeys(map(self._pattern, paths))
+        return f"isolation: {{tolerate: [{', '.join(patterns)}]}}"
+
+    def _pattern(self, path: str) -> str:
+        if self._project and self._in_project(path):
+            inside = glob.escape(path[len(self._project) :])
+            return as_yaml(_without_random_part(inside), start="${project}")
+        path = self._tool_folder(path) or path
+        pattern = glob.escape(path)
+        if home := self._home_of(path):
+            pattern = glob.escape(os.path.relpath(path, home))
+        elif _is_temporary(os.path.dirname(path)):
+            pattern = _TEMPORARY_ENDING.sub("*", pattern)
+        return as_yaml(_without_random_part(pattern))
+
+    def _tool_folder(self, path: str) -> str | None:
+        """For a path in the home, the hidden folder of the tool that it belongs to."""
+        home = self._home_of(path)
+        if home is None:
+            return None
+        inside = os.path.relpath(path, home)
+        common = _FOLDERS_OF_TOOLS.match(inside)
+        if not common and not inside.startswith("."):
+            return None
+        start = common.end() if common else 0
+        return os.path.join(home, inside[:start] + inside[start:].split(os.sep)[0])
+
+    def _home_of(self, path: str) -> str | None:
+        for home in self._caller.homes:
+            if path != home and is_within(path, home):
+                return home
+        return None
+
+    def _in_project(self, path: str) -> bool:
+        return bool(self._project and path != self._project and is_within(path, self._project))
+
+    def _portable(self, path: str) -> str:
+        """As YAML, and right on a colleague's machine too."""
+        if self._project and is_within(path, self._project):
+            return as_yaml(path[len(self._project) :], start="${project}")
+        home = os.path.realpath(self._caller.environ.get("HOME", os.sep))
+        if home in self._caller.homes and is_within(path, home):
+            return as_yaml(path[len(home) :], start="${env.HOME}")
+        return as_yaml(path)
+
+
+def as_yaml(text: str, start: str = "") -> str:
+    """The text stays as it is, whatever it holds. `start` may refer to a variable."""
+    return quoted(start + escape_references(text).replace("\\", "\\\\").replace('"', '\\"'))
+
+
+def _without_random_part(path: str) -> str:
+    return _RANDOM_PART.sub("*", path)
+
+
+def _is_temporary(folder: str) -> bool:
+    """Like /tmp, in which everyone may make files."""
+    return bool(_mode(folder) & stat.S_ISVTX)
+
+
+def _is_socket(path: str) -> bool:
+    return stat.S_ISSOCK(_mode(path))
+
+
+def _holds_a_socket(top: str) -> bool:
+    paths = (os.path.join(folder, name) for folder, _, names in os.walk(top) for name in names)
+    return any(map(_is_socket, itertools.islice(paths, _MOST_ENTRIES_SEARCHED)))
+
+
+def _mode(path: str) -> int:
+    try:
+        return os.lstat(path).st_mode
+    except OSError:
+        return 0

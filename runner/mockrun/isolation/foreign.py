@@ -1,0 +1,72 @@
+"""The words for a server, a shared object or a machine that is not the scenario's."""
+
+import re
+
+from mockrun.isolation.advice import as_yaml
+from mockrun.isolation.policy import Denial
+
+# A worker is shielded from other processes, so it cannot see who that is. The main process can,
+# and puts the name in: see play/holders.py.
+UNNAMED_HOLDER = "a program outside this scenario"
+
+_PLACES = {
+    "server": f"which is held by {UNNAMED_HOLDER}",
+    "taken": f"which is held by {UNNAMED_HOLDER}, so this scenario's own server could not take it",
+    "neighbour": "which is held by another scenario",
+    "object": "which this scenario did not make",
+    "remote": 'on another machine, although the scenario says "network: none"',
+}
+_FREE_PORT = "Give the server a free port: write ${port.NAME} wherever the number stands."
+_OWN_NAME = "Give the socket a name of its own, such as a path in ${root}."
+
+
+def place(denial: Denial) -> str:
+    if denial.foreign == "remote" and re.search(r":53(/udp)?$", denial.path):
+        return f"a name server {_PLACES['remote']}"
+    return _PLACES[denial.foreign]
+
+
+def hints(denial: Denial) -> list[str]:
+    if denial.foreign == "object":
+        return _object_hints(denial)
+    port = _port(denial.path)
+    if denial.foreign == "remote":
+        return [
+            'Point the program at a server of the scenario: "serve" starts one.',
+            _tolerate(as_yaml(f"*:{denial.path.rpartition(':')[2]}")),
+        ]
+    elsewhere = _FREE_PORT if port else _OWN_NAME
+    if denial.foreign == "neighbour":
+        return [elsewhere, 'If it cannot be changed, give both scenarios the same "lock".']
+    if denial.foreign == "taken":
+        return [elsewhere, "If it cannot be changed, stop the other program first."]
+    declaration = f"isolation: {{connect: [{port or as_yaml(denial.path)}]}}"
+    return [
+        "Start a server in the scenario, so that the test cannot change real data.",
+        f"If it is meant to use that one, add this to the scenario:  {declaration}",
+    ]
+
+
+def _object_hints(denial: Denial) -> list[str]:
+    if not denial.path.startswith("/"):
+        return [
+            "Make the program take its key from a file in ${root}, or use a private one.",
+            'If an earlier run left it behind, remove it with "ipcrm".',
+        ]
+    declaration = f"isolation: {{write: [{as_yaml('/'.join(denial.path.split('/')[:4]))}]}}"
+    return [
+        "Make the program use a name of its own. If an earlier run left this one, remove it.",
+        f"If it is meant to use that one, add this to the scenario:  {declaration}",
+    ]
+
+
+def _tolerate(pattern: str) -> str:
+    line = f"isolation: {{tolerate: [{pattern}]}}"
+    return f"If you cannot change the program, keep it blocked and let the scenario go on:  {line}"
+
+
+def _port(address: str) -> str:
+    """Empty for an abstract socket."""
+    if address.startswith("@"):
+        return ""
+    return address.rpartition(":")[2].partition("/")[0]

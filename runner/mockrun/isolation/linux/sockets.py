@@ -1,0 +1,140 @@
+"""Socket addresses, and who listens on them. See sock_diag(7), ip(7) and unix(7)."""
+
+import errno
+import os
+import socket
+import struct
+import sys
+from collections.abc import Iterator
+from ipaddress import IPv4Address, IPv6Address, ip_address
+from typing import NamedTuple
+
+assert sys.platform == "linux"
+
+_NETLINK_SOCK_DIAG = 4
+_SOCK_DIAG_BY_FAMILY = 20
+_REQUEST_A_DUMP = 0x301  # NLM_F_REQUEST | NLM_F_DUMP
+_INET_DIAG_SKV6ONLY = 11
+_TCP_CLOSE = 7  # also the state of a UDP socket that takes datagrams from anyone
+_TCP_LISTEN = 10
+_ACCEPTS_CONNECTIONS = 0x10000  # in the flags of /proc/net/unix
+
+_HEADER = struct.Struct("=IHHII")  # struct nlmsghdr
+_REQUEST = struct.Struct("=BB2xI2s46x")  # struct inet_diag_req_v2, with only a port to match
+_ANSWER = struct.Struct("=B3x2s2x16s44xI")  # struct inet_diag_msg: family, port, host, inode
+_ATTRIBUTE = struct.Struct("=HH")  # struct nlattr
+_QUERIES = {"TCP": (socket.IPPROTO_TCP, _TCP_LISTEN), "UDP": (socket.IPPROTO_UDP, _TCP_CLOSE)}
+
+Host = IPv4Address | IPv6Address
+
+
+class Endpoint(NamedTuple):
+    host: Host
+    port: int
+
+
+class Abstract(NamedTuple):
+    """The name of an abstract socket. It begins with @, which stands for every NUL in it."""
+
+    name: str
+
+
+Address = Endpoint | Abstract
+
+
+class Listener(NamedTuple):
+    host: Host
+    inode: int
+    takes_ipv4: bool
+
+
+def parse_address(address: bytes) -> Address | str | None:
+    """From a struct sockaddr. A string is a path, and None is any other kind of address."""
+    family = int.from_bytes(address[:2], sys.byteorder)
+    port = int.from_bytes(address[2:4], "big")
+    if family == socket.AF_INET and len(address) >= 8:
+        return Endpoint(_host(address[4:8]), port)
+    if family == socket.AF_INET6 and len(address) >= 24:
+        return Endpoint(_host(address[8:24]), port)
+    if family != socket.AF_UNIX:
+        return None
+    name = address[2:]
+    if name[:1] in (b"", b"\0"):  # with no name at all, bind chooses an abstract one
+        return Abstract(os.fsdecode(name.replace(b"\0", b"@")))
+    return os.fsdecode(name.partition(b"\0")[0])
+
+
+def _host(packed: bytes) -> Host:
+    host = ip_address(packed)
+    if isinstance(host, IPv6Address) and host.ipv4_mapped is not None:
+        return host.ipv4_mapped
+    return host
+
+
+def protocol_of(descriptor_path: str) -> str:
+    """TCP, UDP, or the kernel's name for any other. The path is a socket's link in /proc."""
+    try:
+        name = os.getxattr(descriptor_path, "system.sockprotoname").rstrip(b"\0").decode()
+    except OSError as error:
+        if error.errno not in (errno.ENODATA, errno.EOPNOTSUPP):
+            raise
+        return ""  # it is no socket, as the call itself will find
+    return name.removesuffix("v6").removeprefix("MP")  # multipath TCP shares its ports with TCP
+
+
+def listeners(protocol: str, port: int) -> list[Listener]:
+    """Every socket that takes new contacts on this port, on any address."""
+    if protocol not in _QUERIES:
+        return []
+    number, state = _QUERIES[protocol]
+    wanted = port.to_bytes(2, "big")
+    found = []
+    with socket.socket(socket.AF_NETLINK, socket.SOCK_DGRAM, _NETLINK_SOCK_DIAG) as kernel:
+        for family in (socket.AF_INET, socket.AF_INET6):
+            for answer in _dump(kernel, _REQUEST.pack(family, number, 1 << state, wanted)):
+                _, its_port, packed, inode = _ANSWER.unpack_from(answer)
+                if family == socket.AF_INET:
+                    packed = packed[:4]
+                if its_port == wanted:
+                    found.append(Listener(_host(packed), inode, not _is_ipv6_only(answer)))
+    return found
+
+
+def _dump(kernel: socket.socket, request: bytes) -> Iterator[bytes]:
+    size = _HEADER.size + len(request)
+    kernel.send(_HEADER.pack(size, _SOCK_DIAG_BY_FAMILY, _REQUEST_A_DUMP, 0, 0) + request)
+    while True:
+        data = kernel.recv(1 << 16)
+        while data:
+            size, kind, *_ = _HEADER.unpack_from(data)
+            if kind != _SOCK_DIAG_BY_FAMILY:
+                return  # the end, or an error: the probe finds out whether this kernel answers
+            yield data[_HEADER.size : size]
+            data = data[_aligned(size) :]
+
+
+def _is_ipv6_only(answer: bytes) -> bool:
+    attributes = answer[_ANSWER.size :]
+    while attributes:
+        size, kind = _ATTRIBUTE.unpack_from(attributes)
+        if kind == _INET_DIAG_SKV6ONLY:
+            return attributes[_ATTRIBUTE.size] != 0
+        attributes = attributes[_aligned(size) :]
+    return False
+
+
+def _aligned(size: int) -> int:
+    return (size + 3) & ~3
+
+
+def abstract_listeners(address: Abstract) -> list[int]:
+    """The inodes of the sockets that take new contacts under this name."""
+    ending = b" " + os.fsencode(address.name) + b"\n"
+    found = []
+    with open("/proc/net/unix", "rb") as table:
+        for line in table:
+            if line.endswith(ending):
+                _, _, _, flags, kind, _, inode, *_ = line.split()
+                if int(flags, 16) & _ACCEPTS_CONNECTIONS or int(kind, 16) == socket.SOCK_DGRAM:
+                    found.append(int(inode))
+    return found
