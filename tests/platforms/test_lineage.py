@@ -26,7 +26,7 @@ for line in sys.stdin:
         keeper.channel.send(messages.Kill())
     while True:
         message = keeper.channel.receive()
-        if isinstance(message, messages.Census):
+        if isinstance(message, messages.MemberList):
             keeper.note(message)
         if message is None or type(message).__name__ == line.strip():
             break
@@ -74,7 +74,7 @@ def test_a_descendant_that_left_its_parent_is_killed_and_a_bystander_is_not(tmp_
 def test_the_worker_is_told_of_an_orphan(tmp_path):
     program = "os.fork() or stay(os.environ)\nwhile not os.path.exists('pid'): time.sleep(0.01)"
     with Worker(tmp_path, program) as worker:
-        assert worker.members_after("Census") == [worker.descendant]
+        assert worker.members_after("MemberList") == [worker.descendant]
 
 
 def test_a_child_that_shed_session_and_environment_is_known_by_its_parent(tmp_path):

@@ -55,7 +55,7 @@ class MacConfinement(Confinement):
                 return folder
         raise _refusal("every temporary folder is granted, so there is nowhere to try it")
 
-    def command(  # type: ignore[override, unused-ignore]
+    def command(
         self, executable: str, argv: Sequence[str], env: Mapping[str, str]
     ) -> tuple[str, Sequence[str], Mapping[str, str]]:
         # sandbox-exec would turn this into an exit status, which could pass for the program's own.
