@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-import time
+import select
 
 import pytest
 
@@ -126,8 +126,8 @@ def test_the_terminal_draws_retyped_input_but_does_not_count_it(is_read_in_raw_m
     with contextlib.closing(macos.XnuTerminal(master, slave)) as terminal:
         tty.setraw(slave)
         terminal.write(b"hello\r")
-        while not terminal.holds_input():
-            time.sleep(0.001)
+        select.select([slave], [], [])  # unlike XNU, Linux takes input in a moment later
+        assert terminal.holds_input()
         if is_read_in_raw_mode:
             os.read(slave, 6)
             assert not terminal.holds_input()

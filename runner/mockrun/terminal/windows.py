@@ -2,15 +2,18 @@
 
 import codecs
 import socket
+import time
 
 from mockrun.model.problem import StepFailed
 from mockrun.model.scenario import Size
 from mockrun.processes.channel import Channel
 from mockrun.processes.messages import Resize
 from mockrun.processes.windows.echo import Unmarker
+from mockrun.processes.windows.typed import ANSWER, ConsoleInput
 from mockrun.vt.echo import LineDiscipline, LineModes
 
 _MOST_AT_ONCE = 1 << 16
+_FRESH = 0.05  # for how long an answer about the console holds
 
 
 class RelayedPipe:
@@ -41,12 +44,57 @@ class RelayedPipe:
         self._socket.close()
 
 
-class RelayedConsole(RelayedPipe):
-    """The keeper finds the console's echo, so to the keyboard this is always a raw terminal."""
+class _NoEcho(LineDiscipline):
+    """The keeper finds the console's echo, so the keyboard has none to wait for."""
 
-    def __init__(self, descriptor: int, keeper: Channel) -> None:
+    def type(self, data: bytes, modes: LineModes) -> bytes:
+        return b""
+
+
+class _ConsoleState:
+    """What the keeper last said of the console.
+
+    Nothing waits for its answer: a console that has sent a query answers nobody before the worker
+    has replied.
+    """
+
+    def __init__(self, questions: RelayedPipe) -> None:
+        self.input = ConsoleInput()
+        self._questions = questions
+        self._is_asked = False
+        self._is_outdated = False  # the answer that is on its way
+        self._fresh_until = 0.0
+
+    def outdate(self) -> None:
+        self._is_outdated = self._is_asked
+        self._fresh_until = 0.0
+
+    def refresh(self) -> bool:
+        """True if `input` is up to date. Otherwise a later call finds the answer."""
+        answer = self._questions.read()
+        if answer is None:
+            return True
+        if answer:
+            self.input = ConsoleInput(*ANSWER.unpack(answer))
+            if not self._is_outdated:
+                self._fresh_until = time.monotonic() + _FRESH
+            self._is_asked = False
+            self._is_outdated = False
+        if time.monotonic() < self._fresh_until:
+            return True
+        if not self._is_asked:
+            self._is_asked = bool(self._questions.write(b"?"))
+        return False
+
+    def close(self) -> None:
+        self._questions.close()
+
+
+class RelayedConsole(RelayedPipe):
+    def __init__(self, descriptor: int, questions: int, keeper: Channel) -> None:
         super().__init__(descriptor)
         self._keeper = keeper
+        self._state = _ConsoleState(RelayedPipe(questions))
         self._unmarker = Unmarker()
         self._unfinished = b""  # the first bytes of a character
         self._has_refused = False
@@ -63,6 +111,7 @@ class RelayedConsole(RelayedPipe):
                 "A Windows console takes text, and this input is not UTF-8.",
                 'Use "run" for other bytes.',
             )
+        self._state.outdate()
         count = super().write(data)
         sent = text[: len(self._unfinished) + (count or 0)]
         self._unfinished = sent[codecs.utf_8_decode(sent)[1] :]
@@ -72,16 +121,21 @@ class RelayedConsole(RelayedPipe):
         return self._unmarker.views(data)
 
     def line_discipline(self) -> LineDiscipline:
-        return LineDiscipline()
+        return _NoEcho()
 
     def line_modes(self) -> LineModes:
-        return LineModes()
+        """As they were when input last waited for its turn."""
+        console = self._state.input
+        return LineModes(echo=console.echoes, canonical=console.reads_lines, echoes_on_reading=True)
 
     def settle_input(self) -> None:
         """The keeper passes it on at once."""
 
     def unread_input(self) -> int:
-        return 0
+        """Until the keeper has answered, input counts as unread, so the caller asks again."""
+        if not self._state.refresh():
+            return 1
+        return self._state.input.waiting
 
     def holds_input(self) -> bool:
         return False
@@ -94,6 +148,10 @@ class RelayedConsole(RelayedPipe):
 
     def program_exited(self) -> None:
         """The keeper ends the output."""
+
+    def close(self) -> None:
+        super().close()
+        self._state.close()
 
 
 def is_console_text(data: bytes, final: bool = True) -> bool:

@@ -41,10 +41,12 @@ class LineModes(NamedTuple):
     # macOS also has discard and status.
     special: tuple[tuple[int, str], ...] = ()
     longest_line: int = 4095
+    echoes_on_reading: bool = False  # as a Windows console does, which may be much later
 
     @property
     def echoes(self) -> bool:
-        return self.echo or self.echo_newline
+        """Whether an echo can follow at once on typing."""
+        return (self.echo or self.echo_newline) and not self.echoes_on_reading
 
     @property
     def newline(self) -> bytes:

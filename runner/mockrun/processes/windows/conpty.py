@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Callable
 from ctypes.wintypes import DWORD
-from threading import Event, Thread
+from threading import Event, Lock, Thread
 from typing import Any
 
 import winpty
@@ -19,7 +19,7 @@ from mockrun.processes.readiness import wait_ready
 from mockrun.processes.windows import win32, wine
 from mockrun.processes.windows.command_line import program_and_rest
 from mockrun.processes.windows.echo import EchoMarker
-from mockrun.processes.windows.typed import ConsoleInput, TypedLines
+from mockrun.processes.windows.typed import ANSWER, ConsoleInput, TypedLines
 
 assert sys.platform == "win32"
 
@@ -37,8 +37,11 @@ _READ_ARGUMENTS = (_BLOCK,) if winpty.__version__.startswith("2.") else ()
 class ConsoleRelay:
     pid: int
 
-    def __init__(self, size: Size, stream: socket.socket, members: Callable[[], list[int]]) -> None:
-        self._stream = stream
+    def __init__(
+        self, size: Size, streams: list[socket.socket], members: Callable[[], list[int]]
+    ) -> None:
+        self._stream = streams[0]
+        self._questions = streams[1]
         self._members = members
         try:
             self._pty: Any = winpty.PTY(size.columns, size.rows, backend=winpty.Backend.ConPTY)
@@ -50,6 +53,7 @@ class ConsoleRelay:
         self._exited_at: float | None = None
         self._no_more_output = Event()
         self._closed = Event()
+        self._joining = Lock()  # held while the keeper is on the program's console
 
     def spawn(self, launch: Launch) -> None:
         # pywinpty joins the two with a space, and quotes nothing.
@@ -65,8 +69,8 @@ class ConsoleRelay:
         # pywinpty's own handle goes with a hang-up.
         rights = win32.SYNCHRONIZE | win32.PROCESS_QUERY_INFORMATION
         self._process = win32.OpenProcess(rights, False, self.pid)
-        Thread(target=self._relay_output, daemon=True).start()
-        Thread(target=self._relay_input, daemon=True).start()
+        for task in (self._relay_output, self._relay_input, self._answer_questions):
+            Thread(target=task, daemon=True).start()
 
     def exit_code(self) -> int | None:
         return win32.exit_code(self._process)
@@ -103,7 +107,8 @@ class ConsoleRelay:
             self._stream.shutdown(socket.SHUT_WR)
         self._closed.wait()
         if self.exit_code() is None or self._members():
-            self._pty = None  # dropping it closes the pseudoconsole: that is the hang-up
+            with self._joining:
+                self._pty = None  # dropping it closes the pseudoconsole: that is the hang-up
 
     def _read(self) -> str:
         """Nothing could end a blocking read. pywinpty's "EOF" only says that nothing is there."""
@@ -128,19 +133,31 @@ class ConsoleRelay:
             self._typed.review()
         return self._stream.recv(_BLOCK)
 
+    def _answer_questions(self) -> None:
+        """The worker sends a byte to learn the console's mode, and whether input waits in it."""
+        with contextlib.suppress(OSError):
+            while self._questions.recv(1):
+                self._questions.sendall(ANSWER.pack(*self._ask_console()))
+
     def _ask_console(self) -> ConsoleInput:
-        """Only a process on the console can ask, so the keeper joins it for a moment."""
         clients = [self.pid] if self.exit_code() is None else self._members()
-        win32.FreeConsole()
-        for pid in clients:
-            with contextlib.suppress(OSError), contextlib.ExitStack() as undo:
-                win32.AttachConsole(pid)
-                undo.callback(win32.FreeConsole)  # at once, or closing the console would end us too
-                keyboard = win32.open_device("CONIN$")
-                undo.callback(win32.CloseHandle, keyboard)
-                mode = DWORD()
-                waiting = DWORD()
-                win32.GetNumberOfConsoleInputEvents(keyboard, ctypes.byref(waiting))
-                win32.GetConsoleMode(keyboard, ctypes.byref(mode))
-                return ConsoleInput(mode.value, waiting.value)
+        with self._joining:
+            for pid in clients:
+                with contextlib.suppress(OSError):
+                    return _console_input(pid)
         return ConsoleInput()
+
+
+def _console_input(pid: int) -> ConsoleInput:
+    """Only a process on the console can ask, so the keeper joins it for a moment."""
+    win32.FreeConsole()
+    win32.AttachConsole(pid)
+    with contextlib.ExitStack() as undo:
+        undo.callback(win32.FreeConsole)  # at once, or closing the console would end us too
+        keyboard = win32.open_device("CONIN$")
+        undo.callback(win32.CloseHandle, keyboard)
+        mode = DWORD()
+        waiting = DWORD()
+        win32.GetNumberOfConsoleInputEvents(keyboard, ctypes.byref(waiting))
+        win32.GetConsoleMode(keyboard, ctypes.byref(mode))
+        return ConsoleInput(mode.value, waiting.value)

@@ -87,7 +87,7 @@ def _start(worker: Channel, own_job: job.Job, launch: Launch, handles: Handles) 
         else:
             from mockrun.processes.windows.conpty import ConsoleRelay
 
-            relay = console = ConsoleRelay(launch.size, streams[0], own_job.programs)
+            relay = console = ConsoleRelay(launch.size, streams, own_job.programs)
             own_job.take_all_as_own()
             is_prepared = True
             console.spawn(launch)

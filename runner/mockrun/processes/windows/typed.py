@@ -1,5 +1,6 @@
 """Deciding which typed lines the console will echo. That depends on its mode when they are read."""
 
+import struct
 import time
 from collections.abc import Callable
 from threading import Lock
@@ -11,6 +12,7 @@ from mockrun.processes.windows.echo import EchoMarker, echoed_lines
 ENABLE_LINE_INPUT = 0x2
 ENABLE_ECHO_INPUT = 0x4
 ENABLE_VIRTUAL_TERMINAL_INPUT = 0x200
+ANSWER = struct.Struct("II")  # a ConsoleInput, on its way from the keeper to the worker
 _DELIVERY = 0.05  # by then, a program that was waiting for input has taken it
 
 
@@ -21,13 +23,17 @@ class ConsoleInput(NamedTuple):
     waiting: int = 0  # events that the program has not read
 
     @property
+    def reads_lines(self) -> bool:
+        return bool(self.mode & ENABLE_LINE_INPUT)
+
+    @property
     def echoes(self) -> bool:
-        return bool(self.mode & ENABLE_LINE_INPUT and self.mode & ENABLE_ECHO_INPUT)
+        return self.reads_lines and bool(self.mode & ENABLE_ECHO_INPUT)
 
     @property
     def takes_newlines(self) -> bool:
         """conhost drops LF unless VT input is on, and only CR ends a line. See its stream.cpp."""
-        return bool(self.mode & ENABLE_VIRTUAL_TERMINAL_INPUT and not self.mode & ENABLE_LINE_INPUT)
+        return bool(self.mode & ENABLE_VIRTUAL_TERMINAL_INPUT) and not self.reads_lines
 
 
 class TypedLines:
