@@ -60,7 +60,8 @@ if sys.platform == "win32":
     from mockrun.terminal.windows import RelayedPipe as Pipe
 
     def open_device(keeper: Keeper) -> Device:
-        return RelayedConsole(keeper.take_streams(1)[0], keeper.channel)
+        stream, questions = keeper.take_streams(2)
+        return RelayedConsole(stream, questions, keeper.channel)
 
 else:
     from mockrun.terminal.posix import Pipe, PseudoTerminal
