@@ -50,7 +50,7 @@ import sys
 from mockrun import Settings, parse_scenarios
 from mockrun.play import host
 from mockrun.play import job as jobs
-from mockrun.play import play
+from mockrun.play import attempts
 from mockrun.isolation.enforcement import Enforcement
 from mockrun.isolation.real_home import current_caller
 
@@ -60,7 +60,7 @@ class Nothing:
 believer = host.Host("checked")
 believer.enforcement = Enforcement(landlock=3)
 job = jobs.Job(parse_scenarios(sys.argv[1])[0], Settings(), current_caller(), sys.argv[2])
-result = play.play(believer, job, Nothing(), lambda root: None)
+result = attempts.play(believer, job, Nothing(), lambda root: None)
 believer.close()
 print(result.status, result.failure.message)
 """

@@ -13,7 +13,8 @@ from mockrun import load_scenarios, parse_scenarios
 from mockrun.language.commands import split
 from mockrun.language.values import duration
 from mockrun.loading.loader import Loader
-from mockrun.loading.schemas import scenario_schema, schema_text, step_as_yaml, step_schemas
+from mockrun.loading.schemas import scenario_schema, schema_text, step_schemas
+from mockrun.model.quoting import step_as_yaml
 from mockrun.steps import STEPS
 from support import REPOSITORY, steps
 
@@ -172,17 +173,19 @@ def test_a_reason_may_come_from_a_variable():
     ]
 
 
-def test_the_step_table_and_the_schema_agree():
-    assert set(step_schemas()) == {*STEPS, "include"}
-    for name, kind in STEPS.items():
-        fields = set(step_schemas()[name]["properties"]) - {"terminal", "timeout"}
-        assert fields <= set(kind.readers), name
-        assert {kind.readers[field][0] for field in fields} == {parameter for parameter, _ in kind.readers.values()}
+def test_the_committed_schema_is_the_one_that_the_declarations_give():
+    committed = (REPOSITORY / "schema/scenario.schema.json").read_text(encoding="utf-8")
+    assert committed == schema_text(), "run:  mockrun schema > schema/scenario.schema.json"
 
 
 def test_every_key_step_and_field_is_described_with_a_valid_example():
+    seen = set()
+
     def walk(schema):
         for name, field in schema.get("properties", {}).items():
+            if id(field) in seen:
+                continue
+            seen.add(id(field))
             assert field["description"], name
             assert all(Draft202012Validator(field).is_valid(example) for example in field["examples"]), name
             assert field["examples"], name
@@ -194,6 +197,7 @@ def test_every_key_step_and_field_is_described_with_a_valid_example():
         Draft202012Validator.check_schema(yaml.safe_load(schema_text(name)))
 
 
+@pytest.mark.posix
 def test_every_steps_example_loads(inside):
     inside.write("_login.yaml", steps("write: ${user}"))
     examples = [

@@ -65,6 +65,8 @@ FAILURES = {
         "still holds",
     ),
     "expect_file on a pipe": (["run: mkfifo a", "expect_file: {path: a, text: x}"], "not an ordinary file"),
+    "expect_folder": (["write_file: a/b.tmp", "expect_folder: {path: a, only: [c]}"], "also holds b.tmp"),
+    "expect_changes": (["run: touch a", "expect_changes"], "Created, but not listed: a"),
     "write_file on a pipe": (["run: mkfifo a", "write_file: a"], "cannot be written"),
     "write too late": (["spawn: mock exit 4", "expect_not: {text: x, for: 30s}", "write: x"], "status 4 before"),
     "write a missing file": ([IDLE, "write: {file: nothing.txt}"], "does not exist"),

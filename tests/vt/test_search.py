@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from mockrun.language.matchers import read_matcher
+from mockrun.checks.reading import CHECK
 from mockrun.vt.echo import without_echo, without_scattered_echo
 from mockrun.vt.search import Position, Search
 from mockrun.vt.text_view import TextView, as_text
@@ -23,7 +23,7 @@ PIECES = [
         b"\x1bPq\x1b\\",
         b"\x1b(B",
     ),
-    *(b"\x1b[", b"\x1b]", b"\x18", b"\x1b\\"),
+    *(b"\x1b[", b"\x1b]", b"\x18", b"\x1b\\", b"\b", b"_", b"a\ba", b"_\bb"),
 ]
 PLAIN_PIECES = [b"a", b"b", b"n", b"=1", b"2", b"\r", b"\n", b"........", b"........"]
 MATCHERS = [
@@ -65,7 +65,7 @@ def test_any_split_gives_the_same_verdicts_and_captures(seed):
     for _ in range(300):
         pieces = chance.choice([PIECES, PIECES, PLAIN_PIECES])
         data = b"".join(chance.choices(pieces, k=chance.randint(1, 60)))
-        matchers = [read_matcher(*chance.choice(MATCHERS), {}) for _ in range(4)]
+        matchers = [CHECK.read(dict([chance.choice(MATCHERS)]), {}).matcher for _ in range(4)]
         whole = expect_each(matchers, [data])
         matched += sum(map(bool, whole))
         for reads in (split(data, chance), [data[index : index + 1] for index in range(len(data))]):
@@ -84,8 +84,8 @@ def test_any_split_of_random_bytes_gives_the_same_text(seed):
         view, text = TextView(), ""
         for read in split(data, chance):
             more, view = view.read(read)
-            text += more
-        assert text == as_text(data), data
+            text = text[: len(text) - view.taken_back] + more
+        assert text + view.rest == as_text(data), data
 
 
 @pytest.mark.parametrize("opening", [b"\x1b]52;c;", b"\x1bP", b"\x1b["])

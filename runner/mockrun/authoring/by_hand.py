@@ -6,6 +6,7 @@ import sys
 from typing import NamedTuple
 
 from mockrun.authoring.listener import InputListener
+from mockrun.checks.listing import list_folder
 from mockrun.isolation.real_home import current_caller
 from mockrun.isolation.scratch import scratch_parent, sweep_stale_roots
 from mockrun.language.commands import read_command
@@ -18,7 +19,6 @@ from mockrun.play.play import Play
 from mockrun.processes.messages import Exited
 from mockrun.runtime.launching import start_terminal
 from mockrun.runtime.run import ScenarioRun
-from mockrun.steps.isolation import home_state
 
 
 class Visit(NamedTuple):
@@ -73,9 +73,7 @@ def by_hand(
                 if playing.set_up():
                     before = _files(run)
                     with playing.judged(), person.at_the_terminal(run) as size:
-                        terminal = start_terminal(
-                            run, read_command("command", words, run.values), None, None, size
-                        )
+                        terminal = start_terminal(run, read_command(words, run.values), size=size)
                         person.use(terminal)
                         ending = terminal.exit
                     changes = _changes(run, before)
@@ -88,9 +86,9 @@ def by_hand(
 def _files(run: ScenarioRun) -> dict[str, object]:
     scratch = run.sandbox.scratch
     return {
-        os.path.join(folder, name): state
+        os.path.join(folder, name): "folder" if entry.is_folder else entry
         for folder in run.sandbox.policy.writable
-        for name, state in home_state(folder).items()
+        for name, entry in list_folder(folder).items()
         if not (folder == scratch.path and name.startswith(".ready-"))
     }
 

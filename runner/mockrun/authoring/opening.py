@@ -8,7 +8,7 @@ from mockrun.isolation.paths import is_within
 from mockrun.loading.building import Overrides
 from mockrun.loading.discovery import find_project
 from mockrun.loading.loader import STAND_IN_STEPS, Loader
-from mockrun.loading.schemas import as_yaml
+from mockrun.model.quoting import as_yaml
 from mockrun.model.scenario import Scenario
 from mockrun.model.variables import escape_references
 

@@ -1,16 +1,21 @@
-"""The reference, as text and as Markdown. All that it says of keys, steps and fields comes from the schema."""
+"""The reference, as text and as Markdown. All that it says comes from the declarations."""
 
 import textwrap
 from collections.abc import Iterator
 
-from mockrun.loading.schemas import Schema, as_yaml, scenario_schema, step_as_yaml, step_schemas
+from mockrun.checks.reading import CHECK
+from mockrun.language.fields import Schema
+from mockrun.loading.schemas import scenario_schema, step_schemas
 from mockrun.loading.shaping import keyword
 from mockrun.model.problem import BadValue, did_you_mean
+from mockrun.model.quoting import as_yaml, step_as_yaml
 
 _SHAPE = (
     "A step is one key. Its value is its first field, or a mapping of fields. "
-    "A step that needs no field can be a bare word."
+    "A step that needs no field can be a bare word. A name beside it is its label in reports."
 )
+_CHECK = "A check is plain text, a mapping of these fields, or a list in which all must hold."
+_CHECK_FIELDS = CHECK.schema["properties"]
 
 
 def overview(width: int = 100) -> str:
@@ -46,6 +51,8 @@ def explanation(typed: str, width: int = 100) -> str:
             _hanging(field, column, f"{words} Example: {example}", width)
             for field, words, example in fields
         ]
+    if _holds_a_check(schema) and not _is_a_check(schema):
+        lines += ["", 'For the fields of a check, see "mockrun steps expect_file".']
     if rule := _rule(schema):
         lines += ["", textwrap.fill(rule.replace("`", ""), width)]
     return "\n".join(lines) + "\n"
@@ -85,9 +92,26 @@ def markdown() -> str:
             *_examples(name, schema),
             "```",
         ]
+        if _is_a_check(schema):
+            own = {
+                key: each for key, each in schema["properties"].items() if key not in _CHECK_FIELDS
+            }
+            lines += ["", *_table("Field", {"properties": own})]
+            lines += ["", "The [fields of a check](#checks) stand beside these."]
+            continue
         lines += ["", *_table("Field", schema)]
-        lines += ["", rule] if (rule := _rule(schema)) else []
+        if rule := _rule(schema):
+            lines += ["", rule]
+    lines += ["", "## Checks", "", _CHECK, "", *_table("Field", CHECK.schema)]
     return "\n".join(lines) + "\n"
+
+
+def _is_a_check(schema: Schema) -> bool:
+    return bool(_CHECK_FIELDS.keys() <= schema.get("properties", {}).keys())
+
+
+def _holds_a_check(schema: Schema) -> bool:
+    return any(map(_is_a_check, schema.get("properties", {}).values()))
 
 
 def _first_sentence(schema: Schema) -> str:
@@ -108,27 +132,25 @@ def _examples(name: str, schema: Schema) -> list[str]:
 def _fields(schema: Schema, prefix: str = "") -> Iterator[tuple[str, str, str]]:
     """The name, the meaning and an example of each, and of the fields inside it."""
     for name, field in schema.get("properties", {}).items():
-        choices = next(
-            (
-                each["enum"]
-                for each in (*field.get("anyOf", ()), field.get("items", {}))
-                if "enum" in each
-            ),
-            (),
-        )
-        listed = f" One of: {', '.join(choices)}." if len(choices) > 1 else ""
-        yield prefix + name, field["description"] + listed, as_yaml(field["examples"][0])
-        if "regex" not in field.get("properties", {}):  # a matcher's fields are those of "expect"
+        alternatives = (field, *field.get("anyOf", ()), field.get("items", {}))
+        choices = next((each["enum"] for each in alternatives if "enum" in each), ())
+        words = field["description"]
+        if len(choices) > 1:
+            words += f" One of: {', '.join(choices)}."
+        yield prefix + name, words, as_yaml(field["examples"][0])
+        if "name" not in field:  # a check and an amount are described once
             yield from _fields(field, f"{prefix}{name}.")
-        if isinstance(entry := field.get("additionalProperties"), dict):
-            yield from _fields(entry, f"{prefix}{name}.PATH.")
+        if isinstance(entry := field.get("additionalProperties"), dict) and "name" not in entry:
+            yield from _fields(entry, f"{prefix}{name}.NAME.")
 
 
 def _rule(schema: Schema) -> str:
     rules = [f"It needs `{name}`." for name in schema.get("required", ())]
-    for word, how_many in (("oneOf", "exactly"), ("anyOf", "at least")):
-        if names := [f"`{each['required'][0]}`" for each in schema.get("then", {}).get(word, ())]:
-            rules.append(f"It needs {how_many} one of {', '.join(names)}.")
+    names = [each["required"][0] for each in schema.get("then", {}).get("anyOf", ())]
+    if names:
+        is_exclusive = all(name in schema.get("dependentSchemas", ()) for name in names[1:])
+        listed = ", ".join(f"`{name}`" for name in names)
+        rules.append(f"It needs {'exactly' if is_exclusive else 'at least'} one of {listed}.")
     return " ".join(rules)
 
 

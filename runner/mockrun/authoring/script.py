@@ -8,7 +8,7 @@ from mockrun.authoring.landmarks import Landmarks
 from mockrun.authoring.opening import Opening
 from mockrun.authoring.recorder import Recorder
 from mockrun.authoring.strokes import Stroke, left_of_cursor, strokes_of
-from mockrun.loading.schemas import as_yaml, step_as_yaml
+from mockrun.model.quoting import as_yaml, step_as_yaml
 from mockrun.model.scenario import Scenario
 from mockrun.model.variables import escape_references
 from mockrun.processes.messages import Exited, signal_name

@@ -18,8 +18,8 @@ from mockrun.isolation.paths import is_within, parents
 from mockrun.isolation.policy import SYSTEM_FOLDERS, Denial
 from mockrun.isolation.real_home import Caller
 from mockrun.isolation.tool_settings import settings_for
+from mockrun.model.quoting import quoted
 from mockrun.model.variables import escape_references
-from mockrun.vt.matcher import quoted
 
 READING = ("read", "list", "run")
 # As Python's tempfile, mkstemp(3) and Java make them. The next run would try another name.

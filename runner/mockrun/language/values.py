@@ -1,18 +1,23 @@
-"""Reading a field's value: variables are put in, and the text becomes what the step needs."""
+"""The kinds of value that fields have. Each reader puts the variables in, and parses the text."""
 
 import re
 import signal
 from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from typing import Any
 
-from mockrun.language.table import Field, Values
+from mockrun.language.fields import TEXT_TYPES, Reader, Schema, Values, annotated, list_of, named
 from mockrun.model.problem import BadValue, did_you_mean
+from mockrun.model.quoting import quoted
 from mockrun.model.scenario import Size
-from mockrun.model.variables import expand
-from mockrun.vt.matcher import quoted
+from mockrun.model.variables import expand, references
 
 LARGEST_SIZE = Size(1000, 1000)
 LONGEST_DURATION = 7 * 24 * 3600
+HAS_A_VARIABLE = r"\$\{"
+SOME_TEXT: Schema = {"type": TEXT_TYPES, "minLength": 1}
+ANY_TEXT: Schema = {"type": [*TEXT_TYPES, "null"]}
+VARIABLE_NAME = "^[A-Za-z_][A-Za-z0-9_-]*$"
+_ENVIRONMENT_NAME = r"^[^=\s\u0000]+$"
 _DURATION = re.compile(r"(\d+(?:\.\d*)?|\.\d+)\s*([a-z]*)", re.ASCII)
 _UNITS = {
     **dict.fromkeys(("ms", "msec", "millisecond", "milliseconds"), 0.001),
@@ -20,22 +25,29 @@ _UNITS = {
     **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60.0),
     **dict.fromkeys(("h", "hr", "hour", "hours"), 3600.0),
 }
-
 # A scenario that is skipped here may name the signals of its own platform.
-_SIGNALS_SOMEWHERE = re.compile(
-    "HUP|QUIT|TRAP|BUS|USR[12]|PIPE|ALRM|CHLD|CONT|STOP|TSTP|TTIN|TTOU|URG|XCPU|XFSZ|VTALRM|PROF|WINCH|IO|SYS|IOT"
-    "|CLD|POLL|PWR|STKFLT|RTMIN|RTMAX|EMT|INFO|[1-9]|[12][0-9]|3[01]"
+_SIGNALS_SOMEWHERE = (
+    "HUP|QUIT|TRAP|BUS|USR[12]|PIPE|ALRM|CHLD|CONT|STOP|TSTP|TTIN|TTOU|URG|XCPU|XFSZ|VTALRM|PROF"
+    "|WINCH|IO|SYS|IOT|CLD|POLL|PWR|STKFLT|RTMIN|RTMAX|EMT|INFO|[1-9]|[12][0-9]|3[01]"
 )
-
-Value = TypeVar("Value")
 
 
 class NotOnThisPlatform(BadValue):
     """No fault in a scenario that is skipped."""
 
 
-def parsed(parse: Callable[[str], Value]) -> Field:
-    return Field(lambda raw, values: parse(expand(str(raw), values)))
+def parsed(parse: Callable[[str], Any], schema: Schema = SOME_TEXT) -> Reader:
+    """A text that `parse` turns into the value."""
+
+    def read(raw: Any, values: Values) -> Any:
+        text = expand(str(raw), values)
+        try:
+            return parse(text)
+        except BadValue as error:
+            error.variables = references(str(raw))
+            raise
+
+    return Reader(schema, read)
 
 
 def duration(text: str) -> float:
@@ -74,42 +86,41 @@ def size(text: str) -> Size:
     return chosen
 
 
-def whole_number(what: str, lowest: int, highest: int) -> Field:
+def whole_number(what: str, lowest: int, highest: int) -> Reader:
     def parse(text: str) -> int:
-        if not (re.fullmatch(r"\s*\d{1,18}\s*", text, re.ASCII) and lowest <= int(text) <= highest):
+        is_number = re.fullmatch(r"\s*\d{1,18}\s*", text, re.ASCII)
+        if not is_number or not lowest <= int(text) <= highest:
             raise BadValue(
                 f"{quoted(text)} is not {what}.",
                 f"Write a whole number from {lowest} to {highest}.",
             )
         return int(text)
 
-    return parsed(parse)
+    schema = {"type": ["integer", "string"], "minimum": lowest, "pattern": HAS_A_VARIABLE}
+    return parsed(parse, schema)
 
 
-def word(*choices: str) -> Field:
+def word(*choices: str) -> Reader:
     def parse(text: str) -> str:
         if text.lower() not in choices:
-            listed = ", ".join(choices)
-            raise BadValue(
-                f"{quoted(text)} is not allowed here.",
-                did_you_mean(text, choices, f"Write one of: {listed}."),
-            )
+            hint = did_you_mean(text, choices, f"Write one of: {', '.join(choices)}.")
+            raise BadValue(f"{quoted(text)} is not allowed here.", hint)
         return text.lower()
 
-    return parsed(parse)
+    either = [{"enum": list(choices)}, {"pattern": HAS_A_VARIABLE}]
+    return parsed(parse, {"type": "string", "anyOf": either})
 
 
 def signal_number(text: str) -> int:
     name = text.strip().upper().removeprefix("SIG")
-    known = {
-        each.removeprefix("SIG"): int(number) for each, number in signal.Signals.__members__.items()
-    }
+    members = signal.Signals.__members__
+    known = {each.removeprefix("SIG"): int(number) for each, number in members.items()}
     known.setdefault("KILL", 9)  # what the `kill` step reports on Windows too
     if name in known:
         return known[name]
     if name in map(str, known.values()):
         return int(name)
-    if _SIGNALS_SOMEWHERE.fullmatch(name):
+    if re.fullmatch(_SIGNALS_SOMEWHERE, name):
         raise NotOnThisPlatform(
             f"This system has no signal {name}.",
             'Say where the scenario can run, as in "platforms: [linux, macos]".',
@@ -153,26 +164,30 @@ def encoded(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
-def each_of(parse: Callable[[str], Any]) -> Field:
-    return Field(
-        lambda raw, values: [
-            parse(expand(item, values)) for item in ([raw] if isinstance(raw, str) else raw)
-        ]
-    )
+def _environment_name(text: str) -> str:
+    if not re.search(_ENVIRONMENT_NAME, text) or re.search(r"[$,*]", text):
+        raise BadValue(
+            f"{quoted(text)} is not the name of an environment variable.",
+            "Write each name in full and without $, as in:  unset: [NO_COLOR, LANG]",
+        )
+    return text
 
 
-def environment(raw: dict[str, str], values: Values) -> dict[str, str]:
-    return {name: system_text(expand(value, values)) for name, value in raw.items()}
-
-
-Text = Annotated[str, parsed(str)]
-Path = Annotated[str, parsed(path)]
-OptionalPath = Annotated[str | None, parsed(path)]
-Flag = Annotated[bool, Field(lambda raw, _: raw)]
-OptionalFlag = Annotated[bool | None, Field(lambda raw, _: raw)]
-Duration = Annotated[float, parsed(duration)]
-Environment = Annotated[dict[str, str] | None, Field(environment)]
-ExitCode = Annotated[int, whole_number("an exit status", 0, 2**32 - 1)]
+FLAG = Reader({"type": "boolean"}, lambda raw, _: raw)
+NAME = parsed(str)
+TEXT = parsed(str, ANY_TEXT)
+TYPED = annotated(parsed(str), role="typed")
+TYPED_OR_NOTHING = annotated(TEXT, role="typed")
+HEX = parsed(hexadecimal)
+PATH = annotated(parsed(path), role="path")
+SIGNAL = parsed(signal_number)
+DURATION = parsed(
+    duration, {"type": "string", "pattern": rf"^\s*[0-9.]+\s*[A-Za-z]+\s*$|{HAS_A_VARIABLE}"}
+)
+SIZE = parsed(
+    size, {"type": "string", "pattern": rf"^\s*[0-9]+\s*[xX×]\s*[0-9]+\s*$|{HAS_A_VARIABLE}"}
+)
 COORDINATE = whole_number("a row or column", 1, max(LARGEST_SIZE))
-Coordinate = Annotated[int | None, COORDINATE]
-PID = whole_number("a process ID", 0, 2**32 - 1)
+ENVIRONMENT = named(parsed(system_text, ANY_TEXT | {"role": "environment"}), _ENVIRONMENT_NAME)
+ENVIRONMENT_NAMES = list_of(parsed(_environment_name))
+VARIABLES = named(TEXT, VARIABLE_NAME)

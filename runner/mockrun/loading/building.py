@@ -1,15 +1,19 @@
-"""From a document and the project's defaults to scenarios: one for each combination of its matrix."""
+"""From a document and the project's defaults to scenarios, one for each of its combinations."""
 
 import itertools
 import math
 import os
 import sys
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from mockrun.language import values
 from mockrun.loading.documents import Document
+from mockrun.loading.keys import KEYS, PLATFORMS, STEP_LISTS
 from mockrun.loading.known import Known
+from mockrun.loading.roles import Text, texts_in
+from mockrun.loading.slips import likely_causes
 from mockrun.loading.source import Node
 from mockrun.loading.step_list import ReadIncluded, StepList
 from mockrun.model.problem import BadValue, InvalidScenarios, Problem, did_you_mean
@@ -19,11 +23,6 @@ from mockrun.vt.masking import Masker
 
 MOST_COMBINATIONS = 1000
 MOST_STEPS_IN_A_MATRIX = 300_000
-_PLATFORM_NAMES = {
-    "linux": ("linux", "posix"),
-    "darwin": ("macos", "darwin", "posix"),
-    "win32": ("windows", "win32"),
-}
 _NO_REASON = ("", "false", "no", "off", "null", "none", "~", "0")
 
 Value = TypeVar("Value")
@@ -95,8 +94,10 @@ class Builder:
         faults = (fault.problem for layer in self._layers for fault in layer.value_faults)
         problems += [problem for problem in faults if problem.location[:2] not in explained]
 
-        env = {name: self._template(node, known) for name, node in self._mapping("env").items()}
-        files = tuple(self._files(known))
+        texts = [
+            text for key in ("env", "unset", "never", "files") for text in self._try(key, known)
+        ]
+        self._require_fixtures(texts, known)
         grants = Grants(
             *(
                 tuple(self._template(node, known) for node in self._list("isolation", name))
@@ -128,26 +129,32 @@ class Builder:
             tags=tuple(node.value for node in self._list("tags")),
             timeout=timeout if self._overrides.timeout is None else self._overrides.timeout,
             size=size,
-            env=env,
+            env={name: node.value for name, node in self._mapping("env").items()},
+            unset=self._unset(),
+            never=tuple(node.plain() for node in self._list("never")),
+            emulate=self._last("emulate", Scenario.emulate),
+            doubts=tuple(step_list.weak_checks.slips(texts)),
+            likely_causes=(
+                *(cause for text in texts for cause in likely_causes(text)),
+                *step_list.likely_causes,
+            ),
             vars=variables,
             constants=known.constants,
-            files=files,
+            files=self._files(known),
             isolation=grants,
             collect=collect,
             requires=requires,
             secrets=secrets,
             skip=skip and self._masker.text(skip),
             known_failure=known_failure,
-            strict=any(node.value for node in self._list("strict")[-1:]),
-            network=next(
-                (node.value for node in reversed(self._list("isolation", "network"))), "open"
-            ),
-            watch=next((node.value for node in reversed(self._list("isolation", "watch"))), "full"),
+            strict=self._last("strict", Scenario.strict),
+            network=self._last("isolation", Scenario.network, "network"),
+            watch=self._last("isolation", Scenario.watch, "watch"),
             key_locations={
                 key: layer.node.source.at(layer.node.keys[key].line, 1, node.last_line)
                 for layer in self._layers
                 for key, node in layer.sections.items()
-                if key not in ("steps", "cleanup")
+                if key not in STEP_LISTS
             },
         )
 
@@ -203,11 +210,11 @@ class Builder:
         platforms = []
         for node in self._list("platforms"):
             platforms.append(node.value.lower())
-            every = {name for names in _PLATFORM_NAMES.values() for name in names}
+            every = {name for names in PLATFORMS.values() for name in names}
             if platforms[-1] not in every and node is self._document.sections["platforms"]:
                 hint = did_you_mean(node.value, every, "Write linux, macos or windows.")
                 self._problems.append(node.problem(f'There is no platform "{node.value}".', hint))
-        if platforms and not set(platforms) & set(_PLATFORM_NAMES.get(sys.platform, ("posix",))):
+        if platforms and not set(platforms) & set(PLATFORMS.get(sys.platform, ("posix",))):
             return f"only for {', '.join(platforms)}"
         return self._reason("skip", combination)
 
@@ -222,36 +229,57 @@ class Builder:
                 self._problems.append(node.problem(error.message, error.hint))
         return default
 
-    def _template(self, node: Node, known: Known, is_content: bool = False) -> str:
-        if "\0" in (known.text(node, self._problems) or node.value) and not is_content:
-            self._problems.append(
-                node.problem("This value holds a NUL character.", 'Remove the "\\0".')
-            )
+    def _last(self, key: str, default: Value, inner: str | None = None) -> Value:
+        """The scenario's, else the project's."""
+        nodes = self._list(key, inner)
+        value: Value = nodes[-1].value if nodes else default
+        return value
+
+    def _try(self, key: str, known: Known) -> list[Text]:
+        """Read a key as the run will, in each layer. Return its texts."""
+        reader = KEYS[key].reader
+        texts: list[Text] = []
+        for layer in self._layers:
+            if section := layer.sections.get(key):
+                raw = section.plain()
+                known.names_in(raw)
+                known.attempt(section, partial(reader.read, raw), self._problems)
+                texts += texts_in(section, reader.schema)
+        return texts
+
+    def _template(self, node: Node, known: Known) -> str:
+        known.names_in(node.value)
+        known.attempt(node, partial(values.PATH.read, node.value), self._problems)
         return str(node.value)
 
-    def _files(self, known: Known) -> list[File]:
-        section = self._document.sections.get("files")
+    def _unset(self) -> tuple[str, ...]:
+        """What the scenario sets wins over what the project leaves out."""
+        own = self._document.sections.get("env")
+        source = self._document.node.source
+        return tuple(
+            node.value
+            for node in self._list("unset")
+            if node.source is source or not (own and node.value in own.value)
+        )
+
+    def _files(self, known: Known) -> tuple[File, ...]:
         files = []
-        for path, node in section.value.items() if section else ():
-            assert section
-            key, fields = section.keys[path], node.value
-            text = (
-                self._template(fields["text"], known, is_content=True) if "text" in fields else ""
-            )
-            fixture = self._template(fields["from"], known) if "from" in fields else None
-            named = known.text(fields["from"], []) if fixture else None
-            if (
-                named is not None
-                and not os.path.exists(os.path.join(self._here, named))
-                and not known.lenient
-            ):
-                hint = "Its path starts at the scenario's own folder."
-                self._problems.append(
-                    fields["from"].problem(f"The fixture {named} does not exist.", hint)
+        for layer in self._layers:
+            section = layer.sections.get("files")
+            for path, key in section.keys.items() if section else ():
+                assert section
+                fields = section.value[path].plain()
+                files.append(
+                    File(self._template(key, known), fields, key.location, key.source.folder)
                 )
-            executable = "executable" in fields and fields["executable"].value
-            files.append(File(self._template(key, known), text, fixture, executable, key.location))
-        return files
+        return tuple(files)
+
+    def _require_fixtures(self, texts: list[Text], known: Known) -> None:
+        for role, node, _ in texts:
+            name = known.text(node, []) if role == "fixture" and not known.lenient else None
+            if name is not None and not os.path.exists(os.path.join(node.source.folder, name)):
+                hint = "Its path starts at the folder of this file."
+                self._problems.append(node.problem(f"The fixture {name} does not exist.", hint))
 
     def _name(self, known: Known, combination: dict[str, Node]) -> str:
         node = self._document.sections.get("name")

@@ -1,14 +1,26 @@
 """What is known of a scenario's variables before it runs."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
+from mockrun.language.fields import Values
+from mockrun.language.values import NotOnThisPlatform
 from mockrun.loading.source import Node
-from mockrun.model.problem import BadValue, Problem
-from mockrun.model.variables import BUILT_IN, expand, references
+from mockrun.model.problem import BadValue, InvalidScenarios, Problem
+from mockrun.model.variables import (
+    BUILT_IN,
+    MOST_IN_ALL,
+    UnknownVariable,
+    expand,
+    references,
+    too_much_in_all,
+)
 
 STAND_IN = "1"
+UNREAD: Any = object()
+_MOST_SUGGESTIONS = 5
 
 
 class Known:
@@ -16,23 +28,20 @@ class Known:
 
     def __init__(self, here: str, project: str, given: Mapping[str, str], lenient: bool) -> None:
         self.later = {"root", "home", "work", "mock"}
-        self.values = {name: os.path.join(os.sep, name) for name in self.later} | {
-            "here": here,
-            "project": project,
-        }
-        self.values |= given
+        self.values = {name: os.path.join(os.sep, name) for name in self.later}
+        self.values |= {"here": here, "project": project, **given}
         self.constants = dict(given)
-        self.every: list[tuple[str, str]] = list(
-            given.items()
-        )  # each value that a name has had, for masking
-        self.lenient = lenient  # a skipped scenario may name environment variables that are not set
+        self.every = list(given.items())  # each value that a name has had, for masking
+        self.lenient = lenient  # a skipped scenario may name what this machine does not have
+        self._size = 0
+        self._suggestions = 0
 
     def add_later(self, name: str) -> None:
         self.later.add(name)
         self.values[name] = STAND_IN
 
     def names_in(self, raw: Any) -> list[str]:
-        """The variables that a value refers to. Those from the caller's environment are fetched on the way."""
+        """The variables that a value uses. Those of the caller's environment are fetched."""
         names = [name for text in _texts(raw) for name in references(text)]
         for name in names:
             if name.startswith("env.") and name not in self.constants and name[4:] in os.environ:
@@ -44,9 +53,24 @@ class Known:
                 self.add_later(name)
         return names
 
-    def check_references(self, raw: Any) -> None:
-        for text in _texts(raw):
-            expand(text, self.values)
+    def attempt(self, node: Node, read: Callable[[Values], Any], problems: list[Problem]) -> Any:
+        """Read a value as the run will. UNREAD if it is wrong, or only the run can tell."""
+        try:
+            return read(self.values)
+        except BadValue as error:
+            is_excused = self.lenient and isinstance(error, NotOnThisPlatform)
+            if not is_excused and self.later.isdisjoint(error.variables):
+                problems.append(self._problem(node.inside(error.path), error))
+            else:
+                for text in _nodes(node):  # the reading stopped before it got to them all
+                    self.text(text, problems)
+        return UNREAD
+
+    def _problem(self, node: Node, error: BadValue) -> Problem:
+        if isinstance(error, UnknownVariable) and self._suggestions < _MOST_SUGGESTIONS:
+            self._suggestions += 1
+            error.suggest(self.values)
+        return node.problem(error.message, error.hint)
 
     def text(self, node: Node, problems: list[Problem]) -> str | None:
         """A text with its variables put in, if all of them are known now."""
@@ -54,40 +78,58 @@ class Known:
         try:
             expanded = expand(node.value, self.values)
         except BadValue as error:
-            problems.append(node.problem(error.message, error.hint))
+            problems.append(self._problem(node, error))
             return None
         return None if is_later else expanded
 
     def define(self, nodes: Mapping[str, Node], problems: list[Problem]) -> dict[str, str]:
         """Take in `vars`, and return them in an order in which each follows those that it uses."""
-        waiting, ordered = dict(nodes), {}
-        needs = {name: set(references(node.value)) - {name} for name, node in nodes.items()}
-        while waiting:
-            ready = [name for name in waiting if not needs[name] & waiting.keys()]
-            for name in ready or list(waiting):  # in a circle, each is reported as having no value
-                node = waiting.pop(name)
-                if name in BUILT_IN:
-                    problems.append(
-                        node.problem(
-                            f"${{{name}}} is one of mockrun's own variables.",
-                            "Choose another name.",
-                        )
-                    )
-                    continue
-                ordered[name] = node.value
-                if (value := self.text(node, problems)) is None:
-                    self.add_later(name)
-                else:
-                    self.values[name] = value
-                    self.later.discard(name)
-                    self.every.append((name, value))
+        ordered = {}
+        for name in _in_order_of_use(nodes):
+            node = nodes[name]
+            if name in BUILT_IN:
+                message = f"${{{name}}} is one of mockrun's own variables."
+                problems.append(node.problem(message, "Choose another name."))
+                continue
+            ordered[name] = node.value
+            value = self.text(node, problems)
+            if value is None:
+                self.add_later(name)
+                continue
+            self.values[name] = value
+            self.later.discard(name)
+            self.every.append((name, value))
+            self._size += len(value)
+            if self._size > MOST_IN_ALL:
+                raise InvalidScenarios([self._problem(node, too_much_in_all())])
         return ordered
 
 
+def _in_order_of_use(nodes: Mapping[str, Node]) -> list[str]:
+    needs = {
+        name: [each for each in references(node.value) if each in nodes and each != name]
+        for name, node in nodes.items()
+    }
+    if not any(needs.values()):
+        return list(nodes)
+    try:
+        return list(TopologicalSorter(needs).static_order())
+    except CycleError:
+        return list(nodes)  # the first of the circle is then reported as having no value
+
+
 def _texts(raw: Any) -> Iterator[str]:
-    if isinstance(raw, str):
-        if "${" in raw:
-            yield raw
-    elif isinstance(raw, dict | list):
-        for item in raw.values() if isinstance(raw, dict) else raw:
+    if isinstance(raw, str) and "${" in raw:
+        yield raw
+    elif isinstance(raw, dict):
+        yield from _texts(list(raw.values()))
+    elif isinstance(raw, list):
+        for item in raw:
             yield from _texts(item)
+
+
+def _nodes(node: Node) -> Iterator[Node]:
+    if isinstance(node.value, str):
+        yield node
+    for child in node.children():
+        yield from _nodes(child)

@@ -18,9 +18,10 @@ from mockrun.loading.documents import Document, read_document
 from mockrun.loading.lint import lint_document, lint_scenario
 from mockrun.loading.parsing import parse
 from mockrun.loading.source import LARGEST_FILE, Node, Source, decode_source, read_source
-from mockrun.loading.syntax import odd_spaces
+from mockrun.loading.syntax import odd_characters
 from mockrun.model.problem import InvalidScenarios, Location, Problem
 from mockrun.model.scenario import Scenario
+from mockrun.model.variables import references
 from mockrun.vt.masking import Masker
 
 MOST_PROBLEMS_IN_A_FILE = 100
@@ -48,6 +49,7 @@ class Loader:
         self._problems: list[Problem] = []
         self._warnings: list[Problem] = []
         self._masker = Masker()
+        self._named: set[str] = set()  # the variables that any file refers to
         self._support_files: dict[tuple[str, str], Document | None] = {}
         self._find_project = functools.cache(find_project)
 
@@ -72,7 +74,9 @@ class Loader:
             [*map(self._masker.everywhere, dict.fromkeys(each))]
             for each in (self._problems, self._warnings)
         )
-        return Loaded(self._scenarios, problems, warnings)
+        included = frozenset(os.path.realpath(path) for path, _ in self._support_files)
+        unused = tuple(name for name in self._overrides.variables if name not in self._named)
+        return Loaded(self._scenarios, problems, warnings, included, unused)
 
     def _load(self, source: Source) -> None:
         problems: list[Problem] = []
@@ -114,21 +118,20 @@ class Loader:
         return document
 
     def _report(self, source: Source, problems: list[Problem]) -> None:
-        if (
-            problems
-        ):  # a space that is none causes all sorts of problems, and they would only mislead
-            found = list(odd_spaces(source)) or sorted(
-                dict.fromkeys(problems), key=lambda each: each.location[:3]
-            )
-            self._problems += found[:MOST_PROBLEMS_IN_A_FILE]
-            if more := len(found[MOST_PROBLEMS_IN_A_FILE:]):
-                self._problems.append(
-                    Problem(
-                        Location(source.name),
-                        f"There are {more} more problems.",
-                        "Mend these first.",
-                    )
-                )
+        self._named.update(references(source.text))
+        if not problems:
+            return
+        found = sorted(dict.fromkeys(problems), key=lambda each: each.location[:3])
+        # A no-break space looks like indentation, but YAML reads it as text. The problems that
+        # follow from that would only mislead.
+        near = {each.location.line + offset for each in found for offset in (-1, 0, 1)}
+        odd = list(odd_characters(source))
+        if any(each.location.line in near for each in odd):
+            found = odd
+        self._problems += found[:MOST_PROBLEMS_IN_A_FILE]
+        if more := len(found[MOST_PROBLEMS_IN_A_FILE:]):
+            message = f"There are {more} more problems."
+            self._problems.append(Problem(Location(source.name), message, "Mend these first."))
 
     def _included(self, path: str) -> Document | None:
         """Of a scenario only the steps are taken. In a file that never runs, other keys would silently do nothing."""

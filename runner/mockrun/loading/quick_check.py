@@ -1,14 +1,14 @@
 """A quick "yes" for a valid value, straight from the schema.
 
-Importing jsonschema takes as long as all the rest of a short run, so it is asked only about what is not accepted
-here: it alone rejects, and says why. A test holds the two to the same answers.
+Importing jsonschema takes as long as all the rest of a short run, so it is asked only about what is
+not accepted here: it alone rejects, and says why. A test holds the two to the same answers.
 """
 
 import re
 from collections.abc import Callable
 from typing import Any
 
-from mockrun.loading.schemas import Schema
+from mockrun.language.fields import ANNOTATIONS, Schema
 
 _TYPES = {
     dict: "object",
@@ -55,7 +55,7 @@ def _others(rule: Schema | bool, value: dict[str, Any], schema: Schema) -> bool:
 
 # Each keyword, the type that it speaks of, and its meaning. One that is not listed is left to jsonschema.
 _KEYWORDS: dict[str, tuple[type | None, Callable[[Any, Any, Schema], object] | None]] = {
-    **dict.fromkeys(("description", "examples", "then"), (None, None)),
+    **dict.fromkeys(("description", "examples", "then", *ANNOTATIONS), (None, None)),
     "type": (None, _has_type),
     "enum": (
         None,

@@ -1,77 +1,157 @@
-"""The published schemas."""
+"""The schemas. The scenario's is made from the declarations, and is committed for editors.
 
-import functools
+In memory a schema may hold itself, as a check holds checks. Only the published one has references.
+"""
+
 import json
 import os
+from collections import Counter
+from collections.abc import Iterator
 from importlib.util import find_spec
 from typing import Any
 
-from mockrun.vt.matcher import single_quoted
+from mockrun.language.fields import ANNOTATIONS, Schema, types_of
+from mockrun.loading.keys import INCLUDE, KEYS, LABEL, STEP_LISTS
+from mockrun.steps import STEPS
 
-Schema = dict[str, Any]
-
-
-def schema_text(name: str = "scenario") -> str:
-    spec = find_spec("mockrun.schema")  # importlib.resources would add a tenth to the start-up time
-    assert spec and spec.origin
-    with open(
-        os.path.join(os.path.dirname(spec.origin), f"{name}.schema.json"), encoding="utf-8"
-    ) as file:
-        return file.read()
+_OWN_TO_A_FIELD = ("description", "examples")
 
 
-@functools.cache
-def scenario_schema() -> Schema:
-    """With each reference replaced by its target, which makes it faster to check and simpler to walk."""
-    whole = json.loads(schema_text())
-
-    def inlined(value: Any) -> Any:
-        if not isinstance(value, dict):
-            return value
-        if "$ref" in value:
-            return definition(value["$ref"].rpartition("/")[2])
-        return {key: inlined(item) for key, item in value.items() if key != "$defs"}
-
-    @functools.cache
-    def definition(name: str) -> Any:
-        return inlined(whole["$defs"][name])
-
-    return dict(inlined(whole))
+def step_schema(name: str) -> Schema | None:
+    if name == "include":
+        return INCLUDE.reader.schema
+    return STEPS[name].schema if name in STEPS else None
 
 
 def step_schemas() -> dict[str, Schema]:
-    return dict(scenario_schema()["properties"]["steps"]["items"]["properties"])
+    return {name: spec.schema for name, spec in STEPS.items()} | {"include": INCLUDE.reader.schema}
 
 
-def types_of(schema: Schema) -> list[str]:
-    types = schema.get("type", [])
-    return [types] if isinstance(types, str) else list(types)
+def scenario_schema() -> Schema:
+    properties = {name: key.reader.schema for name, key in KEYS.items()}
+    step = _step()
+    for name in STEP_LISTS:
+        properties[name] = properties[name] | {"items": step}
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "mockrun scenario",
+        "description": "A test of a terminal program.",
+        "type": "object",
+        "required": ["steps"],
+        "properties": properties,
+        "additionalProperties": False,
+    }
 
 
-def as_yaml(value: Any) -> str:
-    """On one line, as a person would type it."""
-    import yaml
-
-    if isinstance(value, str) and not value.isprintable():
-        return yaml.safe_dump(value, default_style='"', width=1 << 30, allow_unicode=True).strip()
-    if isinstance(value, dict):
-        return (
-            "{"
-            + ", ".join(f"{_in_flow(key)}: {_in_flow(item)}" for key, item in value.items())
-            + "}"
-        )
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_in_flow, value)) + "]"
-    return yaml.safe_dump(value, width=1 << 30, allow_unicode=True).removesuffix("...\n").strip()
-
-
-def _in_flow(value: Any) -> str:
-    text = as_yaml(value)
-    needs_quotes = (
-        isinstance(value, str) and text == value and any(each in text for each in ",[]{}?:")
-    )
-    return single_quoted(text) if needs_quotes else text
+def _step() -> Schema:
+    steps = step_schemas()
+    return {
+        "name": "step",
+        "description": "One step: its name, and its first field's value or a mapping of fields.",
+        "examples": [{"spawn": "mock echo"}, "kill"],
+        "type": ["object", "string"],
+        "properties": steps | {"name": LABEL.reader.schema},
+        "additionalProperties": False,
+        "anyOf": [
+            {"enum": [name for name, schema in steps.items() if "null" in types_of(schema)]},
+            {
+                "type": "object",
+                "minProperties": 1,
+                "maxProperties": 1,
+                "not": {"required": ["name"]},
+            },
+            {"type": "object", "minProperties": 2, "maxProperties": 2, "required": ["name"]},
+        ],
+    }
 
 
-def step_as_yaml(name: str, value: Any) -> str:
-    return f"- {name}" if value is None else f"- {name}: {as_yaml(value)}"
+def schema_text(name: str = "scenario") -> str:
+    if name == "scenario":
+        return _as_json(_Publisher(scenario_schema()).published()) + "\n"
+    spec = find_spec("mockrun.schema")
+    assert spec and spec.origin
+    path = os.path.join(os.path.dirname(spec.origin), f"{name}.schema.json")
+    with open(path, encoding="utf-8") as file:
+        return file.read()
+
+
+class _Publisher:
+    """A schema that has a name, or that several steps share, is written once under `$defs`."""
+
+    def __init__(self, whole: Schema) -> None:
+        self._whole = whole
+        self._definitions: dict[str, Schema] = {}
+        self._names: dict[int, str] = {}
+        self._uses: Counter[int] = Counter()
+        self._count_uses(whole)
+
+    def published(self) -> Schema:
+        return self._written_out(self._whole) | {"$defs": self._definitions}
+
+    def _count_uses(self, schema: Schema) -> None:
+        self._uses[id(schema)] += 1
+        if self._uses[id(schema)] == 1:
+            for inner in _inner_schemas(schema):
+                self._count_uses(inner)
+
+    def _publish(self, schema: Schema, key: str) -> Schema:
+        is_shared = self._uses[id(schema)] > 1 and ("description" in schema or "oneOf" in schema)
+        if not is_shared:
+            return self._unshared(schema)
+        if id(schema) not in self._names:
+            name = key
+            while name in self._definitions or name == schema.get("name"):
+                name += "_"
+            self._names[id(schema)] = name
+            self._definitions[name] = {}
+            self._definitions[name] = self._unshared(schema)
+        return _reference(self._names[id(schema)])
+
+    def _unshared(self, schema: Schema) -> Schema:
+        if "name" not in schema:
+            return self._written_out(schema)
+        name = schema["name"]
+        own = {key: schema[key] for key in _OWN_TO_A_FIELD if key in schema}
+        if name not in self._definitions:
+            self._definitions[name] = {}
+            body = {key: value for key, value in schema.items() if key not in own}
+            self._definitions[name] = self._written_out(body)
+        return own | _reference(name)
+
+    def _written_out(self, schema: Schema) -> Schema:
+        written = {}
+        for key in sorted(
+            schema, key=lambda key: key not in ("$schema", "title", *_OWN_TO_A_FIELD)
+        ):
+            value = schema[key]
+            if key == "properties":
+                value = {name: self._publish(each, name) for name, each in value.items()}
+            elif key == "dependentSchemas":
+                value = {name: self._publish(each, f"only_{name}") for name, each in value.items()}
+            elif key in ("items", "additionalProperties") and isinstance(value, dict):
+                value = self._unshared(value)
+            if key not in ANNOTATIONS:
+                written[key] = value
+        return written
+
+
+def _inner_schemas(schema: Schema) -> Iterator[Schema]:
+    for key in ("properties", "dependentSchemas"):
+        yield from schema.get(key, {}).values()
+    for key in ("items", "additionalProperties"):
+        if isinstance(schema.get(key), dict):
+            yield schema[key]
+
+
+def _reference(name: str) -> Schema:
+    return {"$ref": f"#/$defs/{name}"}
+
+
+def _as_json(value: Any, indent: str = "") -> str:
+    """What is short stays on one line, so that a change gives a small diff."""
+    flat = json.dumps(value, ensure_ascii=False)
+    if not isinstance(value, dict) or len(indent) + len(flat) <= 90:
+        return flat
+    inner = indent + "  "
+    lines = [f"{inner}{json.dumps(key)}: {_as_json(item, inner)}" for key, item in value.items()]
+    return "{\n" + ",\n".join(lines) + f"\n{indent}}}"

@@ -1,13 +1,14 @@
 """Bringing nodes into the one form that the schema and the steps expect.
 
-Text stays as typed: a scalar becomes a number or a flag only where the schema asks for one. Names are taken in
-any letter case, a single value stands for a list of one, and a short form becomes its first field.
+Text stays as typed: a scalar becomes a number or a flag only where the schema asks for one. Names
+are taken in any letter case, a single value stands for a list of one, and a short form becomes its
+first field.
 """
 
 import re
 
+from mockrun.language.fields import Schema, types_of
 from mockrun.loading.parsing import repeated
-from mockrun.loading.schemas import Schema, types_of
 from mockrun.loading.source import Node
 from mockrun.model.problem import Problem
 
@@ -21,15 +22,14 @@ def keyword(name: str) -> str:
 
 def shape(node: Node, schema: Schema, problems: list[Problem]) -> None:
     types = types_of(schema)
-    if "properties" in schema and "string" in types and not isinstance(node.value, dict):
+    has_short_form = "properties" in schema and "string" in types and "is_scalar_too" not in schema
+    takes_one_for_a_list = "array" in types and len(types) > 1 and "minItems" not in schema
+    if has_short_form:
         _expand_short_form(node, schema, types)
-    elif (
-        "array" in types
-        and isinstance(node.value, str)
-        and len(types) > 1
-        and "minItems" not in schema
-    ):
-        node.value = [node.with_value(node.value)]
+    elif takes_one_for_a_list and _is_an_item(node, types):
+        item = node.with_value(node.value)
+        item.keys = node.keys
+        node.value = [item]
     if isinstance(node.value, dict):
         _shape_mapping(node, schema, problems)
     elif isinstance(node.value, list):
@@ -41,16 +41,24 @@ def shape(node: Node, schema: Schema, problems: list[Problem]) -> None:
         _shape_scalar(node, schema, types)
 
 
+def _is_an_item(node: Node, types: list[str]) -> bool:
+    return isinstance(node.value, str) or (isinstance(node.value, dict) and "object" in types)
+
+
 def _expand_short_form(node: Node, schema: Schema, types: list[str]) -> None:
+    if isinstance(node.value, dict):
+        return
     first = next(iter(schema["properties"]))
     says_null = node.value in ("null", "Null", "NULL", "~") and not node.style and first != "text"
-    if node.value is None or (says_null and "null" in types):
-        if "null" in types:
-            node.value = {first: node.with_value("")} if "then" in schema else {}
-    elif not isinstance(node.value, list) or "array" in types:
+    if "null" in types and (node.value is None or says_null):
+        node.value = {first: node.with_value("")} if "then" in schema else {}
+    elif isinstance(node.value, list) and "array" in types:
+        node.value = {schema.get("list_field", first): node.with_value(node.value)}
+    elif isinstance(node.value, str):
         node.value = {first: node.with_value(node.value)}
-    if isinstance(node.value, dict):
-        node.keys = dict.fromkeys(node.value, node)
+    else:
+        return
+    node.keys = dict.fromkeys(node.value, node)
 
 
 def _shape_mapping(node: Node, schema: Schema, problems: list[Problem]) -> None:
@@ -63,8 +71,10 @@ def _shape_mapping(node: Node, schema: Schema, problems: list[Problem]) -> None:
             if name in values:
                 problems.append(repeated(node.keys[typed], keys[name]))
             else:
-                values[name], keys[name] = child, node.keys[typed]
-        node.value, node.keys = values, keys
+                values[name] = child
+                keys[name] = node.keys[typed]
+        node.value = values
+        node.keys = keys
     for name, child in node.value.items():
         if isinstance(child_schema := known.get(name, schema.get("additionalProperties")), dict):
             shape(child, child_schema, problems)

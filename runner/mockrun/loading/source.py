@@ -1,25 +1,21 @@
 """A file's text, however it was saved, and places in it."""
 
-import codecs
 import os
 import stat
+from collections.abc import Iterable
 from typing import Any
 
+from mockrun.model.encoding import decode
 from mockrun.model.problem import InvalidScenarios, Location, Problem
 
 LARGEST_FILE = 10 << 20
 _LONGEST_EXCERPT_LINE = 100_000
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 class Source:
     def __init__(self, name: str, text: str, folder: str) -> None:
-        self.name, self.folder = name, folder
+        self.name = name
+        self.folder = folder
         self.text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
         self.lines = self.text.split("\n")
 
@@ -45,7 +41,10 @@ class Node:
     __slots__ = ("column", "keys", "last_line", "line", "source", "style", "value")
 
     def __init__(self, value: Any, source: Source, line: int, column: int, style: str = "") -> None:
-        self.value, self.source, self.line, self.column = value, source, line, column
+        self.value = value
+        self.source = source
+        self.line = line
+        self.column = column
         self.style = style  # a scalar's quote, or "flow" for a collection in brackets
         self.last_line = line
         self.keys: dict[str, Node] = {}
@@ -60,6 +59,17 @@ class Node:
     def with_value(self, value: Any) -> "Node":
         node = Node(value, self.source, self.line, self.column, self.style)
         node.last_line = self.last_line
+        return node
+
+    def children(self) -> "list[Node]":
+        if isinstance(self.value, dict):
+            return list(self.value.values())
+        return self.value if isinstance(self.value, list) else []
+
+    def inside(self, path: Iterable[str | int]) -> "Node":
+        node = self
+        for part in path:
+            node = node.value[part]
         return node
 
     def plain(self) -> Any:
@@ -97,17 +107,15 @@ def decode_source(name: str, data: bytes, folder: str) -> Source:
         raise InvalidScenarios(
             [Problem(Location(name), "This file is over the limit of 10 MiB.", hint)]
         )
-    encoding = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), None)
-    if encoding is None and len(data) > 1 and data[:2].count(0) == 1:  # UTF-16 without its mark
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
     try:
-        return Source(name, data.decode(encoding or "utf-8"), folder)
+        return Source(name, decode(data), folder)
     except UnicodeDecodeError as error:
-        before = Source(name, data[: error.start].decode(encoding or "utf-8", "replace"), folder)
-        whole = Source(name, data.decode(encoding or "utf-8", "replace"), folder)
+        whole = Source(name, decode(data, "replace"), folder)
+        before = whole.text.partition("\ufffd")[0].split("\n")
         problem = Problem(
-            whole.at(len(before.lines), len(before.lines[-1]) + 1),
-            f"This file is not in UTF-8 (byte {data[error.start]:#04x}). It may use a legacy encoding.",
+            whole.at(len(before), len(before[-1]) + 1),
+            f"This file is not in UTF-8 (byte {error.object[error.start]:#04x}). "
+            "It may use a legacy encoding.",
             "Save it again, and choose UTF-8 as the encoding.",
         )
         raise InvalidScenarios([problem]) from error

@@ -1,49 +1,26 @@
-"""From written steps to the flat list that runs. Each value is tried with the reader that the run will use."""
+"""From written steps to the flat list that runs. All that is known of a step is its StepSpec."""
 
-import functools
-import os
 import sys
 from collections.abc import Callable
-from typing import Any
 
-from mockrun.isolation.paths import is_within, is_within_any
-from mockrun.isolation.real_home import current_caller
-from mockrun.language import values
-from mockrun.language.matchers import capture_names
-from mockrun.language.table import Values
-from mockrun.loading.discovery import is_yaml
+from mockrun.checks.matchers import capture_names
+from mockrun.language.fields import Fields
+from mockrun.language.spec import Arguments, StepSpec
 from mockrun.loading.documents import Document, WrittenStep
-from mockrun.loading.known import Known
-from mockrun.loading.lint import weakening_slips
+from mockrun.loading.includes import IncludedFile, Includes
+from mockrun.loading.known import UNREAD, Known
+from mockrun.loading.slips import WeakChecks, likely_causes
 from mockrun.loading.source import Node
 from mockrun.model.problem import BadValue, InvalidScenarios, Problem, did_you_mean
+from mockrun.model.quoting import as_yaml
 from mockrun.model.scenario import IncludeVars, Step
-from mockrun.model.variables import BUILT_IN, expand
+from mockrun.model.variables import BUILT_IN
 from mockrun.steps import STEPS
-from mockrun.steps.waiting import TERMINAL_CONDITIONS
 
 MOST_STEPS = 100_000
-DEEPEST_INCLUDE = 16
-# What is wrong in these is wrong whatever a captured value turns out to be.
-_FREE_TEXT = (
-    "command",
-    "shell",
-    "paths_from",
-    "text",
-    "regex",
-    "bytes",
-    "equals",
-    "stdout",
-    "stderr",
-    "mask",
-)
-_COMMON: dict[str, Callable[[Any, Values], Any]] = {
-    "timeout": values.parsed(values.duration).read,
-    "terminal": expand,
-}
+_OFF_WINDOWS = 'Or keep this scenario off Windows, with "platforms: [linux, macos]".'
 
 ReadIncluded = Callable[[str], Document | None]
-CheckLimits = Callable[[str, dict[str, Any], dict[str, Any]], None]
 
 
 class StepList:
@@ -51,205 +28,203 @@ class StepList:
         self, known: Known, problems: list[Problem], read_included: ReadIncluded, scenario_path: str
     ) -> None:
         self.defined: set[str] = set()  # by captures and includes
-        self._known, self._problems, self._read_included = known, problems, read_included
-        self._terminals: set[str] = set()
-        self._has_terminal = False
-        self._is_uncertain = (
-            False  # a step was not understood, so what seems to be missing may be its work
-        )
+        self.likely_causes: list[Problem] = []
+        self.weak_checks = WeakChecks()
+        self._known = known
+        self._problems = problems
+        self._read_included = read_included
+        self._includes = Includes(known.values["project"], scenario_path)
+        self._terminals: set[str] = set()  # the one without a name is ""
+        self._current = ""
+        self._redrawn: set[str] = set()
+        self._has_program = False
+        self._is_uncertain = False  # a step was not understood, and may have started anything
         self._count = 0
-        self._look_up = functools.cache(functools.partial(_look_up, known.values["project"]))
-        self._including = [os.path.realpath(scenario_path)]
-        self._is_skipped = known.lenient
-        self._check_limits: CheckLimits | None = None
-        if sys.platform == "win32" and not self._is_skipped:
-            from mockrun.loading.platform_limits import WindowsLimits
 
-            self._check_limits = WindowsLimits().check
-
-    def of(self, written: list[WrittenStep], scopes: tuple[IncludeVars, ...] = ()) -> list[Step]:
+    def of(
+        self, written: list[WrittenStep], scopes: tuple[IncludeVars, ...] = (), label: str = ""
+    ) -> list[Step]:
         steps = []
         for each in written:
             self._count += 1
             if self._count > MOST_STEPS:
-                message = f"With its includes, this scenario has more than the limit of {MOST_STEPS:,} steps."
-                raise InvalidScenarios(
-                    [each.node.problem(message, "Split it into several scenarios.")]
+                message = (
+                    "With its includes, this scenario has more than the limit of "
+                    f"{MOST_STEPS:,} steps."
                 )
+                hint = "Split it into several scenarios."
+                raise InvalidScenarios([each.node.problem(message, hint)])
+            name = label
+            if each.label:
+                name = self._known.text(each.label, self._problems) or each.label.value
             if each.fields is None:
                 self._pass_over(each)
             elif each.kind == "include":
-                steps += self._include(each, scopes)
+                steps += self._include(each, scopes, name)
             else:
-                self._check(each, each.fields)
-                doubts = tuple(f"{slip.message} {slip.hint}" for slip in weakening_slips(each))
-                steps.append(Step(each.kind, each.fields, each.node.location, scopes, doubts))
+                steps.append(self._step(each, each.fields, scopes, name))
         return steps
 
+    def _step(
+        self, step: WrittenStep, fields: Fields, scopes: tuple[IncludeVars, ...], label: str
+    ) -> Step:
+        spec = STEPS[step.kind]
+        arguments = self._try_fields(step, fields, spec)
+        terminal = self._follow_programs(step, fields, spec)
+        if arguments is not None:
+            self._apply_rules(step, spec, arguments, terminal)
+        doubts = (
+            tuple(self.weak_checks.slips(step.texts, spec.reads_screen)) if spec.asserts else ()
+        )
+        for text in step.texts:
+            self.likely_causes += likely_causes(text)
+        captures = self._follow_captures(step)
+        return Step(step.kind, fields, step.node.location, scopes, doubts, label, captures)
+
     def _pass_over(self, step: WrittenStep) -> None:
-        for name in capture_names(str(step.value.plain())):
+        """What it would have defined must not cause problems of its own."""
+        written = step.value.plain()
+        for name in [*capture_names(str(written)), *_saved_names(written)]:
             self._known.add_later(name)
-        if step.kind in ("", "spawn", "include"):
+        if step.kind not in STEPS or STEPS[step.kind].starts:
             self._is_uncertain = True
             self._known.add_later("pid")
 
-    def _check(self, step: WrittenStep, fields: dict[str, Any]) -> None:
-        kind, nodes = STEPS[step.kind], step.value.value
-        explained = set()
-        read: dict[str, Any] = {}
-        for name, raw in fields.items():
-            try:
-                read |= self._try(
-                    name, raw, kind.readers[name][1] if name in kind.readers else _COMMON[name]
-                )
-            except BadValue as error:
-                if not (self._is_skipped and isinstance(error, values.NotOnThisPlatform)):
-                    self._problems.append(nodes[name].problem(error.message, error.hint))
-                    explained.add(nodes[name].line)
-        self._problems += [
-            fault.problem for fault in step.value_faults if fault.node.line not in explained
-        ]
+    def _try_fields(self, step: WrittenStep, fields: Fields, spec: StepSpec) -> Arguments | None:
+        """None unless every field could be read."""
+        self._known.names_in(fields)
+        arguments = dict(spec.record.defaults)
+        problems: list[Problem] = []
+        for parameter, read in spec.parts(fields):
+            arguments[parameter] = self._known.attempt(step.value, read, problems)
+        # A reader says more about a wrong value than the schema does.
+        explained = {problem.location.line for problem in problems}
+        problems += [each.problem for each in step.value_faults if each.node.line not in explained]
+        self._problems += problems
+        if any(value is UNREAD for value in arguments.values()):
+            return None
+        return arguments
+
+    def _apply_rules(
+        self, step: WrittenStep, spec: StepSpec, arguments: Arguments, terminal: str
+    ) -> None:
         try:
-            if kind.check:
-                kind.check(fields)
-            if self._check_limits and not explained:
-                self._check_limits(step.kind, fields, read)
+            if spec.validate:
+                spec.validate(arguments)
         except BadValue as error:
             self._problems.append(step.value.problem(error.message, error.hint))
-        self._follow_terminals(step, fields)
-        if step.kind != "expect_not" and not fields.get("absent"):
-            self._follow_captures(step, fields)
-
-    def _try(self, name: str, raw: Any, read: Callable[[Any, Values], Any]) -> dict[str, Any]:
-        """The field with its value, or nothing if only the run can read it."""
-        known = self._known
-        if known.later.intersection(known.names_in(raw)) and name not in _FREE_TEXT:
-            known.check_references(raw)
-            return {}
-        return {name: read(raw, known.values)}
-
-    def _follow_terminals(self, step: WrittenStep, fields: dict[str, Any]) -> None:
-        name = self._known.text(step.value.value["terminal"], []) if "terminal" in fields else ""
-        if step.kind == "spawn":
-            self._has_terminal = True
-            self._is_uncertain |= name is None
-            self._terminals.add(name or "")
-            self._known.add_later("pid")
+        if sys.platform != "win32" or self._known.lenient:
             return
-        needs_one = (
-            STEPS[step.kind].needs_terminal
-            or (step.kind == "signal" and "pid" not in fields)
-            or any(condition in fields for condition in TERMINAL_CONDITIONS)
-        )
-        if self._is_uncertain:
-            return
-        if needs_one and not self._has_terminal:
-            message = f'"{step.kind}" acts on a terminal, but none has been started.'
-            self._problems.append(
-                step.node.problem(
-                    message, 'Put a "spawn" step before it. A "run" step has no terminal.'
+        try:
+            if spec.on_windows:
+                spec.on_windows(arguments)
+            if spec.reads_stream and terminal in self._redrawn:
+                raise BadValue(
+                    "After a resize, a Windows console may print its old text again.",
+                    'Use "expect_screen".',
                 )
-            )
+        except BadValue as error:
+            self._problems.append(step.value.problem(error.message, f"{error.hint} {_OFF_WINDOWS}"))
+
+    def _follow_programs(self, step: WrittenStep, fields: Fields, spec: StepSpec) -> str:
+        """Return the name of the terminal that it acts on."""
+        name = self._known.text(step.value.value["terminal"], []) if "terminal" in fields else ""
+        if spec.starts == "terminal":
+            self._is_uncertain |= name is None
+            self._current = name or ""
+            self._terminals.add(self._current)
+            self._redrawn.discard(self._current)
+            self._known.add_later("pid")
+        elif not self._is_uncertain:
+            self._require_a_program(step, fields, spec, name)
+        self._has_program |= spec.starts is not None
+        if spec.redraws:
+            self._redrawn.add(name or self._current)
+        return name or self._current
+
+    def _require_a_program(
+        self, step: WrittenStep, fields: Fields, spec: StepSpec, name: str | None
+    ) -> None:
+        if spec.needs_terminal(fields) and not self._terminals:
+            message = f'"{step.kind}" acts on a terminal, but none has been started.'
+            hint = 'Put a "spawn" step before it. A "run" step has no terminal.'
+            self._problems.append(step.node.problem(message, hint))
             self._is_uncertain = True  # once is enough
+        elif spec.needs_program and not self._has_program:
+            message = f'"{step.kind}" looks at what a program did, but none has been started.'
+            self._problems.append(step.node.problem(message, 'Put it after a "run" or "spawn".'))
         elif name and name not in self._terminals:
+            example = as_yaml({"command": "mock echo", "terminal": name})
             hint = did_you_mean(
-                name,
-                self._terminals,
-                f"Name it where it starts:  - spawn: {{command: ..., terminal: {name}}}",
+                name, self._terminals, f"Name it where it starts:  - spawn: {example}"
             )
-            self._problems.append(
-                step.value.value["terminal"].problem(f'No terminal is named "{name}".', hint)
-            )
+            node = step.value.value["terminal"]
+            self._problems.append(node.problem(f'No terminal is named "{name}".', hint))
 
-    def _follow_captures(self, step: WrittenStep, fields: dict[str, Any]) -> None:
-        for matcher in (fields, fields.get("stdout", {}), fields.get("stderr", {})):
-            for name in capture_names(matcher["regex"]) if "regex" in matcher else ():
-                if name in BUILT_IN and name != "pid":
+    def _follow_captures(self, step: WrittenStep) -> tuple[str, ...]:
+        names = []
+        for role, node, is_negative in step.texts:
+            if role == "variable":
+                names.append(node.value)
+            elif role == "regex" and not is_negative:
+                groups = capture_names(node.value)
+                names += groups
+                for name in set(groups).intersection(BUILT_IN) - {"pid"}:
                     message = f"${{{name}}} is one of mockrun's own variables."
-                    self._problems.append(
-                        step.value.problem(message, "Give the group another name.")
-                    )
-                self._known.add_later(name)
-                self.defined.add(name)
+                    self._problems.append(node.problem(message, "Give the group another name."))
+        for name in names:
+            self._known.add_later(name)
+        self.defined.update(names)
+        return tuple(names)
 
-    def _include(self, step: WrittenStep, scopes: tuple[IncludeVars, ...]) -> list[Step]:
+    def _include(
+        self, step: WrittenStep, scopes: tuple[IncludeVars, ...], label: str
+    ) -> list[Step]:
         nodes: dict[str, Node] = step.value.value
-        paths = self._included_paths(nodes["file"])
-        document = self._read_included(paths[0]) if paths else None
-        if paths is None or document is None:
+        file = self._included_file(nodes["file"])
+        document = self._read_included(file.path) if file else None
+        if file is None or document is None:
             self._pass_over(step)
             return []
         known = self._known
-        given = nodes["vars"].value if "vars" in nodes else {}
         own = document.sections["vars"].value if "vars" in document.sections else {}
-        variables = {
-            **{name: node for name, node in own.items() if name not in known.values},
-            **given,
-        }
-        shadowed = {name: (known.values.get(name), name in known.later) for name in variables}
-        scope = IncludeVars(self._count, tuple(known.define(variables, self._problems).items()))
+        variables = {name: node for name, node in own.items() if name not in known.values}
+        variables |= nodes["vars"].value if "vars" in nodes else {}
+        outer_values = {name: known.values[name] for name in variables if name in known.values}
+        outer_later = known.later.intersection(variables)
+        defined = known.define(variables, self._problems)
+        if variables:
+            scopes = (*scopes, IncludeVars(self._count, tuple(defined.items())))
         self.defined |= variables.keys()
-        self._including.append(paths[1])
-        steps = self.of(document.steps, (*scopes, scope) if variables else scopes)
-        self._including.pop()
-        for name, (value, was_later) in shadowed.items():
+        self._includes.open.append(file.real)
+        steps = self.of(document.steps, scopes, label)
+        self._includes.open.pop()
+        # Its variables end with it, unless one of its steps has captured that name.
+        captured = {name for each in steps for name in each.captures}
+        for name in variables.keys() - captured:
             known.values.pop(name, None)
             known.later.discard(name)
-            known.values |= {} if value is None else {name: value}
-            known.later |= {name} if was_later else set()
+        known.values |= {name: outer_values[name] for name in outer_values.keys() - captured}
+        known.later |= outer_later
         return steps
 
-    def _included_paths(self, node: Node) -> tuple[str, str] | None:
-        """As it is named, and with links resolved."""
+    def _included_file(self, node: Node) -> IncludedFile | None:
         before = len(self._problems)
         name = self._known.text(node, self._problems)
-        if name is None:
+        try:
+            if name is not None:
+                return self._includes.find(node.source.folder, name)
             if len(self._problems) == before:
-                self._problems.append(
-                    node.problem(
-                        "An include must be known before the run.", "Name the file itself."
-                    )
-                )
-            return None
-        path, real, is_private = self._look_up(node.source.folder, name)
-        if real is None:
-            message, hint = (
-                f"The file {name} does not exist.",
-                "Its path starts at the folder of this file.",
-            )
-        elif is_private:
-            message, hint = (
-                f"{name} lies in your real home, outside the project.",
-                "Move it into the project.",
-            )
-        elif real in self._including:
-            message, hint = (
-                f"{name} includes itself, directly or through other files.",
-                "Remove one include.",
-            )
-        elif len(self._including) > DEEPEST_INCLUDE:
-            message, hint = (
-                f"Includes are nested deeper than the limit of {DEEPEST_INCLUDE}.",
-                "Use fewer levels.",
-            )
-        else:
-            return path, real
-        self._problems.append(node.problem(message, hint))
+                raise BadValue("An include must be known before the run.", "Name the file itself.")
+        except BadValue as error:
+            self._problems.append(node.problem(error.message, error.hint))
         return None
 
 
-def _look_up(project: str, folder: str, name: str) -> tuple[str, str | None, bool]:
-    """An include's path, its real path if it exists, and whether it is one of the person's private files."""
-    path = os.path.normpath(os.path.join(folder, name))
-    if "\0" in path or not os.path.isfile(path):
-        return path, None, False
-    real, project, caller = os.path.realpath(path), os.path.realpath(project), current_caller()
-    in_project = is_within(real, project) and not caller.covers_a_home(project)
-    is_nearby = os.path.basename(real).startswith("_") or is_within(real, os.path.realpath(folder))
-    is_for_including = is_nearby and is_yaml(real)
-    # A problem in an included file shows its lines, so any other file in the home must not even be read.
-    return (
-        path,
-        real,
-        is_within_any(real, caller.real_home) and not (in_project or is_for_including),
-    )
+def _saved_names(written: object) -> list[str]:
+    if isinstance(written, dict):
+        own = [written["save"]] if isinstance(written.get("save"), str) else []
+        return own + _saved_names(list(written.values()))
+    if isinstance(written, list):
+        return [name for item in written for name in _saved_names(item)]
+    return []

@@ -1,27 +1,23 @@
 """YAML's own traps, explained with the corrected line."""
 
+import contextlib
 import re
 from collections.abc import Iterator
 
 import yaml
 
+from mockrun.checks.misses import character_name
 from mockrun.loading.source import Node, Source
 from mockrun.model.problem import Problem
-from mockrun.vt.matcher import single_quoted
+from mockrun.model.quoting import in_quotes
 
 _KEY_AND_VALUE = re.compile(r"(\s*(?:-\s+)?[\w./~-]+:[ \t]+)(\S.*?)\s*")
 _BARE_VARIABLE_IN_FLOW = re.compile(
     r"""((?:[\[,]|\w:)\s*)([^\s\[\]{},:"'][^\[\]{},:"']*?)?(\$\{[^{}]*\}(?:[^\[\]{},"'$]|\$\{[^{}]*\})*)"""
 )
-_ODD_SPACE = re.compile(
-    r"^(?:[ -]*|[ -]*[\w.]+: *|.*[{,] *(?:\w+:)?)([\xa0\u2000-\u200b\u202f\u3000])"
-)
+_ODD_SPACE = r"^(?:[ -]*|[ -]*[\w.]+: *|.*[{,] *(?:\w+:)?)([\xa0\u2000-\u200b\u202f\u3000])"
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 _LONGEST_CORRECTION = 500
-
-
-def in_quotes(text: str) -> str:
-    return single_quoted(text) if re.search(r'["\\]', text) else f'"{text}"'
 
 
 def quoting_hint(node: Node) -> str:
@@ -32,15 +28,38 @@ def quoting_hint(node: Node) -> str:
     return "If it is text, put it in quotes."
 
 
-def odd_spaces(source: Source) -> Iterator[Problem]:
-    """Spaces that YAML takes for letters. Text that is copied from a web page or a document often has them."""
+def odd_characters(source: Source) -> Iterator[Problem]:
+    """Spaces and dashes that YAML takes for letters. Text from a web page or a document has them."""
+    if source.text.isascii():
+        return
+    inside_a_text = _lines_inside_texts(source)
     for number, line in enumerate(source.lines, 1):
-        if not line.isascii() and (found := _ODD_SPACE.match(line[:1000])):
+        if line.isascii() or number in inside_a_text:
+            continue
+        if found := re.match(_ODD_SPACE, line[:1000]):
             yield Problem(
                 source.at(number, found.start(1) + 1),
-                f"This is a no-break or other special space (U+{ord(found[1]):04X}), which YAML takes for a letter.",
+                f"This is a no-break or other special space (U+{ord(found[1]):04X}), "
+                "which YAML takes for a letter.",
                 "Delete it, and type an ordinary space.",
             )
+        elif found := re.match(r" *([‐-―−•]) ", line):
+            yield Problem(
+                source.at(number, found.start(1) + 1),
+                f"This line starts with {character_name(found[1])}, which is not YAML's dash.",
+                'Delete it, and type "-", the minus key.',
+            )
+
+
+def _lines_inside_texts(source: Source) -> set[int]:
+    """Those after the first of a quoted text or a block, where any character may stand."""
+    numbers: set[int] = set()
+    with contextlib.suppress(yaml.YAMLError):
+        for token in yaml.scan(source.text[: 1 << 18], yaml.SafeLoader):
+            if isinstance(token, yaml.ScalarToken) and token.style and token.end_mark:
+                last = token.end_mark.line + (token.end_mark.column > 0)
+                numbers.update(range(token.start_mark.line + 2, last + 1))
+    return numbers
 
 
 def explain_syntax_error(

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from mockrun.language.fields import Schema, types_of
 from mockrun.loading.quick_check import accepts
-from mockrun.loading.schemas import Schema, as_yaml, step_as_yaml, types_of
+from mockrun.loading.shaping import keyword
 from mockrun.loading.source import Node
 from mockrun.loading.syntax import quoting_hint
 from mockrun.model.problem import Problem, did_you_mean, likely
-from mockrun.vt.matcher import quoted
+from mockrun.model.quoting import as_yaml, quoted, step_as_yaml
 
 _VALUE_RULES = ("pattern", "enum", "minimum", "anyOf")
 _TYPE_WORDS = {
@@ -95,23 +96,19 @@ class Validator:
         )
 
     def _unknown_field(self, node: Node, unknown: str, name: str, schema: Schema) -> Problem:
-        key, fields = (
-            node.keys[unknown],
-            [each for each in schema["properties"] if each != "$schema"],
-        )
+        fields = [each for each in schema["properties"] if each != "$schema"]
         owner = f'"{name}"' if name.islower() and " " not in name else name
-        hint = did_you_mean(unknown, fields, f"It takes: {', '.join(fields)}.")
-        if (
-            node.style == "flow"
-            and node.value[unknown].value is None
-            and not likely(unknown, fields)
-        ):
-            hint = (
-                quoting_hint(node)
-                if len(node.value) == 1
-                else "Inside { }, a text with a comma needs quotes."
-            )
-        return key.problem(f"{owner[0].upper()}{owner[1:]} has no field {quoted(unknown)}.", hint)
+        is_cut_at_a_comma = node.style == "flow" and node.value[unknown].value is None
+        if is_cut_at_a_comma and not likely(unknown, fields):
+            hint = "Inside { }, a text with a comma needs quotes."
+            if len(node.value) == 1:
+                hint = quoting_hint(node)
+        elif keyword(unknown) in schema.get("refusals", ()):
+            hint = schema["refusals"][keyword(unknown)]
+        else:
+            hint = did_you_mean(unknown, fields, f"It takes: {', '.join(fields)}.")
+        message = f"{owner[0].upper()}{owner[1:]} has no field {quoted(unknown)}."
+        return node.keys[unknown].problem(message, hint)
 
     def _words(self, error: Any, node: Node, name: str, example: str) -> tuple[str, str]:
         rule: Any = error.validator_value
@@ -129,7 +126,7 @@ class Validator:
             if given := [f'"{each}"' for each in choices if each in node.value]:
                 return (
                     f'"{name}" takes only one of {" and ".join(given)}.',
-                    "Keep one, or make two steps.",
+                    "Keep one. For several, write a list of checks, or a step for each.",
                 )
             return f'"{name}" needs one of: {", ".join(choices)}.', example
         if error.validator in ("minLength", "minItems"):

@@ -9,9 +9,9 @@ import yaml
 
 from mockrun.authoring.session import Session
 from mockrun.loading.loader import STAND_IN_STEPS
-from mockrun.loading.schemas import as_yaml
 from mockrun.mcp_server.project import Project
 from mockrun.model.problem import BadValue
+from mockrun.model.quoting import as_yaml
 from mockrun.model.result import ScenarioResult
 from mockrun.model.scenario import Scenario
 from mockrun.model.variables import escape_references

@@ -121,9 +121,10 @@ def _resolved(defaults: Scenario) -> Grants:
                 found.append(expand(text, values))
         return found
 
-    read, write, tolerate = map(known, defaults.isolation)
+    read, write, tolerate, connect = map(known, defaults.isolation)
     return Grants(
         tuple(os.path.realpath(path) for path in read if os.path.isabs(path)),
         tuple(os.path.realpath(path) for path in write if os.path.isabs(path)),
         tuple(pattern.removeprefix("~/").rstrip("/") for pattern in tolerate),
+        tuple(connect),
     )

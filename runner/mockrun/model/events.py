@@ -41,6 +41,7 @@ class ProgramStarted(NamedTuple):
     command: str
     size: Size | None  # None: on pipes
     terminal: str = ""  # the name that the scenario gave it
+    emulate: str = "xterm"
 
 
 class Input(NamedTuple):

@@ -2,7 +2,7 @@
 
 import errno
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -49,17 +49,38 @@ class InvalidScenarios(Exception):
 class Explained(Exception):
     """A cause and a fix, both in words for someone who does not program."""
 
-    def __init__(self, message: str, hint: str = "", *, detail: str = "", diff: str = "") -> None:
+    def __init__(
+        self,
+        message: str,
+        hint: str = "",
+        *,
+        detail: str = "",
+        diff: str = "",
+        compared: tuple[str, str] | None = None,
+        location: Location | None = None,
+    ) -> None:
         super().__init__(message)
-        self.message, self.hint, self.detail, self.diff = message, hint, detail, diff
+        self.message = message
+        self.hint = hint
+        self.detail = detail
+        self.diff = diff
+        self.compared = compared
+        self.location = location  # what to blame, if not the step in progress
 
 
 class BadValue(Explained):
-    """A field's value makes no sense: invalid when it is known at loading, a failure when it was captured."""
+    """A value makes no sense. At loading that is invalid; for a captured value, a failure."""
+
+    path: tuple[str | int, ...] = ()  # the keys and indexes that lead to it inside its step
+    variables: Sequence[str] = ()  # with other values for these, it might make sense
 
 
 class StepFailed(Explained):
     """The program did not do what the scenario says."""
+
+
+class ProgramNotFound(StepFailed):
+    """Nothing was tested, because there is no such program."""
 
 
 class Unsafe(Explained):

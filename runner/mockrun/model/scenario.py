@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from mockrun.model.problem import Location
+from mockrun.model.problem import Location, Problem
 
 IsolationLevel = Literal["enforced", "checked"]
 
@@ -26,17 +26,18 @@ class Step(NamedTuple):
     fields: Mapping[str, Any]
     location: Location
     scopes: tuple[IncludeVars, ...] = ()
-    doubts: tuple[str, ...] = ()  # why it may pass too easily
+    doubts: tuple[Problem, ...] = ()  # why it may pass too easily
+    name: str = ""  # its label
+    captures: tuple[str, ...] = ()  # the variables that it may give values
 
 
 class File(NamedTuple):
-    """An entry of `files`: its text, or the fixture to copy."""
+    """An entry of `files`."""
 
     path: str
-    text: str
-    fixture: str | None
-    executable: bool
+    fields: Mapping[str, Any]
     location: Location
+    folder: str  # of the file that names it, where a fixture's path starts
 
 
 class Grants(NamedTuple):
@@ -73,6 +74,11 @@ class Scenario:
     skip: str | None = None
     known_failure: str | None = None
     key_locations: Mapping[str, Location] = field(default_factory=dict, repr=False)
+    doubts: tuple[Problem, ...] = ()  # why one of its keys may be weaker than it looks
+    likely_causes: tuple[Problem, ...] = ()  # slips that a failure mentions
+    unset: tuple[str, ...] = ()
+    never: tuple[Mapping[str, Any], ...] = ()  # checks on a stream, as written
+    emulate: str = "xterm"  # or modern
     strict: bool = False
     network: str = "open"  # or none
     watch: str = "full"  # or light

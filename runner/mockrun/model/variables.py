@@ -3,12 +3,35 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 
-from mockrun.model.problem import BadValue, did_you_mean
+from mockrun.model.problem import BadValue, likely
 
 REFERENCE = re.compile(r"\$\$\{|\$\{(?P<name>[^{}\n]*)\}|\$\{")
 BUILT_IN = ("root", "home", "work", "here", "project", "mock", "pid")
 LONGEST_EXPANSION = 16 << 20
+MOST_IN_ALL = 64 << 20  # characters in all the variables of a scenario
 _LITERAL_HINT = 'If the characters "${" are meant as they are, as in a shell, write "$${".'
+
+
+class UnknownVariable(BadValue):
+    def __init__(self, name: str) -> None:
+        self.name = name
+        if name.startswith("env."):
+            message = f"The environment variable {name[4:]} is not set."
+            hint = f"Set {name[4:]} before you run mockrun."
+        elif name == "pid":
+            message = "${pid} has no value before a program is started."
+            hint = 'Put a "spawn" step before this one.'
+        else:
+            message = f"The variable ${{{name}}} has no value here."
+            hint = f'Give it a value under "vars", or with --var {name}=VALUE. {_LITERAL_HINT}'
+        super().__init__(message, hint)
+
+    def suggest(self, names: Iterable[str]) -> None:
+        """Look for a name that is spelt alike. That is slow among thousands, so it is asked for."""
+        if self.name.startswith("env.") or self.name == "pid":
+            return
+        if guess := likely(self.name, (each for each in names if not each.startswith("env."))):
+            self.hint = f'Did you mean "{guess}"? {_LITERAL_HINT}'
 
 
 def references(text: str) -> list[str]:
@@ -53,7 +76,7 @@ def expand(text: str, values: Mapping[str, str], quote: Callable[[str], str] = s
         if name is None:
             raise BadValue('"${" starts a variable, but no "}" ends it.', _LITERAL_HINT)
         if name not in values:
-            raise _unknown(name, values)
+            raise UnknownVariable(name)
         size += len(values[name])
         if size > LONGEST_EXPANSION:
             raise BadValue(
@@ -69,22 +92,16 @@ def define(definitions: Iterable[tuple[str, str]], values: Mapping[str, str]) ->
     """Work out `vars` in order: each may use `values` and those above it."""
     known = dict(values)
     defined = {}
+    size = 0
     for name, text in definitions:
         known[name] = defined[name] = expand(text, known)
+        size += len(defined[name])
+        if size > MOST_IN_ALL:
+            raise too_much_in_all()
     return defined
 
 
-def _unknown(name: str, values: Mapping[str, str]) -> BadValue:
-    if name.startswith("env."):
-        return BadValue(
-            f"The environment variable {name[4:]} is not set.",
-            f"Set {name[4:]} before you run mockrun.",
-        )
-    if name == "pid":
-        return BadValue(
-            "${pid} has no value before a program is started.",
-            'Put a "spawn" step before this one.',
-        )
-    choices = (each for each in values if not each.startswith("env."))
-    hint = did_you_mean(name, choices, f'Give it a value under "vars", or with --var {name}=VALUE.')
-    return BadValue(f"The variable ${{{name}}} has no value here.", f"{hint} {_LITERAL_HINT}")
+def too_much_in_all() -> BadValue:
+    return BadValue(
+        "Together, the variables are over the limit of 64 MiB.", "Keep large texts in files."
+    )

@@ -14,6 +14,7 @@ from fnmatch import fnmatchcase
 from mockrun.isolation.paths import is_within
 from mockrun.model.frame import Frame
 from mockrun.model.problem import Unsafe
+from mockrun.model.quoting import FORBIDDEN_IN_XML
 from mockrun.model.scenario import Size
 from mockrun.model.variables import expand
 from mockrun.play.job import Job
@@ -21,7 +22,6 @@ from mockrun.runtime.run import ScenarioRun
 from mockrun.terminal.recording import Recording
 from mockrun.terminal.terminal import Terminal
 from mockrun.vt.masking import Masker
-from mockrun.vt.matcher import FORBIDDEN_IN_XML
 from mockrun.vt.painting import rich_style, runs
 
 _BLOCK = 1 << 20
@@ -148,7 +148,8 @@ def collect(run: ScenarioRun, folder: str) -> list[str]:
                 unmatched = {
                     index: pattern for index, pattern in unmatched.items() if index not in hits
                 }
-    run.notes += [f"collect: no file matches {pattern}." for pattern in unmatched.values()]
+    for pattern in unmatched.values():
+        run.note(f"collect: no file matches {pattern}.")
     return copied
 
 

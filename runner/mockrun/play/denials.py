@@ -6,9 +6,9 @@ from mockrun.isolation import foreign
 from mockrun.isolation.paths import is_within
 from mockrun.isolation.policy import Denial
 from mockrun.model.problem import Unsafe
+from mockrun.model.quoting import visible
 from mockrun.model.result import Doubt, IsolationReport, Violation
 from mockrun.runtime.run import Observation, ScenarioRun
-from mockrun.vt.matcher import visible
 
 REPLAY_NOTE = (
     "A signal interrupted a call that waited for the watcher, and the scenario failed. "
@@ -156,7 +156,3 @@ def notes(run: ScenarioRun, has_failed: bool = False) -> list[str]:
     if has_failed and _with_outcome(run, "interrupted"):
         found.append(_INTERRUPTED_HINT)
     return found
-
-
-def tolerated_notes(run: ScenarioRun) -> list[str]:
-    return notes(run)

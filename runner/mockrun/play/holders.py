@@ -6,8 +6,8 @@ import re
 import psutil
 
 from mockrun.isolation.foreign import UNNAMED_HOLDER
+from mockrun.model.quoting import visible
 from mockrun.model.result import ScenarioResult
-from mockrun.vt.matcher import visible
 
 _MENTION = re.compile(
     r"(?:(?P<name>@.*?)|:(?P<port>\d+)(?P<udp>/udp)?), which is held by "

@@ -1,381 +1,283 @@
-"""One scenario, from its scratch root to its teardown."""
+"""One scenario, from its scratch root to its teardown. It emits events, and `verdict` reads them."""
 
 import contextlib
 import dataclasses
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 
 from mockrun.isolation.inspection import inspect
 from mockrun.isolation.policy import Denial
 from mockrun.isolation.sandbox import Breach, Sandbox
 from mockrun.isolation.scratch import Root, Scratch
-from mockrun.language import values
+from mockrun.model import events
 from mockrun.model.frame import Frame
-from mockrun.model.problem import Explained, Interrupted, Trouble, Unsafe, explained
-from mockrun.model.result import Failure, ScenarioResult, Status, StepResult, StepStatus
+from mockrun.model.problem import Explained
+from mockrun.model.result import Failure, ScenarioResult, Status, StepResult
 from mockrun.model.scenario import Step
-from mockrun.model.variables import define, expand
 from mockrun.play import denials
+from mockrun.play.failures import Violated, failed
 from mockrun.play.host import Host
 from mockrun.play.job import Job
-from mockrun.play.set_up import MissingRequirement, set_up
-from mockrun.runtime.explaining import argument_hint
+from mockrun.play.set_up import set_up
+from mockrun.play.stepping import milliseconds_since, perform, step_result
+from mockrun.play.verdict import Verdict, final_verdict, verdict_so_far
 from mockrun.runtime.run import ScenarioRun
-from mockrun.steps import STEPS
+from mockrun.runtime.scope import Scope
 from mockrun.terminal.loop import Loop, Source
 from mockrun.terminal.terminal import Terminal
-from mockrun.vt.masking import Masker
 
 _CLEANUP_AFTER_INTERRUPT = 3.0
-_SEVERITY: list[Status] = ["passed", "skipped", "failed", "error", "unsafe"]
-
-
-class Violated(Exception):
-    """The watcher has seen a violation."""
 
 
 class Play:
+    """Call `set_up`, then `perform_all`, and always `finish`."""
+
     def __init__(
         self, host: Host, job: Job, interrupts: Source, on_root: Callable[[Root], None]
     ) -> None:
-        self.job, self.status = job, _SEVERITY[0]
-        self.failure: Failure | None = None
-        self.failed_step: Step | None = None
+        self.job = job
         self.steps: list[StepResult] = []
-        self.was_interrupted = False
         self._began = time.monotonic()
-        self._place = job.scenario.location
-        self._scopes: dict[int, dict[str, str]] = {}
-        self._frames: dict[Terminal, Frame] = {}
-        self._artifacts: list[str] = []
+        self._place = job.scenario.location  # what a failure is blamed on
+        self._frames: dict[Terminal, Frame] = {}  # at the failure, for the artifacts
         self._violations_seen = 0
-        self._is_set_up = self._is_breached = self._was_just_unsafe = False
-        scenario, settings = job.scenario, job.settings
-        self._scratch = Scratch(job.parent, settings.keep)
+        self._verdict = (0, Verdict())  # with the number of events that it was made from
+        scenario = job.scenario
+        scope = Scope()
         try:
-            on_root(self._scratch.root)
+            scratch = Scratch(job.parent, job.settings.keep)
+            scope.defer(scratch.close)
+            on_root(scratch.root)
             installations = host.installations(job.caller)
             folders = (scenario.here, scenario.project)
             sandbox = Sandbox(
-                self._scratch, installations, host.enforcement, *folders, settings.sealed
+                scratch, installations, host.enforcement, *folders, job.settings.sealed
             )
         except BaseException:
-            self._scratch.close()
+            scope.close()
             raise
         self.run = ScenarioRun(
-            scenario, settings, sandbox, host.keepers, Loop(interrupts), Masker()
+            scenario, job.settings, scope, sandbox, host.keepers, Loop(interrupts)
         )
         self.run.loop.after_turn = self._stop_at_a_violation
+        scope.defer(self._close_programs)
 
-    def set_up(self) -> bool:
-        with self.judged():
-            for self._place in set_up(self.run):  # noqa: B020 (each place is blamed for what follows it)
-                pass
-            self._is_set_up = True
-        return self._is_set_up
+    @property
+    def verdict(self) -> Verdict:
+        rulings = self.run.log.rulings
+        if self._verdict[0] != len(rulings):
+            self._verdict = (len(rulings), verdict_so_far(rulings, self.run.is_strict))
+        return self._verdict[1]
 
-    def perform(self, step: Step, cleanup: bool = False, latest: float | None = None) -> bool:
-        began, passed = time.monotonic(), False
-        self._place = step.location
-        status_before = self.status
-        with self.judged():
-            self._perform(step, latest)
-            passed = True
-            self.run.notes += [
-                f"Line {step.location.line} may pass too easily. {doubt}" for doubt in step.doubts
-            ]
-        if not passed and status_before == "passed" and not cleanup:
-            self.failed_step = step
-        terminal = self.run.chosen_terminal if self.job.settings.step_screens else None
-        frame = terminal.frame() if terminal else None
-        self.steps.append(
-            _step_result(step, "passed" if passed else "failed", cleanup, _since(began), frame)
-        )
-        return passed
+    @property
+    def status(self) -> Status:
+        return self.verdict.status
 
-    def _perform(self, step: Step, latest: float | None) -> None:
-        run, kind = self.run, STEPS[step.kind]
-        known = self._values(step)
-        name = expand(step.fields["terminal"], known) if "terminal" in step.fields else None
-        timeout = (
-            values.duration(expand(step.fields["timeout"], known))
-            if "timeout" in step.fields
-            else None
-        )
-        timeout = run.scenario.timeout if timeout is None else timeout
-        run.begin(
-            step,
-            name,
-            timeout if latest is None else min(timeout, max(0, latest - time.monotonic())),
-        )
-        if terminal := (run.last_terminal if step.kind == "spawn" else run.chosen_terminal):
-            run.values["pid"] = str(terminal.pid)
-            known = self._values(step)
-        run.loop.turn()
-        kind.function(run, **kind.arguments(step.fields, known))
+    @property
+    def failure(self) -> Failure | None:
+        return self.verdict.failure
 
-    def _values(self, step: Step) -> Mapping[str, str]:
-        known = self.run.values
-        for scope in step.scopes:
-            if scope.number not in self._scopes:
-                self._scopes[scope.number] = define(scope.values, known)
-                self.run.note_secrets(self._scopes[scope.number])
-            known = known | self._scopes[scope.number]
-        return known
+    @property
+    def was_interrupted(self) -> bool:
+        return any(each.cause == "interrupt" for each in self._failures())
 
-    def clear_failure(self) -> None:
-        """In a live session a failed step is only an answer: the next one may be tried."""
-        if self.status == "failed" and self._is_set_up:
-            self.status, self.failure, self.failed_step = "passed", None, None
+    @property
+    def _is_set_up(self) -> bool:
+        return not any(each.phase == "set_up" for each in self._failures())
 
-    def finish(self) -> ScenarioResult:
-        """Clean up, end everything, and give the verdict."""
-        run, scenario = self.run, self.run.scenario
-        try:
-            self.steps += [
-                _step_result(step, "skipped") for step in scenario.steps[len(self.steps) :]
-            ]
-            if self._is_set_up and self.status in ("passed", "failed"):
-                with self.judged():
-                    inspect(
-                        run.members(), run.sandbox
-                    )  # so that a breach does not hang on when it was looked for
-            self._clean_up()
-            self._tear_down()
-            self._keep_artifacts()
-        finally:
-            for program in run.programs:
-                program.close()
-            with self.judged():
-                self._scratch.close()
-        return run.masker.everywhere(self._result())
+    @property
+    def _is_breached(self) -> bool:
+        return any(each.cause == "breach" for each in self._failures())
 
-    def _clean_up(self) -> None:
-        run = self.run
-        self._kill_if_just_unsafe()
-        may_run = self._is_set_up and not (self._is_breached and not run.sandbox.enforcement.blocks)
-        latest = time.monotonic() + _CLEANUP_AFTER_INTERRUPT if self.was_interrupted else None
-        self.was_interrupted = False
-        for step in run.scenario.cleanup:
-            if may_run and not self.was_interrupted:
-                self.perform(step, cleanup=True, latest=latest)
-                self._kill_if_just_unsafe()
-            else:
-                self.steps.append(_step_result(step, "skipped", cleanup=True))
-        self.was_interrupted |= latest is not None
-
-    def _kill_if_just_unsafe(self) -> None:
-        """The programs end at once. What more they tried before that must not cut the next cleanup step short."""
-        if self._was_just_unsafe:
-            self._was_just_unsafe = False
-            self._kill_all()
-            self._violations_seen = len(denials.violations(self.run))
-
-    def _tear_down(self) -> None:
-        run = self.run
-        run.step = None
-        with self.judged():
-            if orphans := [str(orphan) for program in run.programs for orphan in program.orphans()]:
-                run.notes.append(
-                    f"Killed what outlived the program that started it: {', '.join(orphans[:10])}."
-                )
-        self._kill_all()
-        if seen := denials.violations(run):
-            step = seen[0].step
-            self._place = step.location if step else self._place
-            if not self._is_breached:
-                self._fail(
-                    "unsafe", denials.explain_violations(run), reword=self._violations_seen > 0
-                )
-
-    def _kill_all(self) -> None:
-        loop = self.run.loop
-        with loop.undisturbed():
-            while not all(program.is_gone for program in self.run.programs):
-                try:
-                    self.run.kill(self.run.programs)
-                except (Explained, OSError) as error:
-                    self._fail("error", explained(error))
-                    for program in self.run.programs:
-                        program.close()
-
-    def _keep_artifacts(self) -> None:
-        run, has_failure = self.run, self.failure is not None
-        if run.scenario.collect and not run.settings.artifacts:
-            run.notes.append("Nothing was collected, because --artifacts was not given.")
-        if not run.settings.artifacts or not (has_failure or run.scenario.collect):
-            return
-        self._place = run.scenario.where("collect")
-        with self.judged():
-            from mockrun.play import artifacts
-
-            folder = artifacts.folder_for(self.job)
-            if failure := self.failure:
-                text = "\n".join(
-                    [
-                        str(failure.location),
-                        failure.message,
-                        failure.hint,
-                        failure.detail,
-                        failure.diff,
-                    ]
-                )
-                self._artifacts += artifacts.keep_terminals(
-                    run, folder, self._frames, text.strip() + "\n"
-                )
-            if run.scenario.collect and self._is_set_up:
-                self._artifacts += artifacts.collect(run, folder)
-
-    def _stop_at_a_violation(self) -> None:
-        if (
-            self.run.observations
-            and (count := len(denials.violations(self.run))) > self._violations_seen
-        ):
-            self._violations_seen = count
-            raise Violated
+    def _failures(self, since: int = 0) -> list[events.Failed]:
+        return [each for each in self.run.log.rulings[since:] if isinstance(each, events.Failed)]
 
     @contextlib.contextmanager
     def judged(self) -> Iterator[None]:
         """Whatever goes wrong inside becomes part of the verdict."""
         try:
             yield
-        except Violated:
-            self._fail("unsafe", denials.explain_violations(self.run))
-        except Interrupted:
-            self.was_interrupted = True
-            self._fail(
-                "error", Explained("The run was interrupted here, so this scenario has no verdict.")
-            )
-        except Breach as breach:
-            self._is_breached = True
-            self.run.observe(
-                Denial("violation", breach.action, breach.path, breach.process, breach.pid)
-            )
-            self._violations_seen += 1
-            self._fail("unsafe", breach)
-        except Unsafe as refusal:
-            self._fail("unsafe", refusal)
-        except MissingRequirement as missing:
-            self._fail("skipped" if self.job.settings.skip_missing else "failed", missing)
-        except Trouble as trouble:
-            self._fail("error", trouble)
-        except Explained as failure:
-            self._fail("failed", failure)
         except Exception as error:
-            self._fail("error", explained(error))
+            self._record(error)
 
-    def _fail(self, status: Status, error: Explained, reword: bool = False) -> None:
-        """The gravest verdict stands, and of equal ones the first."""
+    def _record(self, error: Exception) -> None:
         run = self.run
-        self._was_just_unsafe |= status == "unsafe"
-        if _SEVERITY.index(status) <= _SEVERITY.index(self.status):
-            if reword and self.failure:
-                self.failure = dataclasses.replace(
-                    self.failure, message=error.message, hint=error.hint
-                )
-            elif status != "unsafe" and self._is_set_up:
-                run.notes.append(f"Line {self._place.line} failed too: {error.message}")
-            return
-        if self.failure:
-            run.notes.append(
-                f"Before that, line {self.failure.line} failed: {self.failure.message}"
-            )
-        terminal = run.chosen_terminal or run.last_terminal
-        with contextlib.suppress(
-            OSError
-        ):  # out of descriptors, the screen's code cannot even be imported
-            self._frames = {
-                each: each.frame()
-                for each in run.programs
-                if isinstance(each, Terminal) and each.pid
-            }
-        frame = self._frames.get(terminal) if terminal else None
-        hints = [error.hint]
-        if status == "failed":
-            output = error.detail or (frame.text if frame else "")
-            hints += [argument_hint(run, output), denials.denied_read_hint(run, output)]
-        hint = "\n".join(filter(None, hints))
-        self.status, self.failure = (
-            status,
-            Failure(self._place, error.message, hint, error.detail, error.diff, frame),
-        )
+        if isinstance(error, Breach):
+            run.observe(Denial("violation", error.action, error.path, error.process, error.pid))
+            self._violations_seen += 1
+        run.log.emit(failed(run, error, self._place))
+        self._keep_frames()
 
-    def _result(self) -> ScenarioResult:
-        run, scenario = self.run, self.run.scenario
-        status, failure, reason = self.status, self.failure, ""
-        if status == "skipped" and failure:
-            reason, failure = failure.message, None
-        elif scenario.known_failure is not None and status == "failed" and self.failed_step:
-            status, reason = "known_failure", scenario.known_failure
-        elif scenario.known_failure is not None and status == "passed":
-            message = f"This scenario is marked as a known failure ({scenario.known_failure}), but it passed."
-            status, failure = (
-                "failed",
-                Failure(scenario.where("known_failure"), message, 'Remove "known_failure".'),
+    def _keep_frames(self) -> None:
+        if self.run.settings.artifacts and not self._frames:
+            terminals = [each for each in self.run.programs if isinstance(each, Terminal)]
+            with contextlib.suppress(OSError):
+                self._frames = {each: each.frame() for each in terminals if each.pid}
+
+    def _stop_at_a_violation(self) -> None:
+        if self.run.observations:
+            count = len(denials.violations(self.run))
+            if count > self._violations_seen:
+                self._violations_seen = count
+                raise Violated
+
+    def set_up(self) -> bool:
+        with self.judged():
+            for place in set_up(self.run):
+                self._place = place
+        self.run.phase = "steps"
+        return self._is_set_up
+
+    def perform_all(self, steps: Iterable[Step]) -> bool:
+        """Until one fails."""
+        return all(self.perform(step) for step in steps)
+
+    def perform(self, step: Step, latest: float | None = None) -> bool:
+        run = self.run
+        began = time.monotonic()
+        number = len(self.steps)
+        before = len(run.log.rulings)
+        self._place = step.location
+        with self.judged():
+            perform(run, step, number, latest)
+        ending = (events.Failed, events.Doubted) if run.is_strict else events.Failed
+        passed = not any(isinstance(each, ending) for each in run.log.rulings[before:])
+        if passed:
+            run.masker.is_withholding &= self.status != "passed"
+        self.steps.append(step_result(run, step, number, passed, began))
+        return passed
+
+    def end_of_steps(self) -> None:
+        """What can only be judged once the last step has passed."""
+        for judge in self.run.after_last_step:
+            if self.status == "passed":
+                with self.judged():
+                    judge()
+
+    def clear_failure(self) -> None:
+        """In a live session a failed step is only an answer: the next one may be tried."""
+        if self.status == "failed" and self._is_set_up:
+            self.run.log.emit(events.FailureCleared(time.monotonic()))
+
+    def finish(self) -> ScenarioResult:
+        """Clean up, end everything, and give the verdict."""
+        run = self.run
+        artifacts = []
+        try:
+            for step in run.scenario.steps[len(self.steps) :]:
+                self.steps.append(step_result(run, step, len(self.steps), passed=None))
+            run.phase = "teardown"
+            if self.failure:
+                self._keep_frames()
+            if self._is_set_up and self.status in ("passed", "failed"):
+                with self.judged():  # so that a breach does not depend on when it was looked for
+                    inspect(run.members(), run.sandbox)
+            self._clean_up()
+            self._tear_down()
+            with self.judged():
+                artifacts = self._keep_artifacts()
+        finally:
+            with self.judged():
+                run.scope.close()
+        return self._result(tuple(artifacts))
+
+    def _clean_up(self) -> None:
+        run = self.run
+        run.phase = "cleanup"
+        is_unguarded = self._is_breached and not run.sandbox.enforcement.blocks
+        may_run = self._is_set_up and not is_unguarded
+        latest = time.monotonic() + _CLEANUP_AFTER_INTERRUPT if self.was_interrupted else None
+        self._kill_if_unsafe(since=0)
+        for step in run.scenario.cleanup:
+            if not may_run:
+                self.steps.append(step_result(run, step, len(self.steps), passed=None))
+                continue
+            before = len(run.log.rulings)
+            self.perform(step, latest)
+            self._kill_if_unsafe(before)
+            may_run = not any(each.cause == "interrupt" for each in self._failures(before))
+
+    def _kill_if_unsafe(self, since: int) -> None:
+        """What more the programs try before they end must not cut the next cleanup step short."""
+        if any(each.status == "unsafe" for each in self._failures(since)):
+            self._kill_all()
+            self._violations_seen = len(denials.violations(self.run))
+
+    def _tear_down(self) -> None:
+        run = self.run
+        run.phase = "teardown"
+        run.step = None
+        with self.judged():
+            orphans = [str(orphan) for program in run.programs for orphan in program.orphans()]
+            if orphans:
+                names = ", ".join(orphans[:10])
+                run.note(f"Killed what outlived the program that started it: {names}.")
+        self._kill_all()
+        violations = denials.violations(run)
+        if violations and not self._is_breached:
+            step = violations[0].step
+            self._place = step.location if step else self._place
+            self._record(Violated())
+        for doubt in denials.doubts(run):
+            run.log.emit(events.Doubted(time.monotonic(), doubt, run.phase))
+        for note in denials.notes(run, has_failed=self.status == "failed"):
+            run.note(note)
+
+    def _kill_all(self) -> None:
+        run = self.run
+        with run.loop.undisturbed():
+            while not all(program.is_gone for program in run.programs):
+                try:
+                    run.kill(run.programs)
+                except (Explained, OSError) as error:
+                    self._record(error)
+                    self._close_programs()
+
+    def _close_programs(self) -> None:
+        for program in self.run.programs:
+            program.close()
+
+    def _keep_artifacts(self) -> list[str]:
+        run = self.run
+        failure = self.failure
+        if run.scenario.collect and not run.settings.artifacts:
+            run.note("Nothing was collected, because --artifacts was not given.")
+        if not run.settings.artifacts or not (failure or run.scenario.collect):
+            return []
+        from mockrun.play import artifacts
+
+        self._place = run.scenario.where("collect")
+        folder = artifacts.folder_for(self.job)
+        kept = []
+        if failure:
+            parts = (
+                str(failure.location),
+                failure.message,
+                failure.hint,
+                failure.detail,
+                failure.diff,
             )
-        return dataclasses.replace(
-            self.job.result(status, failure, reason),
-            duration_ms=_since(self._began),
+            text = "\n".join(parts).strip() + "\n"
+            kept += artifacts.keep_terminals(run, folder, self._frames, text)
+        if run.scenario.collect and self._is_set_up:
+            kept += artifacts.collect(run, folder)
+        return kept
+
+    def _result(self, artifacts: tuple[str, ...]) -> ScenarioResult:
+        run = self.run
+        scratch = run.sandbox.scratch
+        verdict = final_verdict(run.log.rulings, run.is_strict, run.scenario)
+        result = dataclasses.replace(
+            self.job.result(verdict.status, verdict.failure, verdict.reason),
+            duration_ms=milliseconds_since(self._began),
             steps=tuple(self.steps),
             isolation=denials.isolation_report(run),
-            notes=(*run.notes, *denials.tolerated_notes(run)),
-            kept_root=self._scratch.path if self._scratch.keep else None,
-            artifacts=tuple(self._artifacts),
+            notes=verdict.notes,
+            doubts=verdict.doubts,
+            kept_root=scratch.path if scratch.keep else None,
+            artifacts=artifacts,
             snapshots=tuple(run.snapshots),
-            doubts=tuple(run.doubts),
+            events=run.log.trace(run.masker, has_passed=verdict.status == "passed"),
+            has_secrets=bool(run.masker),
         )
-
-
-def play(
-    host: Host, job: Job, interrupts: Source, on_root: Callable[[Root], None]
-) -> ScenarioResult:
-    """Only a failed step is tried again: never an unsafe verdict, nor mockrun's own error."""
-    if job.settings.artifacts:
-        from mockrun.play.artifacts import remove_old_failure
-
-        remove_old_failure(job)
-    first: ScenarioResult | None = None
-    attempts = 0
-    while attempts <= job.settings.retries:
-        attempts += 1
-        try:
-            playing = Play(host, job, interrupts, on_root)
-        except OSError as error:
-            return job.result("error", Failure.of(job.scenario.location, error))
-        try:
-            if playing.set_up():
-                all(map(playing.perform, job.scenario.steps))
-        finally:
-            result = playing.finish()
-        if result.status != "failed" or not playing.failed_step or playing.was_interrupted:
-            break
-        first = first or result
-    if first is None:
-        return result
-    if result.status == "passed":
-        result = dataclasses.replace(
-            result, status="flaky", failure=first.failure, artifacts=first.artifacts
-        )
-    return dataclasses.replace(result, attempts=attempts)
-
-
-def _step_result(
-    step: Step,
-    status: StepStatus,
-    cleanup: bool = False,
-    duration_ms: float = 0,
-    frame: Frame | None = None,
-) -> StepResult:
-    place = step.location
-    source = (
-        next((text for line, text in place.excerpt if line == place.line), "")
-        .strip()
-        .removeprefix("- ")
-    )
-    return StepResult(
-        step.kind, place.line, status, duration_ms, place.file, source, cleanup, frame
-    )
-
-
-def _since(moment: float) -> float:
-    return round((time.monotonic() - moment) * 1000, 1)
+        return run.masker.everywhere(result)

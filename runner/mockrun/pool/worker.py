@@ -7,9 +7,10 @@ import time
 
 from mockrun.model.problem import Interrupted, StepFailed, explained
 from mockrun.model.result import Failure
+from mockrun.play.attempts import play
 from mockrun.play.host import Host
 from mockrun.play.job import Job
-from mockrun.play.play import Play, play
+from mockrun.play.play import Play
 from mockrun.pool.messages import Cancel, Finish, Look, Open, Perform, Progress
 from mockrun.processes.channel import Channel
 from mockrun.runtime.explaining import printed
@@ -85,6 +86,7 @@ def _serve_live(host: Host, job: Job, parent: _Parent) -> None:
             if playing.status in ("passed", "failed"):
                 channel.send(_progress(playing, done, before))
                 playing.clear_failure()
+        playing.end_of_steps()
     finally:
         channel.send(playing.finish())
     return None
@@ -92,8 +94,10 @@ def _serve_live(host: Host, job: Job, parent: _Parent) -> None:
 
 def _perform(playing: Play, message: Perform) -> None:
     run = playing.run
-    run.scenario, run.values = message.scenario, {**message.scenario.constants, **run.values}
-    all(map(playing.perform, message.scenario.steps[message.first :]))
+    run.scenario = message.scenario
+    for name, value in message.scenario.constants.items():
+        run.values.setdefault(name, value)
+    playing.perform_all(message.scenario.steps[message.first :])
 
 
 def _turn_to(playing: Play, name: str | None) -> None:

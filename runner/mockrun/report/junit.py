@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from itertools import groupby
 from xml.etree import ElementTree
 
+from mockrun.model.quoting import FORBIDDEN_IN_XML
 from mockrun.model.result import RunResult, ScenarioResult, Status
 from mockrun.report.lines import notes, plain, scenario_lines, title, warning_lines
-from mockrun.vt.matcher import FORBIDDEN_IN_XML
 
 _ELEMENTS: dict[Status, str] = {
     "failed": "failure",

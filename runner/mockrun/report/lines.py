@@ -10,10 +10,10 @@ from collections.abc import Collection, Iterable, Iterator
 from mockrun.loading.discovery import PROJECT_FILES
 from mockrun.model.frame import Frame
 from mockrun.model.problem import Location, Problem
+from mockrun.model.quoting import visible
 from mockrun.model.result import Doubt, Failure, ScenarioResult, Status, StepResult
 from mockrun.report.rerun import rerun_command
 from mockrun.report.rerun import rerun_options as rerun_options  # TEMPORARY
-from mockrun.vt.matcher import visible
 from mockrun.vt.painting import inked_width, rich_style, runs
 
 Piece = tuple[str, str]  # Its text, and a style in rich's words.

@@ -1,86 +1,25 @@
-"""Words for why something that a step looked for was not there."""
+"""Words for what a program is doing, and for what it printed."""
 
 import os
-import re
 
+from mockrun.model.quoting import quoted
 from mockrun.runtime.run import ScenarioRun
 from mockrun.terminal.piped import PipedProgram
+from mockrun.terminal.program import Program
 from mockrun.terminal.terminal import Terminal
-from mockrun.vt.matcher import Matcher, quoted
+from mockrun.vt.matcher import Matcher
 
 _LINES_SHOWN = 15
-_CURLY_QUOTES = "“”‘’„«»"
-_LOOKS_LIKE_REGEX = re.compile(r"\.[*+]|\\[dsw]|^\^|\(\?P<")
 WAIT_LONGER = 'If the program only needs more time, give this step a longer "timeout".'
+COMPARE = "Compare it with what is shown, and correct the step or the program."
 
 
-def closest(wanted: str, text: str) -> str | None:
-    """The stretch of `text` that looks most like `wanted`."""
-    from difflib import SequenceMatcher
-
-    wanted = wanted.strip()[:200]
-    height = wanted.count("\n") + 1
-    lines = [line[:400] for line in text.splitlines()[-200:]]
-    best, best_ratio = None, 0.55
-    for candidate in dict.fromkeys(
-        "\n".join(lines[index : index + height]) for index in range(len(lines))
-    ):
-        lower = candidate.lower() if len(candidate.lower()) == len(candidate) else candidate
-        anchor = SequenceMatcher(None, wanted.lower(), lower, autojunk=False).find_longest_match()
-        if not anchor.size:
-            continue
-        start = max(0, anchor.b - anchor.a)
-        end = min(len(candidate), start + len(wanted))
-        while start > 0 and candidate[start - 1 : start + 1].isalnum():
-            start -= 1
-        while end < len(candidate) and candidate[end - 1 : end + 1].isalnum():
-            end += 1
-        ratio = SequenceMatcher(None, wanted.lower(), lower[start:end]).ratio()
-        if ratio > best_ratio:
-            best, best_ratio = candidate[start:end].strip(), ratio
-    return best
-
-
-def closest_sentence(run: ScenarioRun, matcher: Matcher, text: str) -> str:
-    """`text` is masked first, since a part of a secret would no longer be recognised."""
-    if matcher.kind not in ("text", "equals") or not matcher.text:
-        return ""
-    near = closest(run.masker.text(matcher.text), run.masker.excerpt(text))
-    return f"\nThe closest text was {quoted(near)}." if near else ""
-
-
-def spelling_hint(matcher: Matcher, text: str) -> str:
-    """A likely slip in the matcher itself."""
-    wanted = matcher.text
-    if matcher.kind == "hex" or not wanted:
-        return ""
-    if any(quote in wanted and quote not in text for quote in _CURLY_QUOTES):
-        return 'The curly quotes count as part of the text. Use straight quotes (") around it, or none.'
-    if matcher.kind == "regex" and re.search(r"\\(r|x1[bB]|033)(?![?*])", wanted):
-        return 'A regex sees no escape sequence and no CR. Write \\n for a line ending, or use "bytes".'
-    if matcher.kind == "regex":
-        return (
-            'The output holds these very characters. Use "text" in place of "regex".'
-            if wanted in text
-            else ""
-        )
-    if re.search(r"\\[nrte]", wanted):
-        return f'A backslash escape only works inside double quotes. Write it as:  "{wanted}"'
-    if "\xa0" in wanted or ("\xa0" in text and wanted in text.replace("\xa0", " ")):
-        return "One of the spaces is a no-break space, which only looks like an ordinary one."
-    if matcher.kind == "equals":
-        return (
-            'The whole must be equal, with its last newline ("\\n").'
-            if wanted + "\n" == text
-            else ""
-        )
-    if wanted not in text and wanted.lower() in text.lower():
-        return "Capital and small letters must match."
-    if wanted.strip() and wanted not in text and " ".join(wanted.split()) in " ".join(text.split()):
-        return "The spaces and line breaks must match."
-    if _LOOKS_LIKE_REGEX.search(wanted):
-        return f"Plain text is taken literally. For a pattern, write:  {{regex: '{wanted}'}}"
-    return ""
+def waiting_hint(run: ScenarioRun, program: Program | None) -> str:
+    """Why something has not come from a program, or from any of the scenario's."""
+    if isinstance(program, Terminal) and program.output.ended:
+        return "Compare it with the screen, and correct the step or the program."
+    programs = [program] if program else run.programs
+    return COMPARE if all(each.is_gone for each in programs) else WAIT_LONGER
 
 
 def argument_hint(run: ScenarioRun, output: str) -> str:

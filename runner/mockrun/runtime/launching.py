@@ -1,13 +1,16 @@
 """The one way in which a program is started, for every step and every face."""
 
 import errno
+import itertools
 import os
 import time
-from typing import TypeVar
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple, TypeVar
 
 from mockrun.isolation.inspection import inspect
-from mockrun.language.commands import Command
-from mockrun.model.problem import StepFailed, Trouble, Unsafe, did_you_mean
+from mockrun.language.commands import Command, shell_command
+from mockrun.model import events
+from mockrun.model.problem import ProgramNotFound, StepFailed, Trouble, Unsafe, did_you_mean
 from mockrun.model.scenario import Size
 from mockrun.processes.executables import UNSTARTABLE, command_line, locate
 from mockrun.processes.messages import Launch, NotStarted
@@ -17,113 +20,127 @@ from mockrun.terminal.program import Program
 from mockrun.terminal.terminal import Terminal
 
 _READY_VARIABLE = "MOCKRUN_MOCK_READY"
-_MOCK_NAMES = ("mock", "mockrun-mock", "mock.cmd", "mockrun-mock.exe")
+_INSTALLED_MOCK = ("mockrun-mock", "mockrun-mock.exe")
 _MOCK_FILE_ARGUMENTS = {"pwd": 2, "envvar": 3}
 
 Started = TypeVar("Started", bound=Program)
 
 
+class Surroundings(NamedTuple):
+    """What a step changes about the place in which its program starts."""
+
+    env: Mapping[str, str] = {}
+    unset: tuple[str, ...] = ()
+    cwd: str | None = None
+
+
+class Launches:
+    """What all programs of a scenario share."""
+
+    def __init__(self) -> None:
+        self.env: dict[str, str] = {}
+        self.unset: tuple[str, ...] = ()
+        self.numbers: Iterator[int] = itertools.count(1)
+
+
 def start_terminal(
     run: ScenarioRun,
     command: Command,
-    env: dict[str, str] | None,
-    cwd: str | None,
-    size: Size | None,
+    surroundings: Surroundings | None = None,
+    size: Size | None = None,
 ) -> Terminal:
-    ready = (
-        os.path.join(run.sandbox.scratch.path, f".ready-{os.urandom(4).hex()}")
-        if _is_mock(command)
-        else None
-    )
-    env = {**(env or {}), _READY_VARIABLE: ready} if ready else env
-    launch = _launch(run, command, env, cwd, size or run.scenario.size)
-    terminal = _start(
-        run, Terminal(launch, run.keepers, run.observe, run.loop, bool(run.settings.artifacts))
-    )
+    surroundings = surroundings or Surroundings()
+    ready = None
+    if _is_mock(run, command):
+        ready = os.path.join(run.sandbox.scratch.path, f".ready-{os.urandom(4).hex()}")
+        surroundings = surroundings._replace(env={**surroundings.env, _READY_VARIABLE: ready})
+    launch = _launch(run, command, surroundings, size or run.scenario.size)
+    terminal = Terminal(launch, run.keepers, run.observe, run.loop, bool(run.settings.artifacts))
+    _start(run, terminal, command)
     run.last_terminal = terminal
     if run.terminal_name:
         run.terminals[run.terminal_name] = terminal
     if ready:
-        patience = time.monotonic() + max(run.timeout, START_PATIENCE)
-        if not run.loop.wait_until(
-            lambda: terminal.exit or os.path.exists(ready), patience, poll=True
-        ):
-            raise StepFailed(
-                "The mock did not get ready for input.",
-                "Start it directly, as in:  spawn: mock echo",
-            )
+        _await_the_mock(run, terminal, ready)
     inspect(terminal.members(), run.sandbox)
     return terminal
+
+
+def _await_the_mock(run: ScenarioRun, terminal: Terminal, ready: str) -> None:
+    patience = time.monotonic() + max(run.timeout, START_PATIENCE)
+    if not run.loop.wait_until(lambda: terminal.exit or os.path.exists(ready), patience, poll=True):
+        raise StepFailed(
+            "The mock did not get ready for input.", "Start it directly, as in:  spawn: mock echo"
+        )
 
 
 def run_to_exit(
     run: ScenarioRun,
     command: Command,
-    env: dict[str, str] | None = None,
-    cwd: str | None = None,
-    stdin: bytes = b"",
+    surroundings: Surroundings | None = None,
+    stdin: bytes | str = b"",
 ) -> PipedProgram:
-    """Its `exit` is None if the step's time ran out."""
-    program = _start(
-        run, PipedProgram(_launch(run, command, env, cwd, None), run.keepers, run.observe, stdin)
-    )
+    """`stdin` is the input, or the path of a file. `exit` is None if the step's time ran out."""
+    launch = _launch(run, command, surroundings or Surroundings(), None)
+    if isinstance(stdin, str):
+        launch = launch._replace(stdin_path=stdin)
+        stdin = b""
+    program = _start(run, PipedProgram(launch, run.keepers, run.observe, stdin), command)
     run.loop.wait_until(lambda: program.exit, run.deadline)
     inspect(program.members(), run.sandbox)
     return program
 
 
 def find_program(run: ScenarioRun, name: str, path: str, cwd: str | None = None) -> str | None:
+    work = run.sandbox.scratch.work
     if name.startswith("~/"):
         name = run.sandbox.scratch.home + name[1:]
-    folders = [run.sandbox.scratch.work, run.sandbox.project]
     if not os.path.dirname(name):
-        return locate([os.path.join(folders[0], each, name) for each in path.split(os.pathsep)])
-    candidates = [os.path.join(folder, name) for folder in ([cwd, *folders] if cwd else folders)]
-    return next(
-        (locate([each]) or each for each in candidates if locate([each]) or os.path.exists(each)),
-        None,
-    )
+        return locate([os.path.join(work, each, name) for each in path.split(os.pathsep)])
+    for folder in (cwd or work, work, run.sandbox.project):
+        candidate = os.path.join(folder, name)
+        if found := locate([candidate]):
+            return found
+        if os.path.exists(candidate):
+            return candidate  # starting it will say what is wrong with it
+    return None
 
 
-def _is_mock(command: Command) -> bool:
+def _is_mock(run: ScenarioRun, command: Command) -> bool:
+    """The scenario's own program may be called mock too."""
     words = command.argv if command.script is None else command.script.removeprefix("exec ").split()
-    return bool(words) and os.path.basename(words[0]) in _MOCK_NAMES
-
-
-def runs_only_the_mock(command: Command, mock: str) -> bool:
-    return command.argv[0] in ("mock", mock)
+    if not words:
+        return False
+    is_ours = words[0] in ("mock", "mock.cmd", run.values["mock"])
+    return is_ours or os.path.basename(words[0]) in _INSTALLED_MOCK
 
 
 def _launch(
-    run: ScenarioRun,
-    command: Command,
-    env: dict[str, str] | None,
-    cwd: str | None,
-    size: Size | None,
+    run: ScenarioRun, command: Command, surroundings: Surroundings, size: Size | None
 ) -> Launch:
     sandbox = run.sandbox
-    folder = sandbox.readable(cwd) if cwd else sandbox.scratch.work
+    folder = sandbox.readable(surroundings.cwd) if surroundings.cwd else sandbox.scratch.work
     if not os.path.isdir(folder):
         raise StepFailed(
-            f"The folder {cwd or folder} does not exist.",
+            f"The folder {surroundings.cwd or folder} does not exist.",
             'Make it under "files", or in an earlier step.',
         )
-    environment = sandbox.environment({**run.env, **(env or {})}, folder)
+    if run.is_strict and command.script and "\n" in command.script.strip():
+        command = shell_command(f"set -e; {command.script}")
+    shared = run.scope.get(Launches)
+    overrides = {**shared.env, **surroundings.env}
+    unset = [name for name in shared.unset if name not in surroundings.env]
+    environment = sandbox.environment(overrides, folder, (*unset, *surroundings.unset))
+    path = environment.get("PATH") or sandbox.search_path(overrides, folder)
     name = command.argv[0]
-    executable = find_program(run, name, environment["PATH"], folder)
+    executable = find_program(run, name, path, folder)
     if executable is None:
-        raise StepFailed(
-            f'The program "{name}" was not found.', _where_to_find(run, name, environment["PATH"])
+        raise ProgramNotFound(
+            f'The program "{name}" was not found.', _where_to_find(run, name, path)
         )
     if not sandbox.enforcement.blocks:
         refuse_unless_allowed_unblocked(run, command)
-        position = (
-            _MOCK_FILE_ARGUMENTS.get(command.argv[1])
-            if _is_mock(command) and command.argv[1:]
-            else None
-        )
-        if position and command.argv[position:]:
-            sandbox.writable(os.path.join(folder, command.argv[position]))
+        _check_the_mocks_file(run, command, folder)
     argv = (executable if os.path.dirname(name) else name, *command.argv[1:])
     root = None if sandbox.scratch.keep else sandbox.scratch.root
     line = command_line(executable, argv, command.script, run.values["mock"])
@@ -132,19 +149,33 @@ def _launch(
     )
 
 
+def _check_the_mocks_file(run: ScenarioRun, command: Command, folder: str) -> None:
+    """Nothing would stop it from writing the file that it is given."""
+    if not _is_mock(run, command) or len(command.argv) < 2:
+        return
+    position = _MOCK_FILE_ARGUMENTS.get(command.argv[1])
+    if position and command.argv[position:]:
+        run.sandbox.writable(os.path.join(folder, command.argv[position]))
+
+
 def refuse_unless_allowed_unblocked(run: ScenarioRun, command: Command) -> None:
     """Where nothing blocks, only the mock is known to be harmless."""
-    if run.settings.isolation != "checked" and not runs_only_the_mock(command, run.values["mock"]):
+    if run.settings.isolation != "checked" and command.argv[0] not in ("mock", run.values["mock"]):
         reasons = " ".join(run.sandbox.enforcement.gaps)
         raise Unsafe(
-            f"Nothing here can keep a program away from your real files, so only the mock may run. {reasons}",
-            "To run it anyway, with its folders moved and checked but nothing blocked, pass --isolation checked.",
+            "Nothing here can keep a program away from your real files, so only the mock may run. "
+            + reasons,
+            "To run it anyway, with its folders moved and checked but nothing blocked, "
+            "pass --isolation checked.",
         )
 
 
 def _where_to_find(run: ScenarioRun, name: str, path: str) -> str:
     if os.path.dirname(name):
-        return 'A relative path is looked for in ${work}, then in ${project}. Check it, or add the file under "files".'
+        return (
+            "A relative path is looked for in ${work}, then in ${project}. "
+            'Check it, or add the file under "files".'
+        )
     if "=" in name:
         return 'To set a variable for the program, use "env".'
     if " " in name:
@@ -169,7 +200,16 @@ def _where_to_find(run: ScenarioRun, name: str, path: str) -> str:
     )
 
 
-def _start(run: ScenarioRun, program: Started) -> Started:
+def _start(run: ScenarioRun, program: Started, command: Command) -> Started:
+    program.number = next(run.scope.get(Launches).numbers)
+    program.emit = run.log.emit
+    program.is_traced = run.log.is_traced
+    if run.settings.artifacts:
+        program.whole = {}
+    size = program.launch.size
+    name = run.terminal_name or ""
+    facts = (program.number, str(command), size, name, run.scenario.emulate)
+    run.log.emit(events.ProgramStarted(time.monotonic(), *facts))
     run.last_program = program
     run.programs.append(program)
     run.loop.sources.append(program)
@@ -193,12 +233,15 @@ def _explain(refusal: NotStarted, executable: str) -> Exception:
     ):
         return Trouble(
             f"The system could not start another program: {refusal.message}.",
-            "It is out of terminals, open files, processes or memory. Use a lower -j, or raise the limit (ulimit).",
+            "It is out of terminals, open files, processes or memory. "
+            "Use a lower -j, or raise the limit (ulimit).",
         )
     hints = {
-        errno.ENOENT: 'The interpreter that its first line names after "#!" was not found, or that line ends in CRLF.',
+        errno.ENOENT: 'The interpreter that its first line names after "#!" was not found, '
+        "or that line ends in CRLF.",
         errno.ENOEXEC: UNSTARTABLE,
-        errno.EACCES: 'It must be an executable file: run "chmod +x" on it, or say "executable: true" under "files".',
+        errno.EACCES: 'It must be an executable file: run "chmod +x" on it, '
+        'or say "executable: true" under "files".',
     }
     return StepFailed(
         f"{executable} could not be started: {refusal.message}.", hints.get(refusal.error, "")

@@ -8,10 +8,14 @@ from typing import NamedTuple
 from mockrun.isolation.policy import Denial
 from mockrun.isolation.sandbox import Sandbox
 from mockrun.language.values import spoken
-from mockrun.model.problem import Explained, StepFailed, Trouble
+from mockrun.model import events
+from mockrun.model.problem import Explained, Location, StepFailed, Trouble
 from mockrun.model.result import Doubt, StoredSnapshot
 from mockrun.model.scenario import Scenario, Settings, Step
+from mockrun.model.variables import define
 from mockrun.processes.keepers import Keepers
+from mockrun.runtime.event_log import EventLog
+from mockrun.runtime.scope import Scope
 from mockrun.terminal.loop import Loop
 from mockrun.terminal.program import Program
 from mockrun.terminal.terminal import Terminal
@@ -19,7 +23,8 @@ from mockrun.vt.masking import Masker
 
 KILL_PATIENCE = 20.0
 _EXIT_STATUS_PATIENCE = 0.5
-START_PATIENCE = 30.0  # starting is mockrun's own work, so a step's short timeout does not apply
+# Starting is mockrun's own work, so a step's short timeout does not apply.
+START_PATIENCE = 30.0
 
 
 class Observation(NamedTuple):
@@ -28,36 +33,99 @@ class Observation(NamedTuple):
 
 
 class ScenarioRun:
+    """What every step needs. A feature keeps its own state in `scope`."""
+
     def __init__(
         self,
         scenario: Scenario,
         settings: Settings,
+        scope: Scope,
         sandbox: Sandbox,
         keepers: Keepers,
         loop: Loop,
-        masker: Masker,
     ) -> None:
-        self.scenario, self.settings, self.sandbox = scenario, settings, sandbox
-        self.keepers, self.loop, self.masker = keepers, loop, masker
-        self.values: dict[str, str] = {}
-        self.env: dict[str, str] = {}
+        self.scenario = scenario
+        self.settings = settings
+        self.scope = scope
+        self.sandbox = sandbox
+        self.keepers = keepers
+        self.loop = loop
+        self.masker = Masker()
+        self.log = EventLog(is_traced=settings.step_screens)
+        self.is_strict = scenario.strict or settings.strict
+        self.phase: events.Phase = "set_up"
         self.programs: list[Program] = []
         self.terminals: dict[str, Terminal] = {}
         self.last_terminal: Terminal | None = None
         self.last_program: Program | None = None
         self.observations: list[Observation] = []
-        self.notes: list[str] = []
-        self.doubts: list[Doubt] = []
-        self.is_strict = scenario.strict or settings.strict
         self.snapshots: list[StoredSnapshot] = []
-        self.home_as_made: Mapping[str, object] = {}
+        self.captured: set[str] = set()  # the names that steps have given values
+        # These may still fail the scenario, or doubt it. The second kind runs before `cleanup`.
+        self.after_step: list[Callable[[], None]] = []
+        self.after_last_step: list[Callable[[], None]] = []
         self.step: Step | None = None
         self.terminal_name: str | None = None
         self.timeout = scenario.timeout
         self.deadline = 0.0
+        self._kinds = {step.kind for step in (*scenario.steps, *scenario.cleanup)}
+        self._is_live = not scenario.steps
+        self._included: dict[int, dict[str, str]] = {}
+
+    @property
+    def values(self) -> dict[str, str]:
+        return self.scope.variables
+
+    def values_for(self, step: Step) -> Mapping[str, str]:
+        """With those of the includes that it stands in."""
+        known = self.values
+        for include in step.scopes:
+            if include.number not in self._included:
+                self._included[include.number] = define(include.values, known)
+                self.note_secrets(self._included[include.number])
+            known = known | self._included[include.number]
+        return known
+
+    def capture(self, captures: Mapping[str, str]) -> None:
+        """A capture wins over every other value of its name."""
+        if not captures:
+            return
+        self.values.update(captures)
+        self.captured.update(captures)
+        self.note_secrets(captures)
+        for include in self.step.scopes if self.step else ():
+            for name in captures:
+                self._included[include.number].pop(name, None)
+
+    def note_secrets(self, values: Mapping[str, str]) -> None:
+        if self.scenario.secrets:
+            self.masker.add(values[name] for name in self.scenario.secrets if name in values)
+
+    def will_use(self, *kinds: str) -> bool:
+        """Whether such a step may come, so that what it needs must be kept."""
+        return self._is_live or not self._kinds.isdisjoint(kinds)
+
+    def note(self, text: str) -> None:
+        self.log.emit(events.Noted(time.monotonic(), text))
+
+    def doubt(self, kind: str, message: str, hint: str, location: Location | None = None) -> None:
+        """Under strict, the verdict makes a failure of it. By default it is the step's."""
+        location = location or (self.step.location if self.step else self.scenario.location)
+        terminal = self.chosen_terminal or self.last_terminal
+        frame = terminal.frame() if terminal and self.is_strict else None
+        doubt = Doubt(kind, location, message, hint)
+        self.log.emit(events.Doubted(time.monotonic(), doubt, self.phase, frame))
+
+    def observe(self, denial: Denial) -> None:
+        self.observations.append(Observation(denial, self.step))
+        facts = (denial.outcome, denial.action, denial.path, denial.process)
+        if denial.action:
+            self.log.emit(events.Denied(time.monotonic(), *facts))
 
     def begin(self, step: Step, terminal_name: str | None, timeout: float) -> None:
-        self.step, self.terminal_name, self.timeout = step, terminal_name, timeout
+        self.step = step
+        self.terminal_name = terminal_name
+        self.timeout = timeout
         self.restart_clock()
         in_use = (self.last_terminal, *self.terminals.values())
         for program in [each for each in self.programs if each.is_gone and each not in in_use]:
@@ -100,18 +168,6 @@ class ScenarioRun:
     def bounded(self) -> contextlib.AbstractContextManager[None]:
         """Around anything that tries the scenario's regex."""
         return self.loop.regex_bounded(self.deadline)
-
-    def capture(self, captures: Mapping[str, str]) -> None:
-        if captures:
-            self.values.update(captures)
-            self.note_secrets(captures)
-
-    def note_secrets(self, values: Mapping[str, str]) -> None:
-        if self.scenario.secrets:
-            self.masker.add(values[name] for name in self.scenario.secrets if name in values)
-
-    def observe(self, finding: Denial) -> None:
-        self.observations.append(Observation(finding, self.step))
 
     def members(self) -> list[int]:
         """Every live process of this scenario."""

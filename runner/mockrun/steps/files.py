@@ -1,166 +1,185 @@
-"""Steps that write and look at files. A path is checked, with its links resolved, at every use."""
+"""Steps that write a file, and that look at one."""
 
-import errno
 import os
 import stat
-import time
-from typing import BinaryIO
 
-from mockrun.language.matchers import OptionalWanted
-from mockrun.language.table import step
-from mockrun.language.values import Flag, Path, Text, encoded
-from mockrun.model.problem import StepFailed, did_you_mean
-from mockrun.runtime import explaining
+from mockrun.checks.check import Check
+from mockrun.checks.judging import Judge, Weakness
+from mockrun.checks.listing import Entry, entry_of
+from mockrun.checks.misses import Miss, Unreadable, plural
+from mockrun.checks.reading import CHECK, refuse_keeping
+from mockrun.language import values
+from mockrun.language.amounts import COUNT, Amount
+from mockrun.language.fields import REQUIRED, beside, field
+from mockrun.language.spec import Arguments, step
+from mockrun.model.problem import BadValue, StepFailed
+from mockrun.runtime import explaining, files, making
+from mockrun.runtime.checking import await_check
 from mockrun.runtime.run import ScenarioRun
-from mockrun.steps.output import out_of_reach
-from mockrun.terminal.output import SETTLE
-from mockrun.vt.matcher import Matcher
-from mockrun.vt.search import Position, Search, StreamMatch
-from mockrun.vt.text_view import as_text
+from mockrun.runtime.sources import DiskSource
+from mockrun.steps import windows_limits
 
-# Never wait for the other end of a FIFO, and never follow a link that was put there after the check.
-_CAREFULLY = (
-    getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
+_FACTS = ("mode", "executable", "size", "link_to")
+_PATH = field(
+    values.PATH,
+    "The file, relative to ${work}. ~ is ${home}. One that ends in / is a folder.",
+    "notes.txt",
+    default=REQUIRED,
 )
-_BLOCK, _TAIL = 1 << 16, 1 << 14
-_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE)  # not the scenario's fault
 
 
-@step("write_file")
-def write_file(run: ScenarioRun, path: Path, text: Text = "") -> None:
-    with create(run, path) as file:
-        file.write(encoded(text))
+@step(
+    "write_file",
+    {"path": "notes.txt", "text": "hello\n"},
+    {"path": "token", "hex": "00 ff", "mode": 600},
+    waits=False,
+)
+def write_file(
+    run: ScenarioRun,
+    path: str = _PATH,
+    description: making.Description = beside(making.DESCRIPTION, making.Description()),
+) -> None:
+    """Write a file in the scratch root, and the folders above it."""
+    making.make(run, path, description)
 
 
-def create(run: ScenarioRun, path: str) -> BinaryIO:
-    resolved = run.sandbox.writable(path)
+def _absent_stands_alone(arguments: Arguments) -> None:
+    facts = [name for name in _FACTS if arguments[name] is not None]
+    if arguments["absent"] and facts:
+        raise BadValue(f'What is absent has no "{facts[0]}".', "Make two steps of it.")
+    if arguments["absent"] and arguments["check"]:
+        refuse_keeping(arguments["check"], "absent")
+    if arguments["path"].endswith("/") and (arguments["check"] or arguments["size"]):
+        raise BadValue("A folder has no text or size.", 'For what is in it, use "expect_folder".')
+
+
+@step(
+    "expect_file",
+    "report.txt",
+    {"path": "~/.config/app.toml", "toml": "theme", "equals": "dark"},
+    {"path": "token", "mode": 600},
+    asserts=True,
+    validate=_absent_stands_alone,
+    on_windows=windows_limits.no_permissions,
+    negated_by={"absent": True, "count": "0"},
+)
+def expect_file(
+    run: ScenarioRun,
+    path: str = _PATH,
+    check: Check | None = beside(CHECK),
+    absent: bool = field(
+        values.FLAG,
+        "Wait until the file is gone, or with a check, until that no longer holds.",
+        True,
+        default=False,
+    ),
+    mode: int | None = field(making.MODE, "Its permissions, in octal.", 600),
+    executable: bool | None = field(values.FLAG, "Its owner can run it, or cannot.", True),
+    size: Amount | None = field(COUNT, "How many bytes it has.", {"at_least": 1}),
+    link_to: str | None = field(values.PATH, "It is a link to this path.", "notes.txt"),
+) -> None:
+    """Wait until a file exists, and the checks on it hold."""
+    has_more_to_check = check or (mode, executable, size) != (None, None, None)
+    looks_through = has_more_to_check or not (absent or link_to)
+
+    def place() -> str:
+        if looks_through:
+            return run.sandbox.readable(path)
+        own = files.without_following(run, path)
+        run.sandbox.readable(os.path.dirname(own) if os.path.islink(own) else own)
+        return own
+
+    def test(judge: Judge, entry: Entry | None) -> None:
+        if absent:
+            _require_absent(run, judge, path, entry, check)
+            return
+        if link_to is not None:
+            _require_link(run, path, link_to)
+        if entry is None:
+            raise files.not_there(run, path, "folder" if path.endswith("/") else "file")
+        if path.endswith("/") and not entry.is_folder and looks_through:
+            raise Miss.saying(f"The path {path} is a file, not a folder.", "Leave out its last /.")
+        _require_facts(path, entry, mode, executable, size)
+        judge.evidence.can_be_undone |= size is not None
+        if check:
+            judge.require(check, files.file_content(run, path))
+
+    source = DiskSource(run, place(), lambda: _entry(place()), _changed_at)
     try:
-        os.makedirs(os.path.dirname(resolved), exist_ok=True)
-        return open(
-            os.open(resolved, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | _CAREFULLY, 0o644), "wb"
-        )
-    except OSError as error:
-        if error.errno in _FULL:
-            raise
-        raise StepFailed(
-            f"{path} cannot be written: {error.strerror}.",
-            "Check that it names a file, in a folder that can be written.",
-        ) from error
+        await_check(run, source, test)
+    except StepFailed as failure:
+        if check and not failure.diff:
+            failure.detail = _end_of(run, path)
+        raise
 
 
-def open_regular(run: ScenarioRun, path: str) -> BinaryIO | None:
-    """None while it does not exist."""
-    resolved = run.sandbox.readable(path)
+def _entry(resolved: str) -> Entry | None:
     try:
-        if not stat.S_ISREG(os.stat(resolved).st_mode):
-            raise StepFailed(f"{path} is not an ordinary file, so it has no text.", "Name a file.")
-        return open(os.open(resolved, os.O_RDONLY | _CAREFULLY), "rb")
+        return entry_of(os.lstat(resolved))
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
-        raise StepFailed(
-            f"{path} cannot be read: {error.strerror}.", "Check its permissions."
-        ) from error
+        message = f"The path {resolved} cannot be looked at: {error.strerror}."
+        raise Unreadable.saying(message, "Check it, and the permissions of its folder.") from error
 
 
-@step("expect_file", asserts=True)
-def expect_file(
-    run: ScenarioRun, path: Path, matcher: OptionalWanted = None, absent: Flag = False
+def _changed_at(entry: Entry | None) -> int:
+    return entry.changed_at if entry else 0
+
+
+def _require_absent(
+    run: ScenarioRun, judge: Judge, path: str, entry: Entry | None, check: Check | None
 ) -> None:
-    if matcher is None:
-        run.wait_until(
-            lambda: _exists(run, path) != absent,
-            lambda: _wrong_presence(run, path, absent),
-            poll=True,
-        )
-        return
-    watch = _FileWatch(run, path, matcher)
-    if absent:
-        run.wait_until(
-            lambda: watch.look() is None,
-            lambda: StepFailed(
-                f"{path} still holds {matcher}.", explaining.WAIT_LONGER, detail=watch.tail()
-            ),
-            poll=True,
-        )
-        return
-    if not run.loop.wait_until(watch.has_settled, run.deadline, poll=True) and watch.found is None:
-        raise watch.mismatch()
-    assert watch.found
-    run.capture(watch.found.captures)
-
-
-def _exists(run: ScenarioRun, path: str) -> bool:
-    return os.path.exists(run.sandbox.readable(path))
-
-
-def _wrong_presence(run: ScenarioRun, path: str, absent: bool) -> StepFailed:
-    if absent:
-        return StepFailed(f"{path} was not removed {run.within}.", explaining.WAIT_LONGER)
-    folder, name = os.path.split(run.sandbox.readable(path))
-    neighbours = os.listdir(folder) if os.path.isdir(folder) and os.access(folder, os.R_OK) else []
-    hint = did_you_mean(
-        name, neighbours, "A path starts at ${work}, where programs start, and ~ is ${home}."
-    )
-    return StepFailed(f"The file {path} did not appear {run.within}.", hint)
-
-
-class _FileWatch:
-    def __init__(self, run: ScenarioRun, path: str, matcher: Matcher) -> None:
-        self._run, self._path, self._matcher = run, path, matcher
-        self.found: StreamMatch | None = None
-        self._found_at = 0.0
-
-    def look(self) -> StreamMatch | None:
-        file = open_regular(self._run, self._path)
-        if file is None:
-            return None
-        search = Search(self._matcher, Position())
-        with file, self._run.bounded():
-            unread = (
-                os.fstat(file.fileno()).st_size or _TAIL
-            )  # what is added while we read waits for the next look
-            while unread > 0 and (block := file.read(_BLOCK)):
-                unread -= len(block)
-                search.feed(block)
-                if (found := search.result(thorough=False)) and found.settled:
-                    return found
-            found = search.result(thorough=True, complete=True)
-        if found is None and search.may_have_missed:
-            raise out_of_reach()
-        return found
-
-    def has_settled(self) -> bool:
-        """A program that still runs may be in the middle of writing what is captured."""
-        may_be_written = bool(self._run.members())
-        if (found := self.look()) != self.found:
-            self.found, self._found_at = found, time.monotonic()
-        if found is None:
-            return False
-        return (
-            found.settled
-            or not (found.captures and may_be_written)
-            or time.monotonic() > self._found_at + SETTLE
+    judge.evidence.can_be_undone = True
+    if entry and check:
+        judge.require(Check(negated=check), files.file_content(run, path))
+    elif entry:
+        kind = "link" if stat.S_ISLNK(entry.mode) else "folder" if entry.is_folder else "file"
+        raise Miss.saying(f"The {kind} {path} was not removed: it is there.")
+    elif check:
+        judge.evidence.weaknesses.append(
+            Weakness(
+                "missing",
+                f"The text is absent only because the file {path} does not exist.",
+                f"{files.where_to_look(run, path)} If the file must not exist, "
+                'keep only "path" and "absent".',
+            )
         )
 
-    def _last_text(self) -> str | None:
-        file = open_regular(self._run, self._path)
-        if file is None:
-            return None
-        with file:
-            file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL))
-            return as_text(file.read(_TAIL))
 
-    def tail(self) -> str:
-        return explaining.last_lines(self._run, self._last_text() or "") or "(the file is empty)"
+def _require_link(run: ScenarioRun, path: str, wanted: str) -> None:
+    own = files.without_following(run, path)
+    folder = run.sandbox.readable(os.path.dirname(own))
+    try:
+        target = os.readlink(own)
+    except FileNotFoundError as error:
+        raise files.not_there(run, path, "link") from error
+    except OSError as error:
+        raise Miss.saying(f"The file {path} is not a link.") from error
+    spelt_out = wanted if wanted.startswith("~/") else os.path.join(folder, wanted)
+    leads_to = files.without_following(run, os.path.join(folder, target))
+    if target != wanted and leads_to != files.without_following(run, spelt_out):
+        raise Miss.saying(f"The link {path} leads to {target}, not to {wanted}.")
 
-    def mismatch(self) -> StepFailed:
-        run, matcher, text = self._run, self._matcher, self._last_text()
-        if text is None:
-            return _wrong_presence(run, self._path, absent=False)
-        return StepFailed(
-            f"The file {self._path} {matcher.mismatch}.{explaining.closest_sentence(run, matcher, text)}",
-            explaining.spelling_hint(matcher, text)
-            or "Compare it with the file, and correct the step or the program.",
-            detail=self.tail(),
-        )
+
+def _require_facts(
+    path: str, entry: Entry, mode: int | None, executable: bool | None, size: Amount | None
+) -> None:
+    actual = stat.S_IMODE(entry.mode)
+    if mode is not None and actual != mode:
+        raise Miss.saying(f"The file {path} has the mode {actual:03o}, not {mode:03o}.")
+    if entry.is_folder and (executable or size):
+        raise Miss.saying(f"The path {path} is a folder, not a file.")
+    if executable is not None and bool(actual & stat.S_IXUSR) != executable:
+        words = "is not executable" if executable else "is executable, which it must not be"
+        raise Miss.saying(f"The file {path} {words}. Its mode is {actual:03o}.")
+    if size and not size.allows(entry.size):
+        raise Miss.saying(f"The file {path} has {plural(entry.size, 'byte')}, not {size.spoken()}.")
+
+
+def _end_of(run: ScenarioRun, path: str) -> str:
+    try:
+        text = files.file_content(run, path).tail()
+    except (Miss, StepFailed):
+        return ""
+    return explaining.last_lines(run, text) or "(the file is empty)"

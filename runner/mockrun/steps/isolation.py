@@ -4,86 +4,79 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from typing import Annotated
 
+from mockrun.checks.listing import list_folder
+from mockrun.checks.misses import listed
 from mockrun.isolation.inspection import inspect
 from mockrun.isolation.sandbox import Breach, leads_to
 from mockrun.language import values
-from mockrun.language.commands import Command, OptionalCommand
-from mockrun.language.table import step
+from mockrun.language.commands import COMMAND, Command
+from mockrun.language.exits import SUCCESS
+from mockrun.language.fields import field, list_of
+from mockrun.language.spec import step
 from mockrun.model.problem import StepFailed, Unsafe
 from mockrun.runtime import explaining
+from mockrun.runtime.changes import HomeAsMade
+from mockrun.runtime.exits import check_exit
 from mockrun.runtime.launching import run_to_exit
 from mockrun.runtime.run import ScenarioRun
-from mockrun.steps.programs import check_exit
 from mockrun.vt.text_view import as_text
 
 _LONGEST_REPORT = 4 << 20
 _KEY = re.compile(r"^[^=/\\]*?(?:=|:\s)\s*")
 
 
-@step("verify_isolation", asserts=True)
+@step("verify_isolation", None, {"paths_from": "mock paths", "home": "empty"}, asserts=True)
 def verify_isolation(
     run: ScenarioRun,
-    paths: Annotated[list[str] | None, values.each_of(values.path)] = None,
-    paths_from: OptionalCommand = None,
-    home: Annotated[str | None, values.word("empty")] = None,
+    paths: tuple[str, ...] = field(
+        list_of(values.PATH),
+        "Paths that must resolve inside the scratch root.",
+        ["~/.config/app"],
+        default=(),
+    ),
+    paths_from: Command | None = field(
+        COMMAND,
+        "A command that prints the folders which the program uses, as lines, key=value or JSON. "
+        "It must print at least one absolute path, and all must lie inside.",
+        "mock paths",
+    ),
+    home: str | None = field(
+        values.word("empty"), "Also demand that nothing was written to ${home}.", "empty"
+    ),
 ) -> None:
+    """Prove now that every live process keeps to the scratch root."""
     run.loop.turn()  # what the watcher has seen
     inspect(run.members(), run.sandbox)
-    reporter = paths_from.name if paths_from else "the scenario"
-    for path in [*(paths or ()), *(_reported_paths(run, paths_from) if paths_from else ())]:
+    reporter = "the scenario"
+    if paths_from:
+        reporter = paths_from.name
+        paths += tuple(_reported_paths(run, paths_from))
+    for path in paths:
         resolved = run.sandbox.resolve(path)
         if not run.sandbox.policy.is_given(resolved):
+            message = f"{leads_to(path, resolved)} outside the scratch root."
             hint = "Make the program work out every folder from $FLEET_ROOT."
-            raise Breach(
-                "use",
-                resolved,
-                reporter,
-                0,
-                f"{leads_to(path, resolved)} outside the scratch root.",
-                hint,
-            )
+            raise Breach("use", resolved, reporter, 0, message, hint)
     if home:
-        now = home_state(run.sandbox.scratch.home)
-        changed = sorted(
-            name
-            for name in {*now, *run.home_as_made}
-            if now.get(name) != run.home_as_made.get(name)
+        _require_home_as_made(run)
+
+
+def _require_home_as_made(run: ScenarioRun) -> None:
+    before = run.scope.get(HomeAsMade)
+    now = list_folder(run.sandbox.scratch.home)
+    changed = sorted(f"~/{name}" for name in {*now, *before} if now.get(name) != before.get(name))
+    if changed:
+        raise Unsafe(
+            f"Something was written to the home: {listed(changed, 5)}. "
+            "Outside a test, that would be the person's real home.",
+            "Make the program keep these files under $FLEET_ROOT.",
         )
-        if changed:
-            listed = ", ".join(f"~/{name}" for name in changed[:5]) + (
-                ", and more" if changed[5:] else ""
-            )
-            raise Unsafe(
-                f"Something was written to the home: {listed}. Outside a test, that would be the person's real home.",
-                "Make the program keep these files under $FLEET_ROOT.",
-            )
-
-
-def home_state(home: str) -> dict[str, object]:
-    state: dict[str, object] = {}
-    for folder, subfolders, files in os.walk(home):
-        state |= {
-            os.path.relpath(os.path.join(folder, name), home): "folder" for name in subfolders
-        }
-        for name in files:
-            path = os.path.join(folder, name)
-            try:
-                status = os.lstat(path)
-                state[os.path.relpath(path, home)] = (
-                    status.st_ino,
-                    status.st_size,
-                    status.st_mtime_ns,
-                )
-            except OSError:
-                state[os.path.relpath(path, home)] = "changing"
-    return state
 
 
 def _reported_paths(run: ScenarioRun, command: Command) -> list[str]:
     program = run_to_exit(run, command)
-    check_exit(run, command, program, 0)
+    check_exit(run, command, program, SUCCESS)
     spool = program.stdout.spool
     if spool.end > _LONGEST_REPORT:
         raise StepFailed(
@@ -112,7 +105,7 @@ def _paths_in(text: str) -> Iterator[str]:
 
 
 def _paths_in_line(line: str) -> Iterator[str]:
-    """Every path counts, also in a list, or beside others on one line: a missed one would pass unchecked."""
+    """Every path counts, also beside others on one line: a missed one would pass unchecked."""
     value = _KEY.sub("", line).strip("\"',")
     yield value
     yield from re.findall(

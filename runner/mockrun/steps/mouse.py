@@ -1,73 +1,92 @@
 """Steps that use the mouse."""
 
-import time
 from collections.abc import Callable
-from typing import Annotated
+from typing import NamedTuple
 
+from mockrun.checks.check import Check
+from mockrun.checks.judging import Judge
+from mockrun.checks.matchers import LITERAL
+from mockrun.checks.screen import ScreenSubject
 from mockrun.language import values
-from mockrun.language.matchers import OptionalWanted
-from mockrun.language.table import Fields, step
-from mockrun.language.values import Coordinate
+from mockrun.language.fields import beside, field, mapping
+from mockrun.language.spec import step
 from mockrun.model.frame import Frame
 from mockrun.model.problem import BadValue, StepFailed
+from mockrun.runtime.checking import await_check
 from mockrun.runtime.keyboard import current_modes, send
 from mockrun.runtime.run import ScenarioRun
-from mockrun.steps.screen import ScreenWatch, not_on_screen
-from mockrun.steps.waiting import wait_for_quiet
-from mockrun.terminal.output import SETTLE
+from mockrun.runtime.sources import TerminalSource
+from mockrun.steps.input import TIMES
+from mockrun.steps.screen import COLUMN, ROW
 from mockrun.vt.matcher import Matcher
 from mockrun.vt.modes import InputModes
 from mockrun.vt.mouse import encode_click, encode_scroll
-from mockrun.vt.on_screen import Cell, screen_matches
-
-_LONGEST_SETTLING = 1.0  # an animated screen is never quiet
+from mockrun.vt.on_screen import Cell
 
 
-def _check_place(fields: Fields) -> None:
-    if ("column" in fields and ("text" in fields or "row" not in fields)) or (
-        "row" in fields and not {"text", "column"} & set(fields)
-    ):
+class Place(NamedTuple):
+    text: Matcher | None = None
+    row: int | None = None
+    column: int | None = None
+
+
+def _place(
+    text: Matcher | None = field(LITERAL, "The text on the screen to point at.", "OK"),
+    row: int | None = ROW,
+    column: int | None = COLUMN,
+) -> Place:
+    is_clear = column is None if text else row and column
+    if not is_clear:
         raise BadValue("The place is not clear.", 'Give either "text", or both "row" and "column".')
+    return Place(text, row, column)
 
 
-@step("click", needs_terminal=True, check=_check_place)
+_PLACE = beside(mapping(_place), Place())
+
+
+@step(
+    "click",
+    "OK",
+    {"row": 3, "column": 10, "button": "right"},
+    terminal=True,
+    needs_one_of=("text", "row"),
+)
 def click(
     run: ScenarioRun,
-    text: OptionalWanted = None,
-    row: Coordinate = None,
-    column: Coordinate = None,
-    button: Annotated[str, values.word("left", "middle", "right")] = "left",
+    place: Place = _PLACE,
+    button: str = field(
+        values.word("left", "middle", "right"),
+        "Which button. The default is left.",
+        "left",
+        default="left",
+    ),
 ) -> None:
-    _point(
-        run, text, row, column, lambda row, column, modes: encode_click(row, column, button, modes)
-    )
+    """Click the mouse. It fails if the program has not turned the mouse on."""
+    _point(run, place, lambda row, column, modes: encode_click(row, column, button, modes))
 
 
-@step("scroll", needs_terminal=True, check=_check_place)
+@step("scroll", {"direction": "down", "times": 3}, terminal=True)
 def scroll(
     run: ScenarioRun,
-    text: OptionalWanted = None,
-    row: Coordinate = None,
-    column: Coordinate = None,
-    direction: Annotated[str, values.word("up", "down", "left", "right")] = "down",
-    times: Annotated[int, values.whole_number("a count", 1, 1000)] = 1,
+    place: Place = _PLACE,
+    direction: str = field(
+        values.word("down", "up", "left", "right"),
+        "Which way. The default is down.",
+        "down",
+        default="down",
+    ),
+    times: int = field(TIMES, "How many notches. The default is 1.", 3, default=1),
 ) -> None:
+    """Turn the mouse wheel, over a text or a place, else over the middle of the screen.
+
+    It fails if the program has not turned the mouse on.
+    """
     _point(
-        run,
-        text,
-        row,
-        column,
-        lambda row, column, modes: encode_scroll(row, column, direction, modes) * times,
+        run, place, lambda row, column, modes: encode_scroll(row, column, direction, modes) * times
     )
 
 
-def _point(
-    run: ScenarioRun,
-    text: Matcher | None,
-    row: int | None,
-    column: int | None,
-    encode: Callable[[int, int, InputModes], bytes],
-) -> None:
+def _point(run: ScenarioRun, place: Place, encode: Callable[[int, int, InputModes], bytes]) -> None:
     terminal = run.terminal
     size = terminal.size
     run.loop.wait_until(lambda: terminal.display.modes.mouse or terminal.output.ended, run.deadline)
@@ -76,12 +95,14 @@ def _point(
             "The program has not turned the mouse on, so it would get this as typed junk.",
             'Switch on its mouse support, or use keys with "press".',
         )
-    if text:
-        row, column = (place + 1 for place in _find(run, text, row))
-    row, column = row or (size.rows + 1) // 2, column or (size.columns + 1) // 2
+    row = place.row or (size.rows + 1) // 2
+    column = place.column or (size.columns + 1) // 2
+    if place.text:
+        row, column = (index + 1 for index in _find(run, place.text, place.row))
     if row > size.rows or column > size.columns:
         raise StepFailed(
-            f"Row {row}, column {column} is outside the screen, which is {size.columns}x{size.rows}.",
+            f"Row {row}, column {column} is outside the screen, "
+            f"which is {size.columns}x{size.rows}.",
             'Correct the place, or "size".',
         )
     try:
@@ -94,17 +115,12 @@ def _point(
 
 
 def _find(run: ScenarioRun, text: Matcher, row: int | None) -> Cell:
-    """On a settled screen: after a resize or a key, the text may be about to move."""
-    terminal = run.terminal
+    def test(judge: Judge, frame: Frame) -> None:
+        judge.require(Check(matcher=text), ScreenSubject(frame, row))
+        judge.evidence.can_be_undone = True  # after a resize or a key, the text may yet move
 
-    def look(frame: Frame) -> tuple[Cell, float] | None:
-        match = next(
-            (each for each in screen_matches(frame, text, row - 1 if row else None) if each.cells),
-            None,
-        )
-        return (match.cells[(len(match.cells) - 1) // 2], SETTLE) if match else None
-
-    wait_for_quiet(run, terminal, SETTLE, min(run.deadline, time.monotonic() + _LONGEST_SETTLING))
-    if (cell := ScreenWatch(run, terminal, look).wait()) is None:
-        raise not_on_screen(run, terminal, text, row)
-    return cell
+    evidence = await_check(run, TerminalSource(run, lambda shown: shown.frame), test)
+    cells = evidence.matches[0].cells
+    if not cells:
+        raise StepFailed("There is nothing to point at in this text.", "Give a visible text.")
+    return cells[(len(cells) - 1) // 2]

@@ -1,87 +1,134 @@
 """Steps that end processes, and that check whether they live."""
 
-from typing import Annotated
-
 from mockrun.language import values
-from mockrun.language.table import Fields, step
-from mockrun.language.values import PID, ExitCode
+from mockrun.language.exits import EXIT_SET, SUCCESS, ExitSet
+from mockrun.language.fields import REQUIRED, field
+from mockrun.language.spec import Arguments, step
 from mockrun.model.problem import BadValue, StepFailed
-from mockrun.processes.messages import Exited, signal_name
+from mockrun.processes.executables import SHELL
+from mockrun.processes.messages import signal_name
 from mockrun.processes.tree import Process
-from mockrun.runtime import explaining
+from mockrun.runtime import exits, explaining
 from mockrun.runtime.run import ScenarioRun
+from mockrun.steps import windows_limits
 
-_SIGNAL = values.parsed(values.signal_number)
+_HIGHEST_PID = 2**32 - 1
 
 
-def _code_or_signal(fields: Fields) -> None:
-    if "code" in fields and "signal" in fields:
+def _code_or_signal(arguments: Arguments) -> None:
+    if arguments["code"] and arguments["signal"]:
         raise BadValue(
             'A program ends with a "code" or by a "signal", never both.', "Keep one of them."
         )
 
 
-@step("expect_exit", needs_terminal=True, asserts=True, check=_code_or_signal)
+@step(
+    "expect_exit",
+    0,
+    "nonzero",
+    {"signal": "KILL"},
+    terminal=True,
+    asserts=True,
+    validate=_code_or_signal,
+    on_windows=windows_limits.only_kill,
+)
 def expect_exit(
-    run: ScenarioRun, code: ExitCode = 0, signal: Annotated[int | None, _SIGNAL] = None
+    run: ScenarioRun,
+    code: ExitSet | None = field(
+        EXIT_SET, "The exit status: a number, a list, nonzero or any. The default is 0.", 2
+    ),
+    signal: int | None = field(values.SIGNAL, "The signal that ended it.", "TERM"),
 ) -> None:
+    """Wait for the program's exit, and check how it ended."""
     terminal = run.terminal
     run.wait_until(
         lambda: terminal.exit,
         lambda: StepFailed(
-            f"The program did not exit {run.within}.",
-            f"It may be waiting for input. {explaining.WAIT_LONGER}",
+            f"The program did not exit {run.within}.", explaining.waiting_hint(run, terminal)
         ),
     )
     actual = terminal.exit
-    if actual and actual != (Exited(None, signal) if signal else Exited(code)):
-        wanted = signal_name(signal) if signal else f"status {code}"
-        written = (
-            f"{{signal: {signal_name(actual.signal).removeprefix('SIG')}}}"
-            if actual.signal
-            else actual.code
-        )
-        raise StepFailed(
-            f"The program {actual}, but {wanted} was expected.",
-            f'If that is right, write "expect_exit: {written}".',
-        )
+    assert actual
+    is_shell = terminal.launch.argv[:-1] == tuple(SHELL)
+    if signal:
+        is_right = actual.signal == signal
+    else:
+        is_right = exits.accepts(run, code or SUCCESS, actual, is_shell)
+    if is_right:
+        return
+    wanted = signal_name(signal) if signal else code or SUCCESS
+    written = str(actual.code)
+    if actual.signal:
+        written = f"{{signal: {signal_name(actual.signal).removeprefix('SIG')}}}"
+    raise StepFailed(
+        f"The program {actual}, but {wanted} was expected.",
+        f'If that is right, write "expect_exit: {written}".',
+    )
 
 
-@step("signal")
+@step(
+    "signal",
+    "TERM",
+    terminal=lambda fields: "pid" not in fields,
+    waits=False,
+    on_windows=windows_limits.no_signals,
+)
 def send_signal(
-    run: ScenarioRun, name: Annotated[int, _SIGNAL], pid: Annotated[int | None, PID] = None
+    run: ScenarioRun,
+    name: int = field(values.SIGNAL, "The signal.", "TERM", default=REQUIRED),
+    pid: int | None = field(
+        values.whole_number("a process ID", 0, _HIGHEST_PID),
+        "A process of this scenario. Any other PID fails the step.",
+        "${child}",
+    ),
 ) -> None:
-    if pid is None and run.terminal.exit:
+    """Send a signal to the terminal's program alone, or to one process of this scenario."""
+    if pid is None:
+        if run.terminal.exit:
+            raise StepFailed(
+                f"The program {run.terminal.exit} before the signal.",
+                "See on the screen why it ended.",
+            )
+        pid = run.terminal.pid or 0
+    process = Process(pid)
+    if pid not in run.members() or process.has_exited() or not process.send_signal(name):
         raise StepFailed(
-            f"The program {run.terminal.exit} before the signal.", "See on the screen why it ended."
-        )
-    process = Process(run.terminal.pid or 0 if pid is None else pid)
-    if process.pid not in run.members() or process.has_exited() or not process.send_signal(name):
-        raise StepFailed(
-            f"PID {process.pid} is not a running process of this scenario, so no signal was sent.",
-            "Only a process that the scenario started can be signalled. Check where the PID comes from.",
+            f"PID {pid} is not a running process of this scenario, so no signal was sent.",
+            "Only a process that the scenario started can be signalled. "
+            "Check where the PID comes from.",
         )
 
 
-@step("hang_up", needs_terminal=True)
+@step("hang_up", None, terminal=True, waits=False)
 def hang_up(run: ScenarioRun) -> None:
+    """Close the terminal, as closing its window does."""
     run.terminal.hang_up()
 
 
-@step("kill", needs_terminal=True)
+@step("kill", None, terminal=True)
 def kill(run: ScenarioRun) -> None:
+    """Kill all that this terminal ever started, daemons too, and wait until it is gone."""
     run.kill([run.terminal])
 
 
-@step("check_pid", asserts=True)
+@step(
+    "check_pid", "${pid}", {"pid": "${pid}", "is": "dead"}, terminal=lambda _: False, asserts=True
+)
 def check_pid(
     run: ScenarioRun,
-    pid: Annotated[int, values.whole_number("a process ID", 1, 2**32 - 1)],
-    is_: Annotated[str, values.word("alive", "dead")] = "alive",
+    pid: int = field(
+        values.whole_number("a process ID", 1, _HIGHEST_PID),
+        "The process.",
+        "${child}",
+        default=REQUIRED,
+    ),
+    state: str = field(
+        values.word("alive", "dead"), "The default is alive.", "alive", key="is", default="alive"
+    ),
 ) -> None:
-    """A zombie counts as dead: it has exited and only waits to be reaped."""
+    """Check that a process is alive, or wait until it is dead. A zombie is dead."""
     process = Process(pid)
-    if is_ == "dead":
+    if state == "dead":
         run.wait_until(
             process.has_exited,
             lambda: StepFailed(
@@ -96,19 +143,23 @@ def check_pid(
         )
 
 
-@step("expect_no_orphans", asserts=True)
+@step("expect_no_orphans", None, asserts=True)
 def expect_no_orphans(run: ScenarioRun) -> None:
+    """Wait until no process outlives the program that started it.
+
+    Without this step, orphans are still killed at the end, and noted.
+    """
+
     def none_left() -> bool:
-        # For a program that has exited only its keeper's word counts: a scan can miss a process that keeps forking.
+        # After an exit only the keeper's word counts: a scan can miss a process that keeps forking.
         run.loop.turn()
-        return all(
-            program.is_gone if program.exit else not program.orphans() for program in run.programs
-        )
+        return all(each.is_gone if each.exit else not each.orphans() for each in run.programs)
 
     def failure() -> StepFailed:
         names = ", ".join(str(orphan) for program in run.programs for orphan in program.orphans())
         return StepFailed(
-            f"Still running, after the program that started it has ended: {names or 'a process that keeps forking'}.",
+            "Still running, after the program that started it has ended: "
+            f"{names or 'a process that keeps forking'}.",
             "The program must end what it starts before it exits.",
         )
 

@@ -1,62 +1,169 @@
 """Steps that start programs."""
 
+import os
 import time
-from typing import Annotated
+from collections.abc import Mapping
 
+from mockrun.checks.check import Check
+from mockrun.checks.content import Content
+from mockrun.checks.judging import Evidence
+from mockrun.checks.misses import Miss
+from mockrun.checks.reading import CHECK
 from mockrun.language import values
-from mockrun.language.commands import Command, CommandOrShell
-from mockrun.language.matchers import NestedMatcher
-from mockrun.language.table import step
-from mockrun.language.values import Environment, ExitCode, Flag, OptionalPath, Text
-from mockrun.model.problem import StepFailed
+from mockrun.language.amounts import DURATIONS, Amount
+from mockrun.language.commands import COMMAND_OR_SHELL, Command
+from mockrun.language.exits import EXIT_SET, SUCCESS, ExitSet
+from mockrun.language.fields import REQUIRED, beside, field, mapping, one_of
+from mockrun.language.spec import step
+from mockrun.model.problem import BadValue, StepFailed
 from mockrun.model.scenario import Size
-from mockrun.runtime import explaining
-from mockrun.runtime.launching import run_to_exit, start_terminal
+from mockrun.runtime import checking, explaining
+from mockrun.runtime.changes import take_baseline
+from mockrun.runtime.exits import check_exit
+from mockrun.runtime.files import create, existing_file
+from mockrun.runtime.launching import Surroundings, run_to_exit, start_terminal
 from mockrun.runtime.run import ScenarioRun
-from mockrun.steps.output import find_in_whole
+from mockrun.runtime.sources import remember_before_input
+from mockrun.steps import windows_limits
 from mockrun.terminal.piped import PipedProgram
-from mockrun.vt.matcher import Matcher
 
-_FIRST_RETRY, _SLOWEST_RETRY = 0.01, 0.25
+_FIRST_RETRY = 0.01
+_SLOWEST_RETRY = 0.25
+_STREAM_NAMES = {"stdout": "the output", "stderr": "the error output"}
+
+ENV = field(
+    values.ENVIRONMENT,
+    "Environment variables. Few others are passed on: see the page on isolation.",
+    {"NO_COLOR": "1"},
+    default={},
+)
+UNSET = field(
+    values.ENVIRONMENT_NAMES,
+    "Environment variables to leave out. One that points into the scratch root must stay.",
+    ["LANG"],
+    default=(),
+)
 
 
-@step("spawn")
+def _surroundings(
+    env: Mapping[str, str] = ENV,
+    unset: tuple[str, ...] = UNSET,
+    cwd: str | None = field(
+        values.PATH, "The folder to start in. The default is ${work}.", "${project}"
+    ),
+) -> Surroundings:
+    if both := [name for name in unset if name in env]:
+        raise BadValue(f'{both[0]} is both in "env" and in "unset".', "Keep one of them.")
+    return Surroundings(env, unset, cwd)
+
+
+_SURROUNDINGS = beside(mapping(_surroundings), Surroundings())
+
+
+@step(
+    "spawn",
+    "mock echo",
+    {"command": "mock echo", "terminal": "second", "size": "100x30"},
+    starts="terminal",
+    on_windows=windows_limits.one_line_of_shell,
+)
 def spawn(
     run: ScenarioRun,
-    command: CommandOrShell,
-    env: Environment = None,
-    cwd: OptionalPath = None,
-    size: Annotated[Size | None, values.parsed(values.size)] = None,
+    command: Command = beside(COMMAND_OR_SHELL, REQUIRED),
+    surroundings: Surroundings = _SURROUNDINGS,
+    size: Size | None = field(
+        values.SIZE, "The terminal's columns by rows, up to 1000x1000.", "100x30"
+    ),
 ) -> None:
-    run.values["pid"] = str(start_terminal(run, command, env, cwd, size).pid)
+    """Start a program in a new terminal."""
+    take_baseline(run)
+    terminal = start_terminal(run, command, surroundings, size)
+    remember_before_input(run, terminal)
+    if "pid" not in run.captured:
+        run.values["pid"] = str(terminal.pid)
 
 
-@step("run", asserts=True)
+def _stdin(
+    text: str | None = field(values.TYPED_OR_NOTHING, "This text, through a pipe.", "yes\n"),
+    file: str | None = field(values.PATH, "This file, as with < in a shell.", "input.txt"),
+    hex: bytes | None = field(values.HEX, "These bytes, in hexadecimal.", "00 ff"),
+    none: bool | None = field(values.FLAG, "The null device.", True),
+) -> bytes | str:
+    """The input itself, or the path of a file."""
+    if none is False:
+        raise BadValue('"none: false" says nothing.', 'Leave "stdin" out, or give it a text.')
+    if none:
+        return os.devnull
+    return file or hex or values.encoded(text or "")
+
+
+@step(
+    "run",
+    "mock exit 0",
+    {"command": "mock echo", "stdin": "hello", "stdout": ["hello", {"not": "Error"}]},
+    starts="program",
+    asserts=True,
+    on_windows=windows_limits.one_line_of_shell,
+)
 def run_command(
     run: ScenarioRun,
-    command: CommandOrShell,
-    stdin: Text = "",
-    env: Environment = None,
-    cwd: OptionalPath = None,
-    exit_: ExitCode = 0,
-    stdout: NestedMatcher = None,
-    stderr: NestedMatcher = None,
-    retry: Flag = False,
+    command: Command = beside(COMMAND_OR_SHELL, REQUIRED),
+    stdin: bytes | str = field(
+        one_of(_stdin, short=True),
+        "The program's standard input. The default is an empty pipe.",
+        "yes\n",
+        {"file": "input.txt"},
+        default=b"",
+    ),
+    surroundings: Surroundings = _SURROUNDINGS,
+    exit: ExitSet = field(
+        EXIT_SET,
+        "The exit status that it must have: a number, a list, nonzero or any. The default is 0.",
+        1,
+        "nonzero",
+        default=SUCCESS,
+    ),
+    stdout: Check | None = field(
+        CHECK, "A check on its standard output.", "ok", {"json": "items[0].name", "equals": "Ada"}
+    ),
+    stderr: Check | None = field(CHECK, "A check on its error output.", {"empty": True}),
+    stdout_to: str | None = field(values.PATH, "Also write its output to this file.", "out.txt"),
+    took: Amount | None = field(DURATIONS, "How long it may have run.", {"at_most": "2s"}),
+    retry: bool = field(
+        values.FLAG,
+        "Run it again and again until the checks hold, or the time is up.",
+        True,
+        default=False,
+    ),
 ) -> None:
-    pause, earlier = _FIRST_RETRY, None
+    """Run a program on pipes until it exits, and check its status and output.
+
+    A daemon that it starts lives until the scenario ends.
+    """
+    if stdout_to:
+        run.sandbox.writable(stdout_to)  # refused before the program has done anything
+    if isinstance(stdin, str) and stdin != os.devnull:
+        stdin = existing_file(run, stdin)
+    take_baseline(run)
+    pause = _FIRST_RETRY
+    earlier = None
     while True:
-        program = run_to_exit(run, command, env, cwd, values.encoded(stdin))
+        program = run_to_exit(run, command, surroundings, stdin)
+        seconds = time.monotonic() - program.started_at
         try:
-            check_exit(run, command, program, exit_)
-            _check_stream(run, command, program, "output", stdout)
-            _check_stream(run, command, program, "error output", stderr)
+            if stdout_to:
+                _write_output(run, program, stdout_to)
+            check_exit(run, command, program, exit)
+            evidence = _check_stream(run, command, program, "stdout", stdout)
+            evidence.add(_check_stream(run, command, program, "stderr", stderr))
+            _check_time(command, seconds, took)
+            checking.accept(run, evidence)
             return
         except StepFailed as failure:
             if program.exit is None:
                 run.kill([program])
-                raise (
-                    earlier or failure
-                ) from None  # a try that the clock cut short says less than the one before
+                # A try that the clock cut short says less than the one before.
+                raise earlier or failure from None
             earlier = failure
             if not retry or time.monotonic() + pause >= run.deadline:
                 raise
@@ -67,44 +174,48 @@ def run_command(
         pause = min(pause * 2, _SLOWEST_RETRY)
 
 
-def check_exit(run: ScenarioRun, command: Command, program: PipedProgram, wanted: int) -> None:
-    if program.exit is None:
-        raise StepFailed(
-            f"{command.name} did not finish {run.within}.",
-            f'{explaining.WAIT_LONGER} Start a program that stays, or that needs a terminal, with "spawn".',
-            detail=explaining.printed(run, program),
-        )
-    code = program.exit.code
-    if code != wanted:
-        hint = (
-            f'If that is right, add "exit: {code}" to this step.'
-            if code is not None
-            else "It crashed, or was killed."
-        )
-        if command.script is not None and code == 127:
-            hint = "A shell gives this status when a program was not found. Install it, or check its name."
-        raise StepFailed(
-            f"{command.name} {program.exit}, but status {wanted} was expected.",
-            hint,
-            detail=explaining.printed(run, program),
-        )
+def _content(program: PipedProgram, stream: str, name: str) -> Content:
+    spool = (program.stdout if stream == "stdout" else program.stderr).spool
+    return Content(name, spool.read, spool.end)
+
+
+def _write_output(run: ScenarioRun, program: PipedProgram, path: str) -> None:
+    with create(run, path) as file:
+        file.writelines(_content(program, "stdout", path).blocks())
 
 
 def _check_stream(
-    run: ScenarioRun, command: Command, program: PipedProgram, name: str, matcher: Matcher | None
-) -> None:
-    output, other = (
-        (program.stdout, program.stderr) if name == "output" else (program.stderr, program.stdout)
-    )
-    if matcher is None or find_in_whole(run, output, matcher):
-        return
-    text = output.recent_text()
-    hint = explaining.spelling_hint(matcher, text)
-    if matcher.kind == "text" and matcher.text in other.recent_text():
-        hint = f'It is in the other stream. Use "{"stderr" if name == "output" else "stdout"}".'
-    raise StepFailed(
-        f"The {name} of {command.name.replace('The shell', 'the shell')} {matcher.mismatch}."
-        + explaining.closest_sentence(run, matcher, text),
-        hint or "Compare it with what was printed, and correct the step or the program.",
-        detail=explaining.printed(run, program),
-    )
+    run: ScenarioRun, command: Command, program: PipedProgram, stream: str, check: Check | None
+) -> Evidence:
+    if check is None:
+        return Evidence()
+    name = f"{_STREAM_NAMES[stream]} of {command.name.replace('The shell', 'the shell')}"
+    content = _content(program, stream, name)
+    try:
+        return checking.judge_once(run, lambda judge: judge.require(check, content))
+    except Miss as miss:
+        failure = checking.explained(run, miss)
+    other = "stderr" if stream == "stdout" else "stdout"
+    if _is_in(run, check, _content(program, other, name)):
+        failure.hint = f'It is in the other stream. Use "{other}".'
+    failure.hint = failure.hint or explaining.COMPARE
+    failure.detail = explaining.printed(run, program)
+    raise failure
+
+
+def _is_in(run: ScenarioRun, check: Check, content: Content) -> bool:
+    """Whether the check finds something there. One that only rules things out does not."""
+    try:
+        evidence = checking.judge_once(run, lambda judge: judge.require(check, content))
+    except (Miss, StepFailed):
+        return False
+    return any(match.text for match in evidence.matches)
+
+
+def _check_time(command: Command, seconds: float, took: Amount | None) -> None:
+    if took and not took.allows(seconds):
+        raise StepFailed(
+            f"{command.name} took {values.spoken(round(seconds, 3))}, "
+            f"not {took.spoken(values.spoken)}.",
+            'Correct the program, or "took". A busy machine is slower, so leave a wide margin.',
+        )

@@ -2,43 +2,79 @@
 
 import time
 from collections.abc import Callable
-from typing import Annotated
 
 from mockrun.language import values
-from mockrun.language.table import step
-from mockrun.language.values import Duration, OptionalPath
+from mockrun.language.fields import REQUIRED, field
+from mockrun.language.spec import step
 from mockrun.model.problem import StepFailed
 from mockrun.processes.tree import Process
 from mockrun.runtime import explaining
 from mockrun.runtime.run import ScenarioRun
 from mockrun.runtime.servers import wait_for_port, wait_for_socket
+from mockrun.steps import windows_limits
 from mockrun.terminal.terminal import Terminal
 
-TERMINAL_CONDITIONS = ("input", "foreground", "quiet")
-_INPUT_MODES = {"raw": "key by key", "hidden": "a hidden line", "line": "a visible line"}
+_TERMINAL_CONDITIONS = ("input", "foreground", "quiet")
+_INPUT_MODES = {"hidden": "a hidden line", "raw": "key by key", "line": "a visible line"}
 _SHORTEST_SYSTEM_NAME = 15  # Linux cuts a process's name there
 
 
-@step("wait")
-def wait(run: ScenarioRun, duration: Duration) -> None:
+@step(
+    "wait",
+    "500ms",
+    waits=False,
+    warning=(
+        "A fixed wait is too short on a slow machine, and too long on a fast one.",
+        'Wait for what happens instead, with "expect" or "wait_for".',
+    ),
+)
+def wait(
+    run: ScenarioRun,
+    duration: float = field(values.DURATION, "How long.", "500ms", default=REQUIRED),
+) -> None:
+    """Wait for a fixed time. It is the last resort: prefer expect or wait_for."""
     run.pause(duration)
 
 
-@step("wait_for", asserts=True)
+@step(
+    "wait_for",
+    {"input": "hidden"},
+    {"quiet": "100ms"},
+    terminal=lambda fields: any(name in fields for name in _TERMINAL_CONDITIONS),
+    asserts=True,
+    needs_one_of=(*_TERMINAL_CONDITIONS, "socket", "port"),
+    on_windows=windows_limits.conditions,
+)
 def wait_for(
     run: ScenarioRun,
-    input_: Annotated[str | None, values.word(*_INPUT_MODES)] = None,
-    foreground: Annotated[str | None, values.parsed(str)] = None,
-    quiet: Annotated[float | None, values.parsed(values.duration)] = None,
-    socket_: OptionalPath = None,
-    port: Annotated[int | None, values.whole_number("a port", 1, 65535)] = None,
+    input: str | None = field(
+        values.word(*_INPUT_MODES),
+        "How the program reads: key by key (raw), a line without echo (hidden), "
+        "or a visible line (line).",
+        "hidden",
+    ),
+    foreground: str | None = field(
+        values.NAME,
+        "The name of a process that has the terminal, and so would get Ctrl-C.",
+        "sleep",
+    ),
+    quiet: float | None = field(values.DURATION, "No output has come for this long.", "300ms"),
+    socket: str | None = field(
+        values.PATH, "A Unix socket that accepts connections.", "${root}/app.sock"
+    ),
+    port: int | None = field(
+        values.whole_number("a port", 1, 65535),
+        "A port on this machine's loopback address that accepts connections.",
+        8080,
+    ),
 ) -> None:
-    if input_:
-        _input_mode(run, run.terminal, input_)
+    """Wait for a condition, in place of a sleep."""
+    if input:
+        _input_mode(run, run.terminal, input)
     if foreground is not None:
         _foreground(run, run.terminal, foreground)
-    if socket_:
-        wait_for_socket(run, socket_)
+    if socket:
+        wait_for_socket(run, socket)
     if port:
         wait_for_port(run, port)
     if quiet and not wait_for_quiet(

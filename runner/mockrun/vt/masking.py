@@ -1,4 +1,4 @@
-"""Hiding secrets in text, on screens and in raw output, also where a line break or an escape sequence splits one."""
+"""Hiding secrets in text, on screens and in raw output, also where they are split or cut."""
 
 import base64
 import dataclasses
@@ -7,15 +7,17 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any, TypeVar
 
-from mockrun.model.frame import Frame
-from mockrun.vt.matcher import visible
+from mockrun.model.frame import Frame, Style
+from mockrun.model.quoting import visible
 from mockrun.vt.tokenizer import SEQUENCE
 
 MASK = "***"
+WITHHELD = "(withheld: it may hold a secret)"
+_SHORTEST_PIECE = 6  # of a secret that is partly overwritten or erased
 _SHORTEST_PART = 4  # of a secret that is cut off at an edge
 _BETWEEN_TEXT = re.compile(SEQUENCE.pattern + rb"|[\x00-\x08\x0a-\x1a\x1c-\x1f]+|\x1b")
 _CLIPBOARD = re.compile(rb"(?<=\x1b\]52;)([a-z0-9]*;)([A-Za-z0-9+/=]+)")
-_KEYWORD_FIELDS = ("status", "level", "step")
+_KEYWORD_FIELDS = ("status", "level", "step", "kind", "stream", "phase", "cause", "outcome")
 
 Value = TypeVar("Value")
 
@@ -23,11 +25,12 @@ Value = TypeVar("Value")
 class Masker:
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         self.secrets: set[str] = set()
+        self.is_withholding = False  # a secret may be in the output, but its value is not known yet
         self._spellings: list[str] = []
         self.add(secrets)
 
     def __bool__(self) -> bool:
-        return bool(self.secrets)
+        return bool(self.secrets) or self.is_withholding
 
     def add(self, secrets: Iterable[str]) -> None:
         for secret in secrets:
@@ -56,11 +59,14 @@ class Masker:
         """For text that was cut out of a longer one, or that a program broke into lines."""
         if not self:
             return text
+        if self.is_withholding and text.strip():
+            return WITHHELD
         places = [index for index, character in enumerate(text) if character != "\n"]
         spans = _spans(text.replace("\n", ""), self._spellings, edges=True)
         return _blotted(text, ((places[start], places[end - 1] + 1) for start, end in spans))
 
-    def frame(self, frame: Frame) -> Frame:
+    def frame(self, frame: Frame, in_part: bool = True) -> Frame:
+        """`in_part`: also what is left of a secret that was partly drawn over."""
         if not self:
             return frame
         # Blanks are left out on both sides, since a wrapped secret may be indented or padded.
@@ -72,20 +78,32 @@ class Masker:
         ]
         cells = [list(row.cells) for row in frame.rows]
         secrets = [secret.replace(" ", "").replace("\t", "") for secret in self.secrets]
-        for start, end in _spans("".join(place[2] for place in places), secrets, edges=True):
+        shown = "".join(place[2] for place in places)
+        spans = list(_spans(shown, secrets, edges=True))
+        if in_part:
+            spans += _spans(shown, _pieces(secrets))
+        if self.is_withholding:
+            spans = [(0, len(places))]
+        for start, end in spans:
             for row_index, column, _ in places[start:end]:
                 cells[row_index][column] = "*"
                 if cells[row_index][column + 1 : column + 2] == [""]:
                     cells[row_index][column + 1] = "*"
         rows = tuple(
-            row._replace(cells=tuple(masked)) for row, masked in zip(frame.rows, cells, strict=True)
+            row._replace(cells=tuple(masked), styles=tuple(map(self._style, row.styles)))
+            for row, masked in zip(frame.rows, cells, strict=True)
         )
         return frame._replace(rows=rows)
+
+    def _style(self, style: Style) -> Style:
+        return style._replace(link=self.excerpt(style.link)) if style.link else style
 
     def raw(self, data: bytes) -> bytes:
         """Stars in place, so that the length, and with it a recording's timing, stays the same."""
         if not self:
             return data
+        if self.is_withholding:
+            return re.sub(rb"[^\r\n ]", b"*", data)
         # With its sequences blanked, each byte of the text can be traced back to its place.
         shown = _BETWEEN_TEXT.sub(lambda between: bytes(len(between.group())), data)
         masked = bytearray(_CLIPBOARD.sub(self._clipboard, data))
@@ -106,34 +124,47 @@ class Masker:
         return found[1] + masked[: len(found[2])].ljust(len(found[2]), b"=")
 
     def everywhere(self, value: Value) -> Value:
-        """Every text and screen inside a result."""
+        """Every text and screen inside a result. A type that it does not know is an error."""
         return self._inside(value) if self else value
 
     def _inside(self, value: Any) -> Any:
+        if value is None or isinstance(value, int | float):
+            return value
         if isinstance(value, str):
             return self.text(value)
+        if isinstance(value, bytes):
+            return self.raw(value)
         if isinstance(value, Frame):
             return self.frame(value)
-        if isinstance(value, tuple):
-            items = map(self._inside, value)
-            return type(value)(*items) if hasattr(value, "_fields") else tuple(items)
+        if isinstance(value, dict):
+            return {self._inside(key): self._inside(item) for key, item in value.items()}
         if dataclasses.is_dataclass(value) and not isinstance(value, type):
-            names = (
-                field.name
-                for field in dataclasses.fields(value)
-                if field.name not in _KEYWORD_FIELDS
-            )
-            return dataclasses.replace(
-                value, **{name: self._inside(getattr(value, name)) for name in names}
-            )
-        return value
+            names = [field.name for field in dataclasses.fields(value)]
+            return dataclasses.replace(value, **self._fields(value, names))
+        if hasattr(value, "_fields"):
+            return value._replace(**self._fields(value, value._fields))
+        if isinstance(value, tuple | list | set | frozenset):
+            return type(value)(map(self._inside, value))
+        raise TypeError(f"a {type(value).__name__} cannot be masked")
+
+    def _fields(self, value: object, names: Iterable[str]) -> dict[str, Any]:
+        """A keyword such as "failed" stays, even if a secret is spelt like a part of it."""
+        texts = (name for name in names if name not in _KEYWORD_FIELDS)
+        return {name: self._inside(getattr(value, name)) for name in texts}
+
+
+def _pieces(secrets: Iterable[str]) -> set[str]:
+    size = _SHORTEST_PIECE
+    return {each[at : at + size] for each in secrets for at in range(len(each[:500]) - size + 1)}
 
 
 def _spread(secret: str) -> re.Pattern[bytes]:
     """With NULs for sequences. At a wrap, a line editor also draws a blank, or a character twice."""
-    pattern, before = b"", ""
+    pattern = b""
+    before = ""
     for character, run in groupby(secret):
-        count, spelt = len(list(run)), re.escape(character.encode(errors="replace"))
+        count = len(list(run))
+        spelt = re.escape(character.encode(errors="replace"))
         gap = rb"\0*+" if " " in (before, character) else rb"(?: ?\0++)?"
         pattern += (
             (gap if pattern else b"")
@@ -158,7 +189,8 @@ def _spans(text: str, secrets: Iterable[str], edges: bool = False) -> Iterator[t
 
 
 def _blotted(text: str, spans: Iterable[tuple[int, int]]) -> str:
-    pieces, done = [], 0
+    pieces = []
+    done = 0
     for start, end in sorted(spans):
         if start >= done:
             pieces += [text[done:start], MASK]

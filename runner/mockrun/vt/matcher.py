@@ -1,85 +1,90 @@
-"""What a step looks for."""
+"""One thing to look for: a text, a pattern or bytes."""
 
 import re
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-FORBIDDEN_IN_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
-_ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t", "\x1b": "\\e", "\x07": "\\a"}
+from mockrun.model.quoting import quoted, visible
+
 # These read a pattern's text, and err on the side of "yes".
-_ESCAPE_OR_CLASS = re.compile(r"\\[^bBZz]|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?(?:P<\w+>|:)", re.DOTALL)
-_MAY_GROW = re.compile(r"[*+?|$]|\{\d*,|\\[bBZz]")
-_MAY_CROSS_LINES = re.compile(r"\n|\\[nsWDxuUN0Zz]|\[\^|\(\?[a-z]*s|\\[tab]-")
-_MAY_RUN_OVER_ANY_TEXT = re.compile(
-    r"\(\?[a-z]*s.*[*+]|\[(?:\^|\\[sSwWdD]\\[SsWwDd])[^\]]*\][*+]|\\n.*\)[*+]", re.DOTALL
+_ESCAPE_OR_CLASS = r"(?s)\\[^bBZz]|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?(?:P<\w+>|:)"
+_MAY_GROW = r"[*+?|$]|\{\d*,|\\[bBZz]"
+_MAY_CROSS_LINES = r"\n|\\[nsWDxuUN0Zz]|\[\^|\(\?[a-z]*s|\\[tab]-"
+_MAY_RUN_OVER_ANY_TEXT = (
+    r"(?s)\(\?[a-z]*s.*[*+]|\[(?:\^|\\[sSwWdD]\\[SsWwDd])[^\]]*\][*+]|\\n.*\)[*+]"
 )
 
 
+class Span(NamedTuple):
+    start: int
+    end: int
+    captures: dict[str, str]
+
+
 class Matcher(NamedTuple):
-    kind: Literal["text", "regex", "bytes", "hex", "equals", "empty", "not empty"]
-    text: str = ""
-    data: bytes = b""
-    pattern: re.Pattern[str] | None = None
+    kind: Literal["text", "like", "regex", "bytes", "hex", "equals"]
+    text: str = ""  # with line endings as the text view shows them
+    data: bytes = b""  # for bytes and hex
+    pattern: re.Pattern[str] | None = None  # where comparing characters is not enough
+    ignores_case: bool = False
+    has_cr: bool = False  # as it was written
 
     def __str__(self) -> str:
-        if self.kind in ("empty", "not empty"):
-            return "nothing" if self.kind == "empty" else "something"
-        if self.kind == "regex":
-            return f"text that matches /{visible(self.text)}/"
         if self.kind == "hex":
             return f"the bytes {self.data.hex(' ')}"
-        return f"the bytes {quoted(self.text)}" if self.kind == "bytes" else quoted(self.text)
+        if self.kind == "bytes":
+            return f"the bytes {quoted(self.text)}"
+        case = " (in any letter case)" if self.ignores_case else ""
+        if self.kind == "regex":
+            return f"text that matches /{visible(self.text)}/{case}"
+        if self.kind == "like":
+            return f"text like {quoted(self.text)}{case}"
+        return quoted(self.text) + case
 
-    @property
-    def mismatch(self) -> str:
-        """What to say of a whole file or stream that does not match."""
-        if self.kind in ("empty", "not empty"):
-            return "is not empty" if self.kind == "empty" else "is empty"
-        return f"is not {self}" if self.kind == "equals" else f"does not hold {self}"
+    def ignoring_case(self) -> "Matcher":
+        if self.data:
+            return self
+        if self.kind == "equals":
+            return self._replace(ignores_case=True)
+        source = self.pattern.pattern if self.pattern else re.escape(self.text)
+        pattern = re.compile(source, re.MULTILINE | re.IGNORECASE)
+        return self._replace(pattern=pattern, ignores_case=True)
 
     @property
     def may_grow(self) -> bool:
         """Whether more output could change a match that has already been found."""
-        return self.pattern is not None and bool(
-            _MAY_GROW.search(_ESCAPE_OR_CLASS.sub("x", self.text))
-        )
+        if self.kind != "regex":
+            return False
+        return bool(re.search(_MAY_GROW, re.sub(_ESCAPE_OR_CLASS, "x", self.text)))
 
     @property
     def may_cross_lines(self) -> bool:
-        return bool(_MAY_CROSS_LINES.search(self.text))
+        if self.kind != "regex":
+            return "\n" in self.text
+        return bool(re.search(_MAY_CROSS_LINES, self.text))
 
     @property
-    def may_run_over_any_text(self) -> bool:
-        return bool(_MAY_RUN_OVER_ANY_TEXT.search(self.text))
+    def may_be_any_length(self) -> bool:
+        """Whether a match could be longer than the text that is held at once."""
+        if self.kind != "regex":
+            return self.kind == "like" and "*" in self.text.strip("*")
+        if self.may_cross_lines:
+            return bool(re.search(_MAY_RUN_OVER_ANY_TEXT, self.text))
+        return self.may_grow
 
-    def captures_in(self, text: str) -> dict[str, str] | None:
-        """Match a short, whole text, such as a title. None when it does not match."""
+    def is_all_of(self, text: str) -> bool:
+        if self.ignores_case:
+            return text.casefold() == self.text.casefold()
+        return text == self.text
+
+    def spans(self, text: str, start: int = 0) -> Iterator[Span]:
+        """Each match from `start` on. No two overlap."""
         if self.pattern:
-            found = search_lines(self.pattern, text)
-            return found.groupdict("") if found else None
-        if self.kind in ("bytes", "hex"):
-            return {} if self.data in text.encode(errors="replace") else None
-        return {} if (self.text == text if self.kind == "equals" else self.text in text) else None
-
-
-def search_lines(pattern: re.Pattern[str], text: str, start: int = 0) -> re.Match[str] | None:
-    """Python sees one more, empty line after the last newline. `^$` must not be satisfied by it."""
-    found = pattern.search(text, start)
-    return None if found and found.start() == len(text) and text.endswith("\n") else found
-
-
-def visible(text: str) -> str:
-    """Control and invisible characters, spelt as YAML's escapes."""
-    if text.isprintable():
-        return text
-    return "".join(
-        each if each.isprintable() else _ESCAPES.get(each) or ascii(each)[1:-1] for each in text
-    )
-
-
-def quoted(text: str) -> str:
-    return f'"{visible(text)}"'
-
-
-def single_quoted(text: str) -> str:
-    """As YAML spells a text in which nothing is an escape."""
-    return "'" + text.replace("'", "''") + "'"
+            for found in self.pattern.finditer(text, start):
+                # Python sees one more, empty line after the last newline. `^$` must not match it.
+                if found.start() < len(text) or not text.endswith("\n"):
+                    yield Span(found.start(), found.end(), found.groupdict(""))
+            return
+        while (start := text.find(self.text, start)) >= 0:
+            yield Span(start, start + len(self.text), {})
+            start += len(self.text)

@@ -1,18 +1,21 @@
-"""Denial a matcher on a screen."""
+"""Finding a matcher on a screen."""
 
-import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from mockrun.model.frame import Frame, Style
-from mockrun.vt.matcher import Matcher
+from mockrun.model.frame import Frame, Row, Style
+from mockrun.vt.matcher import Matcher, Span
 
 Cell = tuple[int, int]  # row and column, from 0
+# A screen is read three ways: by its rows, with wrapped rows joined, and with each row's blanks.
+Reading = Literal["rows", "joined", "blanks"]
+READINGS: tuple[Reading, ...] = ("rows", "joined", "blanks")
 
 
 class ScreenMatch(NamedTuple):
     cells: tuple[Cell, ...]
     captures: dict[str, str]
+    text: str
 
     def styles(self, frame: Frame) -> list[Style]:
         """Of the characters that can be seen; of the blanks only if it is all blank."""
@@ -20,46 +23,48 @@ class ScreenMatch(NamedTuple):
         return [frame.rows[row].styles[column] for row, column in inked or self.cells]
 
 
-def screen_matches(frame: Frame, matcher: Matcher, row: int | None = None) -> Iterator[ScreenMatch]:
-    """A screen is read three ways: by its rows, with wrapped rows joined, and with the blanks after each row."""
-    rows = range(len(frame.rows)) if row is None else range(row, min(row + 1, len(frame.rows)))
-    literal = matcher.data.decode(errors="replace") if matcher.data else matcher.text
-    pattern = matcher.pattern or re.compile(re.escape(literal))
-    readings = [(False, False), (True, False), (False, True)]
-    read: set[str] = set()
-    for joins_wrapped, keeps_blanks in readings:
-        lines = [_line(frame, index, joins_wrapped and row is None, keeps_blanks) for index in rows]
+def screen_matches(
+    frame: Frame, matcher: Matcher, rows: range, readings: tuple[Reading, ...] = READINGS
+) -> Iterator[ScreenMatch]:
+    """`matcher` is for text, not for bytes."""
+    seen = set()
+    for reading in readings:
+        lines = [_line(frame.rows[index], reading, index == rows[-1]) for index in rows]
         text = "".join(lines)
-        if text in read or not text:
+        if text in seen or not text:
             continue
-        read.add(text)
-        if matcher.kind == "equals":
-            whole = text.rstrip("\n")
-            spans = [(0, len(whole), dict[str, str]())] if whole == literal.rstrip("\n") else []
-        else:
-            # The last newline only ends the screen: no empty line follows it for a regex to match.
-            matches = pattern.finditer(text, 0, len(text) - (matcher.pattern is not None))
-            spans = [(*found.span(), found.groupdict("")) for found in matches]
+        seen.add(text)
+        spans = _spans(matcher, text)
         places = _places(frame, rows, lines) if spans else []
         for start, end, captures in spans:
-            yield ScreenMatch(tuple(cell for cell in places[start:end] if cell), captures)
+            cells = tuple(cell for cell in places[start:end] if cell)
+            yield ScreenMatch(cells, captures, text[start:end])
 
 
-def _line(frame: Frame, index: int, joins_wrapped: bool, keeps_blanks: bool) -> str:
-    row = frame.rows[index]
-    if joins_wrapped and row.wraps:
+def _spans(matcher: Matcher, text: str) -> list[Span]:
+    if matcher.kind == "equals":
+        whole = text.rstrip("\n")
+        is_equal = matcher._replace(text=matcher.text.rstrip("\n")).is_all_of(whole)
+        return [Span(0, len(whole), {})] if is_equal else []
+    if matcher.kind == "regex" and not text.endswith("\n\n"):
+        text = text[:-1]  # the last newline only ends the screen
+    return list(matcher.spans(text))
+
+
+def _line(row: Row, reading: Reading, is_last: bool) -> str:
+    if reading == "joined" and row.wraps and not is_last:
         return "".join(row.cells)
-    return ("".join(row.cells) if keeps_blanks else row.text) + "\n"
+    if reading == "blanks":
+        return "".join(row.cells) + "\n"
+    return row.text + "\n"
 
 
 def _places(frame: Frame, rows: range, lines: list[str]) -> list[Cell | None]:
     """The cell of each character of the joined lines."""
     places: list[Cell | None] = []
     for index, line in zip(rows, lines, strict=True):
-        cells: list[Cell] = [
-            (index, column) for column, cell in enumerate(frame.rows[index].cells) for _ in cell
-        ]
-        places += cells[: len(line.removesuffix("\n"))]
+        columns = [column for column, cell in enumerate(frame.rows[index].cells) for _ in cell]
+        places += [(index, column) for column in columns[: len(line.removesuffix("\n"))]]
         if line.endswith("\n"):
             places.append(None)
     return places

@@ -1,12 +1,12 @@
-"""Looking for a matcher in a stream, in linear time and bounded memory, however the stream is split."""
+"""Looking for a matcher in a stream: in linear time and bounded memory, however it is split."""
 
 import re
 from bisect import bisect_left
 from collections import deque
 from typing import NamedTuple
 
-from mockrun.vt.matcher import Matcher, search_lines
-from mockrun.vt.text_view import TextView, is_plain
+from mockrun.vt.matcher import Matcher
+from mockrun.vt.text_view import MOST_TAKEN_BACK, TextView, is_plain
 
 REGEX_REACH = 2 << 20  # characters; a regex match is sure to be found if it is no longer than this
 _ALWAYS_RESCAN = 8192
@@ -24,9 +24,10 @@ class StreamMatch(NamedTuple):
     end: Position
     captures: dict[str, str]
     settled: bool  # no further output could change it
+    text: str = ""
 
 
-class _Block(NamedTuple):
+class Block(NamedTuple):
     start: Position
     data: bytes
     text: str
@@ -37,15 +38,21 @@ class _Block(NamedTuple):
 
     def after_characters(self, count: int) -> Position:
         """The first place by which `count` characters of this block have been shown."""
-        view, data = self.start.view, self.data
+        view = self.start.view
         shown = self.text[:count]
-        if not view.unfinished and not view.after_cr and not shown.endswith("\n"):
+        if shown and view.is_at_rest and not shown.endswith("\n"):
             as_printed = shown.replace("\n", "\r\n").encode()
-            if shown and data.startswith(as_printed):
-                return Position(self.start.offset + len(as_printed), view, shown[-1])
-        return self.after(
-            bisect_left(range(len(data)), count, key=lambda size: len(view.read(data[:size])[0]))
-        )
+            if self.data.startswith(as_printed):
+                after = TextView(tail=(view.tail + shown)[-MOST_TAKEN_BACK:])
+                return Position(self.start.offset + len(as_printed), after, shown[-1])
+
+        def has_shown_it(size: int) -> bool:
+            return view.read(self.data[:size])[0].startswith(shown)
+
+        size = bisect_left(range(len(self.data)), True, key=has_shown_it)
+        text, after = view.read(self.data[:size])
+        after = after._replace(pending=text[count:])  # one sequence can show many characters
+        return Position(self.start.offset + size, after, shown[-1:] or self.start.previous)
 
 
 class Search:
@@ -55,8 +62,10 @@ class Search:
         self.matcher = matcher
         self.end = start  # of what has been fed
         self.may_have_missed = False  # text was dropped that a regex might have needed
-        self._blocks: deque[_Block] = deque()
-        self._characters = self._bytes = self._unscanned = 0
+        self._blocks: deque[Block] = deque()
+        self._characters = 0
+        self._bytes = 0
+        self._unscanned = len(start.view.rest)
         self._found: StreamMatch | None = None
 
     @property
@@ -74,64 +83,68 @@ class Search:
         if begins_line:
             self.end = self.end._replace(previous="\n")
         text, view = self.end.view.read(self._worth_reading(data))
-        self._blocks.append(_Block(self.end, data, text))
+        if view.taken_back:
+            self._take_back(view.taken_back)
+        self._blocks.append(Block(self.end, data, text))
         self.end = Position(self.end.offset + len(data), view, text[-1:] or self.end.previous)
         self._characters += len(text)
         self._bytes += len(data)
         self._unscanned += len(data)
 
+    def _take_back(self, count: int) -> None:
+        for index in reversed(range(len(self._blocks))):
+            block = self._blocks[index]
+            kept = block.text[:-count]
+            self._blocks[index] = block._replace(text=kept)
+            removed = len(block.text) - len(kept)
+            self._characters -= removed
+            count -= removed
+            if not count:
+                break
+
     def _worth_reading(self, data: bytes) -> bytes:
-        """Of plain output that lacks a one-line text, only the ends can be part of a match. That makes floods cheap."""
-        wanted = self.matcher.text
-        if (
-            self.matcher.kind != "text"
-            or len(data) < 4 * len(wanted)
-            or "\n" in wanted
-            or self.end.view.unfinished
-        ):
+        """Of plain output that lacks a one-line text, only the ends can be part of a match."""
+        matcher = self.matcher
+        edge = len(matcher.text) + MOST_TAKEN_BACK
+        if matcher.kind != "text" or matcher.pattern or len(data) < 4 * edge:
             return data
-        if not is_plain(data) or wanted.encode(errors="replace") in data:
+        if "\n" in matcher.text or self.end.view.unfinished or not is_plain(data):
             return data
-        return data[: len(wanted)] + b"\n" + data[-len(wanted) :]
+        if matcher.text.encode(errors="replace") in data:
+            return data
+        return data[:edge] + b"\n" + data[-edge:]
 
     def result(self, thorough: bool, complete: bool = False) -> StreamMatch | None:
-        """Unless `thorough`, a long regex window is scanned only when it has doubled. `complete`: no more will come."""
-        if self.matcher.kind in ("empty", "not empty"):
-            return self._emptiness(complete)
+        """`complete`: no more will come.
+
+        Unless `thorough`, a long regex window is scanned only when it has doubled, and the lines of
+        an escape string that may yet end are left out.
+        """
         if self.matcher.kind == "equals":
             return self._whole(complete)
-        cheap = (
-            self.matcher.pattern is None
-            or self._bytes < _ALWAYS_RESCAN
-            or 2 * self._unscanned >= self._bytes
-        )
-        if (self._unscanned and (thorough or cheap)) or (complete and not self._found):
-            self._unscanned = 0
-            if self.matcher.pattern:
-                self._found = self._regex(self.matcher.pattern)
+        has_doubled = 2 * self._unscanned >= self._bytes
+        is_cheap = self.matcher.pattern is None or self._bytes < _ALWAYS_RESCAN or has_doubled
+        if (self._unscanned and (thorough or is_cheap)) or (complete and not self._found):
+            rest = self.end.view.rest
+            self._unscanned = 0 if thorough else len(rest)
+            if self.matcher.data:
+                self._found = self._exact_bytes()
             else:
-                self._found = self._text() if self.matcher.kind == "text" else self._exact_bytes()
+                text = self._joined() + (rest if thorough else "")
+                self._found = self._in_text(text)
         return self._found
-
-    def _emptiness(self, complete: bool) -> StreamMatch | None:
-        self._blocks.clear()
-        self._unscanned = 0
-        holds = (
-            self._bytes > 0 if self.matcher.kind == "not empty" else complete and not self._bytes
-        )
-        return StreamMatch(self.end, {}, True) if holds else None
 
     def _whole(self, complete: bool) -> StreamMatch | None:
         self._unscanned = 0
-        if self._characters > len(self.matcher.text):
+        longest = len(self.matcher.text.casefold()) + MOST_TAKEN_BACK
+        if self._characters > longest:
             self._keep(characters=0, size=0)
-            self._characters = len(self.matcher.text) + 1
+            self._characters = longest + 1
             return None
-        return (
-            StreamMatch(self.end, {}, True)
-            if complete and self._joined() == self.matcher.text
-            else None
-        )
+        text = self._joined() + self.end.view.rest
+        if complete and self.matcher.is_all_of(text):
+            return StreamMatch(Position(self.end.offset), {}, True, text)
+        return None
 
     def _exact_bytes(self) -> StreamMatch | None:
         wanted = self.matcher.data
@@ -140,53 +153,52 @@ class Search:
             self._keep(characters=0, size=len(wanted))
             return None
         end = self.passed.offset + index + len(wanted)
-        block = next(block for block in self._blocks if end <= block.start.offset + len(block.data))
+        block = next(each for each in self._blocks if end <= each.start.offset + len(each.data))
         return StreamMatch(block.after(end - block.start.offset), {}, True)
 
-    def _text(self) -> StreamMatch | None:
+    def _in_text(self, text: str) -> StreamMatch | None:
+        if self.matcher.pattern:
+            return self._pattern(self.matcher.pattern, text)
         wanted = self.matcher.text
-        index = self._joined().find(wanted)
+        index = text.find(wanted)
         if index < 0:
-            self._keep(characters=len(wanted), size=0)
+            self._keep(characters=len(wanted) + MOST_TAKEN_BACK, size=0)
             return None
-        return StreamMatch(self._after_characters(index + len(wanted)), {}, True)
+        return StreamMatch(self._after_characters(index + len(wanted)), {}, True, wanted)
 
-    def _regex(self, pattern: re.Pattern[str]) -> StreamMatch | None:
+    def _pattern(self, pattern: re.Pattern[str], text: str) -> StreamMatch | None:
         before = self.passed.previous
-        text = before + self._joined()
-        text, skipped, found = self._first_match(pattern, text, len(before))
+        text = before + text
+        found = self._first_match(pattern, text, len(before))
         crosses = self.matcher.may_cross_lines
         if found is None:
             needed = self._characters if crosses else len(text) - text.rfind("\n")
             if min(needed, self._characters) > REGEX_REACH:
-                self.may_have_missed |= (
-                    self.matcher.may_run_over_any_text if crosses else self.matcher.may_grow
-                )
+                self.may_have_missed |= self.matcher.may_be_any_length
             self._keep(characters=min(needed, REGEX_REACH), size=0)
             return None
-        line_is_complete = not crosses and text.find("\n", found.end()) >= 0
+        start, end, captures = found
+        line_is_complete = not crosses and text.find("\n", end) >= 0
         settled = line_is_complete or not self.matcher.may_grow or self._bytes > 4 * REGEX_REACH
-        return StreamMatch(
-            self._after_characters(skipped + found.end() - len(before)),
-            found.groupdict(""),
-            settled,
-        )
+        position = self._after_characters(end - len(before))
+        return StreamMatch(position, captures, settled, text[start:end])
 
     def _first_match(
         self, pattern: re.Pattern[str], text: str, start: int
-    ) -> tuple[str, int, re.Match[str] | None]:
-        """The text that the match is in, how much was cut from its start, and the match."""
-        found = search_lines(pattern, text, start)
-        for block in self._blocks if "^" in pattern.pattern else ():
-            if found and found.start() <= start:
+    ) -> tuple[int, int, dict[str, str]] | None:
+        found = next(self.matcher.spans(text, start), None)
+        if "^" not in pattern.pattern:
+            return found
+        for block in self._blocks:  # one may begin a line that only the echo of Enter began
+            if found and found.start <= start:
                 break
-            is_unmarked_start = (
-                block.text and block.start.previous == "\n" and text[start - 1 : start] != "\n"
-            )
-            if is_unmarked_start and (from_here := pattern.match(text[start:])):
-                return from_here.string, start, from_here
+            begins_line = block.text and block.start.previous == "\n"
+            if begins_line and text[start - 1 : start] != "\n":
+                from_here = pattern.match(text[start:])
+                if from_here:
+                    return start, start + from_here.end(), from_here.groupdict("")
             start += len(block.text)
-        return text, 0, found
+        return found
 
     def _joined(self) -> str:
         return "".join([block.text for block in self._blocks])
@@ -196,15 +208,20 @@ class Search:
             if count <= len(block.text):
                 return block.after_characters(count)
             count -= len(block.text)
-        return self.end
+        view = self.end.view
+        rest = view.rest
+        if not rest:
+            return self.end
+        if rest != view.pending:  # the match lies in an escape string, which is now given up
+            view = TextView(tail=rest[-MOST_TAKEN_BACK:])
+        previous = rest[:count][-1:] or self.end.previous
+        return Position(self.end.offset, view._replace(pending=rest[count:]), previous)
 
     def _keep(self, characters: int, size: int) -> None:
-        """Drop the blocks that lie wholly before the last `characters` characters and `size` bytes."""
+        """Drop the blocks that lie wholly before the last `characters` and `size` bytes."""
         blocks = self._blocks
         if not size and blocks and not blocks[-1].text:
-            self._bytes -= len(
-                blocks.pop().data
-            )  # only escape sequences: an endless run of them must not pile up
+            self._bytes -= len(blocks.pop().data)  # endless escape sequences must not pile up
         while (
             blocks
             and self._characters - len(blocks[0].text) >= characters

@@ -1,0 +1,58 @@
+"""A check, as a frozen value. `reading` makes one from YAML, and `judging` tries it on a subject."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from mockrun.checks.documents import Selector
+from mockrun.language.amounts import Amount
+from mockrun.vt.matcher import Matcher
+
+
+class Check(NamedTuple):
+    """All that it gives must hold. `line`, and then `selector`, narrow the subject first."""
+
+    line: int | None = None
+    selector: Selector | None = None
+    matcher: Matcher | None = None
+    times: Amount | None = None  # `count`
+    empty: bool | None = None
+    exactly: bytes | None = None
+    same_as: str | None = None
+    snapshot: str | None = None
+    masks: tuple[re.Pattern[str], ...] = ()
+    lines: Amount | None = None
+    number: Amount | None = None
+    in_order: tuple["Check", ...] = ()
+    all_of: tuple["Check", ...] = ()
+    any_of: tuple["Check", ...] = ()
+    negated: "Check | None" = None
+    save: str | None = None
+    ignore_case: bool | None = None
+    written: Any = None  # as the scenario spells it, for messages
+
+    def walk(self) -> Iterator["Check"]:
+        """Itself, and every check inside it."""
+        yield self
+        for inner in (*self.in_order, *self.all_of, *self.any_of):
+            yield from inner.walk()
+        if self.negated:
+            yield from self.negated.walk()
+
+    @property
+    def only_matcher(self) -> Matcher | None:
+        """Its matcher, if it asks for nothing else."""
+        bare = Check(matcher=self.matcher, ignore_case=self.ignore_case, written=self.written)
+        return self.matcher if self == bare else None
+
+    def ignoring_case(self) -> "Check":
+        """It reaches every check inside, except one that says `ignore_case: false`."""
+        if self.ignore_case is False:
+            return self
+        return self._replace(
+            matcher=self.matcher and self.matcher.ignoring_case(),
+            in_order=tuple(each.ignoring_case() for each in self.in_order),
+            all_of=tuple(each.ignoring_case() for each in self.all_of),
+            any_of=tuple(each.ignoring_case() for each in self.any_of),
+            negated=self.negated and self.negated.ignoring_case(),
+        )

@@ -1,0 +1,222 @@
+"""A subject that is bytes: a pipe's output, a file, or a value. It is read a block at a time."""
+
+import copy
+import re
+from collections.abc import Iterable, Iterator
+
+from mockrun.checks.diffs import Read, reader_of, text_difference
+from mockrun.checks.misses import closest_sentence, sentence, spelling_hint
+from mockrun.checks.subject import LARGEST_WHOLE, Match, Subject, too_large
+from mockrun.model.problem import StepFailed, Trouble
+from mockrun.model.quoting import quoted
+from mockrun.vt.masking import Masker
+from mockrun.vt.matcher import Matcher
+from mockrun.vt.search import REGEX_REACH, Block, Position, Search
+from mockrun.vt.text_view import as_text, as_texts
+
+_BLOCK = 1 << 16
+_TAIL = 1 << 14
+_BRIEF = 200
+
+
+class Content(Subject):
+    def __init__(self, name: str, read: Read, size: int) -> None:
+        self.name = name
+        self._read = read
+        self._size = size
+        self._start = Position()
+
+    @property
+    def start(self) -> tuple[int, int]:
+        return self._start.offset, -len(self._start.view.pending)
+
+    def bytes_reader(self) -> Read:
+        def read(offset: int, size: int) -> bytes:
+            offset += self._start.offset
+            wanted = min(size, self._size - offset)
+            data = b""
+            while len(data) < wanted and (
+                more := self._read(offset + len(data), wanted - len(data))
+            ):
+                data += more
+            return data
+
+        return read
+
+    def blocks(self) -> Iterator[bytes]:
+        read = self.bytes_reader()
+        offset = 0
+        while block := read(offset, _BLOCK):
+            offset += len(block)
+            yield block
+
+    def texts(self) -> Iterator[str]:
+        return as_texts(self.blocks(), self._start.view)
+
+    def tail(self) -> str:
+        """The last of its text, for a failure to show."""
+        offset = max(0, self._size - self._start.offset - _TAIL)
+        return as_text(self.bytes_reader()(offset, _TAIL))
+
+    def find(self, matcher: Matcher) -> Match | None:
+        if matcher.kind == "equals":
+            text = self.beginning(len(matcher.text.casefold()))
+            return (
+                Match({}, text, self._from(Position(self._size)))
+                if matcher.is_all_of(text)
+                else None
+            )
+        search = Search(matcher, self._start)
+        for block in self.blocks():
+            search.feed(block)
+            found = search.result(thorough=False)
+            if found and found.settled:
+                break
+        else:
+            found = search.result(thorough=True, complete=True)
+        if found:
+            may_grow = bool(found.captures) and not found.settled
+            return Match(found.captures, found.text, self._from(found.end), may_grow)
+        if search.may_have_missed:
+            raise out_of_reach()
+        return None
+
+    def _from(self, position: Position) -> "Content":
+        rest = copy.copy(self)
+        rest._start = position
+        return rest
+
+    def count(self, matcher: Matcher) -> int:
+        if matcher.data:  # Latin-1 gives each byte a character of its own
+            as_characters = Matcher("text", matcher.data.decode("latin-1"))
+            return _count(as_characters, (block.decode("latin-1") for block in self.blocks()))
+        if matcher.may_cross_lines and matcher.may_be_any_length and self._size > 2 * REGEX_REACH:
+            raise out_of_reach()
+        return _count(matcher, self.texts())
+
+    def line(self, number: int) -> "Value | None":
+        if number > self.line_count():
+            return None
+        start = self._after_newlines(number - 1)
+        end = self._after_newlines(number)
+        size = end.offset - start.offset
+        name = f"line {number} of {self.name}"
+        if size > LARGEST_WHOLE:
+            raise too_large(self, LARGEST_WHOLE, "check as one line")
+        rest = self._from(start)
+        text = rest.beginning(size + len(start.view.pending)).partition("\n")[0]
+        data = rest.bytes_reader()(0, size)
+        if start.view.after_cr:
+            data = re.sub(rb"\A\r*\n?", b"", data)
+        if end.previous == "\n":
+            data = data[:-1]
+        if as_text(data) != text:  # it shares an escape string with other lines
+            data = text.encode()
+        return Value(name, data, is_printed=True)
+
+    def _after_newlines(self, count: int) -> Position:
+        position = self._start
+        if not count:
+            return position
+        for data in self.blocks():
+            text, view = position.view.read(data)
+            here = text.count("\n")
+            if count <= here:
+                after = len(text) - len(text.split("\n", count)[-1])
+                return Block(position, data, text).after_characters(after)
+            count -= here
+            position = Position(position.offset + len(data), view)
+        lines = position.view.rest.split("\n", count)
+        pending = lines[count] if count < len(lines) else ""
+        return Position(position.offset, Position().view._replace(pending=pending))
+
+    def cleaned(self, matcher: Matcher) -> str | None:
+        has_cr = False
+        for block in self.blocks():
+            if b"\x1b" in block:
+                return "has escape sequences, such as colours"
+            if b"\0" in block:
+                return "has NUL bytes"
+            has_cr |= b"\r" in block
+        return "has no CR" if matcher.has_cr and not has_cr else None
+
+    def lacks(self, matcher: Matcher, masker: Masker) -> StepFailed:
+        if matcher.kind == "equals":
+            return self._differs(matcher, masker, f"{self.name} is not the expected text.")
+        text = self.tail()
+        message = f"{self.name} does not hold {matcher}." + closest_sentence(masker, matcher, text)
+        return StepFailed(sentence(message), spelling_hint(matcher, text))
+
+    def _differs(self, matcher: Matcher, masker: Masker, message: str) -> StepFailed:
+        text = self.beginning(len(matcher.text) + 2 * _BLOCK)
+        hint = spelling_hint(matcher, text)
+        differing = text_difference(matcher.text, text)
+        assert differing
+        return differing.failure(masker, sentence(message), hint)
+
+
+class Value(Content):
+    """Something small and in memory: a line, a field, a title. A failure shows it in its words."""
+
+    def __init__(
+        self, name: str, data: bytes, spellings: Iterable[str] = (), is_printed: bool = False
+    ) -> None:
+        """`equals` also accepts the `spellings`. `is_printed`: it may be wrapped in colours."""
+        super().__init__(name, reader_of(data), len(data))
+        self._data = data
+        self._spellings = tuple(spellings)
+        self._is_printed = is_printed
+
+    @staticmethod
+    def of(name: str, text: str, spellings: Iterable[str] = ()) -> "Value":
+        return Value(name, text.encode(errors="replace"), spellings)
+
+    def find(self, matcher: Matcher) -> Match | None:
+        if matcher.kind == "equals" and any(map(matcher.is_all_of, self._spellings)):
+            return Match({}, matcher.text, self._from(Position(self._size)))
+        return super().find(matcher)
+
+    def value(self) -> str:
+        if self._is_printed:
+            return super().value()
+        return self._data.decode(errors="replace").removesuffix("\n")
+
+    def lacks(self, matcher: Matcher, masker: Masker) -> StepFailed:
+        if self._start.offset or self._size + len(matcher.text) > 2 * _BRIEF:
+            failure = super().lacks(matcher, masker)
+            failure.detail = "" if failure.diff else masker.excerpt(self.tail())[-2000:]
+            return failure
+        text = self.tail()
+        message = f"{self.name} is {quoted(masker.excerpt(text))}, but {matcher} was expected."
+        if matcher.kind == "equals":
+            return self._differs(matcher, masker, message)
+        return StepFailed(sentence(message), spelling_hint(matcher, text))
+
+
+def _count(matcher: Matcher, pieces: Iterable[str]) -> int:
+    """A window slides over the text. A match counts once enough follows it to be sure of it."""
+    reach = max(REGEX_REACH, len(matcher.text))
+    count = 0
+    start = 0
+    window = ""
+    for piece in pieces:
+        window += piece
+        if len(window) < 2 * reach + start:
+            continue
+        cut = len(window) - reach
+        for span in matcher.spans(window, start):
+            if span.start >= cut:
+                break
+            count += 1
+            start = span.end
+        window = window[max(start, cut) - 1 :]  # one character stays before it, for `^` and `\b`
+        start = 1
+    return count + sum(1 for _ in matcher.spans(window, start))
+
+
+def out_of_reach() -> Trouble:
+    return Trouble(
+        "This pattern could span more than the 2 million characters that are held at once, "
+        "so it cannot be judged.",
+        'Look for its beginning and its end in two steps, or use "text".',
+    )

@@ -1,0 +1,131 @@
+"""Reading the fields that name one thing to look for."""
+
+import re
+import warnings
+from typing import Any
+
+from mockrun.language import values
+from mockrun.language.fields import Reader, Values, annotated, field
+from mockrun.model.problem import BadValue
+from mockrun.model.variables import expand
+from mockrun.vt.matcher import Matcher
+from mockrun.vt.text_view import as_text, normalize
+
+
+def _something(text: str) -> str:
+    if not text:
+        raise BadValue(
+            "There is nothing to look for, so this check could never fail.",
+            "Write the text that you expect.",
+        )
+    return text
+
+
+def _readable(text: str) -> str:
+    if unseen := re.search("[\x00\x07\x0e\x0f\x1b]", text):
+        raise BadValue(
+            "Text is matched as a person reads it, so it never holds the control code "
+            f"{ord(unseen.group()):#04x}.",
+            'Use "bytes" to look for escape sequences, as in:  {bytes: "\\e[0m"}',
+        )
+    return text
+
+
+def text_matcher(text: str) -> Matcher:
+    shown = normalize(_readable(_something(text)))
+    if text.startswith("\r") and text.lstrip("\r")[:1] not in ("", "\n"):
+        # At the start of a line a CR shows as nothing, and elsewhere as a newline.
+        return Matcher("text", shown, pattern=regex("^" + re.escape(shown[1:])))
+    return Matcher("text", shown)
+
+
+def _equals(text: str) -> Matcher:
+    shown = as_text(values.encoded(_readable(text)))
+    return Matcher("equals", shown, has_cr="\r" in text)
+
+
+def _bytes(text: str) -> Matcher:
+    if not _something(text).isascii():
+        raise BadValue(
+            '"bytes" takes only ASCII.', 'Use "hex" for other bytes, or "text" for readable text.'
+        )
+    return Matcher("bytes", text, text.encode())
+
+
+def _hex(text: str) -> Matcher:
+    return Matcher("hex", text, values.hexadecimal(_something(text)))
+
+
+def _like(raw: Any, known: Values) -> Matcher:
+    """A * in the value of a variable is only a *."""
+    pieces = [normalize(_readable(expand(piece, known))) for piece in raw.split("*")]
+    if not any(pieces):
+        raise BadValue(
+            "A * alone is like any text, so this check could never fail.",
+            "Write some of the text that you expect.",
+        )
+    first, *others = (re.escape(piece) for piece in pieces if piece)
+    # Each piece takes its first place for good, so that many stars cost no more than one.
+    source = first + "".join(f"(?>.*?{piece})" for piece in others)
+    return Matcher("like", "*".join(pieces), pattern=regex(source))
+
+
+def regex(text: str) -> re.Pattern[str]:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return re.compile(text, re.MULTILINE)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise BadValue(
+            f"This regex is not valid: {error}.",
+            'To look for these very characters, use "text" in place of "regex".',
+        ) from error
+
+
+def _regex(raw: Any, known: Values) -> Matcher:
+    text = _something(expand(raw, known, re.escape))
+    pattern = regex(text)
+    if not pattern.groupindex and all(pattern.search(probe) for probe in ("", "\x01", "a", " ")):
+        raise BadValue(
+            "This regex also matches no text at all, so this check could never fail.",
+            'Ask for at least one character, for example with "+" in place of "*".',
+        )
+    return Matcher("regex", text, pattern=pattern)
+
+
+def capture_names(raw: str) -> list[str]:
+    return re.findall(r"(?<!\\)(?:\\\\)*\(\?P<(\w+)>", raw)
+
+
+_LITERAL = Reader(values.SOME_TEXT, lambda raw, known: text_matcher(expand(raw, known)))
+LITERAL = annotated(_LITERAL, role="matched")
+PATTERN = Reader(values.SOME_TEXT, lambda raw, known: regex(expand(raw, known, re.escape)))
+
+TEXT = field(
+    LITERAL,
+    "This text, as a person would read it: without escape sequences. "
+    "The echo of what was typed counts only on the screen.",
+    "Welcome",
+)
+LIKE = field(
+    annotated(Reader(values.SOME_TEXT, _like), role="matched"),
+    "As text, but * is any run of characters within a line.",
+    "Order * placed",
+)
+REGEX = field(
+    annotated(Reader(values.SOME_TEXT, _regex), role="regex"),
+    "A Python regular expression on the same text. A named group becomes a variable.",
+    r"port (?P<port>\d+)",
+)
+BYTES = field(
+    annotated(values.parsed(_bytes), role="bytes"),
+    "These exact bytes, in ASCII with YAML's escapes.",
+    "\x1b[0m",
+)
+HEX = field(values.parsed(_hex), "These exact bytes, in hexadecimal.", "1b 5b 41")
+EQUALS = field(
+    annotated(values.parsed(_equals, {"type": values.SOME_TEXT["type"]}), role="matched"),
+    "The whole of it is this text.",
+    "done\n",
+)
+IGNORE_CASE = field(values.FLAG, "Capital and small letters count as the same.", True)

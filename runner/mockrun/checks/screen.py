@@ -1,0 +1,145 @@
+"""A subject that is a screen, or some of its rows."""
+
+import copy
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from mockrun.checks.diffs import Read, reader_of, text_difference
+from mockrun.checks.misses import Unreadable, closest_sentence, sentence, spelling_hint
+from mockrun.checks.subject import WRAP, Match, Subject
+from mockrun.model.frame import Frame, Style
+from mockrun.model.problem import StepFailed
+from mockrun.vt.colors import color_name
+from mockrun.vt.masking import Masker
+from mockrun.vt.matcher import Matcher
+from mockrun.vt.on_screen import READINGS, Cell, Reading, ScreenMatch, screen_matches
+
+Looks = Mapping[str, Any]  # by the fields of Style
+
+
+class ScreenSubject(Subject):
+    unwanted = "still shows {}"
+
+    def __init__(self, frame: Frame, row: int | None = None, looks: Looks | None = None) -> None:
+        """`row` counts from 1. Only text that has the `looks` is found."""
+        self.name = f"row {row} of the screen" if row else "the screen"
+        self._frame = frame
+        self._all_rows = range(len(frame.rows))
+        self._rows = self._all_rows[row - 1 : row] if row else self._all_rows
+        self._looks = looks or {}
+        self._start: Cell = (0, 0)
+
+    @property
+    def start(self) -> Cell:
+        return self._start
+
+    def texts(self) -> Iterator[str]:
+        yield self._text(self._frame).replace(WRAP, "")
+
+    def wrapped_text(self, masker: Masker) -> str:
+        return self._text(masker.frame(self._frame, in_part=False))
+
+    def _text(self, frame: Frame) -> str:
+        pieces = []
+        for index in self._rows:
+            row = frame.rows[index]
+            if index < self._start[0]:
+                continue
+            text = "".join(row.cells[self._start[1] if index == self._start[0] else 0 :])
+            if row.wraps and index != self._rows[-1]:
+                pieces.append(text + WRAP)
+            else:
+                pieces.append(text.rstrip(" ") + "\n")
+        return "".join(pieces).rstrip("\n")
+
+    def bytes_reader(self) -> Read:
+        return reader_of("".join(self.texts()).encode())
+
+    def _matches(
+        self, matcher: Matcher, readings: tuple[Reading, ...] = READINGS
+    ) -> Iterator[ScreenMatch]:
+        for match in screen_matches(self._frame, _for_text(matcher), self._rows, readings):
+            if match.cells and match.cells[0] < self._start:
+                continue
+            if all(self._has_looks(style) for style in match.styles(self._frame)):
+                yield match
+
+    def _has_looks(self, style: Style) -> bool:
+        return all(getattr(style, name) == wanted for name, wanted in self._looks.items())
+
+    def find(self, matcher: Matcher) -> Match | None:
+        match = next(self._matches(matcher), None)
+        if match is None:
+            return None
+        rest = copy.copy(self)
+        may_grow = False
+        if match.cells:
+            row, column = match.cells[-1]
+            rest._start = (row, column + 1)
+            may_grow = matcher.may_grow and row == self._frame.cursor[0]
+        return Match(match.captures, match.text, rest, may_grow, match.cells)
+
+    def count(self, matcher: Matcher) -> int:
+        rows, joined, blanks = (len(list(self._matches(matcher, (each,)))) for each in READINGS)
+        return max(rows, joined) or blanks
+
+    def line(self, number: int) -> "ScreenSubject | None":
+        """A line that wraps is one line."""
+        if number > self.line_count():
+            return None
+        rows = [index for index in self._rows if index >= self._start[0]]
+        ends = [index for index in rows if not self._frame.rows[index].wraps or index == rows[-1]]
+        line = copy.copy(self)
+        line.name = f"line {number} of {self.name}"
+        line._rows = range(ends[number - 2] + 1 if number > 1 else rows[0], ends[number - 1] + 1)
+        return line
+
+    def lacks(self, matcher: Matcher, masker: Masker) -> StepFailed:
+        frame = self._frame
+        in_place = next(screen_matches(frame, _for_text(matcher), self._rows), None)
+        if in_place and not all(map(self._has_looks, in_place.styles(frame))):
+            return self._wrong_looks(matcher, in_place)
+        text = self._text(masker.frame(frame)).replace(WRAP, "")
+        hint = spelling_hint(matcher, text)
+        if matcher.kind == "equals":
+            differing = text_difference(matcher.text.rstrip("\n") + "\n", text + "\n")
+            if differing:
+                message = sentence(f"{self.name} is not the expected text.")
+                return differing.failure(masker, message, shows_line_ends=False)
+        anywhere = next(screen_matches(frame, _for_text(matcher), self._all_rows), None)
+        if anywhere and anywhere.cells and not in_place and self._rows:
+            return StepFailed(
+                f"The screen shows {matcher} in row {anywhere.cells[0][0] + 1}, "
+                f"not in {self.name.removesuffix(' of the screen')}.",
+                "Correct the place, or leave it out to look everywhere.",
+            )
+        message = f"{self.name} did not show {matcher}." + closest_sentence(masker, matcher, text)
+        return StepFailed(sentence(message), hint)
+
+    def _wrong_looks(self, matcher: Matcher, match: ScreenMatch) -> StepFailed:
+        wrong = next(style for style in match.styles(self._frame) if not self._has_looks(style))
+        names = [name for name, wanted in self._looks.items() if getattr(wrong, name) != wanted]
+        actual = ", ".join(_look_as_yaml(name, getattr(wrong, name)) for name in names)
+        wanted = ", ".join(_look_as_yaml(name, self._looks[name]) for name in names)
+        return StepFailed(
+            f"The screen shows {matcher} with {actual}, not {wanted}.",
+            "Correct the step or the program.",
+        )
+
+
+def _for_text(matcher: Matcher) -> Matcher:
+    if not matcher.data:
+        return matcher
+    try:
+        return Matcher("text", matcher.data.decode())
+    except UnicodeDecodeError as error:
+        raise Unreadable.saying(
+            f"a screen holds only characters, and {matcher} are not UTF-8.",
+            'To look for bytes in the output, use "expect".',
+        ) from error
+
+
+def _look_as_yaml(name: str, value: Any) -> str:
+    if isinstance(value, bool):
+        return f"{name}: {str(value).lower()}"
+    return f"{name}: {color_name(value)}"

@@ -1,0 +1,154 @@
+"""Stored texts, in __snapshots__/<file stem>/<name>.txt beside the scenario."""
+
+import contextlib
+import os
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mockrun.checks.diffs import text_difference
+from mockrun.checks.matchers import PATTERN
+from mockrun.checks.subject import WRAP, Subject
+from mockrun.language import values
+from mockrun.language.fields import field, list_of
+from mockrun.model.encoding import decode
+from mockrun.model.problem import BadValue, StepFailed, Trouble, Unsafe
+from mockrun.model.scenario import Scenario
+from mockrun.vt.masking import Masker
+
+MASKED = "<masked>"
+_STAND_INS = (MASKED, "${root}", "<root>")
+_UPDATE_HINT = "If it is right as it is, run again with --update to store it."
+
+
+def _name(text: str) -> str:
+    if not re.fullmatch(r'[^\x00-\x1f/\\:*?"<>|.][^\x00-\x1f/\\:*?"<>|]{0,120}', text):
+        raise BadValue(
+            f'"{text}" cannot be the name of a snapshot file.',
+            "Use letters, digits, spaces and dashes.",
+        )
+    return text
+
+
+SNAPSHOT_NAME = values.parsed(_name)
+MASKS = field(
+    list_of(PATTERN),
+    "Regular expressions for parts of a snapshot that change from run to run.",
+    [r"\d+ ms"],
+    default=(),
+)
+
+
+class Comparison(NamedTuple):
+    shown: str  # the path, from the scenario's folder
+    path: str
+    stored: str | None
+    actual: str  # the same as `stored`, if they count as equal
+
+    @property
+    def is_equal(self) -> bool:
+        return self.actual == self.stored
+
+    @property
+    def hides_everything(self) -> bool:
+        return MASKED in self.actual and not self.actual.replace(MASKED, "").strip()
+
+    def failure(self, subject: Subject, masker: Masker) -> StepFailed:
+        if self.stored is None:
+            return StepFailed(f"The snapshot {self.shown} does not exist yet.", _UPDATE_HINT)
+        differing = text_difference(self.stored, self.actual)
+        assert differing
+        message = f"{subject.name[:1].upper()}{subject.name[1:]} differs from {self.shown}."
+        labels = ("stored", "now")
+        return differing.failure(masker, message, _UPDATE_HINT, labels, shows_line_ends=False)
+
+    def store(self) -> None:
+        draft = f"{self.path}.{os.getpid()}.tmp"
+        try:
+            os.makedirs(os.path.dirname(self.path), exist_ok=True)
+            with open(draft, "xb") as file:
+                file.write(self.actual.encode())
+            os.replace(draft, self.path)
+        except OSError as error:
+            with contextlib.suppress(OSError):
+                os.unlink(draft)
+            raise Trouble(
+                f"{self.path} cannot be written: {error.strerror}.",
+                "Check the folder's permissions.",
+            ) from error
+
+
+class Snapshots:
+    def __init__(self, scenario: Scenario, root: str, masker: Masker, is_updating: bool) -> None:
+        self.is_updating = is_updating
+        self._scenario = scenario
+        self._root = root
+        self._masker = masker
+
+    def compare(self, name: str, masks: Sequence[re.Pattern[str]], subject: Subject) -> Comparison:
+        masker = Masker(self._masker.secrets)  # what is stored is never withheld
+        here = self._scenario.here
+        stem = os.path.splitext(os.path.basename(self._scenario.file))[0].strip("<>")
+        shown = os.path.join("__snapshots__", stem, masker.text(name).replace("*", "_") + ".txt")
+        path = os.path.join(here, shown)
+        if os.path.realpath(path) != os.path.join(os.path.realpath(here), shown):
+            raise Unsafe(
+                f"{shown} is behind a link, so it is neither read nor written.",
+                "Put a real folder in its place.",
+            )
+        stored = _read(path)
+        text = subject.wrapped_text(masker)
+        actual = self._as_stored(self._joined_where_masked(text, masks), masks)
+        if stored is not None:
+            # Snapshots of the first release keep every wrap.
+            forms = (actual, self._as_stored(_as_rows(text), masks))
+            if _without_padding(stored) in map(_without_padding, forms):
+                actual = stored
+        return Comparison(shown, path, stored, actual)
+
+    def _joined_where_masked(self, text: str, masks: Sequence[re.Pattern[str]]) -> str:
+        """Where a line wraps depends on the length of what is masked in it, so it is stored whole."""
+        if WRAP not in text:
+            return text
+        lines = []
+        for line in text.split("\n"):
+            joined = line.replace(WRAP, "")
+            lines.append(_as_rows(line) if self._masked(joined, masks) == joined else joined)
+        return "\n".join(lines)
+
+    def _as_stored(self, text: str, masks: Sequence[re.Pattern[str]]) -> str:
+        return _tidy(self._masked(text, masks))
+
+    def _masked(self, text: str, masks: Sequence[re.Pattern[str]]) -> str:
+        root = "\n?".join(map(re.escape, self._root))  # a program may break it into lines
+        text = re.sub(root, "${root}", text).replace(os.path.basename(self._root), "<root>")
+        for pattern in masks:
+            text = pattern.sub(lambda found: MASKED if found.group() else "", text)
+        return text
+
+
+def _as_rows(text: str) -> str:
+    return "\n".join(row.rstrip(" ") for row in text.split(WRAP))
+
+
+def _without_padding(text: str) -> list[str]:
+    """A program pads or rules a line to fit what is masked in it, so there lengths do not count."""
+    lines = text.split("\n")
+    for index, line in enumerate(lines):
+        if any(stand_in in line for stand_in in _STAND_INS):
+            line = re.sub(r"([ ─━═=._-])\1+", r"\1", line.replace("\t", " "))
+            lines[index] = re.sub(r" ?([|│┃║]) ?|^ (?=<masked>)", r"\1", line)
+    return lines
+
+
+def _tidy(text: str) -> str:
+    """Editors and git change line endings and trailing blanks, so those never count."""
+    return "\n".join(line.rstrip(" \r") for line in text.split("\n")).rstrip("\n") + "\n"
+
+
+def _read(path: str) -> str | None:
+    try:
+        with open(path, "rb") as file:
+            return _tidy(decode(file.read(), "replace"))
+    except FileNotFoundError:
+        return None

@@ -1,0 +1,96 @@
+"""What a check is tried on: one look at a pipe, a file, a screen or a value inside them."""
+
+import abc
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mockrun.checks.diffs import Read
+from mockrun.model.problem import StepFailed
+from mockrun.vt.masking import Masker
+from mockrun.vt.matcher import Matcher
+
+LARGEST_WHOLE = 16 << 20  # of what must be held at once: a document, a snapshot, a saved value
+WRAP = "\0"  # in `wrapped_text`, where a row ran over the edge
+
+
+class Match(NamedTuple):
+    captures: dict[str, str]
+    text: str
+    rest: "Subject"  # what follows it
+    may_grow: bool = False
+    cells: tuple[tuple[int, int], ...] = ()  # on a screen
+
+
+class Subject(abc.ABC):
+    name: str  # as it stands inside a sentence: the file notes.txt
+    unwanted = "holds {}, which it must not"  # what to say when a `not` fails
+
+    @property
+    @abc.abstractmethod
+    def start(self) -> tuple[int, int]:
+        """Where it begins. Of the rests after two matches, the later one has the greater."""
+
+    @abc.abstractmethod
+    def texts(self) -> Iterator[str]:
+        """As a person would read it, in pieces."""
+
+    @abc.abstractmethod
+    def bytes_reader(self) -> Read: ...
+
+    @abc.abstractmethod
+    def find(self, matcher: Matcher) -> Match | None: ...
+
+    @abc.abstractmethod
+    def count(self, matcher: Matcher) -> int: ...
+
+    @abc.abstractmethod
+    def line(self, number: int) -> "Subject | None":
+        """From 1. None if there are fewer."""
+
+    @abc.abstractmethod
+    def lacks(self, matcher: Matcher, masker: Masker) -> StepFailed:
+        """Why `find` found nothing."""
+
+    def cleaned(self, matcher: Matcher) -> str | None:
+        """What `equals` overlooked, if it held only for that."""
+        return None
+
+    def wrapped_text(self, masker: Masker) -> str:
+        """For a snapshot: masked, and with WRAP in place of a newline that only the edge made."""
+        return masker.excerpt(self.text("store as a snapshot")).replace(WRAP, "")
+
+    def value(self) -> str:
+        """For `save`."""
+        return self.text("save").removesuffix("\n")
+
+    def beginning(self, size: int) -> str:
+        """Its text, or more than `size` characters of it."""
+        pieces = []
+        for piece in self.texts():
+            pieces.append(piece)
+            size -= len(piece)
+            if size < 0:
+                break
+        return "".join(pieces)
+
+    def text(self, purpose: str) -> str:
+        text = self.beginning(LARGEST_WHOLE)
+        if len(text) > LARGEST_WHOLE:
+            raise too_large(self, LARGEST_WHOLE, purpose)
+        return text
+
+    def line_count(self) -> int:
+        count = 0
+        last = "\n"
+        for piece in self.texts():
+            count += piece.count("\n")
+            last = piece[-1:] or last
+        return count + (last != "\n")
+
+
+def too_large(subject: Subject, limit: int, purpose: str) -> StepFailed:
+    return StepFailed(
+        f"There is too much to {purpose}: {subject.name} is over the limit of {limit >> 20} MiB.",
+        'Make the program print less, or check it with "text", "count", "lines" or "same_as", '
+        "which take any size.",
+    )

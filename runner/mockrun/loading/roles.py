@@ -1,0 +1,29 @@
+"""The texts of a step, each with the role that its declaration gives it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mockrun.language.fields import Schema
+from mockrun.loading.source import Node
+
+
+class Text(NamedTuple):
+    role: str  # empty if it has none
+    node: Node
+    is_negative: bool  # the step passes when it is not found
+
+
+def texts_in(node: Node, schema: Schema, is_negative: bool = False) -> Iterator[Text]:
+    """`node` has been shaped by `schema`."""
+    is_negative = is_negative or "negates" in schema
+    if isinstance(node.value, dict):
+        for name, value in schema.get("negated_by", {}).items():
+            is_negative |= name in node.value and node.value[name].value == value
+        for name, child in node.value.items():
+            inner = schema.get("properties", {}).get(name) or schema.get("additionalProperties")
+            yield from texts_in(child, inner or {}, is_negative)
+    elif isinstance(node.value, list):
+        for child in node.value:
+            yield from texts_in(child, schema.get("items", {}), is_negative)
+    elif isinstance(node.value, str):
+        yield Text(schema.get("items", schema).get("role", ""), node, is_negative)

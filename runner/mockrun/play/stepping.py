@@ -1,0 +1,101 @@
+"""Doing one step, and describing how it went."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from mockrun.language.values import DURATION
+from mockrun.model import events
+from mockrun.model.problem import BadValue
+from mockrun.model.quoting import step_as_yaml
+from mockrun.model.result import StepResult, StepStatus
+from mockrun.model.scenario import Step
+from mockrun.model.variables import expand
+from mockrun.runtime.run import ScenarioRun
+from mockrun.steps import STEPS
+
+_STATUSES: dict[bool | None, StepStatus] = {True: "passed", False: "failed", None: "skipped"}
+_LONGEST_TEXT = 2000  # of a step's field in a trace
+
+
+def perform(run: ScenarioRun, step: Step, number: int, latest: float | None) -> None:
+    """`latest` is a moment by which it must be over, whatever its timeout."""
+    spec = STEPS[step.kind]
+    known = run.values_for(step)
+    if run.log.is_traced:
+        text = step_as_yaml(step.kind, _filled_in(run, step.fields, known) or None)
+        run.log.emit(events.StepBegan(time.monotonic(), number, text.removeprefix("- ")))
+    timeout = run.scenario.timeout
+    if "timeout" in step.fields:
+        timeout = DURATION.read(step.fields["timeout"], known)
+    if latest is not None:
+        timeout = min(timeout, max(0, latest - time.monotonic()))
+    name = expand(step.fields["terminal"], known) if "terminal" in step.fields else None
+    run.begin(step, name, timeout)
+    terminal = run.last_terminal if spec.starts == "terminal" else run.chosen_terminal
+    if terminal and "pid" not in run.captured:
+        run.values["pid"] = str(terminal.pid)
+    if run.scenario.secrets:
+        run.masker.is_withholding |= _may_show_an_unknown_secret(run, step, number)
+    run.loop.turn()
+    spec.function(run, **spec.record.arguments(step.fields, run.values_for(step)))
+    for slip in step.doubts:
+        run.note(f"Line {step.location.line} may pass too easily. {slip.message} {slip.hint}")
+        run.doubt("slip", slip.message, slip.hint, slip.location)
+    for judge in run.after_step:
+        judge()
+
+
+def _may_show_an_unknown_secret(run: ScenarioRun, step: Step, number: int) -> bool:
+    """Whether this step, or a later one that starts no new program, is to capture a secret."""
+    secrets = set(run.scenario.secrets)
+    if not secrets.isdisjoint(step.captures):
+        return True
+    for later in run.scenario.steps[number + 1 : number + 100]:
+        if STEPS[later.kind].starts:
+            return False
+        if not secrets.isdisjoint(later.captures):
+            return True
+    return False
+
+
+def _filled_in(run: ScenarioRun, raw: Any, known: Mapping[str, str]) -> Any:
+    if isinstance(raw, dict):
+        return {key: _filled_in(run, item, known) for key, item in raw.items()}
+    if isinstance(raw, list):
+        return [_filled_in(run, item, known) for item in raw]
+    if not isinstance(raw, str):
+        return raw
+    try:
+        return run.masker.text(expand(raw, known))[:_LONGEST_TEXT]
+    except BadValue:
+        return raw  # the step itself fails, and says why
+
+
+def step_result(
+    run: ScenarioRun, step: Step, number: int, passed: bool | None, began: float | None = None
+) -> StepResult:
+    """`passed` is None for a step that was not run."""
+    place = step.location
+    frame = None
+    if run.log.is_traced and passed is not None:
+        terminal = run.chosen_terminal
+        frame = terminal.frame() if terminal else None
+        program = run.last_program if STEPS[step.kind].starts else terminal
+        acted_on = program.number if program else None
+        run.log.emit(events.StepEnded(time.monotonic(), number, passed, acted_on))
+    return StepResult(
+        step=step.kind,
+        line=place.line,
+        status=_STATUSES[passed],
+        duration_ms=milliseconds_since(began) if began else 0,
+        file=place.file,
+        source=dict(place.excerpt).get(place.line, "").strip().removeprefix("- "),
+        cleanup=run.phase == "cleanup",
+        frame=frame,
+        name=step.name,
+    )
+
+
+def milliseconds_since(moment: float) -> float:
+    return round((time.monotonic() - moment) * 1000, 1)

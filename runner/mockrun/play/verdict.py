@@ -1,0 +1,94 @@
+"""The verdict, as a pure function of a scenario's events.
+
+1. A scenario has passed until something fails.
+2. The gravest failure stands, and of equal ones the first. The others become notes.
+3. A later account of the violations replaces the words of the first, since it names them all.
+4. Under strict a doubt is a failure. Otherwise it is reported, and changes nothing.
+5. In a live session, a step's failure that was cleared no longer counts.
+6. A skipped scenario has a reason in place of a failure.
+7. A known failure is one only if a step failed. If the scenario passes, that is a failure.
+"""
+
+import dataclasses
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from mockrun.model import events
+from mockrun.model.events import Event, Failed
+from mockrun.model.result import Doubt, Failure, Status
+from mockrun.model.scenario import Scenario
+
+_SEVERITY: list[Status] = ["passed", "skipped", "failed", "error", "unsafe"]
+
+
+class Verdict(NamedTuple):
+    status: Status = "passed"
+    failure: Failure | None = None
+    reason: str = ""
+    notes: tuple[str, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
+    has_failed_in_a_step: bool = False
+
+
+def verdict_so_far(happened: Iterable[Event], is_strict: bool) -> Verdict:
+    """Rules 1 to 5."""
+    standing: Failed | None = None
+    notes = []
+    doubts = []
+    for event in happened:
+        if isinstance(event, events.Doubted) and is_strict:
+            event = _as_a_failure(event)
+        if isinstance(event, events.Doubted):
+            doubts.append(event.doubt)
+        elif isinstance(event, events.Noted):
+            notes.append(event.text)
+        elif isinstance(event, events.FailureCleared):
+            standing = None
+        elif isinstance(event, Failed):
+            standing, note = _graver(standing, event)
+            notes += [note] if note else []
+    verdict = Verdict(notes=tuple(notes), doubts=tuple(dict.fromkeys(doubts)))
+    if standing is None:
+        return verdict
+    in_a_step = standing.status == "failed" and standing.phase == "steps"
+    return verdict._replace(
+        status=standing.status, failure=standing.failure, has_failed_in_a_step=in_a_step
+    )
+
+
+def final_verdict(happened: Iterable[Event], is_strict: bool, scenario: Scenario) -> Verdict:
+    verdict = verdict_so_far(happened, is_strict)
+    if verdict.status == "skipped" and verdict.failure:
+        return verdict._replace(failure=None, reason=verdict.failure.message)
+    if scenario.known_failure is None:
+        return verdict
+    if verdict.has_failed_in_a_step:
+        return verdict._replace(status="known_failure", reason=scenario.known_failure)
+    if verdict.status == "passed":
+        message = (
+            f"This scenario is marked as a known failure ({scenario.known_failure}), but it passed."
+        )
+        failure = Failure(scenario.where("known_failure"), message, 'Remove "known_failure".')
+        return verdict._replace(status="failed", failure=failure)
+    return verdict
+
+
+def _as_a_failure(event: events.Doubted) -> Failed:
+    doubt = event.doubt
+    failure = Failure(doubt.location, doubt.message, doubt.hint, frame=event.frame)
+    return Failed(event.at, "failed", failure, event.phase)
+
+
+def _graver(standing: Failed | None, new: Failed) -> tuple[Failed, str]:
+    """The one that stands, and a note about the other."""
+    if standing is None:
+        return new, ""
+    old = standing.failure
+    if _SEVERITY.index(new.status) > _SEVERITY.index(standing.status):
+        return new, f"Before that, line {old.line} failed: {old.message}"
+    if standing.cause == new.cause == "violation":
+        reworded = dataclasses.replace(old, message=new.failure.message, hint=new.failure.hint)
+        return standing._replace(failure=reworded), ""
+    if new.status == "unsafe" or standing.phase == "set_up":
+        return standing, ""
+    return standing, f"Line {new.failure.line} failed too: {new.failure.message}"

@@ -1,0 +1,242 @@
+"""Waiting until a check holds. Every step that checks a screen, a file or a pipe comes through here.
+
+1. A check that misses is tried again until the step's time is up, or its subject is final.
+2. One that holds passes at once, unless more output could undo it, or it held before the last
+   input. Then it must still hold when the programs have settled, even if that takes longer.
+3. `--update` stores a snapshot only when it has stayed the same for half a second.
+4. Captures, doubts and snapshots are taken from the look that passes, and from no other.
+"""
+
+import abc
+import math
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Generic, TypeVar
+
+from mockrun.checks.judging import Evidence, Judge, NoSnapshot
+from mockrun.checks.misses import Miss
+from mockrun.checks.snapshots import Snapshots
+from mockrun.model import events
+from mockrun.model.problem import StepFailed
+from mockrun.model.result import StoredSnapshot
+from mockrun.runtime.files import file_content
+from mockrun.runtime.run import ScenarioRun
+from mockrun.terminal.program import Program
+from mockrun.terminal.settling import Settling
+
+_STEADY = 0.5
+_FIRST_DRAWING = 1.0  # how long a program that has shown nothing gets to begin
+_CHEAP_LOOK = 0.01
+
+State = TypeVar("State")
+
+
+class Source(abc.ABC, Generic[State]):
+    """Something that changes while programs run."""
+
+    polls = False  # nothing in the wait loop announces a change
+
+    @abc.abstractmethod
+    def state(self) -> State:
+        """Cheap, and equal to the last one if nothing has changed."""
+
+    @abc.abstractmethod
+    def is_final(self) -> bool: ...
+
+    @abc.abstractmethod
+    def programs(self) -> list[Program]:
+        """Those that can change it."""
+
+    @abc.abstractmethod
+    def before_input(self) -> list[State]:
+        """Its state when the last input was sent, if there was any and that is known."""
+
+    @abc.abstractmethod
+    def explain(self, failure: StepFailed) -> None:
+        """Add what the programs were doing, and a hint if there is none."""
+
+    def is_starting(self) -> bool:
+        """Whether it is blank only because its program has yet to draw."""
+        return False
+
+
+def judge_once(run: ScenarioRun, test: Callable[[Judge], object]) -> Evidence:
+    """Raises Miss. Nothing is kept until the evidence is given to `accept`."""
+    scenario = run.scenario
+    # What a scenario that is known to fail shows is not what it should show.
+    is_updating = run.settings.update and scenario.known_failure is None
+    snapshots = Snapshots(scenario, run.sandbox.scratch.path, run.masker, is_updating)
+    judge = Judge(run.masker, snapshots, partial(file_content, run))
+    with run.bounded():
+        test(judge)
+    return judge.evidence
+
+
+def accept(run: ScenarioRun, evidence: Evidence) -> None:
+    run.capture(evidence.captures)
+    for weakness in dict.fromkeys(evidence.weaknesses):
+        run.doubt(*weakness)
+    for match in evidence.matches:
+        run.log.emit(events.Matched(time.monotonic(), match.text[:1000], match.cells))
+    if not run.settings.update or run.step is None:
+        return
+    for snapshot in evidence.snapshots:
+        run.snapshots.append(StoredSnapshot(snapshot.path, snapshot.actual, run.step.location))
+        if not snapshot.is_equal:
+            snapshot.store()
+            verb = "Wrote" if snapshot.stored is None else "Updated"
+            run.note(f"{verb} the snapshot {snapshot.shown}.")
+
+
+def explained(run: ScenarioRun, miss: Miss) -> StepFailed:
+    with run.bounded():
+        return miss.explain()
+
+
+def await_check(
+    run: ScenarioRun,
+    source: Source[State],
+    test: Callable[[Judge, State], object],
+    hold_for: float = 0.0,
+) -> Evidence:
+    """`test` raises Miss unless it holds. With `hold_for`, it must then go on holding that long."""
+    watch = _Watch(run, source, test)
+    if hold_for:
+        watch.wait(watch.holds, run.deadline)
+        watch.fail_at_a_miss()
+        watch.wait(lambda: not watch.holds(), time.monotonic() + hold_for)
+        watch.fail_at_a_miss('It held at first, but not for as long as "for" asks.')
+    watch.wait(watch.is_decided, run.deadline)
+    if not watch.has_passed and watch.miss is None:
+        watch.wait(lambda: watch.is_decided() or watch.is_hopeless(), math.inf)
+    watch.fail_at_a_miss()
+    evidence = watch.evidence()
+    accept(run, evidence)
+    return evidence
+
+
+class _Watch(Generic[State]):
+    def __init__(
+        self, run: ScenarioRun, source: Source[State], test: Callable[[Judge, State], object]
+    ) -> None:
+        self.miss: Miss | None = None
+        self.has_passed = False
+        self._run = run
+        self._source = source
+        self._test = test
+        self._evidence = Evidence()
+        self._states: list[State] = []  # the last one, once there has been a look
+        self._began = time.monotonic()
+        self._changed_at = self._began
+        self._steady_since = self._began
+        self._next_look = 0.0
+        self._is_final = False
+        self._held_before_input: bool | None = None
+        self._settling: Settling | None = None
+
+    def wait(self, condition: Callable[[], bool], deadline: float) -> None:
+        def is_over() -> bool:
+            self._is_final = self._source.is_final()
+            if not self._is_final and time.monotonic() < min(self._next_look, deadline):
+                self._run.loop.wake_at(self._next_look)
+                return False
+            self._look()
+            return self._is_final or condition()
+
+        self._run.loop.wait_until(is_over, deadline, poll=self._source.polls)
+
+    def _look(self) -> None:
+        began = time.monotonic()
+        try:
+            state = self._source.state()
+            if self._states != [state]:
+                self._states = [state]
+                self._changed_at = began
+            elif not self._source.polls:
+                return
+            evidence = judge_once(self._run, lambda judge: self._test(judge, state))
+        except Miss as miss:
+            self.miss = miss
+        else:
+            if self.miss or evidence.snapshots != self._evidence.snapshots:
+                self._steady_since = began
+            self.miss = None
+            self._evidence = evidence
+        # Under a flood, looking may take only half of the time. A cheap look is never put off.
+        cost = time.monotonic() - began
+        self._next_look = began + 2 * cost if cost > _CHEAP_LOOK else 0.0
+
+    def holds(self) -> bool:
+        return self.miss is None
+
+    def is_decided(self) -> bool:
+        if self.miss:
+            is_drawn = not self._source.is_starting()
+            return (
+                isinstance(self.miss, NoSnapshot)
+                and is_drawn
+                and self._after(self._began + _STEADY)
+            )
+        self.has_passed = self._is_steady() and self._has_settled()
+        return self.has_passed
+
+    def is_hopeless(self) -> bool:
+        """Past the deadline, only settling is still waited for."""
+        return self.miss is not None or not self._is_steady()
+
+    def _after(self, moment: float) -> bool:
+        if time.monotonic() >= moment:
+            return True
+        self._run.loop.wake_at(moment)
+        return False
+
+    def _is_steady(self) -> bool:
+        new = [each for each in self._evidence.snapshots if not each.is_equal]
+        if not new or self._is_final:
+            return True
+        return all(each.actual.strip() for each in new) and self._after(
+            self._steady_since + _STEADY
+        )
+
+    def _has_settled(self) -> bool:
+        if not self._evidence.can_be_undone and not self._was_true_before_input():
+            return True
+        if self._source.is_starting() and not self._after(self._began + _FIRST_DRAWING):
+            return False
+        self._settling = self._settling or Settling(self._run.loop, self._source.programs)
+        if not self._settling.is_reached(self._changed_at):
+            return False
+        self._look()  # a file may have been written just before its program came to rest
+        return self.holds() and self._is_steady()
+
+    def _was_true_before_input(self) -> bool:
+        if self._held_before_input is None:
+            self._held_before_input = any(map(self._holds_in, self._source.before_input()))
+        return self._held_before_input
+
+    def _holds_in(self, state: State) -> bool:
+        if self._states == [state]:
+            return True
+        try:
+            judge_once(self._run, lambda judge: self._test(judge, state))
+        except Miss:
+            return False
+        return True
+
+    def fail_at_a_miss(self, remark: str = "") -> None:
+        if self.miss:
+            failure = explained(self._run, self.miss)
+            if remark:
+                failure.message += f"\n{remark}"
+                failure.hint = "Correct the step or the program."
+            self._source.explain(failure)
+            raise failure
+
+    def evidence(self) -> Evidence:
+        if not self.has_passed and not self._is_steady():
+            raise StepFailed(
+                "It stayed blank, or kept changing, so the snapshot was not written.",
+                'Wait for it with "expect_screen" first, and hide parts that change with "mask".',
+            )
+        return self._evidence

@@ -1,0 +1,115 @@
+"""The things that checks wait on: what a terminal shows, and what is on the disk."""
+
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from mockrun.isolation.paths import is_within
+from mockrun.language.values import spoken
+from mockrun.model.frame import Frame
+from mockrun.model.problem import StepFailed
+from mockrun.processes.activity import Activity
+from mockrun.runtime import explaining
+from mockrun.runtime.checking import Source, State
+from mockrun.runtime.run import ScenarioRun
+from mockrun.terminal.program import Program
+from mockrun.terminal.terminal import Terminal
+
+
+class Shown(NamedTuple):
+    frame: Frame
+    title: str | None
+    clipboard: str | None
+
+
+def shown_by(terminal: Terminal) -> Shown:
+    return Shown(terminal.frame(), terminal.display.title, terminal.display.clipboard)
+
+
+class _BeforeInput(dict[Terminal, Shown]):
+    pass
+
+
+def remember_before_input(run: ScenarioRun, terminal: Terminal) -> None:
+    """It takes the emulator, so a scenario that never looks at a screen is spared it."""
+
+    def remember() -> None:
+        run.scope.get(_BeforeInput)[terminal] = shown_by(terminal)
+
+    if run.will_use("expect_screen", "expect_title", "expect_clipboard"):
+        terminal.before_input = remember
+
+
+class TerminalSource(Source[State]):
+    def __init__(self, run: ScenarioRun, part: Callable[[Shown], State]) -> None:
+        self._run = run
+        self._terminal = run.terminal
+        self._part = part
+        self._terminal.read()
+
+    def state(self) -> State:
+        return self._part(shown_by(self._terminal))
+
+    def is_final(self) -> bool:
+        return self._terminal.output.ended
+
+    def programs(self) -> list[Program]:
+        return [self._terminal]
+
+    def before_input(self) -> list[State]:
+        shown = self._run.scope.get(_BeforeInput).get(self._terminal)
+        return [self._part(shown)] if shown else []
+
+    def is_starting(self) -> bool:
+        terminal = self._terminal
+        return not terminal.output.spool.end and terminal.activity() is not Activity.LISTENING
+
+    def explain(self, failure: StepFailed) -> None:
+        self._run.await_exit_status(self._terminal)
+        if self.is_final():
+            failure.message += f"\n{explaining.ending(self._terminal)}."
+        elif time.monotonic() >= self._run.deadline:
+            failure.message += f"\nmockrun waited {spoken(self._run.timeout)}. "
+            failure.message += explaining.state(self._terminal).replace("It ", "The program ", 1)
+        failure.hint = failure.hint or explaining.waiting_hint(self._run, self._terminal)
+
+
+class DiskSource(Source[State]):
+    polls = True
+
+    def __init__(
+        self,
+        run: ScenarioRun,
+        path: str,
+        state: Callable[[], State],
+        changed_at: Callable[[State], int],
+    ) -> None:
+        """`changed_at` gives the time of a state's last change, in nanoseconds since 1970."""
+        self._run = run
+        self._is_ours = is_within(path, run.sandbox.scratch.path)
+        self._state = state
+        self._changed_at = changed_at
+
+    def state(self) -> State:
+        return self._state()
+
+    def is_final(self) -> bool:
+        """Anyone may write outside the scratch root."""
+        return self._is_ours and all(program.is_gone for program in self._run.programs)
+
+    def programs(self) -> list[Program]:
+        return self._run.programs
+
+    def before_input(self) -> list[State]:
+        typed_into = [each for each in self.programs() if each.disturbed_at > each.started_at]
+        if not typed_into:
+            return []
+        ago = time.monotonic() - max(each.disturbed_at for each in typed_into)
+        state = self.state()
+        is_older = self._changed_at(state) / 1e9 < time.time() - ago
+        return [state] if is_older else []
+
+    def explain(self, failure: StepFailed) -> None:
+        if not self.is_final():
+            failure.message += f"\nmockrun waited {spoken(self._run.timeout)}."
+        failure.hint = failure.hint or explaining.waiting_hint(self._run, None)
