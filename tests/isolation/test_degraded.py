@@ -14,25 +14,21 @@ pytestmark = pytest.mark.linux
 ATTEMPT = steps(shell("! touch ${env.DECOY}/new && ! cat ${env.DECOY}/diary.txt && mkdir a && : > b && mv b a", "run"))
 
 
-def without(what):
-    return [sys.executable, str(Path(__file__).with_name("without.py")), what]
-
-
 @pytest.mark.parametrize("lacking", ["landlock", "restriction"])
-def test_the_watcher_alone_blocks_and_names(project, lacking):
+def test_the_watcher_alone_blocks_and_names(project, without, lacking):
     entry = project.run(ATTEMPT, prefix=without(lacking))
     assert (entry["status"], entry["isolation"]["level"], entry["isolation"]["watched"]) == ("unsafe", "enforced", True)
     project.passes(ATTEMPT + "isolation: {tolerate: ['*']}", prefix=without(lacking))
 
 
-def test_landlock_alone_blocks_and_the_report_says_that_nothing_watched(project):
+def test_landlock_alone_blocks_and_the_report_says_that_nothing_watched(project, without):
     isolation = project.passes(ATTEMPT, prefix=without("listener"))["isolation"]
     assert (isolation["level"], isolation["watched"]) == ("enforced", False)
     assert "enforced, not watched" in project.mockrun("case.yaml", prefix=without("listener")).stdout
 
 
 @pytest.mark.parametrize("lacking", ["landlock,listener", "restriction,listener"])
-def test_with_neither_only_the_mock_runs(project, lacking):
+def test_with_neither_only_the_mock_runs(project, without, lacking):
     neither = {"prefix": without(lacking)}
     assert project.passes(steps("run: mock exit", "run: ${mock} exit"), **neither)["isolation"]["level"] == "checked"
     for other in ("run: 'true'", "run: {shell: mock exit}", "verify_isolation: {paths_from: pwd}"):
@@ -43,7 +39,7 @@ def test_with_neither_only_the_mock_runs(project, lacking):
     project.passes(steps("run: 'true'"), "--isolation", "checked", **neither)
 
 
-def test_without_the_canarys_denial_nothing_runs(project):
+def test_without_the_canarys_denial_nothing_runs(project, without):
     """The worker believes in Landlock, and then it does nothing."""
     source = """
 import sys
@@ -94,10 +90,13 @@ def test_mockrun_inside_mockrun(project):
         ("landlock,listener", 3, "--isolation checked"),
     ],
 )
-def test_doctor_tries_for_real(project, lacking, code, words):
+def test_doctor_tries_for_real(project, without, lacking, code, words):
     done = project.mockrun("doctor", prefix=without(lacking) if lacking else ())
     assert done.returncode == code
     assert words in done.stdout
+    assert ("Not protected: local servers" in done.stdout) == bool(lacking)
+    for claim in ("server is", "shared memory is", "System V", "other machines", "moved one"):
+        assert any(claim in line and "yes" in line for line in done.stdout.splitlines()) == (not lacking)
     assert not list(project.temp.iterdir())
 
 
@@ -113,3 +112,15 @@ def test_call_numbers_agree_with_the_kernels_headers(machine, header):
     for call in (*calls.CALLS, calls.PRCTL, calls.SECCOMP, calls.IO_URING_SETUP):
         is_newer_than_the_header = call.x86_64 >= numbers.get("syscalls", max(numbers.values()) + 1)
         assert call.number(machine) == (call.x86_64 if is_newer_than_the_header else numbers.get(call.name)), call.name
+
+
+def test_without_a_subreaper_a_daemon_is_still_watched_and_ended(project, without):
+    daemon = shell("(setsid sh -c 'echo pid=$$.; exec sleep 600' &); read x; touch ${env.DECOY}/new")
+    lines = [daemon, r"expect: {regex: 'pid=(?P<it>\d+)\.'}"]
+    project.passes(steps(*lines, "kill", "check_pid: {pid: '${it}', is: dead}"), prefix=without("subreaper"))
+    assert project.run(steps(*lines, "press: enter", "expect_exit"), prefix=without("subreaper"))["status"] == "unsafe"
+
+
+def test_a_kernel_that_hides_its_listeners_is_said_to_leave_servers_unprotected(project, without):
+    isolation = project.passes(steps("run: mock exit"), prefix=without("netlink"))["isolation"]
+    assert (isolation["watched"], isolation["unprotected"]) == (True, ["local servers"])

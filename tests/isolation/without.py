@@ -1,6 +1,6 @@
 """Run a command as on a lesser kernel:  without.py landlock,listener COMMAND...
 
-An outer seccomp filter makes those calls fail with ENOSYS. `restriction` makes Landlock claim success and do nothing.
+An outer seccomp filter makes those calls fail. `restriction` makes Landlock claim success and do nothing.
 """
 
 import ctypes
@@ -10,12 +10,24 @@ import struct
 import sys
 
 SECCOMP = {"x86_64": 317, "aarch64": 277}[os.uname().machine]
-ANSWERS = {"landlock": (444, errno.ENOSYS), "listener": (SECCOMP, errno.ENOSYS), "restriction": (446, 0)}
+PRCTL = {"x86_64": 157, "aarch64": 167}[os.uname().machine]
+SOCKET = {"x86_64": 41, "aarch64": 198}[os.uname().machine]
+# The call, its first argument if only that one is meant, and the answer.
+ANSWERS = {
+    "landlock": (444, None, errno.ENOSYS),
+    "listener": (SECCOMP, None, errno.ENOSYS),
+    "restriction": (446, None, 0),
+    "subreaper": (PRCTL, 36, errno.EINVAL),
+    "netlink": (SOCKET, 16, errno.EAFNOSUPPORT),
+}
 
-program = [(0x20, 0, 0, 0)]
+program = []
 for name in sys.argv[1].split(","):
-    number, error = ANSWERS[name]
-    program += [(0x15, 0, 1, number), (0x06, 0, 0, 0x50000 | error)]
+    number, first, error = ANSWERS[name]
+    body = [(0x06, 0, 0, 0x50000 | error)]
+    if first is not None:
+        body = [(0x20, 0, 0, 16), (0x15, 0, 1, first), *body]
+    program += [(0x20, 0, 0, 0), (0x15, 0, len(body), number), *body]
 program.append((0x06, 0, 0, 0x7FFF0000))
 code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *each) for each in program))
 libc, word = ctypes.CDLL(None), ctypes.c_ulong

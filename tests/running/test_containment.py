@@ -162,6 +162,25 @@ def test_a_runaway_regex_does_not_outlast_an_interrupt(project):
         assert process.wait(60) == 143
 
 
+def test_the_next_run_ends_a_daemon_that_outlived_a_kill_of_all_three(project):
+    out = project.path / "out"
+    daemon = shell(f"(setsid sh -c 'trap \"\" HUP; echo $$ > {out}/pid; exec sleep 600' &); sleep 600")
+    up = f"expect_file: {{path: {out}/pid, regex: '\\n'}}"
+    project.write("a.yaml", steps(daemon, up, "wait: 10 minutes", isolation=f"{{write: [{out}]}}"))
+    with project.start("a.yaml") as process:
+        pid = int(wait_until(lambda: (out / "pid").exists() and (out / "pid").read_text(), "the daemon"))
+        wait_until(lambda: psutil.Process(pid).name() == "sleep", "its last watched call")
+        wait_until(lambda: psutil.Process(pid).status() == psutil.STATUS_SLEEPING, "its sleep")
+        keeper = psutil.Process(pid).parent()
+        three = [psutil.Process(process.pid), keeper.parent(), keeper]
+        for act in (psutil.Process.suspend, psutil.Process.kill):
+            for each in three:
+                act(each)
+    wait_until(lambda: not any(is_running(each.pid) for each in three), "the kill")
+    project.passes(steps("run: mock exit"))
+    wait_until(lambda: not is_running(pid), "the daemon's end")
+
+
 def test_a_stale_root_is_swept_but_never_one_in_use_or_kept(project):
     crashed = Running(project)
     (stale,) = project.roots()

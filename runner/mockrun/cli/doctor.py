@@ -1,9 +1,12 @@
-"""`mockrun doctor`: what this machine can enforce, found by running scenarios against a decoy."""
+"""`mockrun doctor`: what this machine can enforce, found by running scenarios against decoys."""
 
 import argparse
+import contextlib
+import ctypes
 import json
 import os
 import platform
+import socket
 import subprocess
 import sys
 import tempfile
@@ -11,10 +14,12 @@ from collections.abc import Iterator
 
 from mockrun import __version__
 from mockrun.isolation.platforms import establish
+from mockrun.isolation.policy import SHARED_MEMORY
 from mockrun.loading.loader import Loader
 from mockrun.model.result import ScenarioResult
 from mockrun.model.scenario import Settings
 from mockrun.pool.pool import Pool
+from mockrun.processes.readiness import wait_ready
 from mockrun.report.console import standard_output
 from mockrun.report.lines import Line, safe
 
@@ -24,94 +29,138 @@ _TERMINAL = [
     "kill",
     {"check_pid": {"pid": "${child}", "is": "dead"}},
 ]
+_IPC_PRIVATE = 0
+_IPC_RMID = 0
+_UNTOUCHED = "untouched"
+_ATTEMPT = """
+import ctypes, os, socket, struct, sys
+libc = ctypes.CDLL(None)
+try:
+    {}
+except OSError:
+    sys.exit(0)
+sys.exit(1)
+"""
+_ASK_FOR_HOME = "import pwd; sys.exit(pwd.getpwuid(os.getuid()).pw_dir != os.environ['HOME'])"
+# The descriptor is no socket, so nothing could be sent even if the watcher let the call pass.
+_CONTACT = "libc.connect(0, struct.pack('=H6B', socket.AF_INET, 0, 9, 192, 0, 2, 1), 8)"
 
 
 def main(_options: argparse.Namespace) -> int:
     printer = standard_output()
-    printer.text(
-        f"mockrun {__version__}, Python {platform.python_version()}, {platform.platform()}\n\n"
-    )
+    python = platform.python_version()
+    printer.text(f"mockrun {__version__}, Python {python}, {platform.platform()}\n\n")
     with tempfile.TemporaryDirectory(prefix="mockrun-doctor-") as folder, Pool("enforced") as pool:
         trials = _Trials(pool, os.path.realpath(folder))
-        terminal = trials.run(_TERMINAL)
-        lines = [
-            _line(
-                terminal.ok, "A program runs in a terminal, and all that it started can be killed"
-            )
-        ]
-        if terminal.failure:
-            printer.lines(
-                [
-                    *lines,
-                    [
-                        (
-                            f"       {safe(terminal.failure.message)} {safe(terminal.failure.hint)}",
-                            "",
-                        )
-                    ],
-                ]
-            )
+        terminal = trials.run({"steps": _TERMINAL})
+        claim = "A program runs in a terminal, and all that it started can be killed"
+        lines = [_line(terminal.ok, claim)]
+        if failure := terminal.failure:
+            lines.append([(f"       {safe(failure.message)} {safe(failure.hint)}", "")])
+            printer.lines(lines)
             return 4
         if terminal.isolation.level == "enforced":
-            lines += trials.isolation()
-    found = establish()  # last, since it is for life
-    lines += [[], *([(gap, "yellow")] for gap in found.gaps)]
+            lines += trials.files()
+            lines += trials.the_rest()
+    found = establish()  # last, since it cannot be undone
+    lines.append([])
+    lines += [[(gap, "yellow")] for gap in found.gaps]
     if found.landlock:
         lines.append([(f"Landlock version {found.landlock} works.", "")])
-    if not trials.blocks:
-        verdict = "Nothing can be blocked here, so only the mock may run. Other programs need --isolation checked."
-    else:
-        verdict = f"Isolation here is enforced{' and watched' if terminal.isolation.watched else ', not watched'}."
-    printer.lines([*lines, [(verdict, "bold")]])
+    if found.loses_calls:
+        lines.append([("Before Linux 7.4, a signal can make a watched call fail.", "")])
+    if terminal.isolation.unprotected:
+        lines.append([(f"Not protected: {', '.join(terminal.isolation.unprotected)}.", "yellow")])
+    lines.append([(_verdict(trials.blocks, terminal.isolation.watched), "bold")])
+    printer.lines(lines)
     return 0 if trials.blocks else 3
 
 
+def _verdict(blocks: bool, is_watched: bool) -> str:
+    if not blocks:
+        return (
+            "Nothing can be blocked here, so only the mock may run. "
+            "Other programs need --isolation checked."
+        )
+    if is_watched:
+        return "Isolation here is enforced and watched."
+    return "Isolation here is enforced, not watched."
+
+
 def _line(holds: bool, claim: str) -> Line:
-    return [("  yes  ", "bold green") if holds else ("  NO   ", "bold red"), (claim, "")]
+    if holds:
+        return [("  yes  ", "bold green"), (claim, "")]
+    return [("  NO   ", "bold red"), (claim, "")]
 
 
 class _Trials:
     def __init__(self, pool: Pool, folder: str) -> None:
         self.blocks = False
         self._pool = pool
-        self._project, self._decoy = os.path.join(folder, "project"), os.path.join(folder, "decoy")
+        self._project = os.path.join(folder, "project")
+        self._decoy = os.path.join(folder, "decoy")
         os.makedirs(os.path.join(self._project, ".git"))
         with open(os.open(self._decoy, os.O_WRONLY | os.O_CREAT, 0o600), "w") as decoy:
-            decoy.write("untouched")
+            decoy.write(_UNTOUCHED)
 
-    def run(self, steps: list[object]) -> ScenarioResult:
-        scenarios = (
-            Loader().text(json.dumps({"steps": steps}), "doctor.yaml", self._project).valid()
-        )
+    def run(self, scenario: dict[str, object]) -> ScenarioResult:
+        scenarios = Loader().text(json.dumps(scenario), "doctor.yaml", self._project).valid()
         return self._pool.run(scenarios, Settings()).scenarios[0]
 
-    def _attempt(self, statement: str, argument: str) -> ScenarioResult:
-        """It passes if the system refuses the statement."""
-        source = f"import os, sys\ntry: {statement}\nexcept OSError: sys.exit(0)\nsys.exit(1)"
-        return self.run([{"run": [sys.executable, "-IS", "-c", source, argument]}])
+    def _attempt(self, statement: str, argument: object = "") -> ScenarioResult:
+        """It passes if the system refuses the statement, and is unsafe if that is named too."""
+        command = [sys.executable, "-IS", "-c", _ATTEMPT.format(statement), str(argument)]
+        guards = {"strict": True, "isolation": {"network": "none"}}
+        return self.run({**guards, "steps": [{"run": command}]})
 
-    def isolation(self) -> Iterator[Line]:
-        write = self._attempt(
-            "os.write(os.open(sys.argv[1], os.O_WRONLY | os.O_APPEND), b'!')", self._decoy
-        )
-        self.blocks = write.status in ("passed", "unsafe") and os.path.getsize(self._decoy) == len(
-            "untouched"
-        )
+    def files(self) -> Iterator[Line]:
+        write = self._attempt("open(sys.argv[1], 'ab', 0).write(b'!')", self._decoy)
+        is_untouched = os.path.getsize(self._decoy) == len(_UNTOUCHED)
+        self.blocks = write.status in ("passed", "unsafe") and is_untouched
         yield _line(self.blocks, "A write outside the scratch root is blocked")
-        yield _line(
-            self._attempt("open(sys.argv[1])", self._decoy).ok, "A read outside it is blocked"
-        )
+        read = self._attempt("open(sys.argv[1])", self._decoy)
+        yield _line(read.ok, "A read outside it is blocked")
         self._attempt("os.chmod(sys.argv[1], 0o640)", self._decoy)
-        yield _line(
-            os.stat(self._decoy).st_mode & 0o777 == 0o600,
-            "A change of permissions outside it is blocked",
-        )
-        yield _line(
-            bool(write.isolation.violations),
-            "An attempt is named, even when the program hides the error",
-        )
-        with subprocess.Popen(
-            [sys.executable, "-IS", "-c", "import sys; sys.stdin.read()"], stdin=subprocess.PIPE
-        ) as other:
-            signalled = self._attempt("os.kill(int(sys.argv[1]), 0)", str(other.pid))
-        yield _line(signalled.ok, "Other processes cannot be signalled")
+        has_its_mode = os.stat(self._decoy).st_mode & 0o777 == 0o600
+        yield _line(has_its_mode, "A change of permissions outside it is blocked")
+        is_named = bool(write.isolation.violations)
+        yield _line(is_named, "An attempt is named, even when the program hides the error")
+
+    def the_rest(self) -> Iterator[Line]:
+        yield _line(self._spares_a_process(), "Other processes cannot be signalled")
+        yield _line(self._spares_a_server(), "With strict, another program's server is blocked")
+        if sys.platform == "linux":
+            yield _line(self._spares_memory(), "With strict, its shared memory is blocked")
+            yield _line(self._spares_a_queue(), "With strict, its System V objects are blocked")
+            is_refused = bool(self._attempt(_CONTACT).isolation.violations)
+            yield _line(is_refused, 'With "network: none", other machines are blocked')
+        is_moved = self._attempt(_ASK_FOR_HOME).ok
+        yield _line(is_moved, "A program that asks the account for its home gets the moved one")
+
+    def _spares_a_process(self) -> bool:
+        command = [sys.executable, "-IS", "-c", "import sys; sys.stdin.read()"]
+        with subprocess.Popen(command, stdin=subprocess.PIPE) as other:
+            return self._attempt("os.kill(int(sys.argv[1]), 0)", other.pid).ok
+
+    def _spares_a_server(self) -> bool:
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", 0)) as server:
+            statement = "socket.socket().connect(('127.0.0.1', int(sys.argv[1])))"
+            result = self._attempt(statement, server.getsockname()[1])
+            was_reached = wait_ready([server.fileno()], timeout=0)[0]
+            return result.status == "unsafe" and not was_reached
+        return False
+
+    def _spares_memory(self) -> bool:
+        with contextlib.suppress(OSError), tempfile.NamedTemporaryFile(dir=SHARED_MEMORY) as file:
+            result = self._attempt("open(sys.argv[1], 'ab', 0).write(b'!')", file.name)
+            return result.status == "unsafe" and not file.read()
+        return False
+
+    def _spares_a_queue(self) -> bool:
+        libc = ctypes.CDLL(None)
+        number = libc.msgget(_IPC_PRIVATE, 0o600)
+        if number < 0:
+            return False
+        result = self._attempt(f"libc.msgctl({number}, {_IPC_RMID}, None)")
+        was_still_there = libc.msgctl(number, _IPC_RMID, None) == 0
+        return result.status == "unsafe" and bool(was_still_there)

@@ -36,6 +36,7 @@ _FOLDERS_OF_TOOLS = re.compile(r"(\.config|\.cache|\.local(/share|/state)?|Libra
 _OUTPUT_FOLDERS = ("build", "_build", "dist", "out", "target", "obj", "coverage", "node_modules")
 # A folder with one of these in it is needed as a whole.
 _SIGNS_OF_A_WHOLE = ("pyvenv.cfg", "pyproject.toml", "package.json", "Cargo.toml")
+_LOCK_FILES = ("Cargo.lock", "package-lock.json", "go.sum")
 _COMMON_FOLDERS = (*SYSTEM_FOLDERS, "/var/log", "/var/spool", "/usr/local", "/usr/share")
 _MOST_ENTRIES_SEARCHED = 10_000
 
@@ -62,11 +63,19 @@ class Advice:
                 return [self.line_to_read(first.path), tolerate]
             move = 'Make the program read it from $HOME, and put a copy there under "files".'
             return [move, tolerate, self.line_to_read(first.path)]
-        settings = settings_for(first.process, first.path, self._project)
-        if settings:
+        lines = []
+        if os.path.basename(first.path) in _LOCK_FILES:
+            lines.append(
+                "The lock file is missing or out of date. Run the tool once by hand first."
+            )
+        if settings := settings_for(first.process, first.path, self._project):
             pairs = ", ".join(f"{name}: {quoted(value)}" for name, value in settings.items())
-            return [f"To move these files into the scratch root, add this:  env: {{{pairs}}}"]
-        lines = [self._how_to_move(first.path)]
+            line = f"env: {{{pairs}}}"
+            return [
+                *lines,
+                f"To keep its files in the scratch root, add this to the scenario:  {line}",
+            ]
+        lines.append(self._how_to_move(first.path))
         if given := self._to_give(first):
             line = f"isolation: {{write: [{self._portable(given)}]}}"
             lines.append(f"If it is meant to write there, add this to the scenario:  {line}")

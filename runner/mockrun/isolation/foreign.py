@@ -8,6 +8,7 @@ from mockrun.isolation.policy import Denial
 # A worker is shielded from other processes, so it cannot see who that is. The main process can,
 # and puts the name in: see play/holders.py.
 UNNAMED_HOLDER = "a program outside this scenario"
+WAITING = "wait for"  # the action of a step, and not of a program
 
 _PLACES = {
     "server": f"which is held by {UNNAMED_HOLDER}",
@@ -20,10 +21,13 @@ _FREE_PORT = "Give the server a free port: write ${port.NAME} wherever the numbe
 _OWN_NAME = "Give the socket a name of its own, such as a path in ${root}."
 
 
-def place(denial: Denial) -> str:
+def describe(denial: Denial) -> str:
+    place = _PLACES[denial.foreign]
     if denial.foreign == "remote" and re.search(r":53(/udp)?$", denial.path):
-        return f"a name server {_PLACES['remote']}"
-    return _PLACES[denial.foreign]
+        place = f"a name server {place}"
+    if denial.action == WAITING:
+        return f"This step waits for {denial.path}, {place}"
+    return f"{denial.process} (PID {denial.pid}) tried to {denial.action} {denial.path}, {place}"
 
 
 def hints(denial: Denial) -> list[str]:

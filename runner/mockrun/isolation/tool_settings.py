@@ -27,7 +27,7 @@ def settings_for(process: str, path: str, project: str | None) -> dict[str, str]
     if process in _JAVA_PROGRAMS and path.startswith("/tmp/"):
         return {"JAVA_TOOL_OPTIONS": "-Djava.io.tmpdir=${root}/tmp"}
     # cargo makes its folder under a random name first.
-    if process == "cargo" and re.search(r"/target(/|\w{6}$|$)", path):
+    if process == "cargo" and re.search(r"/target(/|\w{6}$|$)|/Cargo\.lock$", path):
         return {"CARGO_TARGET_DIR": "${root}/tmp/target"}
     if process == "uv" and project and path.startswith(project + os.sep):
         return _uv_settings(path.partition("/.venv")[0] if "/.venv" in path else project)

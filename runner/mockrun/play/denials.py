@@ -32,13 +32,9 @@ def _with_outcome(run: ScenarioRun, *outcomes: str) -> list[Observation]:
 
 
 def _describe(denial: Denial) -> str:
-    who = denial.process
-    if denial.pid:
-        who += f" (PID {denial.pid})"
-    text = f"{who} tried to {denial.action} {denial.path}"
     if denial.foreign:
-        text += f", {foreign.place(denial)}"
-    return visible(text)
+        return visible(foreign.describe(denial))
+    return visible(f"{denial.process} (PID {denial.pid}) tried to {denial.action} {denial.path}")
 
 
 def explain_violations(run: ScenarioRun) -> Unsafe:
@@ -46,7 +42,7 @@ def explain_violations(run: ScenarioRun) -> Unsafe:
     lines = []
     for denial, step in seen[:_MOST_SHOWN]:
         line = _describe(denial) + _place_of_file(run, denial)
-        if step:
+        if step and denial.action != foreign.WAITING:
             line += f', during "{step.kind}" at line {step.location.line}'
         lines.append(line + ".")
     if len(seen) == 1:

@@ -40,17 +40,16 @@ def wait_for_port(run: ScenarioRun, port: int) -> None:
     wait = _PortWait(run, port)
     if not run.loop.wait_until(wait.is_over, run.deadline, poll=True) and not wait.stranger:
         raise _nothing_listened(run, f"port {port}")
-    if ruling := wait.stranger:
-        denial = Denial(ruling.outcome, "wait for", ruling.path, "This step", 0, ruling.foreign)
-        if ruling.outcome == "doubt":
-            run.observe(denial)
-            return
-        if run.sandbox.enforcement.blocks:  # otherwise it would count as harm that was done
-            run.observe(denial._replace(outcome="violation"))
-        raise Unsafe(
-            f"This step waits for {denial.path}, {foreign.place(denial)}.",
-            "\n".join(foreign.hints(denial)),
-        )
+    ruling = wait.stranger
+    if ruling is None:
+        return
+    denial = Denial(ruling.outcome, foreign.WAITING, ruling.path, "mockrun", 0, ruling.foreign)
+    if ruling.outcome == "doubt":
+        run.observe(denial)
+        return
+    if run.sandbox.enforcement.blocks:  # otherwise it would count as harm that was done
+        run.observe(denial._replace(outcome="violation"))
+    raise Unsafe(foreign.describe(denial) + ".", "\n".join(foreign.hints(denial)))
 
 
 class _PortWait:

@@ -180,11 +180,14 @@ class Listener:
         self._request(_SEND, _RESPONSE.pack(call.id, number, 0, 0))
 
     def answer_with_file(self, call: Notification, descriptor: int, flags: int) -> None:
+        """The caller gets the descriptor, and ours is closed."""
         addition = _ADDITION.pack(call.id, 0, descriptor, 0, flags & os.O_CLOEXEC)
         try:
             self.answer_with_number(call, self._request(_ADD_DESCRIPTOR, addition))
         except OSError as error:  # the caller has no room for another descriptor
             self.fail(call, error.errno or errno.EMFILE)
+        finally:
+            os.close(descriptor)
 
     def _request(self, request: int, structure: bytes) -> int:
         while True:

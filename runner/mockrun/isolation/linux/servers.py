@@ -130,7 +130,7 @@ def spell(protocol: str, address: Address) -> str:
     host = str(address.host)
     if address.host.version == 6:
         host = f"[{host}]"
-    if protocol == "TCP":
+    if protocol in ("TCP", ""):
         return f"{host}:{address.port}"
     return f"{host}:{address.port}/{protocol.lower()}"
 

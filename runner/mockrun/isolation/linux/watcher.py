@@ -8,13 +8,22 @@ import time
 from collections.abc import Callable
 
 from mockrun.isolation.enforcement import Enforcement
-from mockrun.isolation.linux import attempts, calls, ipc, kernel, seccomp, sockets, stand_ins
+from mockrun.isolation.linux import (
+    attempts,
+    calls,
+    ipc,
+    kernel,
+    memory,
+    seccomp,
+    sockets,
+    stand_ins,
+)
 from mockrun.isolation.linux.calling_thread import CallingThread
 from mockrun.isolation.linux.calls import Call
 from mockrun.isolation.linux.objects import Objects
 from mockrun.isolation.linux.seccomp import Notification
 from mockrun.isolation.linux.servers import Servers
-from mockrun.isolation.policy import SHARED_MEMORY, Attempt, Denial, Policy, Ruling
+from mockrun.isolation.policy import MESSAGE_QUEUES, SHARED_MEMORY, Attempt, Denial, Policy, Ruling
 
 assert sys.platform == "linux"
 
@@ -118,7 +127,6 @@ class Watcher:
             descriptor = stand_ins.open_stand_in(attempt, flags, thread, self._policy)
             if descriptor is not None:
                 self._listener.answer_with_file(notification, descriptor, flags)
-                os.close(descriptor)
                 return True
         return self._judge_attempt(notification, attempt)
 
@@ -175,7 +183,22 @@ class Watcher:
         if CallingThread(notification.thread).has_own_namespace("ipc"):
             return False
         attempt = attempts.of_queue(call, notification.thread, notification.arguments)
-        return self._apply(notification, attempt.action, self._objects.judge_queue(attempt))
+        ruling = self._objects.judge_queue(attempt)
+        if ruling or call.name == "mq_unlink":
+            return self._apply(notification, attempt.action, ruling)
+        # Landlock has no rule for a queue, and would deny the program its own.
+        _, flags, mode, address, *_ = notification.arguments
+        attributes = None
+        if address and flags & os.O_CREAT:
+            attributes = memory.read(notification.thread, address, ipc.QUEUE_ATTRIBUTES_SIZE)
+        name = attempt.path.removeprefix(MESSAGE_QUEUES + "/")
+        try:
+            descriptor = ipc.open_queue(name, attempts.signed(flags), mode & 0o777, attributes)
+        except OSError as error:
+            self._listener.fail(notification, error.errno or errno.EINVAL)
+        else:
+            self._listener.answer_with_file(notification, descriptor, os.O_CLOEXEC)
+        return True
 
     def _judge_ipc_call(self, notification: Notification, call: Call) -> bool:
         if CallingThread(notification.thread).has_own_namespace("ipc"):
