@@ -12,7 +12,10 @@ from support import python, said, steps, words_of
 
 pytestmark = pytest.mark.linux
 STREAM, DGRAM = socket.SOCK_STREAM, socket.SOCK_DGRAM
-SERVER = "import socket, sys; sys.tracebacklimit = 0; s = socket.create_server(('127.0.0.1', {})); print('up', s.getsockname()[1]); input()"
+SERVER = (
+    "import socket, sys; sys.tracebacklimit = 0; "
+    "s = socket.create_server(('127.0.0.1', {})); print('up', s.getsockname()[1]); input()"
+)
 UP = r"expect: {regex: 'up (?P<n>\d+)\n'}"
 
 
