@@ -147,8 +147,8 @@ def test_a_recovered_scenario_is_flaky_and_keeps_its_failure(project):
 
 
 def test_keep_and_root(project):
-    entry = project.passes(steps("write_file: {path: a, text: kept}"), "--keep", "--root", project.base / "roots")
-    (root,) = (project.base / "roots").iterdir()
+    entry = project.passes(steps("write_file: {path: a, text: kept}"), "--keep", "--root", project.temp / "roots")
+    (root,) = (project.temp / "roots").iterdir()
     assert (entry["kept_root"], (root / "work/a").read_text()) == (str(root), "kept")
 
 
@@ -300,3 +300,17 @@ def test_ctrl_c_during_start_up_exits_130(project, module):
     command = [sys.executable, "-c", source, "a.yaml"]
     done = subprocess.run(command, cwd=project.path, env=project.env, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (130, "")
+
+
+def test_a_variable_that_nothing_uses_is_named_and_an_included_file_is_not(project):
+    project.write("_part.yaml", steps("run: mock exit ${code}"))
+    project.write("a.yaml", steps("include: _part.yaml", vars="{code: 0}"))
+    assert warnings_of(project, "a.yaml", "_part.yaml", "--var", "code=0") == []
+    (warning,) = warnings_of(project, "a.yaml", "--var", "cdoe=1")
+    assert "--var cdoe has no effect" in warning and 'Did you mean "code"?' in warning
+
+
+@pytest.mark.parametrize("command", ["falsify", "session"])
+def test_a_path_wins_over_a_new_command_of_its_name(project, command):
+    project.write(f"{command}/a.yaml", PASSING)
+    assert names(project.report(command), "passed") == ["a"]

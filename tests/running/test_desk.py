@@ -78,7 +78,7 @@ def test_watch_runs_again_for_a_change_but_not_for_its_own_output(project):
         wait_until(lambda: log.read_text().count("Watching") >= number, f"run {number}")
         return log.read_text().split("Watching")[number - 1]
 
-    options = ["--watch", "--json", "r/report.json", "--artifacts", "kept"]
+    options = ["--watch", "--json", "r/report.json", "--artifacts", "kept", "--root", "roots"]
     with log.open("w") as file, project.start("s", *options, stdout=file, stderr=subprocess.STDOUT) as process:
         try:
             assert "1 failed" in round_(1)

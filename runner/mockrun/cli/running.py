@@ -30,9 +30,13 @@ class _StoppedEarly(BaseException):
 
 def run_command(options: argparse.Namespace) -> int:
     _check(options)
-    settings = _settings(options)
     gc.disable()  # Imports and loading make no garbage that is worth looking for.
     with contextlib.closing(Stop()) as stop, Pool(options.isolation, adopts_orphans=True) as pool:
+        settings = _settings(options)
+        if options.debug:
+            from mockrun.cli.debug import for_debugging
+
+            settings = for_debugging(settings, pool)
         if not options.list:
             with contextlib.suppress(OSError):  # A scenario that needs a worker will say so.
                 pool.warm_up(min(settings.jobs or usable_cores(), _likely_count(options)))

@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import os
+import re
 import sys
 from collections.abc import Callable, Generator
 
@@ -10,6 +11,7 @@ import watchfiles
 
 from mockrun.cli.last_failed import FOLDER
 from mockrun.cli.report_files import report_files
+from mockrun.isolation.ledger import PREFIX
 from mockrun.isolation.paths import is_within, is_within_any
 from mockrun.loading.discovery import discover, find_project, shown_path
 from mockrun.model.result import RunResult
@@ -19,6 +21,7 @@ from mockrun.report.lines import safe
 
 _LOOK_UP_MS = 100  # How long a Ctrl-C can go unnoticed.
 _MOST_NAMED = 3
+_IN_A_SCRATCH_ROOT = re.compile(rf"[/\\]{PREFIX}\w{{8}}([/\\]|$)")
 
 
 def watch(options: argparse.Namespace, run_once: Callable[[], RunResult], stop: Stop) -> int:
@@ -30,7 +33,7 @@ def watch(options: argparse.Namespace, run_once: Callable[[], RunResult], stop: 
             run = run_once()
             if stop.signal:
                 break
-            changed = _without(next(changes), _written_by(run))
+            changed = _without(next(changes), _written_by(run, options.artifacts))
             if not changed:
                 places = safe(", ".join(projects))
                 printer.lines([[(f"Watching {places} for changes. Ctrl-C ends it.", "dim")]])
@@ -51,8 +54,7 @@ def _projects(paths: list[str]) -> list[str]:
 
 def _changes(projects: list[str], options: argparse.Namespace) -> Generator[set[str], None, None]:
     """The paths that changed since the last look. A look at which none did ends by itself."""
-    own = [*report_files(options).values(), options.artifacts, options.root]
-    own = [os.path.realpath(path) for path in own if path]
+    own = [os.path.realpath(path) for path in report_files(options).values()]
     own += [os.path.join(project, FOLDER) for project in projects]
     is_not_clutter = watchfiles.DefaultFilter()
     for batch in watchfiles.watch(
@@ -66,7 +68,9 @@ def _changes(projects: list[str], options: argparse.Namespace) -> Generator[set[
         for change, path in batch:
             # The folders above the project may have any name, such as node_modules.
             project = next((each for each in projects if is_within(path, each)), "")
-            if is_not_clutter(change, path.removeprefix(project)) and _is_a_source(path):
+            inside = path.removeprefix(project)
+            is_scratch = _IN_A_SCRATCH_ROOT.search(inside)
+            if is_not_clutter(change, inside) and not is_scratch and _is_a_source(path):
                 paths.add(path)
         yield _without(paths, own)
 
@@ -80,8 +84,8 @@ def _is_a_source(path: str) -> bool:
     return True
 
 
-def _written_by(run: RunResult) -> list[str]:
-    paths: list[str] = []
+def _written_by(run: RunResult, artifacts: str | None) -> list[str]:
+    paths = [artifacts] if artifacts else []
     for result in run.scenarios:
         paths += result.isolation.write
         paths += [snapshot.path for snapshot in result.snapshots]
