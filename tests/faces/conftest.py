@@ -1,3 +1,5 @@
+import os
+import shutil
 import sys
 import time
 
@@ -88,3 +90,72 @@ def terminal(project):
     yield start
     for hand in hands:
         hand.child.close(force=True)
+
+
+class Page:
+    """The HTML report, in a browser."""
+
+    def __init__(self, driver):
+        self.driver = driver
+
+    def of(self, project, scenarios, *arguments, exit_code=0):
+        project.write("suite.yaml", scenarios)
+        done = project.mockrun("suite.yaml", "--html", "out/report.html", *arguments)
+        assert done.returncode == exit_code, done.stdout
+        self.open(project.path / "out/report.html")
+
+    def open(self, path, fragment=""):
+        self.driver.get("about:blank")
+        self.driver.get(path.as_uri() + fragment)
+
+    def look_like(self, scheme, width):
+        metrics = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+        features = [{"name": "prefers-color-scheme", "value": scheme}]
+        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
+
+    def all(self, selector):
+        return self.driver.find_elements("css selector", selector)
+
+    def shown(self, selector):
+        return [each for each in self.all(selector) if each.is_displayed()]
+
+    def one(self, selector):
+        return self.shown(selector)[0]
+
+    def texts(self, selector):
+        return [each.text for each in self.shown(selector)]
+
+    @property
+    def screen(self):
+        rows = self.one(".screen").find_elements("css selector", "div")
+        return "\n".join(row.get_attribute("textContent") for row in rows).rstrip()
+
+    def press(self, *keys):
+        self.driver.switch_to.active_element.send_keys(*keys)
+
+
+@pytest.fixture(scope="session")
+def browser(tmp_path_factory):
+    webdriver = pytest.importorskip("selenium.webdriver")
+    home = tmp_path_factory.mktemp("browser")
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    for argument in ("--headless=new", "--disable-background-networking", "--disable-dev-shm-usage"):
+        options.add_argument(argument)
+    options.add_argument(f"--user-data-dir={home / 'profile'}")
+    if os.geteuid() == 0:
+        options.add_argument("--no-sandbox")
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    environment = {"HOME": str(home), "PATH": os.environ["PATH"]}
+    service = webdriver.ChromeService(shutil.which("chromedriver"), env=environment)
+    with webdriver.Chrome(options=options, service=service) as driver:
+        yield driver
+
+
+@pytest.fixture
+def page(browser):
+    opened = Page(browser)
+    opened.look_like("light", 1280)
+    yield opened
+    assert browser.get_log("browser") == [], "the page raised an error, or asked for something"

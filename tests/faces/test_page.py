@@ -1,10 +1,8 @@
-import os
-import shutil
-
 import pytest
 
 from mockrun.model.result import RunResult, ScenarioResult
 from mockrun.report.page import render
+from support import wait_until
 
 MARKUP = "<img src=x onerror=document.title=1></pre><script>document.title=2</script>"
 SUITE = f"""
@@ -28,55 +26,28 @@ SUITE = f"""
 """
 
 
-@pytest.fixture
-def browser(project):
-    webdriver = pytest.importorskip("selenium.webdriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    for argument in ("--headless=new", "--disable-background-networking", "--disable-dev-shm-usage"):
-        options.add_argument(argument)
-    options.add_argument(f"--user-data-dir={project.base / 'profile'}")
-    if os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    environment = project.env | {"HOME": str(project.base / "browser")}
-    service = webdriver.ChromeService(shutil.which("chromedriver"), env=environment)
-    with webdriver.Chrome(options=options, service=service) as driver:
-        yield driver
-
-
 @pytest.mark.posix
 @pytest.mark.needs("chromium", "chromedriver")
-def test_the_page_in_a_browser(project, browser):
-    project.write("suite.yaml", SUITE)
-    assert project.mockrun("suite.yaml", "--html", "out/report.html").returncode == 1
-    browser.get((project.path / "out/report.html").as_uri())
+def test_the_page_in_a_browser(project, page):
+    page.of(project, SUITE, exit_code=1)
+    assert page.driver.title == "Not passed · mockrun" and page.one("#verdict").get_attribute("data-exit-code") == "1"
+    assert page.texts(".name") == ['Prints "><i>markup', "Later", "Paints"]
+    assert page.screen == MARKUP and "<b>absent</b>" in page.one(".failure").text
+    assert not page.all("img, i, [src], [href]:not([href^='#'])") and len(page.all("script")) == 1
 
-    def find(selector):
-        return browser.find_elements("css selector", selector)
-
-    def shown():
-        return [each.text for each in find(".name") if each.is_displayed()]
-
-    assert browser.title == "Not passed · mockrun" and find("#verdict")[0].get_attribute("data-exit-code") == "1"
-    assert shown() == ['Prints "><i>markup', "Later", "Paints"]
-    assert find(".screen")[0].text == MARKUP and "<b>absent</b>" in find(".failure")[0].text
-    assert not find("img, i, [src], [href]") and len(find("script")) == 1
-
-    find("#search")[0].send_keys("COLOUR")
-    assert shown() == ["Paints"]
-    find("[data-status=passed] > summary")[0].click()
-    for summary in find("[data-status=passed] .step summary"):
-        summary.click()
-    screens = find("[data-status=passed] .screen")
-    assert len(screens) == 4 and "later" not in screens[1].text and "later" in screens[3].text
-    red, *_, reverse = screens[3].find_elements("css selector", "[style]")
+    page.one("#search").send_keys("COLOUR")
+    assert page.texts(".name") == ["Paints"]
+    page.one("[data-status=passed] > summary").click()
+    wait_until(lambda: page.texts(".screen"), "the viewer")
+    assert "later" in page.screen
+    red, reverse = page.shown(".screen div [style]")
     assert red.value_of_css_property("color") == "rgba(205, 0, 0, 1)"
     assert reverse.value_of_css_property("background-color") == "rgba(229, 229, 229, 1)"
+    page.shown(".step a")[1].click()
+    assert page.screen == "red 日本"
 
-    find("input[value=passed]")[0].click()
-    assert shown() == [] and find("#nothing")[0].is_displayed()
-    assert browser.get_log("browser") == []
+    page.one("input[value=passed]").click()
+    assert page.texts(".name") == [] and page.one("#nothing").is_displayed()
 
 
 def test_an_invalid_file_is_on_the_page(project):

@@ -13,7 +13,6 @@ from mockrun.model.problem import Location, Problem
 from mockrun.model.quoting import visible
 from mockrun.model.result import Doubt, Failure, ScenarioResult, Status, StepResult
 from mockrun.report.rerun import rerun_command
-from mockrun.report.rerun import rerun_options as rerun_options  # TEMPORARY
 from mockrun.vt.painting import inked_width, rich_style, runs
 
 Piece = tuple[str, str]  # Its text, and a style in rich's words.
@@ -204,8 +203,7 @@ def failure_lines(failure: Failure, points: bool = False) -> Iterator[Line]:
     yield from _message_lines(failure.message, failure.hint, indent="  ")
     if failure.diff:
         yield []
-        for line in failure.diff.split("\n"):
-            yield [("  │ ", "dim"), (safe(line), _DIFF_STYLES.get(line[:1], ""))]
+        yield from diff_lines(failure.diff)
     if failure.detail:
         yield []
         yield [("  ╭─ output", "dim")]
@@ -215,6 +213,11 @@ def failure_lines(failure: Failure, points: bool = False) -> Iterator[Line]:
     if failure.frame:
         yield []
         yield from screen_lines(failure.frame)
+
+
+def diff_lines(diff: str) -> Iterator[Line]:
+    for line in diff.split("\n"):
+        yield [("  │ ", "dim"), (safe(line), _DIFF_STYLES.get(line[:1], ""))]
 
 
 def _message_lines(message: str, hint: str, indent: str) -> Iterator[Line]:

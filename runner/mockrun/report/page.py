@@ -1,28 +1,34 @@
-"""The HTML report: one page that needs nothing else. Every text passes through `_text`, so none becomes markup."""
+"""The HTML report: one page that needs nothing else.
+
+The page is bounded. Scenarios share its room, failures first and most. One that does not fit
+its share loses screens between its steps, then its trace, and says so.
+"""
 
 import base64
-import dataclasses
 import hashlib
-import html
-import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from importlib.resources import files
+from string import Template
 
-from mockrun.model.frame import Frame, Style
-from mockrun.model.result import RunResult, ScenarioResult, Status, StepResult
+from mockrun.model.result import Failure, RunResult, ScenarioResult, Status
+from mockrun.report.html_comparison import comparison
+from mockrun.report.html_text import escaped, escaped_lines, screen_html, styled_lines
+from mockrun.report.html_viewer import Limits, RowTable, step_list, viewer
 from mockrun.report.lines import (
     LABELS,
-    failure_lines,
-    notes,
+    counted,
+    diff_lines,
+    excerpt_lines,
     place,
     plain,
-    safe,
+    remarks,
     seconds,
+    source_line,
     title,
 )
-from mockrun.report.summary import summary_line
-from mockrun.vt.colors import rgb
-from mockrun.vt.painting import inked_width, runs
+from mockrun.report.summary import isolation_line, summary_line
+from mockrun.report.trace import Trace
 
 _ORDER: list[Status] = [
     "unsafe",
@@ -34,144 +40,200 @@ _ORDER: list[Status] = [
     "skipped",
     "passed",
 ]
-_INK, _PAPER = (229, 229, 229), (0, 0, 0)
-_STEP_WORDS = {"passed": "ok", "failed": "failed", "skipped": "not run"}
+ROOM = 8_500_000  # Bytes, for all scenarios.
+_MOST_FOR_ONE = 2_000_000
+_FAILURES_WEIGHT = 100  # Beside 1 for a pass.
+_MOST_SCREENS = 400
+_MOST_OPEN = 20
+_USUAL_SCREEN = 10_000
+_SMALLEST_TRACE = 800
 
 
 def render(run: RunResult) -> str:
-    style, script = (
-        files("mockrun.report").joinpath(f"page.{kind}").read_text("utf-8")
-        for kind in ("css", "js")
-    )
-    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    entries = sorted(run.entries, key=lambda entry: _ORDER.index(entry.status))
-    verdict = "Passed" if run.ok else "Interrupted" if run.interrupted_by else "Not passed"
-    counts = {status: sum(entry.status == status for entry in entries) for status in _ORDER}
-    boxes = "".join(
-        f'<label class="{status}"><input type="checkbox" value="{status}" checked> '
-        f"{count} {status.replace('_', ' ')}</label>"
-        for status, count in counts.items()
-        if count
-    )
-    return f"""<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy"
- content="default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{verdict} · mockrun</title>
-<style>{style}</style>
-</head>
-<body>
-<header>
-<h1 id="verdict" class="{"passed" if run.ok else "failed"}" data-exit-code="{run.exit_code}">{verdict}</h1>
-<p>{_text(plain([summary_line(run)]))} Exit code {run.exit_code}.</p>
-<div id="filters"><input id="search" type="search" aria-label="Filter"
- placeholder="Filter by name, file, tag or message">{boxes}</div>
-</header>
-<main>
-{"".join(part for entry in entries for part in _scenario(entry))}<p id="nothing" hidden>No scenario matches.</p>
-</main>
-<script>{script}</script>
-</body>
-</html>
-"""
-
-
-def _text(text: str) -> str:
-    return html.escape(safe(text))
-
-
-def _scenario(result: ScenarioResult) -> Iterator[str]:
-    failure = result.failure
-    words = " ".join(
-        [
-            title(result),
-            result.file,
-            *result.tags,
-            result.reason,
-            failure.message if failure else "",
-        ]
-    )
-    is_open = not result.ok or result.status == "flaky"
-    yield f'<details class="scenario" data-status="{result.status}" data-words="{_text(words.lower())}"'
-    yield f'{" open" * is_open}><summary><b class="label {result.status}">{LABELS[result.status][0]}</b>'
-    yield f'<span class="name">{_text(title(result))}</span>'
-    yield from (f'<span class="tag">{_text(tag)}</span>' for tag in result.tags)
-    asides = [
-        place(result),
-        result.reason,
-        f"{result.attempts} tries" if result.attempts > 1 else "",
-    ]
-    yield f'<span class="aside">{_text(" · ".join(filter(None, asides)))}</span>'
-    yield f'<span class="time">{seconds(result.duration_ms) if result.steps else ""}</span></summary>\n'
-    if failure:
-        words_only = dataclasses.replace(failure, frame=None)
-        lines = [
-            "".join(f'<span class="{look}">{html.escape(text)}</span>' for text, look in line)
-            for line in failure_lines(words_only, points=result.status == "invalid")
-        ]
-        yield '<pre class="failure">' + "\n".join(lines).strip("\n") + "</pre>\n"
-        yield _screen(failure.frame) if failure.frame else ""
-    yield from map(_step, result.steps)
-    yield from (f'<p class="aside">{_text(note)}</p>' for note in notes(result, verbose=True))
-    if result.isolation.level != "none":
-        yield f'<p class="aside">Isolation: {result.isolation.level}{" and watched" * result.isolation.watched}</p>'
-    yield "</details>\n"
-
-
-def _step(step: StepResult) -> str:
-    row = (
-        f'<span class="line">{step.line}</span><b class="label {step.status}">{_STEP_WORDS[step.status]}</b>'
-        f"<code>{_text(step.source or step.step)}</code>{'<span class=tag>cleanup</span>' * step.cleanup}"
-        f'<span class="time">{"" if step.status == "skipped" else seconds(step.duration_ms)}</span>'
-    )
-    if step.frame is None:
-        return f'<div class="step">{row}</div>\n'
-    return f'<details class="step"><summary>{row}</summary>{_screen(step.frame)}</details>\n'
-
-
-def _screen(frame: Frame) -> str:
-    widths = [inked_width(row) for row in frame.rows]
-    height = max((index + 1 for index, width in enumerate(widths) if width), default=1)
-    rows = (
-        "".join(_painted(text, style) for text, style in runs(row, width))
-        for row, width in zip(frame.rows[:height], widths, strict=False)
-    )
-    # A browser drops the first newline after <pre>, which must not be that of a blank first row.
-    return (
-        f'<pre class="screen" style="width:{len(frame.rows[0].cells)}ch">\n'
-        + "\n".join(rows)
-        + "\n</pre>"
+    script = _resource("page.js") + _resource("viewer.js")
+    verdict = "Not passed"
+    if run.ok:
+        verdict = "Passed"
+    elif run.interrupted_by:
+        verdict = "Interrupted"
+    counts = Counter(entry.status for entry in run.entries)
+    rows = RowTable()
+    scenarios = "".join(_scenarios(run.entries, rows))
+    return Template(_resource("page.html")).substitute(
+        style=_resource("page.css") + _resource("viewer.css"),
+        script=script,
+        digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        verdict=verdict,
+        verdict_class="passed" if run.ok else "failed",
+        exit_code=run.exit_code,
+        summary=escaped(plain([summary_line(run)])),
+        filters="".join(_filter(status, counts[status]) for status in _ORDER if counts[status]),
+        warnings="".join(
+            _callout("warning", str(each.location), each.message, each.hint)
+            for each in run.warnings
+        ),
+        scenarios=scenarios,
+        rows="".join(rows.numbers),
     )
 
 
-def _painted(text: str, style: Style) -> str:
-    shown = (
-        html.escape(text)
-        if text.isascii() and text.isprintable()
-        else "".join(map(_character, text))
-    )
-    if style == Style():
-        return shown
-    ink, paper = rgb(style.color, _INK), rgb(style.background, _PAPER)
-    ink, paper = (paper, ink) if style.reverse else (ink, paper)
-    lines = " ".join(
-        word for word, on in (("underline", style.underline), ("line-through", style.strike)) if on
-    )
-    rules = {
-        f"color:#{bytes(paper if style.hidden else ink).hex()}{'a0' * style.dim}": True,
-        f"background:#{bytes(paper).hex()}": paper != _PAPER,
-        "font-weight:bold": style.bold,
-        "font-style:italic": style.italic,
-        f"text-decoration:{lines}": lines,
-    }
-    return f'<span style="{";".join(rule for rule, applies in rules.items() if applies)}">{shown}</span>'
+def _resource(name: str) -> str:
+    return files("mockrun.report").joinpath(name).read_text("utf-8")
 
 
-def _character(character: str) -> str:
-    if unicodedata.category(character) in ("Cc", "Cs"):
-        return "\ufffd"
-    is_wide = unicodedata.east_asian_width(character) in "WF"
-    return f'<span class="wide">{character}</span>' if is_wide else html.escape(character)
+def _filter(status: Status, count: int) -> str:
+    box = f'<input type="checkbox" value="{status}" checked>'
+    return f'<label class="{status}">{box}{count} {status.replace("_", " ")}</label>'
+
+
+def _needs_a_look(result: ScenarioResult) -> bool:
+    return not result.ok or result.status == "flaky" or bool(result.doubts)
+
+
+def _weight(result: ScenarioResult) -> int:
+    if result.ok and result.status != "flaky":
+        return 1
+    return _FAILURES_WEIGHT
+
+
+def _scenarios(results: tuple[ScenarioResult, ...], rows: RowTable) -> Iterator[str]:
+    def urgency(numbered: tuple[int, ScenarioResult]) -> tuple[bool, int]:
+        return not _needs_a_look(numbered[1]), _ORDER.index(numbered[1].status)
+
+    room = ROOM
+    weights = sum(map(_weight, results))
+    for done, (number, result) in enumerate(sorted(enumerate(results, 1), key=urgency)):
+        if room <= rows.size:
+            yield _cut(f"{counted(len(results) - done, 'more scenario')} left out")
+            return
+        share = min((room - rows.size) * _weight(result) // weights, _MOST_FOR_ONE)
+        is_open = _needs_a_look(result) and done < _MOST_OPEN
+        text = _scenario(result, f"scenario-{number}", is_open, rows, share)
+        room -= _size(text)
+        weights -= _weight(result)
+        yield text
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="replace"))
+
+
+def _scenario(result: ScenarioResult, anchor: str, is_open: bool, rows: RowTable, room: int) -> str:
+    words = [title(result), result.file, *result.tags, result.reason]
+    parts = []
+    if result.failure:
+        words.append(result.failure.message)
+        parts.append(_failure(result.failure, result.status, room))
+    for doubt in result.doubts:
+        words.append(f"doubt {doubt.kind}")
+        where = f"{doubt.location}  {source_line(doubt.location).strip().removeprefix('- ')}"
+        parts.append(_callout("doubt", where, doubt.message, doubt.hint))
+    head = (
+        f'<details class="scenario" id="{anchor}" data-status="{result.status}" '
+        f'data-words="{escaped(" ".join(words).lower())}"{" open" * is_open}>'
+        f"<summary>{''.join(_heading(result))}</summary>{''.join(parts)}"
+    )
+    # The tools are the same for a whole project, and long: only a failure lists them.
+    asides = [*remarks(result, verbose=not result.ok), plain([isolation_line([result.isolation])])]
+    foot = "".join(f'<p class="aside">{escaped(aside)}</p>' for aside in asides if aside)
+    body = _body(result, anchor, rows, room - _size(head + foot))
+    return f"{head}{body}{foot}</details>\n"
+
+
+def _heading(result: ScenarioResult) -> Iterator[str]:
+    yield f'<b class="label {result.status}">{LABELS[result.status][0]}</b>'
+    yield f'<span class="name">{escaped(title(result))}</span>'
+    if result.doubts:
+        yield f'<span class="tag doubt">{counted(len(result.doubts), "doubt")}</span>'
+    for tag in result.tags:
+        yield f'<span class="tag">{escaped(tag)}</span>'
+    asides = [place(result)]
+    if result.reason:
+        asides.append(result.reason)
+    if result.attempts > 1:
+        asides.append(f"{result.attempts} tries")
+    yield f'<span class="aside">{escaped(" · ".join(asides))}</span>'
+    if result.steps:
+        yield f"<time>{seconds(result.duration_ms)}</time>"
+
+
+def _callout(kind: str, where: str, message: str, hint: str) -> str:
+    heading = f"<b>{kind.capitalize()}</b> <code>{escaped(where)}</code>"
+    return f'<div class="callout {kind}"><p>{heading}</p>{_cause(message, hint)}</div>'
+
+
+def _cause(message: str, hint: str) -> str:
+    text = f'<p class="message">{escaped_lines(message)}</p>'
+    if hint:
+        text += f'<p class="hint">{escaped_lines(hint)}</p>'
+    return text
+
+
+def _failure(failure: Failure, status: Status, room: int) -> str:
+    parts = []
+    if failure.step_name:
+        parts.append(f"<p>In the step <b>{escaped(failure.step_name)}</b></p>")
+    parts.append(_cause(failure.message, failure.hint))
+    if failure.location.excerpt:
+        excerpt = excerpt_lines(failure.location, points=status == "invalid")
+        parts.append(f"<pre>{styled_lines(excerpt)}</pre>")
+    if failure.compared:
+        parts.append(comparison(*failure.compared, most_rows=max(room // 2000, 10)))
+    elif failure.diff:
+        parts.append(f"<pre>{styled_lines(diff_lines(failure.diff))}</pre>")
+    if failure.detail:
+        parts.append(f'<pre class="detail">\n{escaped_lines(failure.detail)}</pre>')
+    if failure.frame:
+        screen = screen_html(failure.frame)  # A viewer that shows it too hides this one.
+        if len(screen) > max(room // 2, _USUAL_SCREEN):
+            screen = f"<pre>\n{escaped_lines(failure.screen[-_USUAL_SCREEN:])}</pre>"
+            screen += _cut("That is only the last text of the screen")
+        parts.append(screen)
+    return f'<div class="callout failure">{"".join(parts)}</div>'
+
+
+def _body(result: ScenarioResult, anchor: str, rows: RowTable, room: int) -> str:
+    """As much of the trace as fits."""
+    if not result.steps:
+        return ""
+    if not result.events:
+        return step_list(result, anchor, None, _limits(room))
+    size_before = rows.size
+    for screens, limits in _attempts(room):
+        trace = Trace(result, screens, most_bytes=room * 4)
+        text = viewer(result, anchor, trace, rows, limits) + "".join(_omissions(result, trace))
+        if _size(text) + rows.size - size_before <= room:
+            return text
+        rows.shrink_to(size_before)
+    notice = _cut("The trace is left out", "Run the scenario alone to get it.")
+    return step_list(result, anchor, None, _limits(room)) + notice
+
+
+def _attempts(room: int) -> Iterator[tuple[int, Limits]]:
+    """How many screens to keep between the steps, and how much of the rest: less each time."""
+    if room >= _SMALLEST_TRACE:
+        screens = min(room // 400, _MOST_SCREENS)
+        yield screens, _limits(room)
+        yield screens // 4, _limits(room // 4)
+        yield 0, _limits(room // 16)
+
+
+def _limits(room: int) -> Limits:
+    return Limits(
+        steps=max(room // 250, 5), moments=max(room // 10_000, 3), output=max(room // 2, 200)
+    )
+
+
+def _omissions(result: ScenarioResult, trace: Trace) -> Iterator[str]:
+    if result.attempts > 1:
+        yield '<p class="cut">This is the trace of the last try.</p>'
+    if not trace.is_replayed and result.has_secrets:
+        yield '<p class="cut">Screens between the steps are left out: they could show a secret.</p>'
+    elif not trace.is_replayed:
+        yield _cut("Screens between the steps are left out")
+    elif trace.screens_left_out:
+        yield _cut(f"{counted(trace.screens_left_out, 'brief screen')} left out")
+
+
+def _cut(what: str, remedy: str = "") -> str:
+    return f'<p class="cut">{what}, to keep this page small. {remedy}</p>'
