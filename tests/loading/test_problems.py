@@ -1,6 +1,7 @@
 """Every slip is found before anything runs, with its line, its cause and a fix."""
 
 import random
+import re
 
 import pytest
 
@@ -87,6 +88,51 @@ BAD_STEPS = {
     "include: case.yaml": "includes itself",
     "include: ${env.DECOY}/diary.txt": "in your real home",
     "[a, b]": "not a step",
+    "see: Welcome": 'Did you mean "expect"?',
+    "verify: Welcome": 'Did you mean "expect"?',
+    "check: Welcome": 'Did you mean "expect"?',
+    "enter: Alice": '"write_line"',
+    "name: Log in": "label with no step",
+    "expect: {line: -1, text: a}": "no whole to check",
+    "expect: {in_order: [a, b]}": "one step for each",
+    "expect: {not: a}": '"expect_not"',
+    "expect_not: {any: [a, {json: b}]}": "no whole to check",
+    "expect: {hex: 61, ignore_case: true}": "no text to work on",
+    "expect: {like: '**'}": "could never fail",
+    "expect_screen: [x]": '- expect_screen: "[x]"',
+    "expect_screen: {lines: 2, color: red}": "none is given",
+    "expect_screen: {save: a, absent: true}": "nothing to save",
+    "run: {command: a, stdout: []}": "is empty",
+    "run: {command: a, stdout: {contains: b}}": 'Write "text"',
+    "run: {command: a, stdout: {json: 'a['}}": "not a JSONPath",
+    "run: {command: a, stdout: {json: a.dev-tools}}": """json: 'a["dev-tools"]'""",
+    "run: {command: a, stdout: {json: a.0.b}}": 'json: "a[0].b"',
+    "run: {command: a, stdout: {json: a, yaml: b}}": "only one of",
+    "run: {command: a, stdout: [a, {not: {regex: '('}}]}": "not valid",
+    "run: {command: a, stdout: {lines: many}}": "not a count",
+    "run: {command: a, stdout: {lines: 1-3}}": "at_least",
+    "run: {command: a, stdout: {lines: {at_least: 0}}}": "could never fail",
+    "run: {command: a, stdout: {number: {at_least: 2, at_most: 1}}}": "nothing fits",
+    "run: {command: a, stdout: {number: '1,5'}}": "not a number",
+    "run: {command: a, stdout: {line: 0}}": "first line is 1",
+    "run: {command: a, stdout: {equals: a, count: 2}}": "nothing to count",
+    "run: {command: a, stdout: {count: 2}}": "needs one of",
+    "run: {command: a, stdout: {text: a, mask: b}}": 'only beside "snapshot"',
+    "run: {command: a, stdout: {not: {snapshot: a}}}": "nothing to save or store",
+    "run: {command: a, stdout: {any: [{snapshot: a}]}}": "which snapshot",
+    "run: {command: a, stdout: {save: home}}": "own variables",
+    "run: {command: a, took: 2s}": "{at_most: 2s}",
+    "run: {command: a, took: {at_most: 2}}": "no unit",
+    "run: {command: a, stdin: {file: a, hex: 00}}": "only one of",
+    "run: {command: a, unset: $HOME}": "without $",
+    "run: {command: a, exit: [1, lots]}": "not an exit status",
+    "write_file: {path: a, mode: rw}": "not a mode",
+    "write_file: {path: a, mode: 644, executable: true}": "not executable",
+    "write_file: {path: a, modified: 01/02/2024}": "year first",
+    "write_file: {path: a, text: b, link_to: c}": "only one of",
+    "expect_file: {path: a, absent: true, size: 0}": "two steps",
+    "expect_file: {path: a/, text: b}": '"expect_folder"',
+    "expect_folder: {path: a, has: ../b}": "leads out",
 }
 # A whole file, the line of its problem, and words of it.
 BAD_FILES = [
@@ -109,6 +155,11 @@ BAD_FILES = [
     ("steps:\n  - spawn:\n      command: a\n        - kill", 4, '"kill" would never run'),
     ("steps:\n  - spawn: a\n      kill", 3, '"kill" would never run'),
     (steps("run: a", skip="${nobody}"), 1, "no value"),
+    ("steps:\n  – run: a", 2, "en dash"),
+    ("steps:\n  - run: a\n  • run: b", 3, "bullet"),
+    ("files:\n  a: |\n    \u3000text\nsteps: [expcet_file: a]", 4, '"expect_file"'),
+    ("steps:\n  - run:\n      command: a\n      stdout:\n        - b\n        - {regex: (}", 6, "not valid"),
+    (steps("expect_changes"), 2, '"run"'),
     (steps("write: hello"), 2, '"spawn"'),
     (steps("run: echo ${pid}"), 2, '"spawn"'),
     (steps("run: echo ${n}", "run: {command: a, stdout: {regex: (?P<n>a)}}"), 2, "no value here"),
@@ -155,6 +206,40 @@ def test_a_bad_file(inside, text, line, words):
     assert_explained(problem, line, words)
 
 
+@pytest.mark.parametrize("step", BAD_STEPS)
+def test_a_suggested_line_is_valid(inside, step):
+    (problem,) = problems_of(inside, steps("spawn: mock echo", step) + "vars: {empty: }\n")
+    for suggested in re.findall(r":  (\S.*)", problem.hint):
+        assert any(map(loads, placings(suggested, step))), suggested
+
+
+def placings(suggested, step):
+    """A hint gives a whole step, a step's value, or one of its fields."""
+    if suggested.startswith("- "):
+        return [suggested[2:]]
+    own = f"{step.partition(':')[0]}: {suggested}"
+    return [own, f"run: {{command: a, {suggested}}}", f"run: {{command: a, stdout: {{{suggested}}}}}"]
+
+
+def loads(step):
+    try:
+        return parse_scenarios(steps("spawn: mock echo", step))
+    except InvalidScenarios:
+        return None
+
+
+def test_a_value_that_is_captured_later_hides_no_other_problem(inside):
+    lines = ["run: {command: a, stdout: {save: n}}", "run: {command: a, stdout: [{hex: '${n}'}, {json: '${n}'}]}"]
+    assert parse_scenarios(steps(*lines))
+    (problem,) = problems_of(inside, steps(lines[0], lines[1].replace("json: '${n}'", "text: '${m}'")))
+    assert_explained(problem, 3, "${m} has no value")
+
+
+def test_only_the_first_few_unknown_variables_get_a_suggestion(inside):
+    text = steps(*(f"run: echo ${{nmae{n}}}" for n in range(50)), vars={f"name{n}": n for n in range(50)})
+    assert sum("Did you mean" in problem.hint for problem in problems_of(inside, text)) == 5
+
+
 def test_all_problems_are_shown_at_once_even_after_a_syntax_error(inside):
     text = steps("spawn: a | b", "expect: Password:", "expcet: x", "expect: [y/n] ok", "write: ${no}", timeout=5)
     assert [problem.location.line for problem in problems_of(inside, text)] == [1, 3, 4, 5, 6, 7]
@@ -190,6 +275,9 @@ OVER_A_LIMIT = {
     ),
     "matrix": lambda _: steps("run: a", matrix={name: list(range(100)) for name in "abcdef"}),
     "variables": lambda _: steps("run: a", vars={"v0": "x" * 99, **{f"v{n + 1}": f"${{v{n}}}" * 9 for n in range(20)}}),
+    "all variables": lambda _: steps(
+        "run: a", vars={"a": "x" * 1000, "b": "${a}" * 100, "c": "${b}" * 100, **{f"v{n}": "${c}x" for n in range(300)}}
+    ),
     "includes": doubling_includes,
     "include depth": deep_includes,
 }

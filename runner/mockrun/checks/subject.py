@@ -1,7 +1,8 @@
 """What a check is tried on: one look at a pipe, a file, a screen or a value inside them."""
 
 import abc
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from mockrun.checks.diffs import Read
@@ -58,6 +59,12 @@ class Subject(abc.ABC):
     def wrapped_text(self, masker: Masker) -> str:
         """For a snapshot: masked, and with WRAP in place of a newline that only the edge made."""
         return masker.excerpt(self.text("store as a snapshot")).replace(WRAP, "")
+
+    def styled_lines(
+        self, masker: Masker, substitutions: Sequence[tuple[re.Pattern[str], str]]
+    ) -> list[str]:
+        """For a snapshot that also stores colours and attributes."""
+        return []
 
     def value(self) -> str:
         """For `save`."""

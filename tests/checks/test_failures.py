@@ -1,0 +1,157 @@
+"""What a miss says, and what it keeps to itself."""
+
+import pytest
+
+from support import said, shell, steps
+
+pytestmark = pytest.mark.posix
+
+
+def miss(play, script, check, **top):
+    return play(steps(shell(script, "run", stdout=check), **top), "failed")
+
+
+def test_it_names_the_check_and_the_narrowed_value(play):
+    result = miss(play, """echo '{"a": [{"b": "Bo"}]}'""", ["a", {"json": "a[0].b", "equals": "Ada"}, "b"])
+    assert result.failure.message == (
+        'Check 2 of 3: The value at a[0].b in the output of the shell command is "Bo", but "Ada" was expected.'
+    )
+
+
+@pytest.mark.parametrize(
+    ("script", "check", "diff"),
+    [
+        ("echo a", {"equals": "a"}, ["-a", r"+a\n"]),
+        (r"printf 'a\r\n'", {"exactly": "a\n"}, [r"-a\n", r"+a\r\n"]),
+        (r"printf '\033[1ma  '", {"exactly": "a"}, ["-a", r"+\e[1ma··"]),
+        ("seq 3", {"equals": "1\n5\n3\n"}, [r" 1\n", r"-5\n", r"+2\n", r" 3\n"]),
+    ],
+)
+def test_a_whole_that_differs_gets_a_diff(play, script, check, diff):
+    assert miss(play, script, check).failure.diff.split("\n")[3:] == diff
+
+
+def test_the_diff_of_a_large_file_is_short_and_numbers_its_lines(play):
+    make = shell("seq 200000 > a; seq 200000 | sed 's/^150000$/x/' > b", "run")
+    diff = play(steps(make, "expect_file: {path: b, same_as: a}"), "failed").failure.diff
+    assert "@@ -149997,7 +149997,7 @@" in diff
+    assert "-150000\\n\n+x\\n" in diff
+    assert len(diff) < 500
+
+
+@pytest.mark.parametrize(
+    ("script", "check", "words"),
+    [
+        (r"""printf '{\n "a": 1,\n oops}'""", {"json": "a"}, "stops being JSON at line 3, column 2"),
+        ("""echo '{"a": 1'""", {"json": "a"}, "it ends too early"),
+        ("echo 1; echo 2", {"json": "a"}, 'add "line: 1"'),
+        (r"printf '\033[1m{}'", {"json": "a"}, "in colour"),
+        (r"printf 'a: [1\nb: 2'", {"yaml": "a"}, "stops being YAML at line 2"),
+        (r"printf 'a = 1\nb = \n'", {"toml": "a"}, "stops being TOML at line 2"),
+        ("""echo '{"user": {"name": 1}}'""", {"json": "user.nmae"}, 'user has: name.\nDid you mean "name"?'),
+        ("""echo '{"a": [1, 2]}'""", {"json": "a[2]"}, "a is a list of 2"),
+        ("""echo '{"a": [1, 2]}'""", {"json": "a", "count": 2}, "write a[*]"),
+        ('echo "It\'s here"', "It’s here", "right single quotation mark, U+2019"),
+        ("echo 'a – b'", "a - b", "prints – (en dash"),
+        ("echo Order 4 placed", "Order * placed", "{like: 'Order * placed'}"),
+        ("echo a >&2", {"regex": "^a"}, "in the other stream"),
+    ],
+)
+def test_it_says_why(play, script, check, words):
+    assert words in said(miss(play, script, check))
+
+
+@pytest.mark.parametrize(
+    ("lines", "top", "words"),
+    [
+        (["spawn: cat", "write: Alice<Enter>"], {}, 'use "write_line"'),
+        (["spawn: cat"], {"env": "{A: null}"}, 'under "unset"'),
+    ],
+)
+def test_a_failure_mentions_a_slip_further_up(play, lines, top, words):
+    assert words in said(play(steps(*lines, "run: 'false'", **top), "failed"))
+
+
+def test_a_label_names_the_step(play, project):
+    project.write("_a.yaml", steps("run: 'true'", "{run: 'false', name: 'Try ${n}'}"))
+    result = play(steps("{Name: Log in, include: _a.yaml}", vars="{n: 2}"), "failed")
+    assert [step.name for step in result.steps] == ["Log in", "Try 2"]
+    assert result.failure.step_name == "Try 2"
+
+
+SECRET = "printf 'tok%s\\n' en-q8Zr4xW9"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [shell(SECRET, "run", stdout={"save": "key"}), "run: {command: 'echo ${key}', stdout: {equals: x}}"],
+        [shell(SECRET, "run", stdout=[{"save": "key"}, {"equals": "x"}])],
+        [shell(f"{SECRET}; exit 1", "run", stdout={"regex": "(?P<key>.+)"})],
+        [shell(SECRET), "expect: {regex: 'key=(?P<key>.+)'}"],
+        [shell(SECRET), "expect: token=", "expect: {regex: '(?P<key>.+)'}"],
+        [shell(SECRET, "run", stdout={"save": "key"}), shell(r"printf 'a\n${key}\rXYZ\nz'"), "expect: y"],
+    ],
+)
+def test_a_captured_secret_shows_nowhere(play, project, lines):
+    result = play(steps(*lines, secrets="[key]"), "failed", step_screens=True, artifacts=str(project.path / "kept"))
+    shown = [result.failure.message, result.failure.hint, result.failure.detail, result.failure.diff]
+    shown += [result.failure.screen, repr(result.failure.compared)]
+    shown += [event.data.decode() for event in result.events if hasattr(event, "data")]
+    shown += [path.read_text() for path in (project.path / "kept").rglob("*") if path.is_file()]
+    assert not [text for text in shown if "q8Zr4" in text]
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        'printf "| %-100s |\\n" "$PWD"',
+        'echo "Saved all of your files, and more, in $PWD/some/folder/far/below, which is where they belong"; echo end',
+    ],
+)
+def test_a_snapshot_holds_under_a_root_of_another_length(play, project, program):
+    scenario = steps(shell(program), "snapshot: a", size="110x10")
+    play(scenario, update=True)
+    longer = project.temp / ("x" * 17)
+    longer.mkdir()
+    play(scenario, root=str(longer))
+    play(scenario.replace("$PWD", "$PWD/other"), "failed", root=str(longer))
+
+
+def test_a_snapshot_of_the_first_release_that_wraps_beside_a_mask_still_holds(play, project):
+    project.write("__snapshots__/case/a.txt", "<masked> ms and a\nll is well\n")
+    play(steps("spawn: echo 5 ms and all is well", r"snapshot: {name: a, mask: '\d'}", size="10x5"))
+
+
+def test_update_stores_nothing_from_a_step_or_a_scenario_that_is_wrong(play, project):
+    play(steps("run: {command: echo a, stdout: {snapshot: a}, stderr: b}"), "failed", update=True)
+    play(steps("spawn: echo a", "snapshot: a", known_failure="wrong"), "known_failure", update=True)
+    assert not (project.path / "__snapshots__").exists()
+
+
+@pytest.mark.parametrize(
+    ("lines", "kind"),
+    [
+        ([shell(r"printf '\033[31ma'", "run", stdout={"equals": "a"})], "cleaned"),
+        ([shell(r"printf 'a\0' > f", "run"), "expect_file: {path: f, equals: a}"], "cleaned"),
+        ([shell("echo a", "run", stdout={"equals": "a\r\n"})], "cleaned"),
+        (["run: {command: echo a, stdout: {snapshot: a, mask: '.+'}}"], "slip"),
+        (["run: {command: echo Error, stdout: {not: Error|Warning}}"], "slip"),
+        (["run: {command: echo a-b, stdout: {not: a–b}}"], "slip"),
+        (["run: {command: echo ab, stdout: {text: a\u200bb, count: 0}}"], "slip"),
+        ([shell(r"printf 'a\r\n'", "run", stdout={"equals": "a\n"})], None),
+        (["run: {command: echo Wait…, stdout: Wait…}", "run: {command: echo a, stdout: {not: Wait…}}"], None),
+        ([r'run: {command: echo a, stdout: {not: "a\u2013b"}}'], None),
+        (["run: {command: echo a, stdout: {not: '||'}}"], None),
+    ],
+)
+def test_a_weak_pass_is_a_doubt_and_a_failure_under_strict(play, lines, kind):
+    assert [doubt.kind for doubt in play(steps(*lines), update=True).doubts] == [kind] * bool(kind)
+    assert play(steps(*lines, strict="true"), "failed" if kind else "passed").doubts == ()
+
+
+def test_under_strict_a_script_stops_at_its_first_failing_line(play):
+    script = shell("false\necho built\n", "run")
+    play(steps(script))
+    play(steps(script), "failed", strict=True)
+    play(steps(shell("false; echo built", "run")), strict=True)

@@ -1,0 +1,201 @@
+"""What checks mean where a tester could be surprised."""
+
+import json
+import random
+import re
+
+import pytest
+
+from mockrun.checks import content
+from mockrun.checks.content import Value
+from mockrun.checks.listing import Glob
+from mockrun.checks.reading import CHECK
+from mockrun.vt.text_view import as_text
+from support import said, shell, steps
+
+pytestmark = pytest.mark.posix
+
+ORDER = '{"id": "x7", "v": 1.10, "none": null, "tags": ["é", "b"], "items": [{"n": 2}, {"n": 1}], "a-b": {"c": true}}'
+WORKFLOW = "on: {push: no}\nat: 12:30\nzip: 00501\nbase: &b {x: 1}\njob: {<<: *b, y: ~}\n---\nkind: second\n"
+
+# What was printed, the check, and whether it holds.
+CASES = [
+    ("Order 43 placed\n", {"like": "Order * placed"}, True),
+    ("Order\nplaced\n", {"like": "Order*placed"}, False),
+    ("a1b\nc2d\n", {"like": "a*b\nc*d"}, True),
+    ("a (b) c", {"like": "a (*) ."}, False),
+    ("ÉCOLE\n", {"equals": "école\n", "ignore_case": True}, True),
+    ("PANIC", {"not": {"any": ["x", "panic"]}, "ignore_case": True}, False),
+    ("Warning", {"not": ["Error", "Warning"]}, False),
+    ("Warning", {"not": {"all": ["Error", "Warning"]}}, True),
+    ("aaaa", {"text": "aa", "count": 2}, True),
+    ("a\n\nb\n\n", {"regex": "^$", "count": 2}, True),
+    ("a\x1b[0m\x1b[0m", {"bytes": "\x1b[0m", "count": 2}, True),
+    ("a", {"text": "b", "count": 0}, True),
+    ("a", {"text": "b", "count": {"at_most": 1}}, True),
+    ("", {"lines": 0}, True),
+    ("a\nb", {"lines": 2}, True),
+    ("a\n\n", {"lines": 2}, True),
+    ("a\r\nb\r\n", {"line": 2, "exactly": "b"}, True),
+    ("a\n\x1b[1mb\n", {"line": 2, "exactly": "b"}, False),
+    ("a\n\x1b[1mb\n", {"line": -1, "bytes": "\x1b[1m"}, True),
+    ("a\n\nc\n", {"line": 2, "empty": True}, True),
+    ("a\nb\n", {"line": -3}, False),
+    ("a\nb\n", {"line": 1, "text": "b"}, False),
+    ("a", {"in_order": ["a", "a"]}, False),
+    ("ab a", {"in_order": ["a", {"regex": "^b"}]}, False),
+    ("a b c", {"in_order": [{"any": ["c", "a"]}, "b", {"hex": "63"}]}, True),
+    ("x a b", {"in_order": ["a", {"not": "x"}]}, True),
+    ("a x b", {"in_order": ["a", {"not": "x"}]}, False),
+    (" -3e2\n", {"number": -300}, True),
+    ("9007199254740993", {"number": 9007199254740992}, False),
+    ("1,5", {"not": {"number": 2}}, False),
+    ("nan", {"number": {"at_least": 0}}, False),
+    (ORDER, {"json": "v", "equals": "1.10"}, True),
+    (ORDER, {"json": "v", "equals": "1.1"}, True),
+    (ORDER, {"json": ".none", "equals": "null"}, True),
+    (ORDER, {"json": "tags", "equals": '["é","b"]'}, True),
+    (ORDER, {"json": "tags[*]", "equals": "é\nb\n"}, True),
+    (ORDER, {"json": "$..n", "lines": 2}, True),
+    (ORDER, {"json": "['a-b']", "all": [{"json": "c", "equals": True}]}, True),
+    (ORDER, {"json": "items[*].n", "text": "1", "count": 1}, True),
+    (ORDER, {"json": "gone"}, False),
+    (ORDER, {"json": "gone", "not": "x"}, False),
+    (ORDER, {"not": {"json": "gone"}}, True),
+    (ORDER, {"not": {"json": "none"}}, False),
+    ('"[1]"', {"json": "$", "equals": "[1]"}, True),
+    ('{"a": 1}\n{"a": 2}\n', {"line": -1, "json": "a", "equals": 2}, True),
+    ('{"a": NaN}', {"json": "a"}, False),
+    ("{", {"json": "a", "count": 0}, False),
+    ("{", {"not": {"not": {"json": "a"}}}, False),
+    ("{", {"not": {"any": ["x", {"json": "a"}]}}, False),
+    ("{", {"any": [{"json": "a"}, "{"]}, True),
+    ("", {"not": {"yaml": "a"}}, False),
+    ("[" * 100_000, {"not": {"json": "a"}}, False),
+    ("- " * 50_000, {"not": {"yaml": "a"}}, False),
+    (WORKFLOW, {"yaml": "on.push", "equals": "no"}, True),
+    (WORKFLOW, {"yaml": "['at','zip']", "equals": "12:30\n00501"}, True),
+    (WORKFLOW, {"yaml": "job", "equals": '{"x":1,"y":null}'}, True),
+    (WORKFLOW, {"yaml": "kind", "equals": "second"}, True),
+    ("day = 2024-01-31\n", {"toml": "day", "equals": "2024-01-31"}, True),
+    ("a", {"not": {"same_as": "nowhere.txt"}}, False),
+    ("N\bNA\bA _\bM_\bE", {"equals": "NA ME"}, True),
+    ("a\r\n\rb\r\n", {"equals": "a\nb\n"}, True),
+    ("\r10%\r20%", {"in_order": ["\r10%", "\r20%"]}, True),
+    ("ok\n\x1b]0;title\nError\n", {"not": "Error"}, False),
+    ("\x1bPq\nA\nB\n\x1b[m", {"in_order": ["A", "B"]}, True),
+    ("\x1b]0;two\nlines\aok", {"equals": "ok"}, True),
+]
+
+
+@pytest.mark.parametrize(("printed", "check", "holds"), CASES, ids=lambda value: repr(value)[:40])
+def test_a_check_on_a_pipe(play, project, printed, check, holds):
+    project.write("printed", printed.encode())
+    step = json.dumps({"command": "cat ${here}/printed", "stdout": check}, ensure_ascii=False)
+    play(steps(f"run: {step}"), "passed" if holds else "failed")
+
+
+def test_a_star_in_a_variable_is_no_wildcard(play):
+    play(steps("run: {command: echo axb, stdout: {like: '${v}'}}", vars="{v: a*b}"), "failed")
+
+
+def test_a_saved_string_is_itself_and_a_saved_output_loses_one_newline(play):
+    play(
+        steps(
+            shell(r"""printf %s '{"s": "a\r\u001bb"}'""", "run", stdout={"json": "s", "save": "s"}),
+            shell(r"printf '\033[1mx\n\n'", "run", stdout={"save": "out"}),
+            r"""run: {command: [printf, "%s", "${s}|${out}"], stdout: {exactly: "a\r\eb|x\n"}}""",
+        )
+    )
+
+
+def test_the_first_to_come_is_the_one_consumed(play):
+    play(steps("spawn: echo a b c", "expect: {any: [c, {regex: '(?P<x>a)'}]}", "expect: b", "run: test ${x} = a"))
+
+
+def test_what_follows_an_open_escape_string_is_seen_while_the_program_runs(play):
+    program = shell(r"printf '\033]0;t\nA\nB\n'; read x")
+    result = play(steps(program, "expect: A", "expect: B", "expect: {text: A, timeout: 100ms}"), "failed")
+    assert result.failure.line == 5
+
+
+def test_a_capture_outlives_the_include_whose_variable_it_replaced(play, project):
+    capture = "run: {command: echo 42, stdout: {save: id}}"
+    project.write("_a.yaml", steps(capture, "run: test ${id} = 42", vars="{id: none}"))
+    play(steps("include: _a.yaml", "run: test ${id} = 42"))
+
+
+def test_a_captured_pid_stays_when_another_program_starts(play):
+    play(steps("run: {command: echo 77, stdout: {save: pid}}", "spawn: mock echo", "run: test ${pid} = 77"))
+
+
+@pytest.mark.parametrize("exit_", ["nonzero", "any"])
+def test_a_crash_is_no_exit_even_behind_a_shell(play, exit_):
+    assert "SIGSEGV" in said(play(steps(shell("sh -c 'kill -SEGV $$'; exit $?", "run", exit=exit_)), "failed"))
+    play(steps(shell("kill -TERM $$", "run", exit=exit_)), "failed")
+    play(steps(shell("kill -TERM $$"), f"expect_exit: {exit_}"), "failed")
+
+
+def test_a_misspelt_program_behind_a_shell_is_a_doubtful_nonzero(play):
+    assert [doubt.kind for doubt in play(steps(shell("no-such-app x", "run", exit="nonzero"))).doubts] == ["exit"]
+    assert play(steps(shell("no-such-app x", "run", exit=127))).doubts == ()
+
+
+@pytest.mark.parametrize(
+    ("stdin", "test"),
+    [("{file: f}", "-f"), ("{none: true}", "-c"), ("{hex: 00}", "-p"), ("text", "-p")],
+)
+def test_standard_input_is_what_it_says(play, stdin, test):
+    play(steps("write_file: f", f"run: {{command: test {test} /dev/stdin, stdin: {stdin}}}"))
+
+
+def test_unset_leaves_out_what_the_project_the_scenario_or_mockrun_sets(play, project):
+    project.write("mockrun.yaml", "env: {A: 1}\nunset: [B, TZ]")
+    shows = "echo $${A-none} $${B-none} $${TZ-none} $${LANG-none}"
+    play(
+        steps(
+            shell(shows, "run", stdout={"equals": "none 2 none none\n"}, unset="LANG"),
+            shell(shows, env={"A": 3, "LANG": "C"}),
+            "expect: 3 2 none C",
+            "run: {command: env, unset: PATH, stdout: {not: {regex: ^PATH=}}}",
+            env="{B: 2}",
+            unset="A",
+        )
+    )
+    play(steps("run: env", unset="[TMPDIR]"), "unsafe")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_lines_and_counts_do_not_depend_on_the_blocks(monkeypatch, seed):
+    chance = random.Random(seed)
+    monkeypatch.setattr(content, "REGEX_REACH", 8)
+    pieces = [b"ab", b"a", b"\n", b"\r\n", b"\r", b"\x1b[1m", "é".encode(), b"_\ba", b"a\ba"]
+    for _ in range(150):
+        monkeypatch.setattr(content, "_BLOCK", chance.choice([1, 3, 7, 1000]))
+        data = b"".join(chance.choices(pieces, k=chance.randrange(60)))
+        subject, text = Value("it", data), as_text(data)
+        lines = text.removesuffix("\n").split("\n") if text else []
+        assert subject.line_count() == len(lines), data
+        assert ["".join(subject.line(number + 1).texts()) for number in range(len(lines))] == lines, data
+        for pattern in ("aa", "^a", "b$", "b\na"):
+            matcher = CHECK.read({"regex": pattern}, {}).matcher
+            assert subject.count(matcher) == len(re.findall(pattern, text, re.MULTILINE)), (data, pattern)
+
+
+@pytest.mark.parametrize(
+    ("glob", "path", "matches", "covers"),
+    [
+        ("*.py", ".hidden.py", True, True),
+        ("*.py", "src/a.py", False, False),
+        ("**/*.py", "a.py", True, True),
+        ("src/**", "src/a/b", True, True),
+        ("src/**", "src", False, False),
+        ("src", "src/a/b", False, True),
+        ("s*", "src/a", False, False),
+        ("s*/", "src/a", False, True),
+        ("src/", "src", False, False),
+        ("./[id].tsx", "[id].tsx", True, True),
+    ],
+)
+def test_a_glob_and_a_file(glob, path, matches, covers):
+    assert (Glob.of(glob).matches(path, is_folder=False), Glob.of(glob).covers(path)) == (matches, covers)
