@@ -277,9 +277,9 @@ def test_a_choice_that_matches_nothing_is_named_beside_one_that_does(project):
     project.write("fox.yaml", PASSING + "tags: [fast, 'a,b']")
     assert warnings_of(project, "fox.yaml", "-k", "FOX", "--tag", "Fast", "--tag", "a,b") == []
     keyword, tag, skipped = warnings_of(
-        project, "fox.yaml", "-k", "fox", "-k", "owl", "--tag", "fast,fsat", "--skip-tag", "x"
+        project, "fox.yaml", "-k", "fox", "-k", "owl", "--tag", "fast,fsat", "--skip-tag", "slow,fats"
     )
-    assert '-k "owl"' in keyword and '--skip-tag "x"' in skipped
+    assert '-k "owl"' in keyword and '--skip-tag "fats"' in skipped
     assert '--tag "fsat"' in tag and 'Did you mean "fast"?' in tag
 
 

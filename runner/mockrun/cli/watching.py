@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator
 
 import watchfiles
 
-from mockrun.cli.last_failed import FOLDER
+from mockrun.cli.last_failed import FOLDER, recorded_files
 from mockrun.cli.report_files import report_files
 from mockrun.isolation.ledger import PREFIX
 from mockrun.isolation.paths import is_within, is_within_any
@@ -26,6 +26,8 @@ _IN_A_SCRATCH_ROOT = re.compile(rf"[/\\]{PREFIX}\w{{8}}([/\\]|$)")
 
 def watch(options: argparse.Namespace, run_once: Callable[[], RunResult], stop: Stop) -> int:
     printer = Printer(sys.stderr)
+    if options.last_failed and not options.paths:
+        options.paths = recorded_files()  # Now, since the record empties as they are mended.
     projects = _projects(options.paths)
     with contextlib.closing(_changes(projects, options)) as changes:
         next(changes)  # This starts the watch, so that a change during the first run counts.

@@ -32,10 +32,13 @@ class Selection(NamedTuple):
                 message = f'-k "{keyword}" matches no scenario\'s name.'
                 yield Problem(COMMAND_LINE, message, "See the names with --list.")
         known = {tag.casefold() for scenario in scenarios for tag in scenario.tags}
-        for option, values in (("--tag", self.tags), ("--skip-tag", self.skip_tags)):
-            for tag in _unknown_tags(values, known):
-                hint = did_you_mean(tag, known, "See the tags with --list.")
-                yield Problem(COMMAND_LINE, f'{option} "{tag}" matches no scenario\'s tag.', hint)
+        for tag in _unknown_tags(self.tags, known):
+            hint = did_you_mean(tag, known, "See the tags with --list.")
+            yield Problem(COMMAND_LINE, f'--tag "{tag}" matches no scenario\'s tag.', hint)
+        for tag in _unknown_tags(self.skip_tags, known):
+            # A script may skip a tag in every folder, so only a likely slip is worth a word.
+            if hint := did_you_mean(tag, known, ""):
+                yield Problem(COMMAND_LINE, f'--skip-tag "{tag}" matches no scenario\'s tag.', hint)
 
     def _wants(self, scenario: Scenario) -> bool:
         if self.keywords and not any(_is_named(scenario, word) for word in self.keywords):

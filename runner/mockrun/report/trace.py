@@ -181,8 +181,9 @@ class Trace:
     def _add_screens(self) -> bool:
         """For the stop that comes next. Returns whether any terminal has changed."""
         count = len(self.screens)
-        for program in self.programs.values():
-            if program.display:
+        for number in sorted(self._replayed):
+            program = self.programs.get(number)
+            if program and program.display:
                 self._add_screen(program, program.display.frame(bool(program.ending), self._now))
         return len(self.screens) > count
 
