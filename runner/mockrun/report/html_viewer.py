@@ -124,7 +124,9 @@ def _cut(words: str) -> str:
 
 
 def _step(step: StepResult, link: str, file: str, traced: StepTrace | None) -> str:
-    text = step.source or step.step
+    text = step.source
+    if not text or text.startswith("name:"):  # The label is shown already.
+        text = step.step
     attributes = f'id="{link}" class="step {step.status}"'
     if traced:
         text = traced.text or text
