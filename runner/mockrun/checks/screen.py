@@ -1,18 +1,20 @@
 """A subject that is a screen, or some of its rows."""
 
 import copy
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from mockrun.checks.diffs import Read, reader_of, text_difference
-from mockrun.checks.misses import Unreadable, closest_sentence, sentence, spelling_hint
+from mockrun.checks.misses import Unreadable, closest_sentence, plural, sentence, spelling_hint
 from mockrun.checks.subject import WRAP, Match, Subject
 from mockrun.model.frame import Frame, Style
 from mockrun.model.problem import StepFailed
+from mockrun.model.quoting import quoted
 from mockrun.vt.colors import color_name
 from mockrun.vt.masking import Masker
 from mockrun.vt.matcher import Matcher
 from mockrun.vt.on_screen import READINGS, Cell, Reading, ScreenMatch, screen_matches
+from mockrun.vt.styled_text import FIELD_NAMES, Substitution, styled_lines
 
 Looks = Mapping[str, Any]  # by the fields of Style
 
@@ -20,13 +22,23 @@ Looks = Mapping[str, Any]  # by the fields of Style
 class ScreenSubject(Subject):
     unwanted = "still shows {}"
 
-    def __init__(self, frame: Frame, row: int | None = None, looks: Looks | None = None) -> None:
-        """`row` counts from 1. Only text that has the `looks` is found."""
-        self.name = f"row {row} of the screen" if row else "the screen"
+    def __init__(
+        self,
+        frame: Frame,
+        rows: range | None = None,
+        looks: Looks | None = None,
+        with_styles: bool = False,
+    ) -> None:
+        """`rows` count from 0. Only text that has the `looks` is found."""
+        self.name = "the screen with its scrollback" if frame.scrollback else "the screen"
         self._frame = frame
         self._all_rows = range(len(frame.rows))
-        self._rows = self._all_rows[row - 1 : row] if row else self._all_rows
+        self._rows = rows or self._all_rows
+        if rows:
+            require_rows(rows, len(frame.rows), self.name)
+            self.name = _rows_name(rows, self.name)
         self._looks = looks or {}
+        self._with_styles = with_styles
         self._start: Cell = (0, 0)
 
     @property
@@ -38,6 +50,12 @@ class ScreenSubject(Subject):
 
     def wrapped_text(self, masker: Masker) -> str:
         return self._text(masker.frame(self._frame, in_part=False))
+
+    def styled_lines(self, masker: Masker, substitutions: Sequence[Substitution]) -> list[str]:
+        if not self._with_styles:
+            return []
+        rows = masker.frame(self._frame, in_part=False).rows
+        return styled_lines(rows[self._rows.start : self._rows.stop], substitutions)
 
     def _text(self, frame: Frame) -> str:
         pieces = []
@@ -77,11 +95,18 @@ class ScreenSubject(Subject):
             row, column = match.cells[-1]
             rest._start = (row, column + 1)
             may_grow = matcher.may_grow and row == self._frame.cursor[0]
-        return Match(match.captures, match.text, rest, may_grow, match.cells)
+        top = self._frame.scrollback
+        on_screen = tuple((row - top, column) for row, column in match.cells if row >= top)
+        return Match(match.captures, match.text, rest, may_grow, on_screen)
 
     def count(self, matcher: Matcher) -> int:
-        rows, joined, blanks = (len(list(self._matches(matcher, (each,)))) for each in READINGS)
-        return max(rows, joined) or blanks
+        return len(self.occurrences(matcher))
+
+    def occurrences(self, matcher: Matcher) -> list[ScreenMatch]:
+        """In reading order."""
+        by_rows = list(self._matches(matcher, ("rows",)))
+        joined = list(self._matches(matcher, ("joined",)))
+        return max(by_rows, joined, key=len) or list(self._matches(matcher, ("blanks",)))
 
     def line(self, number: int) -> "ScreenSubject | None":
         """A line that wraps is one line."""
@@ -108,9 +133,9 @@ class ScreenSubject(Subject):
                 return differing.failure(masker, message, shows_line_ends=False)
         anywhere = next(screen_matches(frame, _for_text(matcher), self._all_rows), None)
         if anywhere and anywhere.cells and not in_place and self._rows:
+            row, _ = anywhere.cells[0]
             return StepFailed(
-                f"The screen shows {matcher} in row {anywhere.cells[0][0] + 1}, "
-                f"not in {self.name.removesuffix(' of the screen')}.",
+                f"The screen shows {matcher} in row {row + 1}, not in {_rows_words(self._rows)}.",
                 "Correct the place, or leave it out to look everywhere.",
             )
         message = f"{self.name} did not show {matcher}." + closest_sentence(masker, matcher, text)
@@ -127,6 +152,27 @@ class ScreenSubject(Subject):
         )
 
 
+def require_rows(rows: range, available: int, name: str = "the screen") -> None:
+    if rows.stop > available:
+        raise Unreadable.saying(
+            f"{name} has {plural(available, 'row')}, so there is no row {rows.stop}.",
+            'Change "row", "rows" or "size".',
+        )
+
+
+def _rows_words(rows: range) -> str:
+    if len(rows) == 1:
+        return f"row {rows.stop}"
+    return f"rows {rows.start + 1} to {rows.stop}"
+
+
+def _rows_name(rows: range, whole: str) -> str:
+    """A name in the singular, so that it fits every sentence about a subject."""
+    if len(rows) == 1:
+        return f"{_rows_words(rows)} of {whole}"
+    return f"{whole} in {_rows_words(rows)}"
+
+
 def _for_text(matcher: Matcher) -> Matcher:
     if not matcher.data:
         return matcher
@@ -140,6 +186,8 @@ def _for_text(matcher: Matcher) -> Matcher:
 
 
 def _look_as_yaml(name: str, value: Any) -> str:
+    if name == "link":
+        return f"link: {quoted(value)}" if value else "no link"
     if isinstance(value, bool):
-        return f"{name}: {str(value).lower()}"
+        return f"{FIELD_NAMES.get(name, name)}: {str(value).lower()}"
     return f"{name}: {color_name(value)}"

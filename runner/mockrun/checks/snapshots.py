@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from mockrun.checks.diffs import text_difference
@@ -18,6 +19,7 @@ from mockrun.vt.masking import Masker
 
 MASKED = "<masked>"
 _STAND_INS = (MASKED, "${root}", "<root>")
+_STYLES_HEADING = "\n--- styles ---\n"
 _UPDATE_HINT = "If it is right as it is, run again with --update to store it."
 
 
@@ -51,7 +53,8 @@ class Comparison(NamedTuple):
 
     @property
     def hides_everything(self) -> bool:
-        return MASKED in self.actual and not self.actual.replace(MASKED, "").strip()
+        text, _, _ = self.actual.partition(_STYLES_HEADING)
+        return MASKED in text and not text.replace(MASKED, "").strip()
 
     def failure(self, subject: Subject, masker: Masker) -> StepFailed:
         if self.stored is None:
@@ -99,15 +102,19 @@ class Snapshots:
         stored = _read(path)
         text = subject.wrapped_text(masker)
         actual = self._as_stored(self._joined_where_masked(text, masks), masks)
+        styles = ""
+        if lines := subject.styled_lines(masker, self._substitutions(masks)):
+            styles = _STYLES_HEADING + "\n".join(lines) + "\n"
+        actual += styles
         if stored is not None:
             # Snapshots of the first release keep every wrap.
-            forms = (actual, self._as_stored(_as_rows(text), masks))
+            forms = (actual, self._as_stored(_as_rows(text), masks) + styles)
             if _without_padding(stored) in map(_without_padding, forms):
                 actual = stored
         return Comparison(shown, path, stored, actual)
 
     def _joined_where_masked(self, text: str, masks: Sequence[re.Pattern[str]]) -> str:
-        """Where a line wraps depends on the length of what is masked in it, so it is stored whole."""
+        """A line with a mask is stored whole: where it wraps depends on what the mask hides."""
         if WRAP not in text:
             return text
         lines = []
@@ -120,11 +127,22 @@ class Snapshots:
         return _tidy(self._masked(text, masks))
 
     def _masked(self, text: str, masks: Sequence[re.Pattern[str]]) -> str:
-        root = "\n?".join(map(re.escape, self._root))  # a program may break it into lines
-        text = re.sub(root, "${root}", text).replace(os.path.basename(self._root), "<root>")
-        for pattern in masks:
-            text = pattern.sub(lambda found: MASKED if found.group() else "", text)
+        for pattern, stand_in in self._substitutions(masks):
+            text = _substitute(text, pattern, stand_in)
         return text
+
+    def _substitutions(self, masks: Sequence[re.Pattern[str]]) -> list[tuple[re.Pattern[str], str]]:
+        return [*self._root_substitutions, *((pattern, MASKED) for pattern in masks)]
+
+    @cached_property
+    def _root_substitutions(self) -> list[tuple[re.Pattern[str], str]]:
+        whole = "\n?".join(map(re.escape, self._root))  # a program may break it into lines
+        name = re.escape(os.path.basename(self._root))
+        return [(re.compile(whole), "${root}"), (re.compile(name), "<root>")]
+
+
+def _substitute(text: str, pattern: re.Pattern[str], stand_in: str) -> str:
+    return pattern.sub(lambda found: stand_in if found.group() else "", text)
 
 
 def _as_rows(text: str) -> str:

@@ -20,10 +20,12 @@ class Shown(NamedTuple):
     frame: Frame
     title: str | None
     clipboard: str | None
+    bells: int
 
 
-def shown_by(terminal: Terminal) -> Shown:
-    return Shown(terminal.frame(), terminal.display.title, terminal.display.clipboard)
+def shown_by(terminal: Terminal, scrollback: bool = False) -> Shown:
+    display = terminal.display
+    return Shown(terminal.frame(scrollback), display.title, display.clipboard, display.bells)
 
 
 class _BeforeInput(dict[Terminal, Shown]):
@@ -41,14 +43,17 @@ def remember_before_input(run: ScenarioRun, terminal: Terminal) -> None:
 
 
 class TerminalSource(Source[State]):
-    def __init__(self, run: ScenarioRun, part: Callable[[Shown], State]) -> None:
+    def __init__(
+        self, run: ScenarioRun, part: Callable[[Shown], State], scrollback: bool = False
+    ) -> None:
+        self._scrollback = scrollback
         self._run = run
         self._terminal = run.terminal
         self._part = part
         self._terminal.read()
 
     def state(self) -> State:
-        return self._part(shown_by(self._terminal))
+        return self._part(shown_by(self._terminal, self._scrollback))
 
     def is_final(self) -> bool:
         return self._terminal.output.ended
@@ -58,7 +63,12 @@ class TerminalSource(Source[State]):
 
     def before_input(self) -> list[State]:
         shown = self._run.scope.get(_BeforeInput).get(self._terminal)
-        return [self._part(shown)] if shown else []
+        if shown is None:
+            return []
+        if self._scrollback:
+            # The scrollback is too dear to draw at every input, so it may have been as it is now.
+            return [self.state()]
+        return [self._part(shown)]
 
     def is_starting(self) -> bool:
         terminal = self._terminal

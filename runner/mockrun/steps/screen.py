@@ -1,67 +1,44 @@
 """Steps that look at what the terminal shows."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import NamedTuple
 
 from mockrun.checks.check import Check
 from mockrun.checks.content import Value
-from mockrun.checks.judging import Judge
+from mockrun.checks.judging import Evidence, Judge
 from mockrun.checks.misses import Miss, Unreadable
 from mockrun.checks.reading import CHECK, KEYS_THAT_CHECK, refuse_keeping
-from mockrun.checks.screen import Looks, ScreenSubject
+from mockrun.checks.screen import Looks, ScreenSubject, require_rows
 from mockrun.language import values
 from mockrun.language.fields import REQUIRED, beside, field, mapping
 from mockrun.language.spec import Arguments, step
-from mockrun.model.frame import Color, Frame
+from mockrun.model.frame import Frame
 from mockrun.model.problem import BadValue, StepFailed
 from mockrun.model.scenario import Size
 from mockrun.runtime.checking import await_check
 from mockrun.runtime.run import ScenarioRun
 from mockrun.runtime.sources import Shown, TerminalSource
-from mockrun.vt.colors import parse_color
-
-ROW = field(values.COORDINATE, "The row, from 1 at the top.", 1)
-COLUMN = field(values.COORDINATE, "The column, from 1 at the left.", 10)
+from mockrun.steps.screen_fields import COLUMN, LOOKS, ROW, ROWS, SCROLLBACK, one_row
 
 
-def _color(text: str) -> tuple[Color]:
-    """Wrapped, because the default colour is None."""
-    try:
-        return (parse_color(text),)
-    except ValueError as error:
-        raise BadValue(
-            str(error), 'Write a name such as red or bright blue, a number to 255, or "#rrggbb".'
-        ) from error
+class Cursor(NamedTuple):
+    row: int | None = None
+    column: int | None = None
+    visible: bool | None = None
 
 
-def _looks(
-    color: tuple[Color] | None = field(
-        values.parsed(_color),
-        "The text's colour: a name such as red or bright blue, default, 0 to 255, or #rrggbb.",
-        "red",
-    ),
-    background: tuple[Color] | None = field(
-        values.parsed(_color), "The colour behind the text.", "blue"
-    ),
-    bold: bool | None = field(values.FLAG, "The text is bold, or is not.", True),
-    underline: bool | None = field(values.FLAG, "The text is underlined, or is not.", True),
-    reverse: bool | None = field(values.FLAG, "The text is in reverse video, or is not.", True),
-) -> Looks:
-    colors = {"color": color, "background": background}
-    flags = {"bold": bold, "underline": underline, "reverse": reverse}
-    looks: dict[str, Any] = {name: given[0] for name, given in colors.items() if given}
-    return looks | {name: on for name, on in flags.items() if on is not None}
-
-
-def _cursor(row: int | None = ROW, column: int | None = COLUMN) -> dict[str, int]:
-    place = {"row": row, "column": column}
-    return {name: number for name, number in place.items() if number}
+def _cursor(
+    row: int | None = ROW,
+    column: int | None = COLUMN,
+    visible: bool | None = field(values.FLAG, "The cursor is shown, or is hidden.", False),
+) -> Cursor:
+    return Cursor(row, column, visible)
 
 
 def _check_screen_fields(arguments: Arguments) -> None:
     check: Check | None = arguments["check"]
     if check is None:
-        if arguments["row"] or arguments["absent"] or arguments["looks"]:
+        if any(arguments[name] for name in ("row", "rows", "scrollback", "absent", "looks")):
             raise BadValue("These fields describe a text, but none is given.", 'Add "text".')
         return
     if arguments["absent"]:
@@ -89,6 +66,7 @@ def _check_screen_fields(arguments: Arguments) -> None:
     terminal=True,
     asserts=True,
     needs_one_of=(*KEYS_THAT_CHECK, "cursor"),
+    exclusive=[("row", "rows")],
     reads_screen=True,
     validate=_check_screen_fields,
     list_field="all",
@@ -98,61 +76,121 @@ def expect_screen(
     run: ScenarioRun,
     check: Check | None = beside(CHECK),
     row: int | None = ROW,
+    rows: range | None = ROWS,
+    scrollback: bool | None = SCROLLBACK,
     absent: bool = field(
         values.FLAG, "Wait until the screen no longer shows it.", True, default=False
     ),
-    looks: Looks = beside(mapping(_looks), {}),
-    cursor: dict[str, int] = field(
-        mapping(_cursor, needs_one_of=("row", "column")),
-        "Where the cursor must be.",
+    looks: Looks = LOOKS,
+    cursor: Cursor = field(
+        mapping(_cursor, needs_one_of=("row", "column", "visible")),
+        "Where the cursor must be, and whether it shows.",
         {"row": 2, "column": 5},
-        default={},
+        default=Cursor(),
     ),
     seconds: float = field(
         values.DURATION, "It must then hold for all this time.", "1s", key="for", default=0.0
     ),
 ) -> None:
     """Wait until the screen shows this, as a person would see it now."""
-    terminal = run.terminal
-    if row and row > terminal.size.rows:
-        raise StepFailed(
-            f"The screen has {terminal.size.rows} rows, so there is no row {row}.",
-            'Change "row" or "size".',
-        )
+    rows = rows or one_row(row)
 
     def test(judge: Judge, frame: Frame) -> None:
         if check:
-            subject = ScreenSubject(frame, row, looks)
+            subject = ScreenSubject(frame, rows, looks)
             judge.require(Check(negated=check) if absent else check, subject)
         _require_cursor(frame, cursor)
 
     try:
-        await_check(run, TerminalSource(run, lambda shown: shown.frame), test, seconds)
+        await_screen(run, test, rows, scrollback, seconds)
     except StepFailed as failure:
-        if check and not absent and _was_erased(run, check):
-            failure.hint = (
-                "It was printed, but is erased, scrolled away or not shown yet. "
-                'To look in the output, use "expect".'
-            )
+        if check and not absent:
+            failure.hint = _vanished_hint(run, check, scrollback) or failure.hint
         raise
 
 
-def _was_erased(run: ScenarioRun, check: Check) -> bool:
+def await_screen(
+    run: ScenarioRun,
+    test: Callable[[Judge, Frame], object],
+    rows: range | None = None,
+    scrollback: bool | None = None,
+    hold_for: float = 0.0,
+) -> Evidence:
+    """`scrollback` is None if the step does not say."""
+    terminal = run.terminal
+    if rows and not scrollback:
+        require_rows(rows, terminal.size.rows)  # waiting would not add any
+    source = TerminalSource(run, lambda shown: shown.frame, bool(scrollback))
+    evidence = await_check(run, source, test, hold_for)
+    if evidence.snapshots and scrollback is None:
+        _doubt_what_scrolled_off(run)
+    return evidence
+
+
+def _doubt_what_scrolled_off(run: ScenarioRun) -> None:
+    frame = run.terminal.frame(scrollback=True)
+    if any(row.text for row in frame.rows[: frame.scrollback]):
+        run.doubt(
+            "scrolled",
+            "Lines had scrolled off the screen, so this snapshot misses any change in them.",
+            'Add "scrollback: true" and run with --update to store them too. '
+            'If they do not matter, add "scrollback: false".',
+        )
+
+
+def _vanished_hint(run: ScenarioRun, check: Check, scrollback: bool | None) -> str:
+    """For a text that is nowhere in sight, although the program printed it."""
+    terminal = run.terminal
     matcher = check.only_matcher
-    if matcher is None or matcher.kind != "text":
-        return False
-    printed = run.terminal.output.recent_text(consumed_too=True)
-    return matcher.text in printed and not ScreenSubject(run.terminal.frame()).find(matcher)
+    if matcher is None or matcher.kind not in ("text", "like"):
+        return ""
+    if ScreenSubject(terminal.frame(bool(scrollback))).find(matcher):
+        return ""
+    if ScreenSubject(terminal.frame(scrollback=True)).find(matcher):
+        return 'It has scrolled off the screen. To look there too, add "scrollback: true".'
+    if matcher.text in terminal.output.recent_text(consumed_too=True):
+        return (
+            "It was printed, but is erased, scrolled away or not shown yet. "
+            'To look in the output, use "expect".'
+        )
+    return ""
 
 
-def _require_cursor(frame: Frame, wanted: dict[str, int]) -> None:
-    actual = {"row": frame.cursor[0] + 1, "column": frame.cursor[1] + 1}
-    if any(actual[name] != number for name, number in wanted.items()):
-        place = ", ".join(f"{name} {number}" for name, number in wanted.items())
+def _require_cursor(frame: Frame, wanted: Cursor) -> None:
+    row = frame.cursor[0] - frame.scrollback + 1
+    column = frame.cursor[1] + 1
+    if wanted.row not in (None, row) or wanted.column not in (None, column):
+        given = {"row": wanted.row, "column": wanted.column}
+        place = ", ".join(f"{name} {number}" for name, number in given.items() if number)
         raise Miss.saying(
-            f"The cursor is at row {actual['row']}, column {actual['column']}, not at {place}.",
+            f"The cursor is at row {row}, column {column}, not at {place}.",
             "Rows and columns count from 1.",
         )
+    if wanted.visible and not frame.cursor_visible:
+        raise Miss.saying("The cursor is hidden, not visible.")
+    if wanted.visible is False and frame.cursor_visible:
+        raise Miss.saying("The cursor is visible, not hidden.")
+
+
+@step("expect_bell", None, terminal=True, asserts=True)
+def expect_bell(run: ScenarioRun) -> None:
+    """Wait until the bell rings, or has rung since the last step that sent input.
+
+    Each ring counts once.
+    """
+    terminal = run.terminal
+
+    def test(judge: Judge, bells: int) -> None:
+        if not bells:
+            raise Miss.saying("The bell did not ring.")
+        if bells <= terminal.bells_heard:
+            raise Miss.saying(
+                "The bell rang earlier, but not again.",
+                'Put "expect_bell" right after the input that rings it, once for each ring.',
+            )
+
+    await_check(run, TerminalSource(run, lambda shown: shown.bells), test)
+    terminal.bells_heard += 1
 
 
 @step("expect_title", "My editor", terminal=True, asserts=True, list_field="all")

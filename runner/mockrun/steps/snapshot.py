@@ -1,15 +1,18 @@
-"""The step that compares the whole screen with a stored one."""
+"""The step that compares the screen with a stored one."""
 
 import re
 
 from mockrun.checks.check import Check
+from mockrun.checks.judging import Judge
 from mockrun.checks.screen import ScreenSubject
 from mockrun.checks.snapshots import MASKS, SNAPSHOT_NAME
+from mockrun.language import values
 from mockrun.language.fields import REQUIRED, field
 from mockrun.language.spec import step
-from mockrun.runtime.checking import await_check
+from mockrun.model.frame import Frame
 from mockrun.runtime.run import ScenarioRun
-from mockrun.runtime.sources import TerminalSource
+from mockrun.steps.screen import await_screen
+from mockrun.steps.screen_fields import ROWS, SCROLLBACK
 
 
 @step(
@@ -19,11 +22,19 @@ def snapshot(
     run: ScenarioRun,
     name: str = field(SNAPSHOT_NAME, "The snapshot's name.", "main menu", default=REQUIRED),
     mask: tuple[re.Pattern[str], ...] = MASKS,
+    rows: range | None = ROWS,
+    scrollback: bool | None = SCROLLBACK,
+    styles: bool = field(
+        values.FLAG, "Also store colours, attributes and links.", True, default=False
+    ),
 ) -> None:
     """Wait until the screen equals __snapshots__/<file stem>/<name>.txt beside the scenario.
 
     Only --update writes that file.
     """
     check = Check(snapshot=name, masks=mask)
-    source = TerminalSource(run, lambda shown: shown.frame)
-    await_check(run, source, lambda judge, frame: judge.require(check, ScreenSubject(frame)))
+
+    def test(judge: Judge, frame: Frame) -> None:
+        judge.require(check, ScreenSubject(frame, rows, with_styles=styles))
+
+    await_screen(run, test, rows, scrollback)

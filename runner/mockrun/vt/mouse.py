@@ -14,7 +14,7 @@ from mockrun.vt.modes import (
     InputModes,
 )
 
-Place = tuple[int, int]  # a row and a column
+Position = tuple[int, int]  # a row and a column
 
 _BUTTONS = {"left": 0, "middle": 1, "right": 2}
 _WHEEL = {"up": 64, "down": 65, "left": 66, "right": 67}
@@ -37,7 +37,7 @@ def encode_click(
 
 
 def encode_drag(
-    start: Place, end: Place, button: str, modes: InputModes, held: Collection[str] = ()
+    start: Position, end: Position, button: str, modes: InputModes, held: Collection[str] = ()
 ) -> list[bytes]:
     """The press, a move through each cell on the way if the program wants moves, the release."""
     if modes.mouse == MOUSE_X10:
@@ -45,7 +45,7 @@ def encode_drag(
     code = _button_code(button, held)
     reports = [_report(code, *start, modes)]
     if modes.mouse in MOUSE_MOTION:
-        reports += [_report(code + _MOVING, *place, modes) for place in _way(start, end)]
+        reports += [_report(code + _MOVING, *cell, modes) for cell in _way(start, end)]
     return [*reports, _report(code, *end, modes, released=True)]
 
 
@@ -69,7 +69,7 @@ def _button_code(button: str, held: Collection[str]) -> int:
     return _BUTTONS[button] + sum(_HELD_KEYS[key] for key in set(held))
 
 
-def _way(start: Place, end: Place) -> list[Place]:
+def _way(start: Position, end: Position) -> list[Position]:
     """The cells of a straight line, without the first."""
     down = end[0] - start[0]
     across = end[1] - start[1]

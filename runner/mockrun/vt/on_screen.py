@@ -1,6 +1,9 @@
 """Finding a matcher on a screen."""
 
+import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from mockrun.model.frame import Frame, Row, Style
@@ -10,6 +13,10 @@ Cell = tuple[int, int]  # row and column, from 0
 # A screen is read three ways: by its rows, with wrapped rows joined, and with each row's blanks.
 Reading = Literal["rows", "joined", "blanks"]
 READINGS: tuple[Reading, ...] = ("rows", "joined", "blanks")
+# A picture, and then a zero-width joiner or a skin tone.
+_JOINED_EMOJI = re.compile(
+    "[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?[\u200d\U0001f3fb-\U0001f3ff]"
+)
 
 
 class ScreenMatch(NamedTuple):
@@ -34,10 +41,9 @@ def screen_matches(
         if text in seen or not text:
             continue
         seen.add(text)
-        spans = _spans(matcher, text)
-        places = _places(frame, rows, lines) if spans else []
-        for start, end, captures in spans:
-            cells = tuple(cell for cell in places[start:end] if cell)
+        starts = list(accumulate(map(len, lines), initial=0))
+        for start, end, captures in _spans(matcher, text):
+            cells = tuple(_cells(frame, rows, lines, starts, start, end))
             yield ScreenMatch(cells, captures, text[start:end])
 
 
@@ -59,12 +65,18 @@ def _line(row: Row, reading: Reading, is_last: bool) -> str:
     return row.text + "\n"
 
 
-def _places(frame: Frame, rows: range, lines: list[str]) -> list[Cell | None]:
-    """The cell of each character of the joined lines."""
-    places: list[Cell | None] = []
-    for index, line in zip(rows, lines, strict=True):
+def _cells(
+    frame: Frame, rows: range, lines: list[str], starts: list[int], start: int, end: int
+) -> Iterator[Cell]:
+    """The cells of a part of the joined lines. `starts` has the offset of each line."""
+    for place in range(bisect_right(starts, start) - 1, bisect_left(starts, end)):
+        index = rows[place]
         columns = [column for column, cell in enumerate(frame.rows[index].cells) for _ in cell]
-        places += [(index, column) for column in columns[: len(line.removesuffix("\n"))]]
-        if line.endswith("\n"):
-            places.append(None)
-    return places
+        shown = columns[: len(lines[place].removesuffix("\n"))]
+        for column in shown[max(0, start - starts[place]) : end - starts[place]]:
+            yield index, column
+
+
+def has_joined_emoji(frame: Frame) -> bool:
+    """Whether it shows an emoji made of several, whose width terminals disagree on."""
+    return _JOINED_EMOJI.search(frame.text) is not None

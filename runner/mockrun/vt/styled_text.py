@@ -12,6 +12,7 @@ from mockrun.model.frame import Row, Style
 from mockrun.vt.colors import color_name
 from mockrun.vt.sgr import ATTRIBUTES, PLAIN
 
+FIELD_NAMES = {"strike": "strikethrough"}  # where a scenario's word is not that of Style
 Substitution = tuple[re.Pattern[str], str]  # what changes from run to run, and its stand-in
 _Painted = list[tuple[str, Style]]  # pieces of text, each with its style
 
@@ -31,9 +32,7 @@ def styled_lines(rows: Sequence[Row], substitutions: Sequence[Substitution] = ()
 
 def _describe(style: Style) -> str:
     """In the words of the fields of `expect_screen`."""
-    words = [name for name in ATTRIBUTES.values() if getattr(style, name)]
-    if style.strike:
-        words[words.index("strike")] = "strikethrough"
+    words = [FIELD_NAMES.get(name, name) for name in ATTRIBUTES.values() if getattr(style, name)]
     if style.color is not None:
         words.append(color_name(style.color))
     if style.background is not None:
