@@ -151,6 +151,6 @@ def test_a_large_output_is_checked_in_little_memory_or_refused(project):
         shell(flood, "run", stdout=checks, stdout_to="big", timeout="3m"),
         "expect_file: {path: big, same_as: big}",
     ]
-    entry = project.run(steps(*lines, "expect_file: {path: a, not: {json: a}}"), prefix=capped)
+    entry = project.run(steps(*lines, "expect_file: {path: big, not: {json: a}}"), prefix=capped)
     assert entry["failure"]["line"] == 4, entry["failure"]
     assert "over the limit of 16 MiB" in entry["failure"]["message"]
