@@ -29,7 +29,9 @@ def overview(width: int = 100) -> str:
 
 def explanation(typed: str, width: int = 100) -> str:
     """Of a step, or of a scenario's key."""
-    steps, keys, name = step_schemas(), scenario_schema()["properties"], keyword(typed)
+    steps = step_schemas()
+    keys = scenario_schema()["properties"]
+    name = keyword(typed)
     if name not in steps and name not in keys:
         hint = did_you_mean(typed, [*steps, *keys], '"mockrun steps" lists them all.')
         raise BadValue(f'There is no step "{typed}".', hint)
@@ -119,7 +121,8 @@ def _first_sentence(schema: Schema) -> str:
 
 
 def _hanging(name: str, column: int, text: str, width: int) -> str:
-    first, rest = f"  {name}".ljust(column), " " * column
+    first = f"  {name}".ljust(column)
+    rest = " " * column
     return textwrap.fill(
         text, max(width, column + 20), initial_indent=first, subsequent_indent=rest
     )

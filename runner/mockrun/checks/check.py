@@ -1,4 +1,4 @@
-"""A check, as a frozen value. `reading` makes one from YAML, and `judging` tries it on a subject."""
+"""A check, as a frozen value. `reading` makes one, and `judging` tries it on a subject."""
 
 import re
 from collections.abc import Iterator

@@ -47,7 +47,7 @@ class NoSnapshot(Miss):
 
 
 class Judge:
-    """One look. `require` raises Miss for a check that does not hold, and else adds to `evidence`."""
+    """One look. `require` raises Miss if a check does not hold, or else adds to `evidence`."""
 
     def __init__(
         self, masker: Masker, snapshots: Snapshots, open_file: Callable[[str], Subject]

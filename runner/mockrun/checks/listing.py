@@ -14,7 +14,7 @@ MOST_ENTRIES = 200_000
 
 
 class Entry(NamedTuple):
-    """It differs whenever the file has been touched. A folder's does not change with its contents."""
+    """It differs whenever the file has been touched. A folder's ignores what is in it."""
 
     mode: int
     size: int = 0
@@ -93,7 +93,7 @@ class Glob(NamedTuple):
         return (is_folder or not self.is_folder) and len(names) in self._reach(names)
 
     def covers(self, path: str, is_folder: bool = False) -> bool:
-        """Also what is inside a folder that it names. A name with a wildcard needs its / for that."""
+        """Also what is inside a folder that it names. A pattern needs a last / for that."""
         if self.matches(path, is_folder):
             return True
         names_a_folder = self.is_folder or not re.search(r"[*?]", "".join(self.parts[-1:]))

@@ -24,7 +24,7 @@ _LOOK_ALIKES = {
 
 
 class Miss(Exception):
-    """A check may miss many times while it waits, so the words are only worked out when asked for."""
+    """A check may miss many times while it waits, so the words are worked out only on demand."""
 
     def __init__(self, explain: Callable[[], StepFailed]) -> None:
         self.explain = explain

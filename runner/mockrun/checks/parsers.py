@@ -68,7 +68,7 @@ def _not_yaml(reason: str, mark: Any) -> NotADocument:
 
 
 class _YamlValues:
-    """As YAML 1.2 has it. PyYAML's own loader would turn `on`, `no` and `12:30` into other things."""
+    """PyYAML's own loader would turn `on`, `no` and `12:30` into flags and numbers."""
 
     def __init__(self, events: Iterator[Any]) -> None:
         self._events = events

@@ -18,6 +18,9 @@ _EXAMPLE = """\
 
 name: The mock repeats what is typed
 
+# Fail wherever a pass would be in doubt.
+strict: true
+
 steps:
   # Start a program in a new terminal. "mock" comes with mockrun: put your own program here.
   - spawn: mock echo
@@ -36,6 +39,7 @@ steps:
 """
 _DEFAULTS = """\
 # This file marks the project's folder, ${project}, and holds the defaults of its scenarios.
+strict: true
 # timeout: 10s
 # size: 80x24
 # env: {NO_COLOR: "1"}
@@ -53,7 +57,8 @@ def add_options(parser: Parser) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
-    printer, folder = standard_output(), options.folder
+    printer = standard_output()
+    folder = options.folder
     scenarios = os.path.normpath(os.path.join(folder, "scenarios"))
     try:
         os.makedirs(scenarios, exist_ok=True)

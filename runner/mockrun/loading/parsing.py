@@ -1,4 +1,4 @@
-"""From YAML to nodes. It reads the parser's events, so that limits hold before anything costs memory."""
+"""From YAML to nodes, by the parser's events, so that limits hold before anything costs memory."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -19,7 +19,7 @@ _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 def parse(source: Source, problems: list[Problem]) -> list[Node]:
-    """The file's documents. A line that YAML rejects is repaired if it can be, so that later problems show too."""
+    """The file's documents. A rejected line is repaired if it can be, so later problems show."""
     lines = list(source.lines)
     for _ in range(_MOST_REPAIRS if len(source.text) < 1 << 20 else 1):
         builder = _Builder(source)
@@ -131,7 +131,8 @@ class _Builder:
             elif key.value in node.value:
                 self.problems.append(repeated(key, node.keys[key.value]))
             else:
-                node.value[key.value], node.keys[key.value] = value, key
+                node.value[key.value] = value
+                node.keys[key.value] = key
         for other in merged:
             if not isinstance(other.value, dict):
                 self.problems.append(
@@ -155,7 +156,8 @@ class _Builder:
             return place.with_value(f"*{name}")
         self._unused_anchors.pop(name, None)
         copy = self._copy(self._anchors[name], place, depth)
-        copy.line, copy.column, copy.last_line = place.line, place.column, place.line
+        copy.line = copy.last_line = place.line
+        copy.column = place.column
         return copy
 
     def _copy(self, node: Node, alias: Node, depth: int) -> Node:
@@ -185,7 +187,8 @@ class _Builder:
 def repeated(key: Node, first: Node) -> Problem:
     return key.problem(
         f'"{key.value}" is given twice, here and at line {first.line}. One of them would be lost.',
-        'Remove or merge one. If these are two steps, each needs its own "- "; between two scenarios, put "---".',
+        'Remove or merge one. If these are two steps, each needs its own "- "; '
+        'between two scenarios, put "---".',
     )
 
 

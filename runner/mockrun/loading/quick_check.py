@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from mockrun.language.fields import ANNOTATIONS, Schema
+from mockrun.language.fields import ANNOTATIONS, Schema, types_of
 
 _TYPES = {
     dict: "object",
@@ -32,8 +32,9 @@ def accepts(schema: Schema | bool, value: Any) -> bool:
     return True
 
 
-def _has_type(rule: str | list[str], value: Any, _: Schema) -> bool:
-    name, allowed = _TYPES.get(type(value)), [rule] if isinstance(rule, str) else rule
+def _has_type(_: object, value: Any, schema: Schema) -> bool:
+    name = _TYPES.get(type(value))
+    allowed = types_of(schema)
     return name in allowed or (name == "integer" and "number" in allowed)
 
 
@@ -53,7 +54,7 @@ def _others(rule: Schema | bool, value: dict[str, Any], schema: Schema) -> bool:
     )
 
 
-# Each keyword, the type that it speaks of, and its meaning. One that is not listed is left to jsonschema.
+# Each keyword, the type that it speaks of, and its meaning. Others are left to jsonschema.
 _KEYWORDS: dict[str, tuple[type | None, Callable[[Any, Any, Schema], object] | None]] = {
     **dict.fromkeys(("description", "examples", "then", *ANNOTATIONS), (None, None)),
     "type": (None, _has_type),

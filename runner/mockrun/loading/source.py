@@ -36,7 +36,7 @@ class Source:
 
 
 class Node:
-    """A YAML value with its place. A scalar is its text as typed, or None when nothing was typed."""
+    """A YAML value with its place. A scalar is its text as typed, or None if there is none."""
 
     __slots__ = ("column", "keys", "last_line", "line", "source", "style", "value")
 

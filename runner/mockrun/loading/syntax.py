@@ -13,7 +13,8 @@ from mockrun.model.quoting import in_quotes
 
 _KEY_AND_VALUE = re.compile(r"(\s*(?:-\s+)?[\w./~-]+:[ \t]+)(\S.*?)\s*")
 _BARE_VARIABLE_IN_FLOW = re.compile(
-    r"""((?:[\[,]|\w:)\s*)([^\s\[\]{},:"'][^\[\]{},:"']*?)?(\$\{[^{}]*\}(?:[^\[\]{},"'$]|\$\{[^{}]*\})*)"""
+    r"""((?:[\[,]|\w:)\s*)([^\s\[\]{},:"'][^\[\]{},:"']*?)?"""
+    r"""(\$\{[^{}]*\}(?:[^\[\]{},"'$]|\$\{[^{}]*\})*)"""
 )
 _ODD_SPACE = r"^(?:[ -]*|[ -]*[\w.]+: *|.*[{,] *(?:\w+:)?)([\xa0\u2000-\u200b\u202f\u3000])"
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
@@ -29,7 +30,7 @@ def quoting_hint(node: Node) -> str:
 
 
 def odd_characters(source: Source) -> Iterator[Problem]:
-    """Spaces and dashes that YAML takes for letters. Text from a web page or a document has them."""
+    """Spaces and dashes that YAML takes for letters. Pasted text often has them."""
     if source.text.isascii():
         return
     inside_a_text = _lines_inside_texts(source)
@@ -104,7 +105,8 @@ def explain_syntax_error(
     return Problem(
         source.at(min(mark.line + 1, len(source.text.rstrip().split("\n"))), mark.column + 1),
         f"This is not valid YAML: {error.problem}{opened}.",
-        'Check that every step starts with "- " at the same depth, and that each quote and bracket is closed.',
+        'Check that every step starts with "- " at the same depth, '
+        "and that each quote and bracket is closed.",
     ), False
 
 
@@ -144,7 +146,8 @@ def _corrections(line: str) -> Iterator[tuple[str, str]]:
         yield "YAML does not take curly quotes for quotes.", key + in_quotes(value[1:-1])
     if value[0] in "\"'[{>|*&!%@`-?,":
         yield (
-            f"YAML gives a meaning to {value[0]} at the start of a text, so this text needs quotes.",
+            f"YAML gives a meaning to {value[0]} at the start of a text, "
+            "so this text needs quotes.",
             key + in_quotes(value),
         )
     yield (
@@ -167,5 +170,6 @@ def _unprintable(source: Source) -> Problem:
     return Problem(
         source.at(len(before), len(before[-1]) + 1),
         f"There is an invisible control character here (U+{code:04X}), which YAML does not allow.",
-        f'Delete it. If it is meant, write it as an escape in double quotes: "\\x{code & 0xFF:02x}".',
+        "Delete it. If it is meant, write it as an escape in double quotes: "
+        f'"\\x{code & 0xFF:02x}".',
     )

@@ -29,7 +29,9 @@ class Fault(NamedTuple):
 
 class Validator:
     def __init__(self, name: str, schema: Schema, is_step: bool = False) -> None:
-        self.name, self.schema, self._is_step = name, schema, is_step
+        self.name = name
+        self.schema = schema
+        self._is_step = is_step
 
     def faults(self, node: Node, plain: Any) -> list[Fault]:
         if accepts(self.schema, plain):
@@ -50,36 +52,25 @@ class Validator:
         return [fault for error in errors for fault in self._explain(error, node)]
 
     def _explain(self, error: Any, top: Node) -> Iterator[Fault]:
-        node, name = top, self.name
-        for part in error.absolute_path:
-            node, name = node.value[part], part if isinstance(part, str) else name
+        node = top.inside(error.absolute_path)
+        keys = [part for part in error.absolute_path if isinstance(part, str)]
+        name = keys[-1] if keys else self.name
         if "propertyNames" in error.schema_path:
             key = node.keys[error.instance]
+            message = f'{quoted(error.instance)} cannot be a name under "{name}".'
             hint = "Use letters, digits and _, and start with a letter."
-            yield Fault(
-                key,
-                key.problem(f'{quoted(error.instance)} cannot be a name under "{name}".', hint),
-                False,
-            )
+            yield Fault(key, key.problem(message, hint), is_about_a_value=False)
         elif error.validator == "additionalProperties":
-            for unknown in (each for each in node.value if each not in error.schema["properties"]):
-                yield Fault(
-                    node.keys[unknown],
-                    self._unknown_field(node, unknown, name, error.schema),
-                    False,
-                )
+            for unknown in node.value.keys() - error.schema["properties"].keys():
+                problem = self._unknown_field(node, unknown, name, error.schema)
+                yield Fault(node.keys[unknown], problem, is_about_a_value=False)
         else:
+            is_short_form = (node.line, node.column) == (top.line, top.column)
+            if self._is_step and is_short_form:
+                name = self.name
+            words = self._words(error, node, name, self._example(error, name))
             is_value = error.validator in _VALUE_RULES and not isinstance(error.instance, dict)
-            name = (
-                self.name
-                if self._is_step and node.line == top.line and node.column == top.column
-                else name
-            )
-            yield Fault(
-                node,
-                node.problem(*self._words(error, node, name, self._example(error, name))),
-                is_value,
-            )
+            yield Fault(node, node.problem(*words), is_value)
 
     def _example(self, error: Any, name: str) -> str:
         if name == self.name and self._is_step:
@@ -88,12 +79,11 @@ class Validator:
         for part in error.absolute_path:
             if part not in schema.get("properties", {}):
                 break
-            schema, name = schema["properties"][part], part
-        return (
-            f"For example:  {name}: {as_yaml(schema['examples'][0])}"
-            if "examples" in schema
-            else ""
-        )
+            schema = schema["properties"][part]
+            name = part
+        if "examples" not in schema:
+            return ""
+        return f"For example:  {name}: {as_yaml(schema['examples'][0])}"
 
     def _unknown_field(self, node: Node, unknown: str, name: str, schema: Schema) -> Problem:
         fields = [each for each in schema["properties"] if each != "$schema"]
@@ -132,13 +122,11 @@ class Validator:
         if error.validator in ("minLength", "minItems"):
             is_block = node.style in (">", "|")
             return f'"{name}" is empty.', quoting_hint(node) if is_block else example
-        choices = (
-            rule
-            if error.validator == "enum"
-            else rule[0]["enum"]
-            if error.validator == "anyOf"
-            else []
-        )
+        choices = []
+        if error.validator == "enum":
+            choices = rule
+        elif error.validator == "anyOf":
+            choices = rule[0]["enum"]
         listed = f"Write one of: {', '.join(map(str, choices))}." if choices else example
         hint = did_you_mean(
             str(node.value), [each for each in choices if isinstance(each, str)], listed

@@ -1,4 +1,4 @@
-"""Waiting until a check holds. Every step that checks a screen, a file or a pipe comes through here.
+"""Waiting until a check holds. Every check of a screen, a file or a pipe comes through here.
 
 1. A check that misses is tried again until the step's time is up, or its subject is final.
 2. One that holds passes at once, unless more output could undo it, or it held before the last

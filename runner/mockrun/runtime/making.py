@@ -1,4 +1,4 @@
-"""Making a file, a folder or a link as a scenario describes it, under `files` or in `write_file`."""
+"""Making a file, a folder or a link, as `files` or `write_file` describes it."""
 
 import os
 import re

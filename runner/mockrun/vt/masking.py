@@ -159,7 +159,7 @@ def _pieces(secrets: Iterable[str]) -> set[str]:
 
 
 def _spread(secret: str) -> re.Pattern[bytes]:
-    """With NULs for sequences. At a wrap, a line editor also draws a blank, or a character twice."""
+    """With NULs for sequences. At a wrap, a line editor adds a blank or repeats a character."""
     pattern = b""
     before = ""
     for character, run in groupby(secret):
