@@ -12,20 +12,19 @@ from workloads import WORKLOADS, save_as_scenarios
 
 # The most that mockrun may take, as a multiple of the peer's time.
 TARGETS = {
-    "200 short scenarios": {"tui-test": 0.4, "Tcl expect": 1.25},
-    "1,000 round trips": {"tui-test": 0.4},
-    "20 MiB of output": {"tui-test": 0.75, "Tcl expect": 1.1},
-    "One scenario": {"default pexpect": 1.5},
+    "One scenario": {"tui-test": 1.0},
+    "200 short scenarios": {"tuned pexpect": 1.3, "Tcl expect": 0.7},
+    "1,000 round trips": {"tuned pexpect": 3.5},
+    "20 MiB of output": {"tuned pexpect": 1.1, "Tcl expect": 1.0},
 }
 
 
 def compare(workload):
     targets = TARGETS[workload]
-    peers = [peer for peer in PEERS if peer != "default pexpect" or peer in targets]  # it sleeps 50 ms for each line
     with workplace() as (folder, env):
         save_as_scenarios(WORKLOADS[workload](), folder)
         commands = {"mockrun": [MOCKRUN, folder], "mockrun -j 1": [MOCKRUN, "-j", "1", folder]}
-        commands |= {peer: [sys.executable, Path(__file__).with_name("peers.py"), peer, workload] for peer in peers}
+        commands |= {peer: [sys.executable, Path(__file__).with_name("peers.py"), peer, workload] for peer in PEERS}
         times = medians(commands, env)
     print(workload)
     missed = False

@@ -24,13 +24,14 @@ def bare_loop(script, turns):
     os.waitpid(child, 0)
 
 
-def with_pexpect(script, turns, is_tuned):
+def with_pexpect(script, turns):
+    """Tuned: its sleeps are turned off, and it reads in large blocks."""
     import pexpect
 
     session = pexpect.spawn("/bin/sh", ["-c", script], timeout=120)
-    if is_tuned:
-        session.maxread, session.delaybeforesend, session.delayafterread = 1 << 16, None, None
-        session.ptyproc.delayafterclose = session.ptyproc.delayafterterminate = 0.001
+    session.maxread = 1 << 16
+    session.delaybeforesend = session.delayafterread = None
+    session.ptyproc.delayafterclose = session.ptyproc.delayafterterminate = 0.001
     for line, text in turns:
         if line:
             session.sendline(line)
@@ -65,14 +66,13 @@ def with_tui_test(conversations):
     asyncio.run(play_all())
 
 
-def one_by_one(play, *options):
-    return lambda conversations: [play(script, turns, *options) for script, turns in conversations]
+def one_by_one(play):
+    return lambda conversations: [play(script, turns) for script, turns in conversations]
 
 
 PEERS = {
     "bare PTY loop": one_by_one(bare_loop),
-    "tuned pexpect": one_by_one(with_pexpect, True),
-    "default pexpect": one_by_one(with_pexpect, False),
+    "tuned pexpect": one_by_one(with_pexpect),
     "Tcl expect": one_by_one(with_tcl_expect),
     "tui-test": with_tui_test,
 }

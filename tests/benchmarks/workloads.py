@@ -33,4 +33,6 @@ def save_as_scenarios(conversations, folder):
         steps = [f"spawn: {json.dumps(['/bin/sh', '-c', script])}"]
         for line, text in turns:
             steps += [f"write_line: {line}"] * bool(line) + [f"expect: {json.dumps(text)}"]
+        if script == GREET:
+            steps.append("expect_exit: 3")
         (folder / f"{number}.yaml").write_text("timeout: 120s\nsteps:\n" + "".join(f"  - {step}\n" for step in steps))
