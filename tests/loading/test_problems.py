@@ -132,6 +132,8 @@ BAD_STEPS = {
     "write_file: {path: a, text: b, link_to: c}": "only one of",
     "expect_file: {path: a, absent: true, size: 0}": "two steps",
     "expect_file: {path: a/, text: b}": '"expect_folder"',
+    "expect_folder: {path: a, lacks: []}": "is empty",
+    "run: {command: a, stdout: {lines: [1]}}": "For example",
     "expect_folder: {path: a, has: ../b}": "leads out",
 }
 # A whole file, the line of its problem, and words of it.

@@ -135,7 +135,7 @@ class Validator:
 
 
 def _wrong_type(node: Node, name: str, types: list[str], example: str) -> tuple[str, str]:
-    takes_text = "string" in types and "integer" not in types
+    takes_text = "string" in types and "boolean" in types  # as opposed to a number or a word
     if node.value is None:
         if takes_text and has_swallowed_comment(node):
             return swallowed_comment(node)
@@ -146,8 +146,11 @@ def _wrong_type(node: Node, name: str, types: list[str], example: str) -> tuple[
             f'YAML reads these brackets as a {kind}, but "{name}" takes text here.',
             quoting_hint(node),
         )
-    wanted = "text" if takes_text else _TYPE_WORDS[types[0]]
-    return f'"{name}" takes {wanted} here.', example
+    if takes_text:
+        return f'"{name}" takes text here.', example
+    if types[0] not in _TYPE_WORDS or (types[0] == "object" and len(types) > 1):
+        return f'"{name}" cannot be written like this.', example
+    return f'"{name}" takes {_TYPE_WORDS[types[0]]} here.', example
 
 
 def has_swallowed_comment(node: Node) -> bool:

@@ -14,7 +14,7 @@ from mockrun.checks.misses import Miss, listed, plural
 from mockrun.checks.snapshots import MASKS, SNAPSHOT_NAME
 from mockrun.language import values
 from mockrun.language.amounts import COUNT, Amount
-from mockrun.language.fields import REQUIRED, field, list_of
+from mockrun.language.fields import REQUIRED, annotated, field, list_of
 from mockrun.language.spec import Arguments, step
 from mockrun.model.problem import BadValue, Unsafe, did_you_mean
 from mockrun.model.quoting import as_yaml, visible
@@ -34,7 +34,9 @@ def _glob(text: str) -> str:
     return text
 
 
-GLOBS = list_of(values.parsed(_glob, values.SOME_TEXT | {"role": "glob"}))
+_GLOB = values.parsed(_glob, values.SOME_TEXT | {"role": "glob"})
+GLOBS = list_of(_GLOB)
+_SOME_GLOBS = list_of(_GLOB, may_be_empty=False)
 
 
 def _masks_need_a_snapshot(arguments: Arguments) -> None:
@@ -54,8 +56,12 @@ def expect_folder(
     path: str = field(
         values.PATH, "The folder, relative to ${work}. ~ is ${home}.", "app", default=REQUIRED
     ),
-    has: Globs = field(GLOBS, "Globs, each of which matches something.", ["src/*.py"], default=()),
-    lacks: Globs = field(GLOBS, "Globs that match nothing.", ["**/*.pyc"], default=()),
+    has: Globs = field(
+        _SOME_GLOBS, "Globs, each of which matches something.", ["src/*.py"], default=()
+    ),
+    lacks: Globs = field(
+        annotated(_SOME_GLOBS, negates=True), "Globs that match nothing.", ["**/*.pyc"], default=()
+    ),
     only: Globs | None = field(
         GLOBS, "Globs that cover every file, and each match one.", ["README.md", "src/"]
     ),
