@@ -48,6 +48,19 @@ CALLS = {
     "chmod through a link": ("os.symlink(D, 'v'); os.chmod('v', 0)", "change the permissions of", "diary.txt"),
     "through ..": ("open(os.path.relpath(D), 'w')", "write to", "diary.txt"),
     "through .. after a link": ("os.symlink(H + '/.config', 'v'); open('v/../new', 'w')", "write to", "new"),
+    "through .. from a system folder": ("open('/usr/lib/../..' + D)", "read", "diary.txt"),
+    "through .. after what is absent": ("os.symlink(H, 'v'); open('absent/../v/new', 'w')", "write to", "new"),
+    "through a link that was harmless at first": (
+        "os.symlink('/etc/group', 'v'); open('v'); os.unlink('v'); os.symlink(D, 'v'); open('v')",
+        "read",
+        "diary.txt",
+    ),
+    "through a link that was moved": (
+        "os.makedirs('a/b'); os.symlink(os.path.relpath(H), 'a/b/v'); os.rename('a/b/v', 'v'); os.mkdir('v/new')",
+        "create the folder",
+        "new",
+    ),
+    "by a long path": ("open('./' * 300 + os.path.relpath(D))", "read", "diary.txt"),
     "after chdir": ("os.chdir(H); open('new', 'w')", "write to", "new"),
     "by a folder's descriptor": ("os.unlink('diary.txt', dir_fd=os.open(H, os.O_PATH))", "delete", "diary.txt"),
     "by /proc/self/fd": ("open(f'/proc/self/fd/{os.open(D, os.O_PATH)}', 'w')", "write to", "diary.txt"),
@@ -154,6 +167,12 @@ def test_a_link_that_leads_out_of_the_home_is_still_the_persons_data(play, proje
     (project.home / "photos").symlink_to(project.base / "disk")
     project.seal_home()
     play(steps(shell("cat ${env.DECOY}/photos/photo; true", "run")), "unsafe")
+
+
+def test_a_link_in_the_project_does_not_hide_a_read_in_the_home(play, project):
+    (project.path / "vault").symlink_to(project.home)
+    result = play(steps(shell("cat ${project}/vault/diary.txt; true", "run")), "unsafe")
+    assert result.isolation.violations[0].path == str(project.home / "diary.txt")
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from mockrun.isolation.policy import MESSAGE_QUEUES, Attempt
 
 assert sys.platform == "linux"
 
-_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _CREATE_NEW = os.O_CREAT | os.O_EXCL
 _CREATION_BY_ACTION = {
     "create": _CREATE_NEW,
@@ -52,7 +52,7 @@ def of_open(call: Call, thread: int, arguments: Arguments, flags: int) -> Attemp
     paths = _locate(named, argument, thread, arguments, follows)
     if paths is None:
         return None
-    if flags & _WRITING:
+    if flags & WRITING:
         return Attempt("write", "write to", *paths, creation)
     if flags & os.O_DIRECTORY:
         return Attempt("read", "list", *paths)
@@ -126,25 +126,20 @@ def _locate(
 ) -> tuple[str, str] | None:
     """The path with its links resolved, and as it was spelt. None if it is on no file system."""
     start = ""
-    absolute = named
     if not named.startswith("/"):
-        start = _starting_folder(argument, thread, arguments)
+        start = os.fsdecode(starting_folder(argument, thread, arguments))
         if resolving.NOT_A_FILE.match(start):
             return None
-        start = start.rstrip("/")
-        absolute = f"{start}/{named}"
-    spelt = os.path.normpath(absolute)
-    if not spelt.startswith("//") and resolving.meets_no_link(absolute, follows):
-        return spelt, spelt
-    resolved = resolving.resolve(start, named, thread, follows)
+    resolved = resolving.resolve(start.rstrip("/"), named, thread, follows)
     if resolved is None:
         return None
-    return resolved, spelt
+    return resolved, os.path.normpath(os.path.join(start, named))
 
 
-def _starting_folder(argument: PathArgument, thread: int, arguments: Arguments) -> str:
+def starting_folder(argument: PathArgument, thread: int, arguments: Arguments) -> bytes:
+    """Where a relative path starts."""
     if argument.folder is not None:
         descriptor = signed(arguments[argument.folder])
         if descriptor != calls.AT_FDCWD:
-            return os.readlink(f"/proc/{thread}/fd/{descriptor}")
-    return os.readlink(f"/proc/{thread}/cwd")
+            return os.readlink(b"/proc/%d/fd/%d" % (thread, descriptor))
+    return os.readlink(b"/proc/%d/cwd" % thread)

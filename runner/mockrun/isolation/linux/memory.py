@@ -9,8 +9,6 @@ from mockrun.isolation.linux import kernel
 assert sys.platform == "linux"
 
 _PATH_MAX = 4096
-_USUAL_PATH = 256  # most paths are shorter, and reading less is quicker
-_PAGE = 4096
 
 
 class _Span(ctypes.Structure):  # struct iovec
@@ -41,13 +39,9 @@ def read(thread: int, address: int, size: int) -> bytes:
 
 
 def read_path(thread: int, address: int) -> str:
-    text = read(thread, address, _USUAL_PATH)
-    while b"\0" not in text and len(text) < _PATH_MAX:
-        end = address + len(text)
-        more = read(thread, end, _PAGE - end % _PAGE)
-        if not more:
-            break
-        text += more
+    text = read(thread, address, _PATH_MAX - address % _PATH_MAX)  # the next page may be unmapped
+    if b"\0" not in text:
+        text += read(thread, address + len(text), _PATH_MAX)
     return os.fsdecode(text.partition(b"\0")[0])
 
 

@@ -23,6 +23,7 @@ from mockrun.isolation.linux.calls import Call
 from mockrun.isolation.linux.objects import Objects
 from mockrun.isolation.linux.seccomp import Notification
 from mockrun.isolation.linux.servers import Servers
+from mockrun.isolation.linux.shortcut import Shortcut
 from mockrun.isolation.policy import MESSAGE_QUEUES, SHARED_MEMORY, Attempt, Denial, Policy, Ruling
 
 assert sys.platform == "linux"
@@ -51,6 +52,7 @@ class Watcher:
         self._told: dict[str, set[tuple[str, str]]] = {}
         self._servers = Servers(policy, os.getppid(), enforcement.sees_listeners)
         self._objects = Objects(policy)
+        self._shortcut = Shortcut(policy)
         self._judges = {
             "open": self._judge_open,
             "file": self._judge_file_call,
@@ -89,7 +91,8 @@ class Watcher:
             self._apply(notification, action, Ruling(errno.ENOSYS, "violation", program))
             return notification.thread
         try:
-            if not self._judges[call.group](notification, call):
+            is_plain = self._shortcut.allows(call, notification.thread, notification.arguments)
+            if is_plain or not self._judges[call.group](notification, call):
                 self._listener.proceed(notification)
         except OSError as error:
             self._answer_unread(notification, call, error.errno)
