@@ -1,4 +1,4 @@
-"""The sources of Python packages that are installed as editable. They are part of an installation."""
+"""The sources of Python packages that are installed as editable, and so part of their venv."""
 
 import contextlib
 import glob

@@ -1,4 +1,4 @@
-"""A program's environment: built from an allowlist, never inherited, with every state root moved."""
+"""A program's environment: built from an allowlist, with every state folder moved."""
 
 import os
 import sys
@@ -9,8 +9,18 @@ from mockrun.isolation.scratch import Scratch
 
 _PASSED = ("USER", "LOGNAME")
 _PASSED_ON_WINDOWS = (
-    *("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "OS", "USERNAME", "PROGRAMDATA"),
-    *("PROGRAMFILES", "PROGRAMFILES(X86)", "PROCESSOR_ARCHITECTURE", "NUMBER_OF_PROCESSORS"),
+    "SYSTEMROOT",
+    "SYSTEMDRIVE",
+    "WINDIR",
+    "COMSPEC",
+    "PATHEXT",
+    "OS",
+    "USERNAME",
+    "PROGRAMDATA",
+    "PROGRAMFILES",
+    "PROGRAMFILES(X86)",
+    "PROCESSOR_ARCHITECTURE",
+    "NUMBER_OF_PROCESSORS",
 )
 
 

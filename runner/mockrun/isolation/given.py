@@ -16,15 +16,21 @@ _made: list[str] = []  # by this process, and still there; a folder comes after 
 def make(path: str, held: contextlib.ExitStack) -> None:
     """Make the folder if nothing is there. It stays until `held` closes."""
     held.callback(remove_empty)
-    while True:
-        missing = [each for each in (path, *parents(path)) if not os.path.lexists(each)]
-        _made.extend(reversed(missing))
-        with contextlib.suppress(FileNotFoundError):  # another scenario has just removed it
-            if missing:
-                os.makedirs(path, exist_ok=True)
-            _lock(path, held, is_shared=True)
+    try:
+        _make_and_lock(path, held)
         if os.path.lexists(path):
             return
+    except FileNotFoundError:
+        pass
+    _make_and_lock(path, held)  # the scenario that made it before has just removed it
+
+
+def _make_and_lock(path: str, held: contextlib.ExitStack) -> None:
+    missing = [each for each in (path, *parents(path)) if not os.path.lexists(each)]
+    _made.extend(reversed(missing))
+    if missing:
+        os.makedirs(path, exist_ok=True)
+    _lock(path, held, is_shared=True)
 
 
 def remove_empty(*, is_last_chance: bool = False) -> None:

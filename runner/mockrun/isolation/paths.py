@@ -55,7 +55,7 @@ def holds(folder: str, path: str, identify: Identify = identity) -> bool:
 
 
 def leads_straight_into(path: str, folder: str) -> bool:
-    """Whether `path` is in `folder` with no link or ".." on the way. It is quicker than resolving."""
+    """Whether `path` is in `folder` with no link or ".." on the way. Resolving takes longer."""
     if os.sep != "/" or not (path + "/").startswith(folder + "/") or ".." in path:
         return False
     while len(path) >= len(folder):

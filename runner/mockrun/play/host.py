@@ -10,6 +10,7 @@ from mockrun.isolation.platforms import establish
 from mockrun.isolation.real_home import Caller
 from mockrun.model.scenario import IsolationLevel
 from mockrun.processes.keepers import Keepers
+from mockrun.runtime.scope import Scope
 
 
 class Host:
@@ -27,6 +28,7 @@ class Host:
         if level == "enforced":
             self.enforcement = establish()
         self.keepers = Keepers()
+        self.scope = Scope()  # a setup leaves its root here, until the process ends
         self._installations: Installations | None = None
 
     def installations(self, caller: Caller) -> Installations:
@@ -36,4 +38,5 @@ class Host:
 
     def close(self) -> None:
         self.keepers.close()
+        self.scope.close()
         given.remove_empty(is_last_chance=True)

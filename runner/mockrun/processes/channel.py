@@ -50,11 +50,9 @@ class Channel:
         try:
             if sys.platform != "win32" and descriptors:
                 numbers = b"".join(each.to_bytes(4, sys.byteorder) for each in descriptors)
-                data = data[
-                    self.connection.sendmsg(
-                        [data], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, numbers)], flags
-                    ) :
-                ]
+                rights = (socket.SOL_SOCKET, socket.SCM_RIGHTS, numbers)
+                sent = self.connection.sendmsg([data], [rights], flags)
+                data = data[sent:]
             if data:
                 self.connection.sendall(data)
         except ConnectionError:
@@ -82,8 +80,11 @@ class Channel:
         """The next message, or None once the peer has gone."""
         while not self.messages and not self.ended:
             self.read()
-        return self.messages.popleft() if self.messages else None
+        if self.messages:
+            return self.messages.popleft()
+        return None
 
     def take_descriptors(self) -> list[int]:
-        taken, self.descriptors = self.descriptors, []
+        taken = self.descriptors
+        self.descriptors = []
         return taken

@@ -1,4 +1,4 @@
-"""Forking one of mockrun's own processes. That saves its imports, but needs a parent without threads."""
+"""Forking one of mockrun's own processes. That saves imports, but needs a parent with no thread."""
 
 import contextlib
 import gc
@@ -36,7 +36,8 @@ class Forked:
         if self.returncode is None:
             try:
                 pid, status = os.waitpid(self.pid, options)
-                self.returncode = os.waitstatus_to_exitcode(status) if pid else None
+                if pid:
+                    self.returncode = os.waitstatus_to_exitcode(status)
             except ChildProcessError:  # our caller had SIGCHLD ignored, so the status is lost
                 self.returncode = 1
         return self.returncode

@@ -1,4 +1,4 @@
-"""Starting a fresh Python for one of mockrun's modules. It works under a threaded host, where a fork would not."""
+"""Starting a fresh Python for one of mockrun's modules, where threads make a fork unsafe."""
 
 import os
 import socket
@@ -9,15 +9,16 @@ from mockrun.processes.channel import Channel
 
 
 def start_module(module: str) -> tuple["subprocess.Popen[bytes]", Channel]:
-    """Run `module.main(channel)` in a session of its own, so that Ctrl-C and a group kill reach only the caller."""
+    """Run `module.main(channel)` in a session of its own, so Ctrl-C reaches only the caller."""
     ours, theirs = Channel.pair()
-    # The caller's own search path, but never the current folder: a project's `signal.py` must not be imported.
+    # The current folder is left out, because a project's `signal.py` must not be imported.
     path = [folder for folder in sys.path if os.path.isabs(folder) and folder != os.getcwd()]
-    # What imports make is never garbage: frozen, it costs no collection, and fewer pages for each fork to copy.
+    # What imports make is never garbage. Frozen, it is not collected, so forks copy fewer pages.
     source = (
-        f"import gc, sys; gc.disable(); sys.path += [each for each in {path!a} if each not in sys.path]; "
-        f"from {__name__} import parent_channel; from {module} import main; gc.freeze(); gc.enable(); "
-        "main(parent_channel())"
+        "import gc, sys; gc.disable(); "
+        f"sys.path += [each for each in {path!a} if each not in sys.path]; "
+        f"from {__name__} import parent_channel; from {module} import main; "
+        "gc.freeze(); gc.enable(); main(parent_channel())"
     )
     try:
         process = _start(["-P", "-X", "utf8", "-c", source], theirs.connection)
@@ -33,13 +34,15 @@ if sys.platform == "win32":
     from mockrun.mock_bin import real_python
 
     def _start(arguments: list[str], connection: socket.socket) -> "subprocess.Popen[bytes]":
-        """A socket is shared with one PID, so no launcher may stand between us and the new Python."""
+        """A socket is shared with one PID, so no launcher may stand before the new Python."""
+        env = dict(os.environ)
+        if real_python() != sys.executable:
+            env["__PYVENV_LAUNCHER__"] = sys.executable
         process = subprocess.Popen(
             [real_python(), *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
-            env=os.environ
-            | ({} if real_python() == sys.executable else {"__PYVENV_LAUNCHER__": sys.executable}),
+            env=env,
             creationflags=subprocess.CREATE_NO_WINDOW,  # a console of its own, unseen
         )
         assert process.stdin

@@ -1,4 +1,4 @@
-"""A worker's keepers. One whose program has left nothing behind is used again, which saves a fork."""
+"""A worker's keepers. One whose program has left nothing is used again, which saves a fork."""
 
 import os
 import sys

@@ -1,7 +1,8 @@
-"""Following a program's descendants where there is no subreaper, as on macOS.
+"""Following a program's descendants where there is no subreaper, as on macOS and under qemu-user.
 
-A new process is a descendant if its parent is one, if one of them led its session, or if it carries the marker
-in its environment. Once seen it stays known. Only a process that sheds all three before it is seen gets away.
+A new process is a descendant if its parent is one, if one of them led its session, or if it carries
+the marker in its environment. Once seen it stays known. Only a process that sheds all three before
+it is seen gets away.
 """
 
 import contextlib
@@ -20,7 +21,7 @@ MARKER = "MOCKRUN_LINEAGE"
 
 
 class Lineage:
-    """Make it before the program starts: what runs by then is no descendant, and is never looked at."""
+    """Make it before the program starts. What runs by then is no descendant, and is ignored."""
 
     def __init__(self) -> None:
         self.token = os.urandom(8).hex()
@@ -48,10 +49,11 @@ class Lineage:
         return list(self._members)
 
     def _take_in_new(self) -> bool:
-        """True if the members changed. A new one may have forked before it was followed, a dead one before it died."""
+        """True if the members changed: a new or a dead one may have forked since this look."""
         dead = [pid for pid, process in self._members.items() if process.has_exited()]
         running = set(psutil.pids())
-        new, self._judged = running - self._judged, running
+        new = running - self._judged
+        self._judged = running
         self._ever -= new  # the number has been given out again
         for pid in dead:
             del self._members[pid]
@@ -76,7 +78,7 @@ class Lineage:
         return [pid for pid, process in self._members.items() if process.parent() not in known]
 
     def kill(self) -> None:
-        """All are stopped first: a parent that is killed while it forks would leave a child with no trace."""
+        """All are stopped first: a parent killed while it forks would leave an unknown child."""
         stopped: set[int] = set()
         while running := set(self.scan()) - stopped:
             for pid in running:

@@ -20,32 +20,31 @@ from mockrun.processes.messages import Launch, NotStarted
 assert sys.platform != "win32"
 
 _IUTF8 = 0x4000  # erasing takes a whole character; termios names it only from Python 3.13
-SLAVE, LISTENER = "slave", "listener"
+SLAVE = "slave"
+LISTENER = "listener"
 
 
 def fork_program(
     launch: Launch, confinement: Confinement, status: Channel
 ) -> tuple[int, list[int]]:
-    """Return the PID and the worker's ends. The child reports on `status`, which its exec closes."""
+    """Give the PID and the worker's ends. The child reports on `status`, until its exec."""
     keep = [status.fileno(), *confinement.descriptors]
 
     def become() -> NoReturn:
         try:
-            # This also closes pexpect's own error pipe, which frees the keeper to answer the canary.
+            # This closes pexpect's error pipe too, which frees the keeper to answer the canary.
             forking.close_all_but(keep)
             _become_program(launch, confinement, status)
         finally:
             os._exit(127)
 
-    return (
-        _fork_on_pipes(become)
-        if launch.size is None
-        else _fork_on_terminal(launch.size, keep, become)
-    )
+    if launch.size is None:
+        return _fork_on_pipes(become)
+    return _fork_on_terminal(launch.size, keep, become)
 
 
 class _Spawn(pexpect.spawn):  # type: ignore[type-arg]
-    """pexpect opens the terminal and makes it the child's own. `become` never returns to its exec."""
+    """pexpect opens the terminal and makes it the child's own. `become` never returns to it."""
 
     def __init__(self, size: Size, keep: list[int], become: Callable[[], NoReturn]) -> None:
         self._keep = keep
@@ -69,11 +68,9 @@ def _fork_on_terminal(
 
 
 def _fork_on_pipes(become: Callable[[], NoReturn]) -> tuple[int, list[int]]:
-    (their_input, our_input), (our_output, their_output), (our_errors, their_errors) = (
-        os.pipe(),
-        os.pipe(),
-        os.pipe(),
-    )
+    their_input, our_input = os.pipe()
+    our_output, their_output = os.pipe()
+    our_errors, their_errors = os.pipe()
     theirs = [their_input, their_output, their_errors]
     pid = os.fork()
     if pid == 0:
@@ -112,7 +109,7 @@ def _become_program(launch: Launch, confinement: Confinement, status: Channel) -
 
 
 def reset_signals() -> None:
-    """An ignored or blocked signal is inherited through exec, and would change how programs behave."""
+    """An ignored or blocked signal stays so through exec, and would change a program."""
     for number in signal.valid_signals():
         with contextlib.suppress(OSError, ValueError):
             signal.signal(number, signal.SIG_DFL)

@@ -46,7 +46,9 @@ class Process:
 
     def __str__(self) -> str:
         names = self.names()
-        return f"{names[0]} (PID {self.pid})" if names else f"The process with PID {self.pid}"
+        if names:
+            return f"{names[0]} (PID {self.pid})"
+        return f"The process with PID {self.pid}"
 
     def has_exited(self) -> bool:
         if self._process is None:

@@ -16,7 +16,8 @@ MACHINE = os.uname().machine if sys.maxsize > 2**32 else "32-bit"
 
 libc = ctypes.CDLL(None, use_errno=True)
 libc.syscall.restype = ctypes.c_long
-_capset, _prctl = libc.capset, libc.prctl
+_capset = libc.capset
+_prctl = libc.prctl
 
 
 class _CapabilityHeader(ctypes.Structure):
@@ -55,6 +56,5 @@ def prctl(option: int, value: int) -> None:
 def give_up_privileges() -> None:
     """With no_new_privs set, not even root's programs get capabilities back when they start."""
     prctl(PR_SET_NO_NEW_PRIVS, 1)
-    checked(
-        _capset(ctypes.byref(_CapabilityHeader(_LINUX_CAPABILITY_VERSION_3, 0)), _NO_CAPABILITIES)
-    )
+    header = _CapabilityHeader(_LINUX_CAPABILITY_VERSION_3, 0)
+    checked(_capset(ctypes.byref(header), _NO_CAPABILITIES))

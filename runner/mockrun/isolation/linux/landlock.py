@@ -9,17 +9,28 @@ from mockrun.isolation.linux import kernel
 
 assert sys.platform == "linux"
 
-_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446  # the same on x86-64 and aarch64
+# These numbers are the same on x86-64 and aarch64.
+_CREATE_RULESET = 444
+_ADD_RULE = 445
+_RESTRICT_SELF = 446
+
 _CREATE_RULESET_VERSION = 1
 _RULE_PATH_BENEATH = 1
 
-EXECUTE, WRITE_FILE, READ_FILE, READ_DIR = 1 << 0, 1 << 1, 1 << 2, 1 << 3
-MAKE_CHAR, MAKE_BLOCK = 1 << 6, 1 << 11
-REFER, TRUNCATE, RESOLVE_UNIX = 1 << 13, 1 << 14, 1 << 16
+EXECUTE = 1 << 0
+WRITE_FILE = 1 << 1
+READ_FILE = 1 << 2
+READ_DIR = 1 << 3
+MAKE_CHAR = 1 << 6
+MAKE_BLOCK = 1 << 11
+REFER = 1 << 13
+TRUNCATE = 1 << 14
+RESOLVE_UNIX = 1 << 16
 SCOPE_SIGNAL = 1 << 1
 SIGNAL_SCOPE_VERSION = 6
 
-# By the version that brought them. Device ioctls (version 5) are left alone: only harmless devices can be opened.
+# By the version that brought them. Device ioctls (version 5) are left alone, because only harmless
+# devices can be opened.
 _RIGHTS = {1: REFER - 1, 2: REFER, 3: TRUNCATE, 9: RESOLVE_UNIX}
 _FILE_RIGHTS = EXECUTE | WRITE_FILE | READ_FILE | TRUNCATE | RESOLVE_UNIX
 
@@ -63,7 +74,9 @@ class Ruleset:
             return
         try:
             mode = os.fstat(descriptor).st_mode
-            rights &= self.handled if stat.S_ISDIR(mode) else self.handled & _FILE_RIGHTS
+            rights &= self.handled
+            if not stat.S_ISDIR(mode):
+                rights &= _FILE_RIGHTS
             if rights and not stat.S_ISLNK(mode):
                 rule = _PathBeneath(rights, descriptor)
                 kernel.syscall(

@@ -1,4 +1,4 @@
-"""What this kernel can enforce. Each mechanism is tried for real, in a child that is thrown away."""
+"""What this kernel can enforce. Each mechanism is tried for real, in a child that then exits."""
 
 import errno
 import os
@@ -50,7 +50,7 @@ def probe() -> Enforcement:
 
 
 def _sees_own_listeners() -> bool:
-    """The guard on servers takes silence for a free port, so it must be shown to find a held one."""
+    """The guard on servers takes silence for a free port, so prove that it sees a held one."""
     try:
         for kind in (socket.SOCK_STREAM, socket.SOCK_DGRAM):
             with socket.socket(socket.AF_INET, kind) as trial:

@@ -17,6 +17,7 @@ import socket
 import sys
 import zlib
 from ipaddress import ip_address
+from typing import Literal
 
 import psutil
 
@@ -33,13 +34,16 @@ _BROADCAST = ip_address("255.255.255.255")
 _SOCKET = "socket"  # ledger entries: the inode of a socket of the scenario
 _TRIED = "tried"  # ledger entries: an address that a program tried to bind
 
+Owner = Literal["scenario", "neighbour", "stranger"]
+
 
 class Servers:
     def __init__(self, policy: Policy, worker: int, sees_listeners: bool = True) -> None:
-        self._sees_listeners = sees_listeners
         self._policy = policy
         self._worker = worker
+        self._sees_listeners = sees_listeners
         self._ledger = Ledger(policy.root)
+        self._owners: dict[int, Owner] = {}
 
     def claim(self, descriptor_path: str) -> None:
         """Call it before the socket can be reached. Finding it among processes later would race."""
@@ -55,7 +59,7 @@ class Servers:
         if self._is_declared(address) or not self._sees_listeners:
             return None
         for listener in sockets.listeners(protocol, address.port):
-            if _overlaps(listener, address.host) and not self._owns(listener.inode):
+            if _overlaps(listener, address.host) and self._owner(listener.inode) != "scenario":
                 return Ruling(errno.EADDRINUSE, "note", spell(protocol, address), "taken")
         return None
 
@@ -75,13 +79,12 @@ class Servers:
         return self._judge_listeners(protocol, address, _receivers(protocol, address))
 
     def _judge_listeners(self, protocol: str, address: Address, inodes: list[int]) -> Ruling | None:
-        strangers = [inode for inode in inodes if not self._owns(inode)]
-        if not strangers:
+        owners = set(map(self._owner, inodes))
+        if owners <= {"scenario"}:
             return None
         spelt = spell(protocol, address)
-        for neighbour in self._ledger.neighbours():
-            if any(neighbour.has(_SOCKET, inode) for inode in strangers):
-                return self._policy.refusal(errno.ECONNREFUSED, spelt, "neighbour")
+        if "neighbour" in owners:
+            return self._policy.refusal(errno.ECONNREFUSED, spelt, "neighbour")
         if self._is_declared(address):
             return None
         if self._ledger.has(_TRIED, _key(protocol, address)):
@@ -93,17 +96,18 @@ class Servers:
             return spell("", address) in self._policy.rules.connect
         return str(address.port) in self._policy.rules.connect
 
-    def _owns(self, inode: int) -> bool:
-        if self._ledger.has(_SOCKET, inode):
-            return True
-        folder = f"/proc/{self._worker}/fd"
-        with contextlib.suppress(OSError):
-            for descriptor in os.listdir(folder):
-                with contextlib.suppress(FileNotFoundError):
-                    if os.readlink(f"{folder}/{descriptor}") == f"socket:[{inode}]":
-                        self._ledger.add(_SOCKET, inode)
-                        return True
-        return False
+    def _owner(self, inode: int) -> Owner:
+        """A socket is claimed before it listens, so the answer cannot change later."""
+        if inode not in self._owners:
+            self._owners[inode] = self._find_owner(inode)
+        return self._owners[inode]
+
+    def _find_owner(self, inode: int) -> Owner:
+        if self._ledger.has(_SOCKET, inode) or _holds(self._worker, inode):
+            return "scenario"
+        if any(neighbour.has(_SOCKET, inode) for neighbour in self._ledger.neighbours()):
+            return "neighbour"
+        return "stranger"
 
     def _is_own_machine(self, host: Host) -> bool:
         return host.is_loopback or host.is_unspecified or host in self._own_addresses
@@ -133,6 +137,16 @@ def spell(protocol: str, address: Address) -> str:
     if protocol in ("TCP", ""):
         return f"{host}:{address.port}"
     return f"{host}:{address.port}/{protocol.lower()}"
+
+
+def _holds(pid: int, inode: int) -> bool:
+    folder = f"/proc/{pid}/fd"
+    with contextlib.suppress(OSError):
+        for descriptor in os.listdir(folder):
+            with contextlib.suppress(FileNotFoundError):
+                if os.readlink(f"{folder}/{descriptor}") == f"socket:[{inode}]":
+                    return True
+    return False
 
 
 def _key(protocol: str, address: Address) -> str:
