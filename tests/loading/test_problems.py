@@ -220,7 +220,8 @@ def placings(suggested, step):
     if suggested.startswith("- "):
         return [suggested[2:]]
     own = f"{step.partition(':')[0]}: {suggested}"
-    return [own, f"run: {{command: a, {suggested}}}", f"run: {{command: a, stdout: {{{suggested}}}}}"]
+    fields = ["run: {command: a, X}", "run: {command: a, stdout: {X}}", "expect_folder: {path: a, X}"]
+    return [own, *(each.replace("X", suggested) for each in fields)]
 
 
 def loads(step):

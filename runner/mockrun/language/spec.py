@@ -37,6 +37,7 @@ class StepSpec(NamedTuple):
     needs_program: bool
     starts: Literal["terminal", "program"] | None
     asserts: bool
+    sends_input: bool
     reads_stream: bool
     reads_screen: bool
     redraws: bool
@@ -61,6 +62,7 @@ def step(
     starts: Literal["terminal", "program"] | None = None,
     waits: bool = True,
     asserts: bool = False,
+    sends_input: bool = False,
     reads_stream: bool = False,
     reads_screen: bool = False,
     redraws: bool = False,
@@ -78,6 +80,7 @@ def step(
     starts         What later steps can rely on. A terminal also gives `${pid}` its value.
     waits          It gets the field `timeout`.
     asserts        It can fail because of what the program did.
+    sends_input    It types or clicks, so `falsify` can withhold it.
     reads_stream   It looks at the output, which is unreliable on Windows after a step that redraws.
     reads_screen   It looks at cells, among which there is no escape sequence.
     validate       Refuses fields that contradict each other.
@@ -112,6 +115,7 @@ def step(
             needs_program=needs_program,
             starts=starts,
             asserts=asserts,
+            sends_input=sends_input,
             reads_stream=reads_stream,
             reads_screen=reads_screen,
             redraws=redraws,

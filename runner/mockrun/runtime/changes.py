@@ -48,7 +48,7 @@ def take_baseline(run: ScenarioRun) -> None:
         return
     baseline = run.scope.get(Baseline)
     try:
-        baseline.contents = _contents(run, files_now(run))
+        baseline.contents = fingerprints(run, files_now(run))
         baseline.problem = None
     except Miss as problem:
         baseline.problem = problem  # it is the check's to report
@@ -59,7 +59,7 @@ def changes(run: ScenarioRun, listing: Listing) -> Changes:
     if baseline.problem:
         raise baseline.problem
     before = baseline.contents
-    now = _contents(run, listing)
+    now = fingerprints(run, listing)
     return Changes(
         created=[path for path in now if path not in before],
         modified=[path for path in now if path in before and now[path] != before[path]],
@@ -67,7 +67,7 @@ def changes(run: ScenarioRun, listing: Listing) -> Changes:
     )
 
 
-def _contents(run: ScenarioRun, listing: Listing) -> Contents:
+def fingerprints(run: ScenarioRun, listing: Listing) -> Contents:
     scratch = run.sandbox.scratch
     contents: Contents = {}
     for path, entry in listing.items():
