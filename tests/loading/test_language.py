@@ -203,7 +203,7 @@ def test_every_steps_example_loads(inside):
     examples = [
         step_as_yaml(name, example)[2:] for name, schema in step_schemas().items() for example in schema["examples"]
     ]
-    assert len(parse_scenarios(steps("spawn: mock echo", *examples))[0].steps) == len(examples) + 1
+    assert len(parse_scenarios(steps("spawn: mock echo", *examples, stubs="{git: {}}"))[0].steps) == len(examples) + 1
 
 
 def test_the_shipped_scenarios_use_every_step_and_command_and_satisfy_an_editor():
@@ -211,7 +211,7 @@ def test_the_shipped_scenarios_use_every_step_and_command_and_satisfy_an_editor(
     assert (loaded.problems, loaded.warnings) == ([], [])
     assert {step.kind for each in loaded.scenarios for step in each.steps} == set(STEPS) - {"wait"}
     mock_only = "".join(path.read_text(encoding="utf-8") for path in (REPOSITORY / "scenarios").glob("*.yaml"))
-    assert all(f"mock {command}" in mock_only for command in COMMANDS)
+    assert all(f"mock {command}" in mock_only for command in COMMANDS.keys() - {"serve"})  # its step starts it
     editor = Draft202012Validator(yaml.safe_load(schema_text()))
     for path in (REPOSITORY / "scenarios").rglob("*.yaml"):
         for document in yaml.safe_load_all(path.read_bytes()):

@@ -88,6 +88,7 @@ BAD_STEPS = {
     "include: case.yaml": "includes itself",
     "include: ${env.DECOY}/diary.txt": "in your real home",
     "[a, b]": "not a step",
+    'expect: {"ok": true}': """- expect: '{"ok": true}'""",
     "see: Welcome": 'Did you mean "expect"?',
     "verify: Welcome": 'Did you mean "expect"?',
     "check: Welcome": 'Did you mean "expect"?',

@@ -11,7 +11,7 @@ from mockrun.loading.source import Node, Source
 from mockrun.model.problem import Problem
 from mockrun.model.quoting import in_quotes
 
-_KEY_AND_VALUE = re.compile(r"(\s*(?:-\s+)?[\w./~-]+:[ \t]+)(\S.*?)\s*")
+_KEY_AND_VALUE = re.compile(r"(\s*(?:-\s+)?(?:[A-Z]+ )?[\w./~*-]+:[ \t]+)(\S.*?)\s*")
 _BARE_VARIABLE_IN_FLOW = re.compile(
     r"""((?:[\[,]|\w:)\s*)([^\s\[\]{},:"'][^\[\]{},:"']*?)?"""
     r"""(\$\{[^{}]*\}(?:[^\[\]{},"'$]|\$\{[^{}]*\})*)"""

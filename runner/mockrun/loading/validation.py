@@ -93,6 +93,8 @@ class Validator:
             hint = "Inside { }, a text with a comma needs quotes."
             if len(node.value) == 1:
                 hint = quoting_hint(node)
+        elif node.style == "flow" and node.keys[unknown].style and not likely(unknown, fields):
+            hint = quoting_hint(node)  # JSON that was meant as a text
         elif keyword(unknown) in schema.get("refusals", ()):
             hint = schema["refusals"][keyword(unknown)]
         else:
