@@ -19,10 +19,14 @@ from mockrun.model.problem import (
 from mockrun.model.result import Failure, Status
 from mockrun.play import denials
 from mockrun.play.set_up import MissingRequirement
-from mockrun.runtime.explaining import argument_hint
+from mockrun.runtime import exits, explaining
 from mockrun.runtime.run import ScenarioRun
+from mockrun.terminal.piped import PipedProgram
+from mockrun.terminal.program import Program
+from mockrun.terminal.terminal import Terminal
 
 _MOST_CAUSES = 3
+_MOST_BAD_ENDS = 3
 
 
 class Violated(Exception):
@@ -31,11 +35,18 @@ class Violated(Exception):
 
 def failed(run: ScenarioRun, error: Exception, place: Location) -> events.Failed:
     status, cause, words = _classify(run, error)
-    frame = _frame(run)
+    terminal = run.chosen_terminal or run.last_terminal
+    if isinstance(words, explaining.FailedInTerminal):
+        terminal = words.terminal
+    frame = _frame(terminal)
     hints = [words.hint]
+    details = [words.detail]
     if status == "failed":
+        if isinstance(run.last_used, Terminal) and exits.was_not_found(run.last_used):
+            cause = "not_found"
+        details += _other_output(run, terminal, words.detail)
         output = words.detail or (frame.text if frame else "")
-        hints += [argument_hint(run, output), denials.denied_read_hint(run, output)]
+        hints += [explaining.argument_hint(run, output), denials.denied_read_hint(run, output)]
         for slip in run.scenario.likely_causes[:_MOST_CAUSES]:
             hints.append(f"{slip.location}: {slip.message} {slip.hint}")
     if run.masker.is_withholding:
@@ -46,7 +57,7 @@ def failed(run: ScenarioRun, error: Exception, place: Location) -> events.Failed
         location=words.location or place,
         message=words.message,
         hint="\n".join(filter(None, hints)),
-        detail=words.detail,
+        detail="\n\n".join(filter(None, details)),
         diff=words.diff,
         frame=frame,
         step_name=run.step.name if run.step and not words.location else "",
@@ -76,8 +87,35 @@ def _classify(run: ScenarioRun, error: Exception) -> tuple[Status, events.Cause,
     return "error", "", explained(error)
 
 
-def _frame(run: ScenarioRun) -> Frame | None:
-    terminal = run.chosen_terminal or run.last_terminal
+def _other_output(run: ScenarioRun, shown: Terminal | None, detail: str) -> list[str]:
+    """What may explain a failure, besides the screen that is `shown` and the step's own `detail`."""
+    parts = []
+    last = run.last_used
+    if (
+        isinstance(last, PipedProgram)
+        and last.exit
+        and any(each.spool.end for each in last.outputs)
+    ):
+        printed = explaining.printed(run, last)
+        if printed not in detail:
+            parts.append(f"{_title(last)} {last.exit}. It printed:\n{printed}")
+    if shown and shown.exit and shown.exit.code != 0:
+        parts.append(explaining.scrolled_start(run, shown))
+    ended_badly = filter(exits.has_ended_badly, (*run.released, *run.programs))
+    for program in list(ended_badly)[-_MOST_BAD_ENDS:]:
+        parts.append(f"{_title(program)} {program.exit}.")
+        if program is not shown and program.outputs[0].spool.end:
+            parts[-1] += f" It printed:\n{explaining.start_and_end(run, program.outputs[0])}"
+    return parts
+
+
+def _title(program: Program) -> str:
+    if program.location is None:
+        return program.name
+    return f"{program.name}, started in line {program.location.line},"
+
+
+def _frame(terminal: Terminal | None) -> Frame | None:
     with contextlib.suppress(OSError):  # out of descriptors, the emulator cannot even be imported
         return terminal.frame() if terminal else None
     return None

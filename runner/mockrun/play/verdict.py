@@ -7,6 +7,7 @@
 5. In a live session, a step's failure that was cleared no longer counts.
 6. A skipped scenario has a reason in place of a failure.
 7. A known failure is one only if a step failed. If the scenario passes, that is a failure.
+8. A known failure that only missed its program has tested nothing. That is a doubt.
 """
 
 import dataclasses
@@ -28,6 +29,7 @@ class Verdict(NamedTuple):
     notes: tuple[str, ...] = ()
     doubts: tuple[Doubt, ...] = ()
     has_failed_in_a_step: bool = False
+    cause: events.Cause = ""
 
 
 def verdict_so_far(happened: Iterable[Event], is_strict: bool) -> Verdict:
@@ -52,7 +54,10 @@ def verdict_so_far(happened: Iterable[Event], is_strict: bool) -> Verdict:
         return verdict
     in_a_step = standing.status == "failed" and standing.phase == "steps"
     return verdict._replace(
-        status=standing.status, failure=standing.failure, has_failed_in_a_step=in_a_step
+        status=standing.status,
+        failure=standing.failure,
+        has_failed_in_a_step=in_a_step,
+        cause=standing.cause,
     )
 
 
@@ -62,6 +67,10 @@ def final_verdict(happened: Iterable[Event], is_strict: bool, scenario: Scenario
         return verdict._replace(failure=None, reason=verdict.failure.message)
     if scenario.known_failure is None:
         return verdict
+    if verdict.has_failed_in_a_step and verdict.cause == "not_found":
+        verdict = _with_excuse(verdict, is_strict)
+        if is_strict:
+            return verdict
     if verdict.has_failed_in_a_step:
         return verdict._replace(status="known_failure", reason=scenario.known_failure)
     if verdict.status == "passed":
@@ -71,6 +80,20 @@ def final_verdict(happened: Iterable[Event], is_strict: bool, scenario: Scenario
         failure = Failure(scenario.where("known_failure"), message, 'Remove "known_failure".')
         return verdict._replace(status="failed", failure=failure)
     return verdict
+
+
+def _with_excuse(verdict: Verdict, is_strict: bool) -> Verdict:
+    failure = verdict.failure
+    assert failure
+    message = "This known failure failed only because a program was not found."
+    hint = 'Install the program or correct its name. If it does not exist yet, use "skip".'
+    if is_strict:
+        failure = dataclasses.replace(
+            failure, message=f"{failure.message}\n{message}", hint=f"{hint}\n{failure.hint}"
+        )
+        return verdict._replace(failure=failure)
+    doubt = Doubt("excused", failure.location, message, hint)
+    return verdict._replace(doubts=(*verdict.doubts, doubt))
 
 
 def _as_a_failure(event: events.Doubted) -> Failed:

@@ -3,10 +3,13 @@
 from mockrun.language.commands import Command
 from mockrun.language.exits import ExitSet
 from mockrun.model.problem import ProgramNotFound, StepFailed
+from mockrun.processes.executables import SHELL
 from mockrun.processes.messages import Exited, signal_name
 from mockrun.runtime import explaining
 from mockrun.runtime.run import ScenarioRun
 from mockrun.terminal.piped import PipedProgram
+from mockrun.terminal.program import Program
+from mockrun.terminal.terminal import Terminal
 
 CRASHES = ("SIGSEGV", "SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGTRAP", "SIGSYS")
 _NOT_FOUND = 127
@@ -22,16 +25,16 @@ def check_exit(run: ScenarioRun, command: Command, program: PipedProgram, wanted
             detail=explaining.printed(run, program),
         )
     code = program.exit.code
-    is_shell = command.script is not None
-    if accepts(run, wanted, program.exit, is_shell):
+    is_script = command.script is not None
+    if accepts(run, wanted, program.exit, is_script):
         return
     kind = StepFailed
     if code is None:
         hint = "It crashed, or was killed."
-    elif is_shell and code == _NOT_FOUND:
+    elif is_script and code == _NOT_FOUND:
         kind = ProgramNotFound
         hint = f"{_NOT_FOUND_HINT} Install it, or check its name."
-    elif is_shell and _stands_for_a_crash(code):
+    elif is_script and _stands_for_a_crash(code):
         hint = f"A shell gives this status when a program crashed with {signal_name(code - 128)}."
     else:
         hint = f'If that is right, add "exit: {code}" to this step.'
@@ -39,11 +42,11 @@ def check_exit(run: ScenarioRun, command: Command, program: PipedProgram, wanted
     raise kind(message, hint, detail=explaining.printed(run, program))
 
 
-def accepts(run: ScenarioRun, wanted: ExitSet, ended: Exited, is_shell: bool) -> bool:
+def accepts(run: ScenarioRun, wanted: ExitSet, ended: Exited, is_script: bool) -> bool:
     """A shell turns its program's crash, or absence, into a status that `nonzero` would accept."""
     if not wanted.allows(ended.code):
         return False
-    if not is_shell or ended.code is None or ended.code in wanted.codes:
+    if not is_script or ended.code is None or ended.code in wanted.codes:
         return True
     if ended.code == _NOT_FOUND:
         run.doubt(
@@ -52,6 +55,64 @@ def accepts(run: ScenarioRun, wanted: ExitSet, ended: Exited, is_shell: bool) ->
             f"Check the program's name. If it is right, expect the status {_NOT_FOUND} itself.",
         )
     return not _stands_for_a_crash(ended.code)
+
+
+def judge_unchecked(run: ScenarioRun) -> None:
+    """A crash fails the scenario, and any other bad end that no step looked at is a doubt."""
+    for program in (*run.released, *run.programs):
+        if not (isinstance(program, Terminal) and program.exit and has_ended_badly(program)):
+            continue
+        program.is_exit_checked = True
+        message = f"{program.name} {program.exit}"
+        written = f'"expect_exit: {as_expected(program.exit)}"'
+        if crash := _crash(program):
+            if program.exit.signal is None:
+                message += f", as a shell does when a program crashed with {signal_name(crash)}"
+            hint = f"Correct the program. If it is meant to end so, add {written}."
+            failure = StepFailed(f"{message}. That is a crash.", hint, location=program.location)
+            raise explaining.about(run, program, failure)
+        hint = f'If that is right, add {written}. If it should succeed, add "expect_exit: 0".'
+        run.doubt(
+            "exit", f"{message}, and no step looked at that.", hint, program.location, program
+        )
+
+
+def has_ended_badly(program: Program) -> bool:
+    """And neither did a step look at that, nor did the scenario bring it about."""
+    if not program.has_unexplained_exit or _ending_signal(program) in program.signals_sent:
+        return False
+    return bool(_crash(program)) or not program.was_interrupted
+
+
+def was_not_found(program: Program) -> bool:
+    return is_shell(program) and program.exit == Exited(_NOT_FOUND)
+
+
+def is_shell(program: Program) -> bool:
+    return program.launch.argv[:-1] == tuple(SHELL)
+
+
+def as_expected(ended: Exited) -> str:
+    """As `expect_exit` takes it."""
+    if ended.signal:
+        return f"{{signal: {signal_name(ended.signal).removeprefix('SIG')}}}"
+    return str(ended.code)
+
+
+def _ending_signal(program: Program) -> int | None:
+    """By custom, a status of 128 plus its number stands for a signal."""
+    assert program.exit
+    if program.exit.code is not None and program.exit.code > 128:
+        return program.exit.code - 128
+    return program.exit.signal
+
+
+def _crash(program: Program) -> int | None:
+    """The signal, if it was one."""
+    assert program.exit
+    number = _ending_signal(program)
+    is_signal = program.exit.signal is not None or is_shell(program)
+    return number if number and is_signal and signal_name(number) in CRASHES else None
 
 
 def _stands_for_a_crash(code: int) -> bool:

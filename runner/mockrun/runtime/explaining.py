@@ -1,25 +1,78 @@
 """Words for what a program is doing, and for what it printed."""
 
 import os
+import sys
 
+from mockrun.checks.misses import plural
+from mockrun.model.problem import StepFailed
 from mockrun.model.quoting import quoted
+from mockrun.processes.activity import Activity
 from mockrun.runtime.run import ScenarioRun
+from mockrun.terminal.output import Output
 from mockrun.terminal.piped import PipedProgram
 from mockrun.terminal.program import Program
 from mockrun.terminal.terminal import Terminal
 from mockrun.vt.matcher import Matcher
+from mockrun.vt.text_view import as_text
 
-_LINES_SHOWN = 15
+_FIRST_LINES = 5
+_LAST_LINES = 15
+_LONGEST_LINE = 300
+_CTRL_Z = b"\x1a"
+NO_SHELL_ABOVE = (
+    "Ctrl-Z cannot suspend a program that is spawned directly: it needs a shell above it. "
+    'Spawn "bash --norc", and type the command there.'
+)
 WAIT_LONGER = 'If the program only needs more time, give this step a longer "timeout".'
 COMPARE = "Compare it with what is shown, and correct the step or the program."
 
 
+class FailedInTerminal(StepFailed):
+    """The screen to show with it is this terminal's, whichever the step was about."""
+
+    terminal: Terminal
+
+
+def about(run: ScenarioRun, program: Program, failure: StepFailed) -> StepFailed:
+    """The failure, with what that program has printed."""
+    if isinstance(program, PipedProgram):
+        failure.detail = printed(run, program)
+    elif isinstance(program, Terminal):
+        failure = FailedInTerminal(failure.message, failure.hint, location=failure.location)
+        failure.terminal = program
+    return failure
+
+
 def waiting_hint(run: ScenarioRun, program: Program | None) -> str:
     """Why something has not come from a program, or from any of the scenario's."""
-    if isinstance(program, Terminal) and program.output.ended:
-        return "Compare it with the screen, and correct the step or the program."
-    programs = [program] if program else run.programs
-    return COMPARE if all(each.is_gone for each in programs) else WAIT_LONGER
+    if isinstance(program, Terminal):
+        if program.output.ended:
+            return "Compare it with the screen, and correct the step or the program."
+        if is_idle_suspend(program, program.last_typed):
+            return NO_SHELL_ABOVE
+    looks = [each.look() for each in ([program] if program else run.programs)]
+    activities = {look.activity for look in looks} - {Activity.ENDED}
+    if not activities:
+        return COMPARE
+    if activities == {Activity.STOPPED}:
+        return 'The program is stopped by a signal. To let it go on, add "signal: CONT".'
+    if activities & {Activity.BUSY, Activity.RESTING}:
+        return WAIT_LONGER
+    if not all(look.is_exact for look in looks):
+        return f"The program may be waiting for input. {WAIT_LONGER}"
+    return (
+        "The program is waiting for input, so more time is unlikely to help. "
+        "Type what it asks for first, or correct this step."
+    )
+
+
+def is_idle_suspend(terminal: Terminal, key: bytes) -> bool:
+    """The kernel does not suspend a process group that has no shell to continue it."""
+    if key != _CTRL_Z or not terminal.is_open or sys.platform == "win32":
+        return False
+    members = terminal.members()
+    # A shell with job control keeps its commands in groups of their own.
+    return len(terminal.device.foreground(members)) == len(members)
 
 
 def argument_hint(run: ScenarioRun, output: str) -> str:
@@ -34,7 +87,10 @@ def argument_hint(run: ScenarioRun, output: str) -> str:
             return f"Only a shell replaces ~ in a command. Write ${{home}}{word[1:]}."
         for name, folder in (("here", run.scenario.here), ("project", run.scenario.project)):
             if os.path.isfile(os.path.join(folder, word)):
-                return f'Programs start in an empty folder. Write ${{{name}}}/{word}, or copy it in under "files".'
+                return (
+                    f"Programs start in an empty folder. Write ${{{name}}}/{word}, "
+                    'or copy it in under "files".'
+                )
     return ""
 
 
@@ -49,24 +105,63 @@ def state(terminal: Terminal) -> str:
     return f"It {terminal.exit}." if terminal.exit else "It is still running."
 
 
+def excerpt(run: ScenarioRun, text: str) -> str:
+    return quoted(_shortened(run.masker.excerpt(text)))
+
+
 def last_lines(run: ScenarioRun, text: str) -> str:
-    lines = run.masker.excerpt(text).rstrip("\n").split("\n")
-    return "\n".join(
-        line if len(line) <= 300 else f"{line[:150]}…{line[-150:]}"
-        for line in lines[-_LINES_SHOWN:]
-    )
+    """Of a long text, also the first few: an error's cause often stands there."""
+    lines = _lines(run, text)
+    left_out = len(lines) - _FIRST_LINES - _LAST_LINES
+    if left_out > 1:
+        lines[_FIRST_LINES:-_LAST_LINES] = [f"({plural(left_out, 'line')} left out)"]
+    return "\n".join(lines)
+
+
+def start_and_end(run: ScenarioRun, output: Output) -> str:
+    recent = output.recent_bytes(consumed_too=True)
+    if len(recent) == output.spool.end:
+        return last_lines(run, as_text(recent))
+    first = _lines(run, as_text(output.first_bytes))[:_FIRST_LINES]
+    last = _lines(run, as_text(recent))[-_LAST_LINES:]
+    gap = f"(the middle of {output.spool.end:,} bytes left out)"
+    return "\n".join([*first, gap, *last])
+
+
+def scrolled_start(run: ScenarioRun, terminal: Terminal) -> str:
+    """The first lines of an output that is too long for its screen."""
+    output = terminal.output
+    is_long = output.recent_bytes(consumed_too=True).count(b"\n") >= terminal.size.rows
+    if not is_long or terminal.display.on_alternate_screen:
+        return ""
+    first = _lines(run, as_text(output.first_bytes))[:_FIRST_LINES]
+    return "\n".join(["[the start of the output]", *first, "(left out up to the screen)"])
+
+
+def _lines(run: ScenarioRun, text: str) -> list[str]:
+    return [_shortened(line) for line in run.masker.excerpt(text).rstrip("\n").split("\n")]
+
+
+def _shortened(line: str) -> str:
+    if len(line) <= _LONGEST_LINE:
+        return line
+    half = _LONGEST_LINE // 2
+    return f"{line[:half]}…{line[-half:]}"
 
 
 def printed(run: ScenarioRun, program: PipedProgram) -> str:
-    streams = {"stdout": program.stdout.recent_text(), "stderr": program.stderr.recent_text()}
-    shown = [f"[{name}]\n{last_lines(run, text)}" for name, text in streams.items() if text.strip()]
+    shown = []
+    for name, output in (("stdout", program.stdout), ("stderr", program.stderr)):
+        if (text := start_and_end(run, output)).strip():
+            shown.append(f"[{name}]\n{text}")
     return "\n".join(shown) or "(nothing was printed)"
 
 
 def last_bytes(run: ScenarioRun, matcher: Matcher, data: bytes) -> str:
     """What came in place of exact bytes, spelt as the matcher is."""
     data = run.masker.raw(data)[-80:]
-    shown = (
-        data.hex(" ") if matcher.kind == "hex" else quoted(data.decode("ascii", "backslashreplace"))
-    )
-    return f"\nThe last bytes were {shown}." if data else ""
+    if not data:
+        return ""
+    if matcher.kind == "hex":
+        return f"\nThe last bytes were {data.hex(' ')}."
+    return f"\nThe last bytes were {quoted(data.decode('ascii', 'backslashreplace'))}."

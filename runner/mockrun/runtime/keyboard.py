@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 from mockrun.model.problem import StepFailed
-from mockrun.runtime import explaining
+from mockrun.runtime import explaining, oversight
 from mockrun.runtime.run import ScenarioRun
 from mockrun.terminal.listening import Listening
 from mockrun.terminal.pace import PATIENCE
@@ -51,6 +51,12 @@ def send_key(run: ScenarioRun, encode: Callable[[InputModes], bytes]) -> None:
             'If the program first asks whether the terminal can, add "emulate: modern" to the '
             "scenario. Otherwise press another key.",
         ) from error
+    if (
+        terminal.is_open
+        and terminal.raises_signal(data)
+        and explaining.is_idle_suspend(terminal, data)
+    ):
+        run.note(explaining.NO_SHELL_ABOVE)
     send(run, data)
     terminal.escape_is_pending = data.endswith(b"\x1b")
 
@@ -73,6 +79,7 @@ def _begin_input(run: ScenarioRun, terminal: Terminal) -> None:
     if terminal.input_step is not run.step:
         terminal.input_step = run.step
         terminal.bells_heard = terminal.display.bells
+    oversight.before_input(run, terminal)
     terminal.begin_input()
 
 
@@ -140,6 +147,6 @@ def _await_progress(run: ScenarioRun, terminal: Terminal) -> None:
         lambda: keyboard.is_idle or keyboard.taken > taken,
         lambda: StepFailed(
             f"The program did not read its input {run.within}. {explaining.state(terminal)}",
-            explaining.WAIT_LONGER,
+            explaining.waiting_hint(run, terminal),
         ),
     )

@@ -14,6 +14,7 @@ from mockrun.model.problem import ProgramNotFound, StepFailed, Trouble, Unsafe, 
 from mockrun.model.scenario import Size
 from mockrun.processes.executables import UNSTARTABLE, command_line, locate
 from mockrun.processes.messages import Launch, NotStarted
+from mockrun.runtime import oversight
 from mockrun.runtime.run import START_PATIENCE, ScenarioRun
 from mockrun.terminal.piped import PipedProgram
 from mockrun.terminal.program import Program
@@ -55,7 +56,9 @@ def start_terminal(
         ready = os.path.join(run.sandbox.scratch.path, f".ready-{os.urandom(4).hex()}")
         surroundings = surroundings._replace(env={**surroundings.env, _READY_VARIABLE: ready})
     launch = _launch(run, command, surroundings, size or run.scenario.size)
-    terminal = Terminal(launch, run.keepers, run.observe, run.loop, bool(run.settings.artifacts))
+    records = bool(run.settings.artifacts)
+    is_modern = run.scenario.emulate == "modern"
+    terminal = Terminal(launch, run.keepers, run.observe, run.loop, records, is_modern)
     _start(run, terminal, command)
     run.last_terminal = terminal
     if run.terminal_name:
@@ -88,6 +91,7 @@ def run_to_exit(
     program = _start(run, PipedProgram(launch, run.keepers, run.observe, stdin), command)
     run.loop.wait_until(lambda: program.exit, run.deadline)
     inspect(program.members(), run.sandbox)
+    oversight.check_streams(run)
     return program
 
 
@@ -202,10 +206,13 @@ def _where_to_find(run: ScenarioRun, name: str, path: str) -> str:
 
 def _start(run: ScenarioRun, program: Started, command: Command) -> Started:
     program.number = next(run.scope.get(Launches).numbers)
+    program.name = command.name
+    program.location = run.step.location if run.step else None
     program.emit = run.log.emit
     program.is_traced = run.log.is_traced
     if run.settings.artifacts:
         program.whole = {}
+        run.scope.defer(program.drop_whole)
     size = program.launch.size
     name = run.terminal_name or ""
     facts = (program.number, str(command), size, name, run.scenario.emulate)
@@ -213,6 +220,8 @@ def _start(run: ScenarioRun, program: Started, command: Command) -> Started:
     run.last_program = program
     run.programs.append(program)
     run.loop.sources.append(program)
+    run.last_used = program
+    oversight.oversee(run, program)
     if not run.loop.wait_until(
         lambda: program.pid or program.not_started, time.monotonic() + START_PATIENCE
     ):

@@ -1,8 +1,9 @@
 """A scenario in progress, as its steps see it."""
 
 import contextlib
+import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from mockrun.isolation.policy import Denial
@@ -18,6 +19,7 @@ from mockrun.runtime.event_log import EventLog
 from mockrun.runtime.scope import Scope
 from mockrun.terminal.loop import Loop
 from mockrun.terminal.program import Program
+from mockrun.terminal.settling import Settling
 from mockrun.terminal.terminal import Terminal
 from mockrun.vt.masking import Masker
 
@@ -58,13 +60,17 @@ class ScenarioRun:
         self.terminals: dict[str, Terminal] = {}
         self.last_terminal: Terminal | None = None
         self.last_program: Program | None = None
+        self.last_used: Program | None = None  # the one that a step last started or acted on
+        self.released: list[Program] = []  # only those that a verdict or an artifact needs
         self.observations: list[Observation] = []
         self.snapshots: list[StoredSnapshot] = []
         self.captured: set[str] = set()  # the names that steps have given values
         # These may still fail the scenario, or doubt it. The second kind runs before `cleanup`.
         self.after_step: list[Callable[[], None]] = []
         self.after_last_step: list[Callable[[], None]] = []
+        self.before_release: list[Callable[[Program], None]] = []
         self.step: Step | None = None
+        self.step_began_at = 0.0
         self.terminal_name: str | None = None
         self.timeout = scenario.timeout
         self.deadline = 0.0
@@ -108,10 +114,17 @@ class ScenarioRun:
     def note(self, text: str) -> None:
         self.log.emit(events.Noted(time.monotonic(), text))
 
-    def doubt(self, kind: str, message: str, hint: str, location: Location | None = None) -> None:
+    def doubt(
+        self,
+        kind: str,
+        message: str,
+        hint: str,
+        location: Location | None = None,
+        terminal: Terminal | None = None,
+    ) -> None:
         """Under strict, the verdict makes a failure of it. By default it is the step's."""
         location = location or (self.step.location if self.step else self.scenario.location)
-        terminal = self.chosen_terminal or self.last_terminal
+        terminal = terminal or self.chosen_terminal or self.last_terminal
         frame = terminal.frame() if terminal and self.is_strict else None
         doubt = Doubt(kind, location, message, hint)
         self.log.emit(events.Doubted(time.monotonic(), doubt, self.phase, frame))
@@ -124,6 +137,7 @@ class ScenarioRun:
 
     def begin(self, step: Step, terminal_name: str | None, timeout: float) -> None:
         self.step = step
+        self.step_began_at = time.monotonic()
         self.terminal_name = terminal_name
         self.timeout = timeout
         self.restart_clock()
@@ -149,6 +163,7 @@ class ScenarioRun:
             raise StepFailed(
                 f"No terminal{named} has been started.", 'Put a "spawn" step before this one.'
             )
+        self.last_used = terminal
         return terminal
 
     def wait_until(
@@ -161,6 +176,17 @@ class ScenarioRun:
         """The end of output can come just before the exit status that explains it."""
         if terminal.output.ended and not terminal.was_hung_up:
             self.loop.wait_until(lambda: terminal.exit, time.monotonic() + _EXIT_STATUS_PATIENCE)
+
+    def settle(self, programs: Sequence[Program]) -> None:
+        """Wait until they have finished reacting. The wait has a bound of its own."""
+        settling = Settling(self.loop, lambda: programs)
+        terminals = [each for each in programs if isinstance(each, Terminal)]
+
+        def has_settled() -> bool:
+            printed_at = max((each.last_activity for each in terminals), default=0.0)
+            return settling.is_reached(max(printed_at, self.step_began_at))
+
+        self.loop.wait_until(has_settled, math.inf)
 
     def pause(self, seconds: float) -> None:
         self.loop.wait_until(lambda: False, time.monotonic() + seconds)
@@ -187,6 +213,10 @@ class ScenarioRun:
     def release(self, program: Program) -> None:
         """Stop attending to a program of which nothing is left."""
         if program.is_gone:
+            for judge in self.before_release:
+                judge(program)
+            if program.whole or program.has_unexplained_exit:
+                self.released.append(program)
             program.close()
             self.programs.remove(program)
             self.loop.sources.remove(program)

@@ -11,8 +11,7 @@ from mockrun.runtime.files import existing_file, open_to_read
 from mockrun.runtime.keyboard import current_modes, send, send_key, send_line
 from mockrun.runtime.run import ScenarioRun
 from mockrun.steps import windows_limits
-from mockrun.vt.keys import encode_key, encode_paste
-from mockrun.vt.modes import InputModes
+from mockrun.vt.keys import check_key, encode_key, encode_paste
 
 _FILE_BLOCK = 1 << 20
 
@@ -52,7 +51,7 @@ def write_line(
 
 def _key(name: str) -> str:
     try:
-        encode_key(name, InputModes())
+        check_key(name)
     except ValueError as error:
         raise BadValue(
             str(error), 'Name one key at a time, as in [ctrl+a, enter]. To type text, use "write".'

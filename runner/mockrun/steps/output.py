@@ -11,13 +11,17 @@ from mockrun.language.fields import REQUIRED, beside, field
 from mockrun.language.spec import step
 from mockrun.model import events
 from mockrun.model.problem import StepFailed
-from mockrun.runtime import explaining
+from mockrun.processes.activity import Activity
+from mockrun.runtime import early_matches, explaining, oversight, typed_text, unwatched
 from mockrun.runtime.run import ScenarioRun
 from mockrun.steps import windows_limits
 from mockrun.terminal.output import StreamSearch
+from mockrun.terminal.piped import PipedProgram
+from mockrun.terminal.settling import Settling
 from mockrun.terminal.terminal import Terminal
 from mockrun.vt.matcher import Matcher
-from mockrun.vt.text_view import as_text
+
+_USUAL_WATCH = 0.2
 
 
 @step(
@@ -42,6 +46,9 @@ def expect(
     first = _first_to_come(run, choices, run.deadline, consumes=len(choices) == 1)
     if first is None or first.found is None:
         raise _not_printed(run, terminal, choices)
+    if not run.is_strict:
+        early_matches.examine(run, terminal, choices, first.found)
+    unwatched.note_expected(run, terminal, first.found)
     terminal.output.consume(first.found.end)
     run.capture(first.found.captures)
     if run.log.is_traced:
@@ -61,24 +68,54 @@ def expect(
 def expect_not(
     run: ScenarioRun,
     choices: Choices = beside(STREAM_CHECK, REQUIRED),
-    seconds: float = field(
-        values.DURATION, "How long to watch. The default is 200ms.", "1s", key="for", default=0.2
+    seconds: float | None = field(
+        values.DURATION,
+        'How long to watch. The default is 200ms, or this step\'s own "timeout".',
+        "1s",
+        key="for",
     ),
 ) -> None:
     """Check that this is not in the unconsumed output, and does not come for a while."""
-    if first := _first_to_come(run, choices, time.monotonic() + seconds):
+    assert run.step
+    last_used = run.last_used
+    terminal = run.terminal
+    watch = seconds
+    if watch is None:
+        watch = run.timeout if "timeout" in run.step.fields else _USUAL_WATCH
+    if first := _first_to_come(run, choices, time.monotonic() + watch):
         raise StepFailed(
             f"The program printed {first.search.matcher}, which it must not.",
             'If it is allowed at this point, take it up with an "expect" step before this one.',
+        )
+    if seconds is None:
+        for matcher in choices:
+            unwatched.ban(run, terminal, matcher)
+    if isinstance(last_used, PipedProgram) and last_used.exit and not run.terminal_name:
+        run.last_used = last_used  # the next expect_not makes the same mistake
+        run.doubt(
+            "terminal",
+            '"expect_not" looks at the terminal of an earlier "spawn", not at the "run" before it.',
+            'For the "run", add "stdout: {not: ...}" to that step. '
+            'For the terminal, name it with "terminal" here and in its "spawn".',
         )
 
 
 def _first_to_come(
     run: ScenarioRun, choices: Choices, until: float, consumes: bool = False
 ) -> StreamSearch | None:
-    output = run.terminal.output
-    deadline = max(until, run.deadline)
-    searches = [StreamSearch(output, each, run.loop, deadline, consumes) for each in choices]
+    terminal = run.terminal
+    searches = [
+        StreamSearch(
+            terminal.output,
+            each,
+            run.loop,
+            skips_drawing=run.is_strict,
+            consumes=consumes,
+            deadline=max(until, run.deadline),
+        )
+        for each in choices
+    ]
+    settling = Settling(run.loop, lambda: [terminal])
 
     def earliest() -> StreamSearch | None:
         found = [search for search in searches if search.found]
@@ -86,7 +123,11 @@ def _first_to_come(
 
     def is_decided() -> bool:
         decided = [search for search in searches if search.is_decided()]
-        return len(decided) == len(searches) or earliest() in decided
+        first = earliest()
+        if len(decided) == len(searches) or first in decided:
+            return True
+        # More output could lengthen this match, such as the digits of a number.
+        return first is not None and settling.is_reached(first.found_at)
 
     if not run.loop.wait_until(is_decided, until):
         for search in searches:
@@ -104,6 +145,7 @@ def _end_of_match(search: StreamSearch) -> int:
 
 def _not_printed(run: ScenarioRun, terminal: Terminal, choices: Choices) -> StepFailed:
     run.await_exit_status(terminal)
+    oversight.check_streams(run)
     output = terminal.output
     text = output.recent_text()
     if output.ended:
@@ -112,28 +154,43 @@ def _not_printed(run: ScenarioRun, terminal: Terminal, choices: Choices) -> Step
         message = f"The program did not print {spoken(choices)} {run.within}. "
         message += explaining.state(terminal)
     hint = ""
+    closest = ""
     for matcher in choices:
         if matcher.data:
             message += explaining.last_bytes(run, matcher, output.recent_bytes())
-        message += closest_sentence(run.masker, matcher, text)
-        hint = hint or spelling_hint(matcher, text) or _where_it_is(terminal, matcher)
+        place = _where_it_is(run, terminal, matcher)
+        if not place:
+            closest += closest_sentence(run.masker, matcher, text)
+        hint = hint or place or spelling_hint(matcher, text)
+    message += closest
     hint = hint or _typing_hint(terminal) or explaining.waiting_hint(run, terminal)
+    if closest and hint == explaining.WAIT_LONGER and terminal.activity() is not Activity.BUSY:
+        hint = "The program printed something close. Correct the step or the program."
     if choices[0].kind == "equals" and (differing := text_difference(choices[0].text, text)):
         return differing.failure(run.masker, message, hint)
     return StepFailed(message, hint)
 
 
-def _where_it_is(terminal: Terminal, matcher: Matcher) -> str:
-    if matcher.kind != "text":
+def _where_it_is(run: ScenarioRun, terminal: Terminal, matcher: Matcher) -> str:
+    if matcher.data or matcher.kind == "equals":
         return ""
-    if matcher.text in terminal.output.recent_text(consumed_too=True):
+    output = terminal.output
+    with run.bounded():
+        is_typed = typed_text.is_in_echo(terminal, matcher, since=0)
+        is_printed = typed_text.count_in(matcher, output.recent_printed_text())
+    if is_printed and run.is_strict and output.position.offset == output.stale.offset > 0:
+        return (
+            "It was printed before the last input, and a screen check has gone past it. "
+            'If it is still to be seen, use "expect_screen".'
+        )
+    if is_printed:
         return "It was printed earlier, and a step before this one has already gone past it."
-    if matcher.text in as_text(terminal.keyboard.echoed):
+    if is_typed:
         return (
             "It is on the screen only because the scenario typed it. "
             "The program itself did not print it."
         )
-    if matcher.text in terminal.frame().text:
+    if typed_text.count_on_screen(run, terminal.frame(), matcher):
         return 'It is on the screen, but was drawn in pieces. Use "expect_screen".'
     return ""
 

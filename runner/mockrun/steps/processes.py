@@ -5,12 +5,13 @@ from mockrun.language.exits import EXIT_SET, SUCCESS, ExitSet
 from mockrun.language.fields import REQUIRED, field
 from mockrun.language.spec import Arguments, step
 from mockrun.model.problem import BadValue, StepFailed
-from mockrun.processes.executables import SHELL
 from mockrun.processes.messages import signal_name
 from mockrun.processes.tree import Process
-from mockrun.runtime import exits, explaining
+from mockrun.runtime import exits, explaining, oversight
 from mockrun.runtime.run import ScenarioRun
 from mockrun.steps import windows_limits
+from mockrun.terminal.terminal import Terminal
+from mockrun.vt.restored import left_changed
 
 _HIGHEST_PID = 2**32 - 1
 
@@ -38,6 +39,12 @@ def expect_exit(
         EXIT_SET, "The exit status: a number, a list, nonzero or any. The default is 0.", 2
     ),
     signal: int | None = field(values.SIGNAL, "The signal that ended it.", "TERM"),
+    restored: bool = field(
+        values.FLAG,
+        "It left line mode, echo, the main screen, a visible cursor and no mouse tracking.",
+        True,
+        default=False,
+    ),
 ) -> None:
     """Wait for the program's exit, and check how it ended."""
     terminal = run.terminal
@@ -49,21 +56,34 @@ def expect_exit(
     )
     actual = terminal.exit
     assert actual
-    is_shell = terminal.launch.argv[:-1] == tuple(SHELL)
+    terminal.is_exit_checked = True
     if signal:
         is_right = actual.signal == signal
     else:
-        is_right = exits.accepts(run, code or SUCCESS, actual, is_shell)
-    if is_right:
-        return
-    wanted = signal_name(signal) if signal else code or SUCCESS
-    written = str(actual.code)
-    if actual.signal:
-        written = f"{{signal: {signal_name(actual.signal).removeprefix('SIG')}}}"
-    raise StepFailed(
-        f"The program {actual}, but {wanted} was expected.",
-        f'If that is right, write "expect_exit: {written}".',
-    )
+        is_right = exits.accepts(run, code or SUCCESS, actual, exits.is_shell(terminal))
+    if not is_right:
+        oversight.check_streams(run)
+        wanted = signal_name(signal) if signal else code or SUCCESS
+        raise StepFailed(
+            f"The program {actual}, but {wanted} was expected.",
+            f'If that is right, write "expect_exit: {exits.as_expected(actual)}".',
+        )
+    if restored:
+        _check_restored(run, terminal)
+
+
+def _check_restored(run: ScenarioRun, terminal: Terminal) -> None:
+    if terminal.modes_at_exit is None:
+        raise StepFailed(
+            "The terminal was closed before the program ended, so its state cannot be checked.",
+            'End the program with a key or a "signal", or leave out "restored".',
+        )
+    run.settle([terminal])  # the last of its output may still be on the way
+    if faults := left_changed(terminal.display, terminal.modes_at_exit):
+        raise StepFailed(
+            f"The program left {' and '.join(faults)}.",
+            "It must put the terminal back before it exits, or the shell after it is hard to use.",
+        )
 
 
 @step(
@@ -91,12 +111,14 @@ def send_signal(
             )
         pid = run.terminal.pid or 0
     process = Process(pid)
-    if pid not in run.members() or process.has_exited() or not process.send_signal(name):
+    owner = next((each for each in run.programs if pid in each.members()), None)
+    if owner is None or process.has_exited() or not process.send_signal(name):
         raise StepFailed(
             f"PID {pid} is not a running process of this scenario, so no signal was sent.",
             "Only a process that the scenario started can be signalled. "
             "Check where the PID comes from.",
         )
+    owner.note_signal(name)
 
 
 @step("hang_up", None, terminal=True, waits=False)

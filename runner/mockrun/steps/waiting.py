@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from mockrun.language import values
 from mockrun.language.fields import REQUIRED, field
-from mockrun.language.spec import step
-from mockrun.model.problem import StepFailed
+from mockrun.language.spec import Arguments, step
+from mockrun.model.problem import BadValue, StepFailed
 from mockrun.processes.tree import Process
 from mockrun.runtime import explaining
 from mockrun.runtime.run import ScenarioRun
@@ -36,13 +36,22 @@ def wait(
     run.pause(duration)
 
 
+def _refuse_unsettled(arguments: Arguments) -> None:
+    if arguments["settled"] is False:
+        raise BadValue(
+            '"settled: false" waits for nothing.', 'Write "settled: true", or leave it out.'
+        )
+
+
 @step(
     "wait_for",
+    {"settled": True},
     {"input": "hidden"},
     {"quiet": "100ms"},
     terminal=lambda fields: any(name in fields for name in _TERMINAL_CONDITIONS),
     asserts=True,
-    needs_one_of=(*_TERMINAL_CONDITIONS, "socket", "port"),
+    needs_one_of=(*_TERMINAL_CONDITIONS, "socket", "port", "settled"),
+    validate=_refuse_unsettled,
     on_windows=windows_limits.conditions,
 )
 def wait_for(
@@ -67,6 +76,9 @@ def wait_for(
         "A port on this machine's loopback address that accepts connections.",
         8080,
     ),
+    settled: bool | None = field(
+        values.FLAG, "The scenario's programs have finished reacting.", True
+    ),
 ) -> None:
     """Wait for a condition, in place of a sleep."""
     if input:
@@ -77,6 +89,8 @@ def wait_for(
         wait_for_socket(run, socket)
     if port:
         wait_for_port(run, port)
+    if settled:
+        run.settle([run.terminal] if run.terminal_name else run.programs)
     if quiet and not wait_for_quiet(
         run, run.terminal, quiet, max(run.deadline, time.monotonic() + 2 * quiet)
     ):
@@ -114,16 +128,19 @@ def _on_live_terminal(
 
 def _input_mode(run: ScenarioRun, terminal: Terminal, wanted: str) -> None:
     def mode() -> str:
-        # A shell's line editor has the echo off too, and must not pass for the password prompt that follows it.
+        # A shell's line editor has the echo off too, and must not pass for a password prompt.
         line = terminal.device.line_modes()
-        return "raw" if not line.canonical else "line" if line.echo else "hidden"
+        if not line.canonical:
+            return "raw"
+        return "line" if line.echo else "hidden"
 
     if not _on_live_terminal(
         run, terminal, lambda: mode() == wanted, f"it asked for {wanted} input"
     ):
         raise StepFailed(
-            f"The program did not ask for {wanted} input {run.within}. It reads {_INPUT_MODES[mode()]}.",
-            f'If that is how it asks, write "input: {mode()}". {explaining.WAIT_LONGER}',
+            f"The program did not ask for {wanted} input {run.within}. "
+            f"It reads {_INPUT_MODES[mode()]}.",
+            f'If that is how it asks, write "input: {mode()}". {explaining.waiting_hint(run, terminal)}',
         )
 
 

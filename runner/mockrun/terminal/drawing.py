@@ -58,11 +58,16 @@ class Drawing:
         self._is_active = False
         self._unfinished = b""
 
-    def entries(self, unfinished_too: bool) -> list[Entry]:
-        entries = list(self._entries)
-        if unfinished_too and self._entry and self._is_shown:
-            entries.append(Entry(self._entry.decode(errors="replace"), self._input))
-        return entries
+    def entries(self, since: int, unfinished_too: bool) -> list[str]:
+        """What showed as it was typed, from the input of that number on."""
+        texts = []
+        if unfinished_too and self._entry and self._is_shown and self._input >= since:
+            texts.append(self._entry.decode(errors="replace"))
+        for entry in reversed(self._entries):
+            if entry.input < since:
+                break
+            texts.append(entry.text)
+        return texts
 
     def type(self, data: bytes, number: int, modes: LineModes, output: bytes) -> None:
         """`number` counts the inputs. `output` is the last of what the program has printed."""

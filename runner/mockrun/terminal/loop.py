@@ -37,14 +37,14 @@ class Loop:
         self.after_turn: Callable[[], None] = lambda: None
         self._interrupts = interrupts  # its handlers raise to end a wait
         self._wake_at = math.inf
-        self._is_undisturbed = False
+        self.is_undisturbed = False
 
     def wake_at(self, moment: float) -> None:
         """End the next turn by then, at the latest."""
         self._wake_at = min(self._wake_at, moment)
 
     def turn(self, deadline: float = 0.0) -> None:
-        if self._is_undisturbed:
+        if self.is_undisturbed:
             self._serve(self.sources, deadline)
         else:
             self._serve([*self.sources, self._interrupts], deadline)
@@ -53,11 +53,11 @@ class Loop:
     @contextlib.contextmanager
     def undisturbed(self) -> Iterator[None]:
         """For teardown, which neither an interrupt nor a violation may cut short."""
-        self._is_undisturbed = True
+        self.is_undisturbed = True
         try:
             yield
         finally:
-            self._is_undisturbed = False
+            self.is_undisturbed = False
 
     def _serve(self, sources: list[Source], deadline: float) -> None:
         readers: Handlers = {}

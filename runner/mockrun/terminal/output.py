@@ -11,7 +11,7 @@ from mockrun.vt.matcher import Matcher
 from mockrun.vt.search import Position, Search, StreamMatch
 from mockrun.vt.text_view import as_text
 
-SETTLE = 0.15  # how long a match that could still grow must stay as it is
+SETTLE = 0.15
 _RESCAN = 0.05
 _SLOWEST_RESCAN = 2.0
 _FIRST = 4096
@@ -28,6 +28,8 @@ class Output:
         self.line_starts: list[int] = []  # offsets at which only the echo of Enter ended a line
         self.drawing = Drawing()
         self.holds: dict[object, int] = {}  # offsets from which others than steps have yet to read
+        self.seen_on_screen = Position()  # the end, when a screen check last passed
+        self.stale = Position()  # the same, once input has followed
         self.first_bytes = b""
         self._recent: deque[bytes] = deque()
         self._recent_size = 0
@@ -60,8 +62,25 @@ class Output:
         """No step will read what is before `offset`."""
         offset = min([offset, *self.holds.values()])
         del self.line_starts[: bisect_left(self.line_starts, offset)]
-        self.drawing.forget(offset)
+        self.drawing.forget(min(offset, self.spool.end - _RECENT))
         self.spool.forget(offset)
+
+    def end(self) -> Position:
+        is_line_start = self.line_starts[-1:] == [self.spool.end]
+        previous = "\n" if is_line_start else as_text(self.last_bytes(_FIRST_BLOCK))[-1:]
+        return Position(self.spool.end, previous=previous)
+
+    def ends_in_drawing(self, offset: int) -> bool:
+        """Whether the unconsumed output up to there ends in a line editor's drawing."""
+        for start, end in reversed(self.drawing.spans):
+            if end <= self.position.offset:
+                break
+            if start < offset:
+                after = offset - end
+                if after <= 0:
+                    return True
+                return after < _FIRST_BLOCK and not as_text(self.spool.read(end, after)).strip()
+        return False
 
     def last_bytes(self, size: int) -> bytes:
         last = b""
@@ -79,45 +98,71 @@ class Output:
     def recent_text(self, consumed_too: bool = False) -> str:
         return as_text(self.recent_bytes(consumed_too))
 
+    def recent_printed_text(self) -> str:
+        """Consumed or not, but without a line editor's drawing."""
+        data = self.recent_bytes(consumed_too=True)
+        return as_text(self.drawing.blanked(data, self.spool.end - len(data)))
+
 
 class StreamSearch:
     """Follows one search through an output as it grows."""
 
     def __init__(
-        self, output: Output, matcher: Matcher, loop: Loop, deadline: float, consumes: bool = False
+        self,
+        output: Output,
+        matcher: Matcher,
+        loop: Loop,
+        start: Position | None = None,
+        *,
+        skips_drawing: bool = False,
+        consumes: bool = False,
+        deadline: float = 0.0,
     ) -> None:
-        self.search = Search(matcher, output.position)
+        """It starts at the unconsumed output by default. A slow regex may run until `deadline`."""
+        self.search = Search(matcher, start or output.position)
         self.found: StreamMatch | None = None
-        self._output, self._loop, self._deadline, self._consumes = output, loop, deadline, consumes
+        self.found_at = 0.0  # when `found` last changed
+        self._output = output
+        self._loop = loop
+        self._skips_drawing = skips_drawing
+        self._consumes = consumes
+        self._deadline = deadline
         self._block = _FIRST_BLOCK  # small at first: the match is usually near
-        self._rescan_at = self._settled_at = 0.0
+        self._rescan_at = 0.0
+
+    def hold_output(self) -> None:
+        """Keep what it has yet to read, even if steps consume that."""
+        self._output.holds[self] = self.search.end.offset
+
+    def release_output(self) -> None:
+        self._output.holds.pop(self, None)
 
     def is_decided(self, last_look: bool = False) -> bool:
-        """Whether `found` is final: it is settled, or no more output can come, or this is the last look."""
-        if self.search.matcher.pattern is None:
-            found = self._look(thorough=True)
-        else:
-            with self._loop.regex_bounded(self._deadline):
-                found = self._look(
-                    last_look or self._output.ended or time.monotonic() >= self._rescan_at
-                )
-        now = time.monotonic()
-        if found != self.found:
-            self.found, self._settled_at = found, now + SETTLE
-        if (
-            last_look
-            or self._output.ended
-            or (found and (found.settled or now >= self._settled_at))
-        ):
+        """Whether `found` is final. It is not while more output could change it."""
+        is_last = last_look or self._output.ended
+        found = self.look(thorough=is_last or time.monotonic() >= self._rescan_at)
+        if is_last or (found and found.settled):
             return True
-        if found:
-            self._loop.wake_at(self._settled_at)
         if self.search.is_behind:
             self._loop.wake_at(self._rescan_at)
         return False
 
+    def look(self, thorough: bool) -> StreamMatch | None:
+        if self.search.matcher.pattern is None:
+            found = self._look(thorough=True)
+        else:
+            with self._loop.regex_bounded(self._deadline):
+                found = self._look(thorough)
+        if found != self.found:
+            self.found = found
+            self.found_at = time.monotonic()
+        if self in self._output.holds:
+            self.hold_output()
+        return found
+
     def _look(self, thorough: bool) -> StreamMatch | None:
-        search, spool = self.search, self._output.spool
+        search = self.search
+        spool = self._output.spool
         while search.end.offset < spool.end:
             self._feed_a_block()
             self._block = min(self._block * 4, _LARGEST_BLOCK)
@@ -125,24 +170,25 @@ class StreamSearch:
             if found and found.settled:
                 return found
             # The match will consume this anyway, and giving it up now keeps it off the disk.
-            if (
-                self._consumes
-                and search.passed.offset - self._output.position.offset > IN_MEMORY // 4
-            ):
+            passed = search.passed.offset - self._output.position.offset
+            if self._consumes and passed > IN_MEMORY // 4:
                 self._output.consume(search.passed)
         began = time.monotonic()
         found = search.result(thorough, self._output.ended)
-        if thorough:  # under a flood, looking at the whole window again may take only a small part of the time
-            self._rescan_at = began + max(
-                _RESCAN, min(10 * (time.monotonic() - began), _SLOWEST_RESCAN)
-            )
+        if thorough:
+            # Under a flood, looking at the whole window again may take only a part of the time.
+            cost = time.monotonic() - began
+            self._rescan_at = began + max(_RESCAN, min(10 * cost, _SLOWEST_RESCAN))
         return found
 
     def _feed_a_block(self) -> None:
-        offset, starts = self.search.end.offset, self._output.line_starts
+        offset = self.search.end.offset
+        starts = self._output.line_starts
         later = bisect_right(starts, offset)
-        size = min(self._block, starts[later] - offset) if later < len(starts) else self._block
-        self.search.feed(
-            self._output.spool.read(offset, size),
-            begins_line=later > 0 and starts[later - 1] == offset,
-        )
+        size = self._block
+        if later < len(starts):
+            size = min(size, starts[later] - offset)
+        data = self._output.spool.read(offset, size)
+        if self._skips_drawing:
+            data = self._output.drawing.blanked(data, offset)
+        self.search.feed(data, begins_line=later > 0 and starts[later - 1] == offset)

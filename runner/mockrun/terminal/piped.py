@@ -23,6 +23,8 @@ class PipedProgram(Program):
         super().__init__(launch, keepers, on_denial)
         self.stdout = Output(launch.policy.root)
         self.stderr = Output(launch.policy.root)
+        self.outputs = [self.stdout, self.stderr]
+        self.is_exit_checked = True  # whoever runs it waits for that
         self._unsent = memoryview(stdin)
         self._input: Stream | None = None
         self._outputs: dict[Stream, Output] = {}

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from mockrun.isolation.policy import Denial
 from mockrun.model import events
-from mockrun.model.problem import Trouble
+from mockrun.model.problem import Location, Trouble
 from mockrun.processes import status_monitor
 from mockrun.processes.activity import Activity, Look, Monitor
 from mockrun.processes.keepers import Keeper, Keepers
@@ -23,6 +23,7 @@ from mockrun.processes.messages import (
 from mockrun.processes.reaper import living
 from mockrun.processes.tree import Process
 from mockrun.terminal.loop import Handlers, has_work
+from mockrun.terminal.output import Output
 from mockrun.terminal.patience import Bound
 from mockrun.terminal.spool import Spool
 
@@ -44,10 +45,15 @@ class Program:
         self.not_started: NotStarted | None = None
         self.exit: Exited | None = None
         self.number = 0
+        self.name = "The program"  # for messages
+        self.location: Location | None = None  # of the step that started it
+        self.outputs: list[Output] = []
         self.emit: Callable[[events.Event], None] = lambda event: None
         self.is_traced = False  # input and output are events too
         self.whole: dict[events.Stream, Spool] | None = None  # for artifacts: all that it printed
         self.was_interrupted = False  # the scenario told it to end, so any exit status is right
+        self.signals_sent: set[int] = set()  # by steps
+        self.is_exit_checked = False  # by a step
         self.started_at = time.monotonic()
         self.disturbed_at = self.started_at  # by its start, input, a signal or a resize
         self.settled_at = 0.0
@@ -62,6 +68,11 @@ class Program:
     def is_gone(self) -> bool:
         """Nothing that it started is left."""
         return self._keeper is None
+
+    @property
+    def has_unexplained_exit(self) -> bool:
+        """It has not ended well, and no step has looked at that. The scenario may be its cause."""
+        return self.exit is not None and self.exit.code != 0 and not self.is_exit_checked
 
     def members(self) -> list[int]:
         return self._keeper.members() if self._keeper else []
@@ -112,6 +123,12 @@ class Program:
                 keeper.pid, terminal, self.started_at, fallback=self._monitor
             )
 
+    def note_signal(self, number: int) -> None:
+        """A step has sent it to one of its processes."""
+        self.signals_sent.add(number)
+        self.was_interrupted = True
+        self.disturbed_at = time.monotonic()
+
     def kill(self) -> None:
         if self._keeper:
             self.was_interrupted |= self.exit is None
@@ -123,6 +140,10 @@ class Program:
         if self._keeper:
             self._keepers.discard(self._keeper)
             self._keeper = None
+
+    def drop_whole(self) -> None:
+        for spool in (self.whole or {}).values():
+            spool.close()
 
     def attend(self, readers: Handlers, writers: Handlers) -> None:
         if self._keeper:

@@ -5,6 +5,9 @@ A program has settled when one of these holds:
 1. It is not busy, and no timer of its own can wake it within the quiet time.
 2. It has rested for the quiet time since the subject last changed, and since its last input.
 3. It has been watched for a second. For one that never stops, that bound then shrinks.
+
+A program that waits for a socket, or for anything but its terminal, may be waiting for another
+program of the scenario. Then all of them must have settled.
 """
 
 import time
@@ -30,16 +33,23 @@ class Settling:
         `changed_at` is the monotonic time at which the subject last changed. When this is true,
         all output has been read. A file may have changed since it was read: read it again.
         """
-        watches = []
-        for program in self._programs():
-            if program not in self._watches:
-                self._watches[program] = _Watch(program)
-            watches.append(self._watches[program])
+        programs = list(self._programs())
+        watches = [self._watch(program) for program in programs]
         settled = [watch.has_settled(changed_at) for watch in watches]
+        if any(watch.may_await_others for watch in watches):
+            for other in self._loop.sources:
+                if isinstance(other, Program) and other not in programs:
+                    watches.append(self._watch(other))
+                    settled.append(watches[-1].has_settled(changed_at))
         if all(settled) and not self._is_passing_work_on(watches):
             return True
         look_again_soon(self._loop, max(watch.stopwatch.watched for watch in watches))
         return False
+
+    def _watch(self, program: Program) -> "_Watch":
+        if program not in self._watches:
+            self._watches[program] = _Watch(program)
+        return self._watches[program]
 
     def _is_passing_work_on(self, watches: list["_Watch"]) -> bool:
         """A client may have woken a server that was looked at before it, or have called a stub."""
@@ -53,6 +63,7 @@ class Settling:
 class _Watch:
     def __init__(self, program: Program) -> None:
         self.stopwatch = Stopwatch()
+        self.may_await_others = False
         self._program = program
         self._bound = program.settling_bound.seconds
         self.has_given_up = False
@@ -66,6 +77,7 @@ class _Watch:
         look = program.look()
         lap = self.stopwatch.lap(program.starved)
         is_busy = look.activity is Activity.BUSY or program.is_mid_update
+        self.may_await_others |= look.awaits_network or look.activity is Activity.RESTING
         quiet_since = max(changed_at, program.disturbed_at)
         if quiet_since != self._quiet_since:
             self._quiet_since = quiet_since

@@ -1,5 +1,6 @@
 """A program on a live terminal: its output as a stream and as a screen, and its keyboard."""
 
+import signal
 import time
 from collections.abc import Callable
 from typing import NamedTuple
@@ -21,6 +22,8 @@ from mockrun.vt.display import Display
 from mockrun.vt.echo import LineModes
 
 LONGEST_REST = 0.25
+_CTRL_C = b"\x03"
+_CTRL_BACKSLASH = b"\x1c"
 _LONGEST_BUSY = 2.0
 _LONGEST_PROMPT = 1024  # with its escape sequences
 
@@ -50,6 +53,7 @@ class Terminal(Program):
         super().__init__(launch, keepers, on_denial)
         self.size = launch.size
         self.output = Output(launch.policy.root)
+        self.outputs = [self.output]
         self.display = Display(*launch.size, modern=modern)
         self.recording = Recording(launch.size) if records else None
         self.mirror: Callable[[bytes], None] | None = None  # shows the output to a person too
@@ -58,6 +62,7 @@ class Terminal(Program):
         self.last_activity = time.monotonic()
         self.escape_is_pending = False  # the next input must not be read as part of it
         self.inputs = 0  # how many times a step has typed
+        self.last_typed = b""  # the end of it
         self.input_step: object = None  # the last step that typed
         self.bells_heard = 0  # before that step, or by a check since
         self.modes_at_exit: LineModes | None = None
@@ -98,6 +103,12 @@ class Terminal(Program):
         if self.is_open:
             self.disturbed_at = time.monotonic()
             self._note_input(data)
+            self.last_typed = data[-1:]
+            if self.exit is None:
+                # Input after an interrupt shows that the program was meant to go on.
+                self.was_interrupted = _CTRL_C in data or _CTRL_BACKSLASH in data
+            if _CTRL_C in data:
+                self.signals_sent.add(signal.SIGINT)
             modes = self.device.line_modes()
             last = b"" if modes.canonical else self.output.last_bytes(_LONGEST_PROMPT)
             self.output.drawing.type(data, self.inputs, modes, last)

@@ -1,0 +1,96 @@
+"""`never`: texts that no program may print or show, whether or not a step consumes them.
+
+1. Every stream is searched as it grows, without the echo or a line editor's drawing.
+2. Every screen is searched when a step ends, for a text that was drawn in pieces.
+3. What was typed counts only if the text is all of it, and it showed: a password in plain view.
+"""
+
+from mockrun.checks.content import out_of_reach
+from mockrun.checks.streams import STREAM_CHECK
+from mockrun.model.problem import StepFailed
+from mockrun.runtime import explaining, typed_text
+from mockrun.runtime.run import ScenarioRun
+from mockrun.terminal.loop import Handlers
+from mockrun.terminal.output import Output, StreamSearch
+from mockrun.terminal.program import Program
+from mockrun.terminal.terminal import Terminal
+from mockrun.vt.matcher import Matcher
+
+_HINT = 'Correct the program. If the text is harmless here, make the entry in "never" more exact.'
+
+
+class Never:
+    """A source of the wait loop, so that a step fails as soon as such a text comes."""
+
+    def __init__(self, run: ScenarioRun) -> None:
+        self._run = run
+        self._matchers: list[Matcher] = []
+        for raw in run.scenario.never:
+            self._matchers += STREAM_CHECK.read(raw, run.values)
+        self._searches: list[tuple[Program, Output, StreamSearch]] = []
+        self._changed_at: dict[Terminal, float] = {}  # when its screen was last searched
+        self._inputs: dict[Terminal, int] = {}  # those whose echo has been judged
+
+    def follow(self, program: Program) -> None:
+        for output in program.outputs:
+            for matcher in self._matchers:
+                search = StreamSearch(output, matcher, self._run.loop, skips_drawing=True)
+                search.hold_output()
+                self._searches.append((program, output, search))
+
+    def attend(self, readers: Handlers, writers: Handlers) -> None:
+        if not self._run.loop.is_undisturbed:
+            self.check_streams()
+
+    def check_streams(self, last_look: bool = False) -> None:
+        for followed in list(self._searches):
+            program, output, search = followed
+            if search.is_decided(last_look) and search.found:
+                self._fail(program, search.search.matcher, "printed", search.found.text)
+            if output.ended or last_look:
+                if search.search.may_have_missed:
+                    self._searches.remove(followed)
+                    raise out_of_reach()
+                if output.ended:
+                    self._searches.remove(followed)
+                    search.release_output()
+
+    def check_all(self, last_look: bool = False) -> None:
+        self.check_streams(last_look)
+        for terminal in self._run.programs:
+            if isinstance(terminal, Terminal) and terminal.pid:
+                self._check_echo(terminal, last_look)
+                self._check_screen(terminal)
+
+    def _check_echo(self, terminal: Terminal, last_look: bool) -> None:
+        since = self._inputs.get(terminal, 0)
+        self._inputs[terminal] = terminal.inputs
+        for matcher in self._matchers:
+            if typed_text.showed_whole(terminal, matcher, since, unfinished_too=last_look):
+                self._fail(terminal, matcher, "let the typed text show:", "")
+
+    def _check_screen(self, terminal: Terminal) -> None:
+        if self._changed_at.get(terminal) == terminal.last_activity:
+            return
+        if not terminal.is_mid_update:
+            self._changed_at[terminal] = terminal.last_activity
+        for matcher in self._matchers:
+            # On a screen, a regex for a whole line would match one that is half drawn.
+            if matcher.may_grow or not typed_text.count_on_screen(
+                self._run, terminal.frame(), matcher
+            ):
+                continue
+            if not typed_text.is_in_echo(terminal, matcher, since=0):
+                self._fail(terminal, matcher, "showed", "")
+
+    def _fail(self, program: Program, matcher: Matcher, verb: str, text: str) -> None:
+        """Only once for each text, so that the cleanup steps can run."""
+        self._matchers.remove(matcher)
+        for followed in list(self._searches):
+            if followed[2].search.matcher is matcher:
+                followed[2].release_output()
+                self._searches.remove(followed)
+        message = f'{program.name} {verb} {matcher}, which "never" forbids.'
+        if text and text != matcher.text:
+            message += f"\nThe text was {explaining.excerpt(self._run, text)}."
+        raise explaining.about(self._run, program, StepFailed(message, _HINT))

@@ -1,0 +1,127 @@
+"""The `unwatched` doubt: the text of an `expect_not` came, but not while that step was looking.
+
+1. A turn is all that a terminal does between two inputs. It is judged when it ends.
+2. The text came if it is in the turn's output more often than `expect` steps asked for it.
+3. Or it is the whole of something that showed as it was typed.
+4. Or it is in neither, but the screen has it more often than when the turn began.
+5. A screen check that names the text, or a snapshot that holds it, has asked for it.
+"""
+
+from typing import NamedTuple
+
+from mockrun.model.frame import Frame
+from mockrun.model.problem import Location
+from mockrun.runtime import typed_text
+from mockrun.runtime.run import ScenarioRun
+from mockrun.terminal.output import StreamSearch
+from mockrun.terminal.terminal import Terminal
+from mockrun.vt.matcher import Matcher
+from mockrun.vt.search import Position, StreamMatch
+
+_CAME = (
+    'The program printed {} before or after the time in which "expect_not" was looking.',
+    'If it must not come at all, list it under "never". If it may come here, "expect" it. '
+    'To look only at this moment, add "for: 200ms".',
+)
+_SHOWED = (
+    '{} showed on the screen as it was typed, and "expect_not" does not look at that echo.',
+    'A password must be read with the echo off. If it may show, add "for: 200ms" to this step.',
+)
+
+
+class _Ban(NamedTuple):
+    matcher: Matcher
+    location: Location
+    frame: Frame  # when its step ended
+
+
+class Turn:
+    def __init__(self, terminal: Terminal, start: Position, frame: Frame | None) -> None:
+        self.start = start
+        self.frame = frame
+        self.first_input = terminal.inputs + 1 if frame else 0
+        self.bans: list[_Ban] = []
+        self.expected: list[str] = []
+        self.seen_on_screen: list[str] = []
+        terminal.output.holds[Turn] = start.offset
+
+
+class _Turns(dict[Terminal, Turn]):
+    pass
+
+
+def begin_first_turn(run: ScenarioRun, terminal: Terminal) -> None:
+    """A scenario without `expect_not` is spared keeping the output and drawing the screen."""
+    if run.will_use("expect_not"):
+        run.scope.get(_Turns)[terminal] = Turn(terminal, Position(), None)
+
+
+def begin_next_turn(run: ScenarioRun, terminal: Terminal) -> None:
+    turns = run.scope.get(_Turns)
+    if terminal in turns:
+        conclude(run, terminal)
+        turns[terminal] = Turn(terminal, terminal.output.end(), terminal.frame())
+
+
+def ban(run: ScenarioRun, terminal: Terminal, matcher: Matcher) -> None:
+    if (turn := run.scope.get(_Turns).get(terminal)) and run.step:
+        turn.bans.append(_Ban(matcher, run.step.location, terminal.frame()))
+
+
+def note_expected(run: ScenarioRun, terminal: Terminal, match: StreamMatch) -> None:
+    turn = run.scope.get(_Turns).get(terminal)
+    if turn and match.end.offset > turn.start.offset:
+        turn.expected.append(match.text)
+
+
+def note_seen_on_screen(run: ScenarioRun, terminal: Terminal, text: str) -> None:
+    if turn := run.scope.get(_Turns).get(terminal):
+        turn.seen_on_screen.append(text)
+
+
+def conclude(run: ScenarioRun, terminal: Terminal) -> None:
+    turn = run.scope.get(_Turns).pop(terminal, None)
+    if turn is None:
+        return
+    for each in turn.bans:
+        if words := _how_it_came(run, terminal, turn, each):
+            message = words[0].format(each.matcher)
+            message = message[:1].upper() + message[1:]
+            run.doubt("unwatched", message, words[1], each.location, terminal)
+    del terminal.output.holds[Turn]
+
+
+def _how_it_came(
+    run: ScenarioRun, terminal: Terminal, turn: Turn, banned: _Ban
+) -> tuple[str, str] | None:
+    matcher = banned.matcher
+    with run.bounded():
+        if any(typed_text.count_in(matcher, text) for text in turn.seen_on_screen):
+            return None
+        expected = sum(typed_text.count_in(matcher, text) for text in turn.expected)
+    printed = _count_in_output(run, terminal, matcher, turn.start, most=expected + 1)
+    if printed > expected:
+        return _CAME
+    if expected:
+        return None
+    if typed_text.showed_whole(terminal, matcher, turn.first_input, unfinished_too=True):
+        return _SHOWED
+    if typed_text.is_in_echo(terminal, matcher, turn.first_input):
+        return None
+    before = typed_text.count_on_screen(run, turn.frame, matcher) if turn.frame else 0
+    for frame in (banned.frame, terminal.frame()):
+        if typed_text.count_on_screen(run, frame, matcher) > before:
+            return _CAME
+    return None
+
+
+def _count_in_output(
+    run: ScenarioRun, terminal: Terminal, matcher: Matcher, start: Position, most: int
+) -> int:
+    for count in range(most):
+        search = StreamSearch(terminal.output, matcher, run.loop, start, skips_drawing=True)
+        found = search.look(thorough=True)
+        if found is None:
+            return count
+        start = found.end
+    return most
