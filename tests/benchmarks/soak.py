@@ -1,6 +1,7 @@
 """Many runs at -j 8 while every core is busy:  python tests/benchmarks/soak.py [RUNS [PATH...]]
 
-A scenario must get the status that its tag names, or pass. Exits 1 on a wrong verdict, or on anything left behind.
+A scenario must get the status or the kind of doubt that its tag names, or else pass with no doubt.
+Exits 1 on a wrong verdict, or on anything left behind.
 """
 
 import json
@@ -19,6 +20,12 @@ from mockrun.processes.reaper import adopt_orphans
 HERE = Path(__file__).parent
 
 
+def verdict(entry):
+    if entry["status"] == "passed" and entry["doubts"]:
+        return " ".join(doubt["kind"] for doubt in entry["doubts"])
+    return entry["status"]
+
+
 def soak(runs, paths):
     repeat = -(-runs // len(load_scenarios(*paths)))
     adopt_orphans()  # whatever is left behind becomes our child, where it can be counted
@@ -33,14 +40,14 @@ def soak(runs, paths):
             process.kill()
             process.wait()
     survivors = psutil.Process().children(recursive=True)
-    wrong = [each for each in report["scenarios"] if each["status"] != (each["tags"] or ["passed"])[0]]
-    for (name, status), count in Counter((each["name"], each["status"]) for each in wrong).items():
-        print(f"{count} times {status}: {name}\n  {next(each for each in wrong if each['name'] == name)['failure']}")
+    wrong = [each for each in report["scenarios"] if verdict(each) != (each["tags"] or ["passed"])[0]]
+    examples = {each["name"]: each["failure"] or each["doubts"] for each in wrong}
+    for (name, given), count in Counter((each["name"], verdict(each)) for each in wrong).items():
+        print(f"{count} times {given}: {name}\n  {examples[name]}")
     print(
-        f"{len(report['scenarios'])} runs in {report['duration_ms'] / 1000:.0f} s: {len(wrong)} wrong verdicts, ",
-        end="",
+        f"{len(report['scenarios'])} runs in {report['duration_ms'] / 1000:.0f} s: {len(wrong)} wrong verdicts, "
+        f"{len(survivors)} processes and {len(litter)} files left"
     )
-    print(f"{len(survivors)} processes and {len(litter)} files left")
     return bool(wrong or survivors or litter)
 
 

@@ -1,4 +1,4 @@
-# For soak.py: the races that terminals are known for. A tag names the status that a scenario must get.
+# For soak.py: the races that terminals are known for. A tag names the status or the doubt that a scenario must get.
 name: The echo is not output
 tags: [failed]
 steps:
@@ -80,3 +80,120 @@ steps:
   - expect: ready
   - resize: 100x30
   - expect: 30 100
+---
+name: A crash just after the last step
+tags: [failed]
+steps:
+  - spawn: {shell: 'echo Welcome; sleep 0.03; kill -SEGV $$'}
+  - expect: Welcome
+---
+name: An exit status that no step looks at
+tags: [exit]
+steps:
+  - spawn: {shell: 'echo Welcome; sleep 0.02; exit 3'}
+  - expect: Welcome
+---
+name: An end by Ctrl-C
+steps:
+  - spawn: {shell: 'echo up; read x'}
+  - press: ctrl+c
+  - expect_exit: {signal: INT}
+---
+name: A forbidden word just after the last step
+tags: [failed]
+never: [Panic]
+steps:
+  - spawn: {shell: 'echo Done; sleep 0.03; echo Panic; read x'}
+  - expect: Done
+---
+name: A forbidden word that is only typed
+never: [Panic]
+steps:
+  - spawn: bash --norc
+  - write_line: ": Panic; echo $((6 * 7))"
+  - expect: "42\n"
+---
+name: Only bash's drawing matches
+tags: [redraw]
+steps:
+  - spawn: bash --norc
+  - write_line: false && echo FINISHED
+  - expect: FINISHED
+---
+name: Bash answers after its drawing
+steps:
+  - spawn: bash --norc
+  - write_line: sleep 0.02; echo FINISHED
+  - expect: FINISHED
+---
+name: Only the old menu matches
+tags: [stale]
+steps:
+  - spawn: {shell: 'echo plum; read x; echo pear; read x'}
+  - expect_screen: plum
+  - press: enter
+  - expect: plum
+---
+name: The new menu matches too
+steps:
+  - spawn: {shell: 'echo plum; read x; sleep 0.02; echo plum; read x'}
+  - expect_screen: plum
+  - press: enter
+  - expect: plum
+---
+name: An error that a step went past
+tags: [unwatched]
+steps:
+  - spawn: {shell: 'echo Error; echo Done'}
+  - expect: Done
+  - expect_not: Error
+---
+name: An error that belongs to the next input
+steps:
+  - spawn: {shell: 'echo Done; read x; echo Error; read x'}
+  - expect: Done
+  - expect_not: Error
+  - press: enter
+---
+name: The screen from before the key
+tags: [failed]
+steps:
+  - spawn: {shell: 'echo OK; read x; printf "\033[2J\033[HBROKEN"; read x'}
+  - expect_screen: OK
+  - press: enter
+  - expect_screen: {text: OK, timeout: 300ms}
+---
+name: A key that changes nothing
+steps:
+  - spawn: {shell: 'stty -echo; echo OK; read x; read x'}
+  - expect_screen: OK
+  - press: enter
+  - expect_screen: OK
+---
+name: A frame that is only passing
+tags: [failed]
+steps:
+  - spawn: {shell: 'echo Menu; sleep 0.03; echo Panic; read x'}
+  - expect_screen: {text: Panic, absent: true, timeout: 500ms}
+---
+name: A file that is still being written
+tags: [failed]
+steps:
+  - spawn: {shell: 'echo ok > f; sleep 0.03; echo CORRUPT >> f; read x'}
+  - expect_file: {path: f, equals: "ok\n", timeout: 500ms}
+---
+name: Keys for a program that discards early input
+files:
+  keys.py: |
+    import os, time, tty
+    reads = []
+    while reads[-1:] != [b"\r"]:
+        time.sleep(0.01)
+        tty.setraw(0)
+        reads.append(os.read(0, 100))
+    print(*(each.decode().strip() for each in reads), sep="|")
+steps:
+  - spawn: python3 -S keys.py
+  - press: [a, b]
+  - write_line: cd
+  - expect: a|b|cd|

@@ -25,11 +25,10 @@ def test_bytes_and_text_share_one_place_in_the_output(play):
 
 
 def test_a_number_split_across_writes_is_captured_whole(project):
-    # The answer to the query shows that the first part was read alone. A busy machine may outlast the usual wait.
+    # The answer to the query shows that the first part was read alone.
     program = shell(r"stty raw -echo; printf 'n=12\033[5n'; head -c 4 >/dev/null; printf '34 '; sleep 60")
-    patient = "import mockrun.terminal.output\nmockrun.terminal.output.SETTLE = 60"
     scenario = steps(program, r"expect: {regex: 'n=(?P<n>\d+)'}", "run: test ${n} = 1234")
-    project.passes(scenario, env={"PYTHONPATH": str(project.write("site/sitecustomize.py", patient).parent)})
+    project.passes(scenario)
 
 
 def test_a_value_is_literal_in_a_regex_and_one_word_in_a_command(play):

@@ -6,34 +6,42 @@ import io
 import json
 import os
 import re
-import shutil
 import stat
-from collections.abc import Iterator
-from fnmatch import fnmatchcase
+from collections.abc import Iterable, Iterator
+from functools import partial
 
+from mockrun.checks.listing import Glob, list_folder
 from mockrun.isolation.paths import is_within
 from mockrun.model.frame import Frame
-from mockrun.model.problem import Unsafe
+from mockrun.model.problem import Trouble, Unsafe
 from mockrun.model.quoting import FORBIDDEN_IN_XML
 from mockrun.model.scenario import Size
 from mockrun.model.variables import expand
 from mockrun.play.job import Job
+from mockrun.runtime.files import make_folders
 from mockrun.runtime.run import ScenarioRun
 from mockrun.terminal.recording import Recording
+from mockrun.terminal.spool import Spool
 from mockrun.terminal.terminal import Terminal
-from mockrun.vt.masking import Masker
+from mockrun.vt.masking import MASK, Masker
 from mockrun.vt.painting import rich_style, runs
 
 _BLOCK = 1 << 20
+_OVERLAP = 1 << 16  # a secret may lie across two blocks
+_OF_A_FAILURE = r"failure\.txt|terminal-\d+[\w-]*\.(svg|raw|cast)|run-\d+[\w-]*\.std(out|err)"
 # rich's own template loads a font from the network.
 _SVG = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}">
 <style>
-.{unique_id}-matrix {{ font-family: "DejaVu Sans Mono", Menlo, Consolas, monospace; font-size: {char_height}px; }}
+.{unique_id}-matrix {{
+  font-family: "DejaVu Sans Mono", Menlo, Consolas, monospace; font-size: {char_height}px;
+}}
 .{unique_id}-title {{ font-family: sans-serif; font-size: 18px; font-weight: bold; }}
 {styles}
 </style>
 <defs>
-<clipPath id="{unique_id}-clip-terminal"><rect width="{terminal_width}" height="{terminal_height}"/></clipPath>
+<clipPath id="{unique_id}-clip-terminal">
+<rect width="{terminal_width}" height="{terminal_height}"/>
+</clipPath>
 {lines}
 </defs>
 {chrome}
@@ -55,7 +63,7 @@ def remove_old_failure(job: Job) -> None:
     folder = folder_for(job)
     with contextlib.suppress(OSError):
         for name in os.listdir(folder):
-            if re.fullmatch(r"failure\.txt|terminal-\d+[\w-]*\.(svg|raw|cast)", name):
+            if re.fullmatch(_OF_A_FAILURE, name):
                 os.unlink(os.path.join(folder, name))
         os.rmdir(folder)
 
@@ -67,26 +75,53 @@ def _slug(name: str) -> str:
 def keep_terminals(
     run: ScenarioRun, folder: str, frames: dict[Terminal, Frame], failure_text: str
 ) -> list[str]:
+    """The failure's words, every stream whole, and the screen and recording of each terminal."""
+    masker = run.masker
+    files: dict[str, Iterable[bytes]] = {
+        "failure.txt": [masker.text(failure_text).encode(errors="replace")]
+    }
+    programs = sorted((*run.released, *run.programs), key=lambda program: program.number)
+    # Those that have a screen come first, so that their numbers do not depend on earlier ones.
+    others = [each for each in programs if isinstance(each, Terminal) and each not in frames]
     names = {terminal: name for name, terminal in run.terminals.items()}
-    files = {"failure.txt": run.masker.text(failure_text).encode(errors="replace")}
-    for number, (terminal, frame) in enumerate(frames.items(), 1):
-        stem = f"terminal-{number}" + (
-            f"-{_slug(run.masker.text(names[terminal]))}" if terminal in names else ""
-        )
-        files[f"{stem}.svg"] = screen_as_svg(run.masker.frame(frame), run.scenario.name).encode()
+    for number, terminal in enumerate([*frames, *others], 1):
+        stem = f"terminal-{number}"
+        if terminal in names:
+            stem += f"-{_slug(masker.text(names[terminal]))}"
+        if terminal in frames:
+            svg = screen_as_svg(masker.frame(frames[terminal]), masker.text(run.scenario.name))
+            files[f"{stem}.svg"] = [svg.encode()]
+        files[f"{stem}.raw"] = _whole(run, (terminal.whole or {}).get("terminal"))
         if terminal.recording:
-            raw = run.masker.raw(
-                b"".join(
-                    event for _, event in terminal.recording.events if isinstance(event, bytes)
-                )
-            )
-            files[f"{stem}.raw"] = raw
-            files[f"{stem}.cast"] = "\n".join([*_asciicast(terminal.recording, raw), ""]).encode()
+            files[f"{stem}.cast"] = _asciicast(terminal.recording, masker)
+    piped = [each for each in programs if not isinstance(each, Terminal) and not each.is_helper]
+    for number, program in enumerate(piped, 1):
+        line = f"-line-{program.location.line}" if program.location else ""
+        for stream, spool in (program.whole or {}).items():
+            files[f"run-{number}{line}.{stream}"] = _whole(run, spool)
     os.makedirs(folder, exist_ok=True)
-    for name, data in files.items():
+    for name, blocks in files.items():
         with open(os.path.join(folder, name), "wb") as file:
-            file.write(data)
+            file.writelines(blocks)
     return [os.path.join(folder, name) for name in files]
+
+
+def _whole(run: ScenarioRun, spool: Spool | None) -> Iterator[bytes]:
+    if spool is None:
+        return
+    try:
+        yield from _masked(spool.blocks(_BLOCK), run.masker)
+    except Trouble:
+        run.note(f"An output of {spool.end:,} bytes was too large to keep as an artifact.")
+
+
+def _masked(blocks: Iterable[bytes], masker: Masker) -> Iterator[bytes]:
+    held = b""
+    for block in blocks:
+        masked = masker.raw(held + block)
+        yield masked[:-_OVERLAP]
+        held = masked[-_OVERLAP:]
+    yield held
 
 
 def screen_as_svg(frame: Frame, title: str) -> str:
@@ -104,91 +139,69 @@ def screen_as_svg(frame: Frame, title: str) -> str:
     return re.sub(FORBIDDEN_IN_XML, "\ufffd", svg)
 
 
-def _asciicast(recording: Recording, masked: bytes) -> Iterator[str]:
-    """Version 2 of the format: a header, then [seconds, "o", text] or [seconds, "r", size] on each line."""
+def _asciicast(recording: Recording, masker: Masker) -> Iterator[bytes]:
+    """Version 2: a header, then [seconds, "o", text] or [seconds, "r", size] on each line."""
     size = recording.size
-    yield json.dumps(
-        {
-            "version": 2,
-            "width": size.columns,
-            "height": size.rows,
-            "env": {"TERM": "xterm-256color"},
-        }
-    )
-    decoder, offset = codecs.getincrementaldecoder("utf-8")("replace"), 0
+    header = {"version": 2, "width": size.columns, "height": size.rows}
+    yield _json_line({**header, "env": {"TERM": "xterm-256color"}})
+    output = b"".join(event for _, event in recording.events if isinstance(event, bytes))
+    masked = io.BytesIO(masker.raw(output))
+    decoder = codecs.getincrementaldecoder("utf-8")("replace")
     for moment, event in recording.events:
         if isinstance(event, Size):
-            yield json.dumps([round(moment, 6), "r", f"{event.columns}x{event.rows}"])
+            yield _json_line([round(moment, 6), "r", f"{event.columns}x{event.rows}"])
         else:
-            yield json.dumps(
-                [round(moment, 6), "o", decoder.decode(masked[offset : offset + len(event)])]
-            )
-            offset += len(event)
+            yield _json_line([round(moment, 6), "o", decoder.decode(masked.read(len(event)))])
+
+
+def _json_line(value: object) -> bytes:
+    return json.dumps(value).encode() + b"\n"
 
 
 def collect(run: ScenarioRun, folder: str) -> list[str]:
     """Ordinary files only: no link is followed."""
-    scratch = run.sandbox.scratch
-    patterns = [_patterns(run, expand(pattern, run.values)) for pattern in run.scenario.collect]
-    unmatched = dict(enumerate(run.scenario.collect))
-    copied = []
-    for parent, _, names in os.walk(scratch.path):
-        for path in (os.path.join(parent, name) for name in sorted(names)):
-            parts = os.path.relpath(path, scratch.path).split(os.sep)
-            hits = [
-                index
-                for index, choices in enumerate(patterns)
-                if any(_matches(each, parts) for each in choices)
-            ]
-            if hits and stat.S_ISREG(os.lstat(path).st_mode):
-                copied.append(
-                    os.path.join(folder, "files", *(parts[1:] if parts[0] == "work" else parts))
-                )
-                _copy_masked(path, copied[-1], run.masker)
-                unmatched = {
-                    index: pattern for index, pattern in unmatched.items() if index not in hits
-                }
-    for pattern in unmatched.values():
-        run.note(f"collect: no file matches {pattern}.")
-    return copied
+    root = run.sandbox.scratch.path
+    globs = {each: _globs(run, expand(each, run.values)) for each in run.scenario.collect}
+    files = [path for path, entry in list_folder(root).items() if stat.S_ISREG(entry.mode)]
+    chosen: set[str] = set()
+    for pattern, choices in globs.items():
+        matching = {path for path in files if any(_brings(glob, path) for glob in choices)}
+        if not matching:
+            run.note(
+                f"collect: no file matches {pattern}. "
+                'A program that is killed cannot save its files: end it with a "stop" step.'
+            )
+        chosen |= matching
+    copies: dict[str, None] = {}
+    for path in sorted(chosen):
+        name = run.masker.text(path.removeprefix("work/")).replace(MASK, "secret")
+        target = os.path.join(folder, "files", *name.split("/"))
+        while target in copies:  # two names may differ only in a secret
+            target += "_"
+        make_folders(os.path.dirname(os.path.abspath(target)))
+        with open(os.path.join(root, path), "rb") as original, open(target, "wb") as copy:
+            copy.writelines(_masked(iter(partial(original.read, _BLOCK), b""), run.masker))
+        copies[target] = None
+    return list(copies)
 
 
-def _patterns(run: ScenarioRun, pattern: str) -> list[list[str]]:
-    """A relative glob starts at ${work}, or at the root if it names one of the root's own folders."""
+def _globs(run: ScenarioRun, pattern: str) -> list[Glob]:
+    """A relative glob starts at ${work}, or at the root if it names one of the root's folders."""
     scratch = run.sandbox.scratch
-    pattern = scratch.home + pattern[1:] if pattern.startswith("~/") else pattern
-    starts = (
-        [scratch.work, scratch.path]
-        if re.match(r"(work|home|tmp|run)/", pattern)
-        else [scratch.work]
-    )
+    if pattern.startswith("~/"):
+        pattern = scratch.home + pattern[1:]
+    starts = [scratch.work]
+    if re.match(r"(work|home|tmp|run)/", pattern):
+        starts.append(scratch.path)
     whole = [os.path.normpath(os.path.join(start, pattern)) for start in starts]
     if not is_within(whole[0], scratch.path):
         raise Unsafe(
             f"collect names {pattern}, outside the scratch root.",
             "Name files inside ${work} or ${home}.",
         )
-    return [os.path.relpath(each, scratch.path).split(os.sep) for each in whole]
+    return [Glob.of(os.path.relpath(each, scratch.path).replace(os.sep, "/")) for each in whole]
 
 
-def _matches(pattern: list[str], parts: list[str]) -> bool:
+def _brings(glob: Glob, path: str) -> bool:
     """A folder that matches brings all that is in it."""
-    if not pattern or not parts:
-        return not pattern
-    if pattern[0] == "**":
-        return any(_matches(pattern[1:], parts[skipped:]) for skipped in range(len(parts)))
-    return fnmatchcase(parts[0], pattern[0]) and _matches(pattern[1:], parts[1:])
-
-
-def _copy_masked(source: str, target: str, masker: Masker) -> None:
-    os.makedirs(os.path.dirname(target), exist_ok=True)
-    with open(source, "rb") as original, open(target, "wb") as copy:
-        if not masker:
-            return shutil.copyfileobj(original, copy)
-        held = b""
-        while block := original.read(_BLOCK):
-            masked = masker.raw(held + block)
-            copy.write(masked[: -_BLOCK // 16])
-            held = masked[-_BLOCK // 16 :]  # a secret may lie across two blocks
-        copy.write(held)
-    return None
+    return glob.matches(path, is_folder=False) or glob._replace(is_folder=True).covers(path)

@@ -24,9 +24,14 @@ from mockrun.runtime.run import ScenarioRun
 from mockrun.terminal.piped import PipedProgram
 from mockrun.terminal.program import Program
 from mockrun.terminal.terminal import Terminal
+from mockrun.vt.on_screen import has_joined_emoji
 
 _MOST_CAUSES = 3
 _MOST_BAD_ENDS = 3
+_JOINED_EMOJI = (
+    "The screen shows a joined emoji, which xterm draws as wide as its parts. If the program "
+    'counts it as one character, add "emulate: modern" to the scenario.'
+)
 
 
 class Violated(Exception):
@@ -47,6 +52,8 @@ def failed(run: ScenarioRun, error: Exception, place: Location) -> events.Failed
         details += _other_output(run, terminal, words.detail)
         output = words.detail or (frame.text if frame else "")
         hints += [explaining.argument_hint(run, output), denials.denied_read_hint(run, output)]
+        if frame and run.scenario.emulate != "modern" and has_joined_emoji(frame):
+            hints.append(_JOINED_EMOJI)
         for slip in run.scenario.likely_causes[:_MOST_CAUSES]:
             hints.append(f"{slip.location}: {slip.message} {slip.hint}")
     if run.masker.is_withholding:

@@ -45,12 +45,19 @@ def about(run: ScenarioRun, program: Program, failure: StepFailed) -> StepFailed
 
 def waiting_hint(run: ScenarioRun, program: Program | None) -> str:
     """Why something has not come from a program, or from any of the scenario's."""
-    if isinstance(program, Terminal):
-        if program.output.ended:
-            return "Compare it with the screen, and correct the step or the program."
-        if is_idle_suspend(program, program.last_typed):
+    if program is None:
+        return _hint_by_state([each for each in run.programs if not each.is_helper])
+    if isinstance(program, Terminal) and program.output.ended:
+        return "Compare it with the screen, and correct the step or the program."
+    if isinstance(program, Terminal) and is_idle_suspend(program, program.last_typed):
+        if program.raises_signal(program.last_typed):
             return NO_SHELL_ABOVE
-    looks = [each.look() for each in ([program] if program else run.programs)]
+        return f"{_hint_by_state([program])}\n{NO_SHELL_ABOVE}"  # the key may also mean "undo"
+    return _hint_by_state([program])
+
+
+def _hint_by_state(programs: list[Program]) -> str:
+    looks = [program.look() for program in programs]
     activities = {look.activity for look in looks} - {Activity.ENDED}
     if not activities:
         return COMPARE

@@ -95,6 +95,14 @@ def run_to_exit(
     return program
 
 
+def start_helper(run: ScenarioRun, command: Command, env: Mapping[str, str]) -> PipedProgram:
+    """Start a part of the mock that stays, such as a server. No step acts on it."""
+    launch = _launch(run, command, Surroundings(env), None)
+    program = PipedProgram(launch, run.keepers, run.observe, b"")
+    program.is_helper = True
+    return _start(run, program, command)
+
+
 def find_program(run: ScenarioRun, name: str, path: str, cwd: str | None = None) -> str | None:
     work = run.sandbox.scratch.work
     if name.startswith("~/"):
@@ -217,11 +225,12 @@ def _start(run: ScenarioRun, program: Started, command: Command) -> Started:
     name = run.terminal_name or ""
     facts = (program.number, str(command), size, name, run.scenario.emulate)
     run.log.emit(events.ProgramStarted(time.monotonic(), *facts))
-    run.last_program = program
     run.programs.append(program)
     run.loop.sources.append(program)
-    run.last_used = program
-    oversight.oversee(run, program)
+    if not program.is_helper:
+        run.last_program = program
+        run.last_used = program
+        oversight.oversee(run, program)
     if not run.loop.wait_until(
         lambda: program.pid or program.not_started, time.monotonic() + START_PATIENCE
     ):

@@ -89,7 +89,7 @@ class Loop:
 
     @contextlib.contextmanager
     def regex_bounded(self, deadline: float) -> Iterator[None]:
-        """A regex can run for ever."""
+        """A regex can run for ever, and any check can take long on a huge output."""
         limit = max(deadline, time.monotonic()) + _REGEX_GRACE
         # Our own processor time counts too, so that a busy machine alone never ends it.
         began = time.process_time()
@@ -98,8 +98,9 @@ class Loop:
             self._serve([self._interrupts], 0.0)
             if time.monotonic() > limit and time.process_time() - began > _REGEX_GRACE / 4:
                 raise StepFailed(
-                    "The regex takes too long to try on this output.",
-                    'Make it simpler: a repeat inside a repeat, such as "(a+)+", can run for ever.',
+                    "This check takes too long on this output.",
+                    "If it has a regex, make that simpler: a repeat inside a repeat, such as "
+                    '"(a+)+", can run for ever. Otherwise raise the step\'s "timeout".',
                 )
 
         with ticking(look_up):

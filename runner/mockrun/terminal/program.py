@@ -45,6 +45,7 @@ class Program:
         self.not_started: NotStarted | None = None
         self.exit: Exited | None = None
         self.number = 0
+        self.is_helper = False  # mockrun's own, and not under test
         self.name = "The program"  # for messages
         self.location: Location | None = None  # of the step that started it
         self.outputs: list[Output] = []

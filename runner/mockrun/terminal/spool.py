@@ -1,6 +1,7 @@
 """A queue of bytes that moves to disk when it grows: memory is bounded, and nothing is lost."""
 
 import tempfile
+from collections.abc import Iterator
 from typing import IO
 
 from mockrun.model.problem import Trouble
@@ -42,6 +43,14 @@ class Spool:
             )
         self._file.seek(offset - self._file_start)
         return self._file.read(size)
+
+    def blocks(self, size: int) -> Iterator[bytes]:
+        """From the start."""
+        offset = 0
+        while offset < self.end:
+            block = self.read(offset, size)
+            offset += len(block)
+            yield block
 
     def forget(self, offset: int) -> None:
         """Nothing before `offset` will be read again."""

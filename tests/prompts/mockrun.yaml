@@ -1,0 +1,3 @@
+strict: true
+timeout: 30s
+never: [sesame]

@@ -1,0 +1,86 @@
+"""Input and checks wait for the program by themselves."""
+
+import pytest
+
+from support import python, shell, steps
+
+pytestmark = pytest.mark.linux
+
+READS = """
+    import os, select, termios, time, tty
+    time.sleep(0.02)
+    tty.setraw(0)  # discards unread input
+    {prepare}
+    reads = []
+    while reads[-1:] != [b"\\r"]:
+        {wait}
+        reads.append(os.read(0, 100))
+    print(*(each.decode().strip() for each in reads), sep="|")
+"""
+
+
+@pytest.mark.parametrize(
+    ("prepare", "wait"),
+    [
+        ("", "pass"),
+        ("", "select.select([0], [], [])"),
+        ("", "select.select([0], [], [], 60)"),
+        ("p = select.poll(); p.register(0, select.POLLIN)", "p.poll()"),
+        ("p = select.epoll(); p.register(0, select.EPOLLIN)", "p.poll()"),
+        ("p = select.epoll(); p.register(0, select.EPOLLIN)", "select.select([p], [], [])"),
+        ("t = open('/dev/tty')", "select.select([t], [], [])"),
+        ("import threading; threading.Thread(target=time.sleep, args=[60], daemon=True).start()", "pass"),
+    ],
+)
+def test_each_key_and_the_enter_of_a_line_get_a_read_of_their_own(play, prepare, wait):
+    program = python(READS.format(prepare=prepare, wait=wait))
+    play(steps(program, "press: [a, b]", "write_line: cd", "expect: a|b|cd|"))
+
+
+@pytest.mark.parametrize(
+    "wait",
+    [
+        "select.select([os.pipe()[0]], [], [], 0.05)",
+        "p = select.poll(); p.register(0, select.POLLPRI); p.poll(50)",
+        "p = select.epoll(); p.register(os.pipe()[0]); p.poll(0.05)",
+        "select.select([os.openpty()[1]], [], [], 0.05)",
+        "[open(os.devnull).close() for _ in range(300)]",  # each call waits for the watcher
+        "os.system('sleep 0.05')",
+    ],
+)
+def test_a_wait_for_something_else_is_not_listening(play, wait):
+    program = python(f"import getpass, os, select; {wait}; print('got', len(getpass.getpass()))")
+    play(steps(program, "write_line: sesame", "expect: got 6"))
+
+
+def test_a_key_is_encoded_for_the_modes_in_which_it_is_read(play):
+    program = shell(r"sleep 0.02; stty raw -echo; printf '\033[?1h'; head -c 3 > got")
+    play(steps(program, "press: up", r'expect_file: {path: got, bytes: "\eOA"}'))
+
+
+def test_a_program_that_polls_the_keyboard_gets_each_key_on_its_own(play):
+    poller = READS.format(prepare="", wait="while not select.select([0], [], [], 0)[0]: time.sleep(0.01)")
+    poller = poller.replace("    reads = []", "    print('ready'); reads = []")
+    play(steps(python(poller), "expect: ready", "press: [a, b, c, d, e, f, g, enter]", "expect: a|b|c|d|e|f|g|"))
+
+
+def test_escape_stands_alone_for_a_program_that_waits_long_for_the_rest(play):
+    program = """
+        import os, select, tty
+        tty.setraw(0)
+        os.read(0, 1)
+        print("alt" if select.select([0], [], [], 0.4)[0] else "escape", os.read(0, 1))
+    """
+    play(steps(python(program), "press: [escape, x]", "expect: escape b'x'"))
+
+
+def test_ctrl_c_reaches_the_command_that_a_shell_is_about_to_start(play):
+    typed = ["write_line: sleep 60", "press: ctrl+c", "write_line: echo status=$?"]
+    play(steps("spawn: bash --norc", *typed, "expect: status=130"))
+
+
+@pytest.mark.parametrize("script", ["sleep 60", "while :; do sleep 0.05; done", "while :; do :; done"])
+def test_a_program_that_never_listens_does_not_cost_the_bound_each_time(play, script):
+    # With the whole bound for each, these would outlast the program.
+    program = shell(f"timeout --foreground 45 sh -c '{script}'")
+    play(steps(program, *["write_line: x"] * 300, "check_pid: ${pid}"))
