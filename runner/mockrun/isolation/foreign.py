@@ -4,6 +4,7 @@ import re
 
 from mockrun.isolation.advice import as_yaml
 from mockrun.isolation.policy import Denial
+from mockrun.model.problem import Unsafe
 
 # A worker is shielded from other processes, so it cannot see who that is. The main process can,
 # and puts the name in: see play/holders.py.
@@ -19,6 +20,10 @@ _PLACES = {
 }
 _FREE_PORT = "Give the server a free port: write ${port.NAME} wherever the number stands."
 _OWN_NAME = "Give the socket a name of its own, such as a path in ${root}."
+
+
+class PortOfAnother(Unsafe):
+    """A step waited for a port that is not the scenario's. No screen has a part in that."""
 
 
 def describe(denial: Denial) -> str:

@@ -31,7 +31,7 @@ class Launch(NamedTuple):
 
 
 class Handles(NamedTuple):
-    """On Windows, before `Launch`: the job to join, and the sockets to relay the program's streams to."""
+    """On Windows, before `Launch`: the job to join, and the sockets for the program's streams."""
 
     job: int
     streams: tuple[bytes, ...]

@@ -18,7 +18,7 @@ import psutil
 
 from mockrun.isolation import foreign
 from mockrun.isolation.policy import Denial, Ruling
-from mockrun.model.problem import StepFailed, Unsafe
+from mockrun.model.problem import StepFailed
 from mockrun.processes.activity import Activity
 from mockrun.runtime import explaining
 from mockrun.runtime.run import ScenarioRun
@@ -49,7 +49,7 @@ def wait_for_port(run: ScenarioRun, port: int) -> None:
         return
     if run.sandbox.enforcement.blocks:  # otherwise it would count as harm that was done
         run.observe(denial._replace(outcome="violation"))
-    raise Unsafe(foreign.describe(denial) + ".", "\n".join(foreign.hints(denial)))
+    raise foreign.PortOfAnother(foreign.describe(denial) + ".", "\n".join(foreign.hints(denial)))
 
 
 class _PortWait:
