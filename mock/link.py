@@ -4,7 +4,8 @@ The rules are checks of the scenario language, so the worker judges them. Becaus
 recorded a call before it is answered, no later step can miss it.
 
 Each question has a connection of its own, and ends when its sender stops sending. It is the
-token, the kind and the content, with a NUL after the first two. The answer is in `marshal` format.
+token, the kind and the content's size, each with a NUL after it, and then the content. The answer
+is in `marshal` format.
 """
 
 import _socket  # `socket` would double the start-up time
@@ -18,11 +19,12 @@ if TYPE_CHECKING:
 def ask(link: str, kind: bytes, *content: bytes) -> "dict[str, Any]":
     """`link` is the worker's port and token, as PORT:TOKEN."""
     port, token = link.split(":")
+    head = b"%s\0%s\0%d\0" % (token.encode(), kind, sum(map(len, content)))
     connection = _socket.socket(_socket.AF_INET, _socket.SOCK_STREAM)
     try:
         connection.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
         connection.connect(("127.0.0.1", int(port)))
-        for part in (token.encode() + b"\0" + kind + b"\0", *content):
+        for part in (head, *content):
             connection.sendall(part)
         connection.shutdown(_socket.SHUT_WR)
         chunks = []

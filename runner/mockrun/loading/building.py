@@ -1,28 +1,27 @@
-"""From a document and the project's defaults to scenarios, one for each of its combinations."""
+"""Building one scenario from its document, the project's defaults and one choice of variables."""
 
-import itertools
-import math
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import NamedTuple, TypeVar
 
 from mockrun.language import values
+from mockrun.loading import stand_ins
 from mockrun.loading.documents import Document
-from mockrun.loading.keys import KEYS, PLATFORMS, STEP_LISTS
+from mockrun.loading.keys import KEYS, PLATFORMS
 from mockrun.loading.known import Known
+from mockrun.loading.layers import Layers
 from mockrun.loading.roles import Text, texts_in
 from mockrun.loading.slips import likely_causes
 from mockrun.loading.source import Node
 from mockrun.loading.step_list import ReadIncluded, StepList
-from mockrun.model.problem import BadValue, InvalidScenarios, Problem, did_you_mean
+from mockrun.loading.tables import Table
+from mockrun.model.problem import BadValue, Problem, did_you_mean
 from mockrun.model.scenario import File, Grants, Scenario
 from mockrun.model.variables import REFERENCE
 from mockrun.vt.masking import Masker
 
-MOST_COMBINATIONS = 1000
-MOST_STEPS_IN_A_MATRIX = 300_000
 _NO_REASON = ("", "false", "no", "off", "null", "none", "~", "0")
 
 Value = TypeVar("Value")
@@ -35,137 +34,155 @@ class Overrides(NamedTuple):
     timeout: float | None = None
 
 
+class Context(NamedTuple):
+    """What the scenarios of one project have in common."""
+
+    project: str
+    defaults: Document | None
+    overrides: Overrides
+    read_included: ReadIncluded
+    read_table: Callable[[str, Collection[str]], Table]
+    masker: Masker
+    setup: Scenario | None = None
+    from_setup: tuple[str, ...] = ()  # the variables that it gives, `shared` among them
+
+
+class Combination(NamedTuple):
+    """One case, and one value for each variable of the matrix."""
+
+    variables: dict[str, Node]
+    labels: tuple[str, ...] = ()
+    columns: str = ""  # a sentence that lists those of the cases
+
+
 class Builder:
     def __init__(
         self,
         document: Document,
-        defaults: Document | None,
-        project: str,
-        overrides: Overrides,
-        read_included: ReadIncluded,
+        context: Context,
+        combination: Combination,
         problems: list[Problem],
-        masker: Masker,
     ) -> None:
-        self._document, self._project, self._overrides = document, project, overrides
-        self._read_included, self._problems, self._masker = read_included, problems, masker
-        self._layers = [each for each in (defaults, document) if each]
-        self._here = document.node.source.folder
+        self._document = document
+        self._context = context
+        self._combination = combination
+        self._problems = problems
+        self._layers = Layers(document, context.defaults)
+        self._source = document.node.source
 
-    def scenarios(self) -> list[Scenario]:
-        matrix = {
-            name: node.value
-            for name, node in self._mapping("matrix").items()
-            if name not in self._overrides.variables
-        }
-        if (count := math.prod(map(len, matrix.values()))) > MOST_COMBINATIONS:
-            raise self._over_limit(
-                f"{count:,} combinations, over the limit of {MOST_COMBINATIONS:,}"
-            )
-        built = []
-        for combination in itertools.product(*matrix.values()):
-            built.append(self._scenario(dict(zip(matrix, combination, strict=True))))
-            if len(built[-1].steps) * count > MOST_STEPS_IN_A_MATRIX:
-                raise self._over_limit(
-                    f"more than the limit of {MOST_STEPS_IN_A_MATRIX:,} steps in all"
-                )
-        return built
+    def scenario(self) -> Scenario:
+        layers = self._layers
+        masker = self._context.masker
+        skip = self._skip()
+        known = self._new_known(lenient=skip is not None)
+        variables = self._define(known, self._problems)
+        self._refuse_own_setup()
 
-    def _over_limit(self, what: str) -> InvalidScenarios:
-        key = self._document.node.keys["matrix"]
-        return InvalidScenarios(
-            [key.problem(f"This matrix has {what}.", "Use fewer values, or split the scenario.")]
-        )
-
-    def _scenario(self, combination: dict[str, Node]) -> Scenario:
-        document, problems, source = self._document, self._problems, self._document.node.source
-        skip, known_failure = self._skip(combination), self._reason("known_failure", combination)
-        known = Known(
-            self._here, self._project, self._overrides.variables, lenient=skip is not None
-        )
-        variables = self._define(known, combination, problems)
-        if "vars" in document.node.value and "vars" not in document.sections:
-            for name in document.node.value["vars"].keys:  # they have a problem of their own
-                known.add_later(name)
-
-        explained_from = len(problems)
+        explained_from = len(self._problems)
         timeout = self._setting("timeout", values.duration, known, Scenario.timeout)
+        if self._context.overrides.timeout is not None:
+            timeout = self._context.overrides.timeout
         size = self._setting("size", values.size, known, Scenario.size)
-        explained = {problem.location[:2] for problem in problems[explained_from:]}
-        faults = (fault.problem for layer in self._layers for fault in layer.value_faults)
-        problems += [problem for problem in faults if problem.location[:2] not in explained]
-
-        texts = [
-            text for key in ("env", "unset", "never", "files") for text in self._try(key, known)
-        ]
+        lock = self._setting("lock", str.strip, known, "")
+        texts = []
+        for key in ("env", "unset", "never", "files"):
+            texts += self._try(key, known)
         self._require_fixtures(texts, known)
-        grants = Grants(
-            *(
-                tuple(self._template(node, known) for node in self._list("isolation", name))
-                for name in Grants._fields
-            )
-        )
-        collect, requires = (
-            tuple(self._template(node, known) for node in self._list(key))
-            for key in ("collect", "requires")
-        )
-        name = self._name(known, combination)
+        files = self._files(known)
+        grants = Grants(*(self._templates(known, "isolation", name) for name in Grants._fields))
+        collect = self._templates(known, "collect")
+        requires = self._templates(known, "requires")
+        name = self._name(known)
 
-        step_list = StepList(
-            known,
-            problems,
-            self._read_included,
-            os.path.join(self._here, os.path.basename(source.name)),
-        )
-        steps, cleanup = step_list.of(document.steps), step_list.of(document.cleanup)
+        path = os.path.join(self._source.folder, os.path.basename(self._source.name))
+        step_list = StepList(known, self._problems, self._context.read_included, path)
+        steps = step_list.of(self._document.steps)
+        cleanup = []
+        for document in reversed(layers.documents):  # the project's cleanup comes last
+            cleanup += step_list.of(document.cleanup)
+        # A stub's rule is read at each call, so it may use what any step captures.
+        stubs, stub_texts = stand_ins.read_stubs(layers, known, self._problems)
+        texts += stub_texts
+        if "stubs" in self._document.sections or "stubs" not in self._document.node.value:
+            self._problems += stand_ins.missing_stand_ins([*steps, *cleanup], stubs)
+        self._add_value_faults(explained_from)
         secrets = self._secrets(known, step_list.defined)
+        causes = [cause for text in texts for cause in likely_causes(text)]
         return Scenario(
-            name=self._masker.text(name),
-            location=self._masker.everywhere(source.at(document.node.line)),
-            here=self._here,
-            project=self._project,
+            name=masker.text(name),
+            location=masker.everywhere(self._source.at(self._document.node.line)),
+            here=self._source.folder,
+            project=self._context.project,
             steps=tuple(steps),
             cleanup=tuple(cleanup),
-            description=self._text("description") or "",
-            tags=tuple(node.value for node in self._list("tags")),
-            timeout=timeout if self._overrides.timeout is None else self._overrides.timeout,
+            description=layers.last("description", ""),
+            tags=tuple(node.value for node in layers.items("tags")),
+            timeout=timeout,
             size=size,
-            env={name: node.value for name, node in self._mapping("env").items()},
+            env={name: node.value for name, node in layers.mapping("env").items()},
             unset=self._unset(),
-            never=tuple(node.plain() for node in self._list("never")),
-            emulate=self._last("emulate", Scenario.emulate),
+            never=tuple(node.plain() for node in layers.items("never")),
+            emulate=layers.last("emulate", Scenario.emulate),
             doubts=tuple(step_list.weak_checks.slips(texts)),
-            likely_causes=(
-                *(cause for text in texts for cause in likely_causes(text)),
-                *step_list.likely_causes,
-            ),
+            likely_causes=(*causes, *step_list.likely_causes),
             vars=variables,
             constants=known.constants,
-            files=self._files(known),
+            ports=tuple(known.ports),
+            files=files,
+            stubs=stubs,
             isolation=grants,
             collect=collect,
             requires=requires,
             secrets=secrets,
-            skip=skip and self._masker.text(skip),
-            known_failure=known_failure,
-            strict=self._last("strict", Scenario.strict),
-            network=self._last("isolation", Scenario.network, "network"),
-            watch=self._last("isolation", Scenario.watch, "watch"),
-            key_locations={
-                key: layer.node.source.at(layer.node.keys[key].line, 1, node.last_line)
-                for layer in self._layers
-                for key, node in layer.sections.items()
-                if key not in STEP_LISTS
-            },
+            skip=skip and masker.text(skip),
+            known_failure=self._reason("known_failure"),
+            strict=layers.last("strict", Scenario.strict),
+            network=layers.last("isolation", Scenario.network, "network"),
+            watch=layers.last("isolation", Scenario.watch, "watch"),
+            setup=self._context.setup,
+            lock=lock or None,
+            key_locations=layers.key_locations(),
         )
 
-    def _define(
-        self, known: Known, combination: dict[str, Node], problems: list[Problem]
-    ) -> dict[str, str]:
-        definitions = {**self._mapping("vars"), **combination}
-        return known.define(
-            {name: node for name, node in definitions.items() if name not in known.constants},
-            problems,
-        )
+    def known_early(self, key: str, node: Node) -> str | None:
+        """A text that is needed before the rest of the scenario can be read."""
+        known = self._new_known(lenient=False)
+        self._define(known, [])
+        return self._known_now(key, node, known)
+
+    def _new_known(self, lenient: bool) -> Known:
+        context = self._context
+        known = Known(self._source.folder, context.project, context.overrides.variables, lenient)
+        known.columns = self._combination.columns
+        for name in context.from_setup:
+            if name not in known.constants:
+                known.add_later(name)
+        return known
+
+    def _define(self, known: Known, problems: list[Problem]) -> dict[str, str]:
+        definitions = self._layers.mapping("vars") | self._combination.variables
+        for name in known.constants:
+            definitions.pop(name, None)
+        variables = known.define(definitions, problems)
+        written = self._document.node.value
+        if "vars" in written and "vars" not in self._document.sections:
+            for name in written["vars"].keys:  # they have a problem of their own
+                known.add_later(name)
+        return variables
+
+    def _refuse_own_setup(self) -> None:
+        if key := self._document.node.keys.get("setup"):
+            message = '"setup" runs once for a whole project, so it belongs in mockrun.yaml.'
+            hint = 'For this scenario alone, put its steps first under "steps".'
+            self._problems.append(key.problem(message, hint))
+
+    def _add_value_faults(self, explained_from: int) -> None:
+        """A reader says more about a wrong value than the schema does."""
+        explained = {problem.location[:2] for problem in self._problems[explained_from:]}
+        for document in self._layers.documents:
+            for fault in document.value_faults:
+                if fault.problem.location[:2] not in explained:
+                    self._problems.append(fault.problem)
 
     def _known_now(self, key: str, node: Node, known: Known) -> str | None:
         before = len(self._problems)
@@ -176,75 +193,53 @@ class Builder:
             )
         return text
 
-    def _text(self, key: str) -> str | None:
-        node = self._document.sections.get(key)
-        return str(node.value) if node else None
-
-    def _reason(self, key: str, combination: dict[str, Node]) -> str | None:
+    def _reason(self, key: str) -> str | None:
         """`skip: false` must not be taken for a reason to skip, nor a variable that holds it."""
-        node, text = self._document.sections.get(key), self._text(key)
-        if node and REFERENCE.fullmatch(node.value):
-            known = Known(self._here, self._project, self._overrides.variables, lenient=False)
-            self._define(known, combination, [])
-            text = self._known_now(key, node, known)
-        return None if text is None or text.lower() in _NO_REASON else text
+        node = self._document.sections.get(key)
+        if node is None:
+            return None
+        text: str | None = node.value
+        if REFERENCE.fullmatch(node.value):
+            text = self.known_early(key, node)
+        if text is None or text.lower() in _NO_REASON:
+            return None
+        return text
 
-    def _mapping(self, key: str) -> dict[str, Node]:
-        return {
-            name: node
-            for layer in self._layers
-            if key in layer.sections
-            for name, node in layer.sections[key].value.items()
-        }
-
-    def _list(self, key: str, inner: str | None = None) -> list[Node]:
-        nodes = [layer.sections[key] for layer in self._layers if key in layer.sections]
-        nodes = [node.value[inner] for node in nodes if inner in node.value] if inner else nodes
-        return [
-            item
-            for node in nodes
-            for item in (node.value if isinstance(node.value, list) else [node])
-        ]
-
-    def _skip(self, combination: dict[str, Node]) -> str | None:
+    def _skip(self) -> str | None:
+        every = {name for names in PLATFORMS.values() for name in names}
         platforms = []
-        for node in self._list("platforms"):
+        for node in self._layers.items("platforms"):
             platforms.append(node.value.lower())
-            every = {name for names in PLATFORMS.values() for name in names}
             if platforms[-1] not in every and node is self._document.sections["platforms"]:
                 hint = did_you_mean(node.value, every, "Write linux, macos or windows.")
                 self._problems.append(node.problem(f'There is no platform "{node.value}".', hint))
-        if platforms and not set(platforms) & set(PLATFORMS.get(sys.platform, ("posix",))):
+        if platforms and set(platforms).isdisjoint(PLATFORMS.get(sys.platform, ("posix",))):
             return f"only for {', '.join(platforms)}"
-        return self._reason("skip", combination)
+        return self._reason("skip")
 
     def _setting(
         self, key: str, parse: Callable[[str], Value], known: Known, default: Value
     ) -> Value:
-        for node in self._list(key):
+        value = default
+        for node in self._layers.items(key):
             text = self._known_now(key, node, known)
+            if text is None:
+                continue
             try:
-                default = default if text is None else parse(text)
+                value = parse(text)
             except BadValue as error:
                 self._problems.append(node.problem(error.message, error.hint))
-        return default
-
-    def _last(self, key: str, default: Value, inner: str | None = None) -> Value:
-        """The scenario's, else the project's."""
-        nodes = self._list(key, inner)
-        value: Value = nodes[-1].value if nodes else default
         return value
 
     def _try(self, key: str, known: Known) -> list[Text]:
         """Read a key as the run will, in each layer. Return its texts."""
         reader = KEYS[key].reader
         texts: list[Text] = []
-        for layer in self._layers:
-            if section := layer.sections.get(key):
-                raw = section.plain()
-                known.names_in(raw)
-                known.attempt(section, partial(reader.read, raw), self._problems)
-                texts += texts_in(section, reader.schema)
+        for section in self._layers.sections(key):
+            raw = section.plain()
+            known.names_in(raw)
+            known.attempt(section, partial(reader.read, raw), self._problems)
+            texts += texts_in(section, reader.schema)
         return texts
 
     def _template(self, node: Node, known: Known) -> str:
@@ -252,61 +247,63 @@ class Builder:
         known.attempt(node, partial(values.PATH.read, node.value), self._problems)
         return str(node.value)
 
+    def _templates(self, known: Known, key: str, inner: str | None = None) -> tuple[str, ...]:
+        return tuple(self._template(node, known) for node in self._layers.items(key, inner))
+
     def _unset(self) -> tuple[str, ...]:
         """What the scenario sets wins over what the project leaves out."""
-        own = self._document.sections.get("env")
-        source = self._document.node.source
+        own = Layers(self._document, None)
+        set_here = own.mapping("env")
         return tuple(
             node.value
-            for node in self._list("unset")
-            if node.source is source or not (own and node.value in own.value)
+            for node in self._layers.items("unset")
+            if node in own.items("unset") or node.value not in set_here
         )
 
     def _files(self, known: Known) -> tuple[File, ...]:
-        files = []
-        for layer in self._layers:
-            section = layer.sections.get("files")
-            for path, key in section.keys.items() if section else ():
-                assert section
+        """The scenario's entry for a path replaces the project's."""
+        files: dict[str, File] = {}
+        for section in self._layers.sections("files"):
+            for path, key in section.keys.items():
                 fields = section.value[path].plain()
-                files.append(
-                    File(self._template(key, known), fields, key.location, key.source.folder)
-                )
-        return tuple(files)
+                template = self._template(key, known)
+                files.pop(path, None)
+                files[path] = File(template, fields, key.location, key.source.folder)
+        return tuple(files.values())
 
     def _require_fixtures(self, texts: list[Text], known: Known) -> None:
         for role, node, _ in texts:
-            name = known.text(node, []) if role == "fixture" and not known.lenient else None
+            if role != "fixture" or known.lenient:
+                continue
+            name = known.text(node, [])
             if name is not None and not os.path.exists(os.path.join(node.source.folder, name)):
                 hint = "Its path starts at the folder of this file."
                 self._problems.append(node.problem(f"The fixture {name} does not exist.", hint))
 
-    def _name(self, known: Known, combination: dict[str, Node]) -> str:
-        node = self._document.sections.get("name")
-        stem = os.path.splitext(os.path.basename(self._document.node.source.name))[0]
-        name = (known.text(node, []) or node.value) if node else stem
-        chosen = ", ".join(f"{key}={value.value}" for key, value in combination.items())
-        return f"{name.strip()} [{chosen}]" if chosen else name.strip()
+    def _name(self, known: Known) -> str:
+        name = os.path.splitext(os.path.basename(self._source.name))[0]
+        if node := self._document.sections.get("name"):
+            name = known.text(node, []) or node.value
+        if labels := self._combination.labels:
+            return f"{name.strip()} [{', '.join(labels)}]"
+        return name.strip()
 
     def _secrets(self, known: Known, defined_later: set[str]) -> tuple[str, ...]:
+        # The project may list secrets that only some of its scenarios have.
+        must_exist = Layers(self._document, None).items("secrets")
         names = []
-        own = self._document.node.source
-        for node in self._list("secrets"):
+        for node in self._layers.items("secrets"):
             name = node.value.removeprefix("${").removesuffix("}")
             is_known = name in known.values or name in defined_later
             if not is_known and f"env.{name}" in known.constants:
                 name = f"env.{name}"
             elif name.startswith("env."):
                 known.names_in(f"${{{name}}}")
-            elif (
-                not is_known and node.source is own
-            ):  # the project may list secrets that only some scenarios use
-                hint = did_you_mean(
-                    name, known.values, 'List the names of variables from "vars", or env.NAME.'
-                )
-                self._problems.append(
-                    node.problem(f'There is no variable "{name}" to keep secret.', hint)
-                )
+            elif not is_known and node in must_exist:
+                otherwise = 'List the names of variables from "vars", or env.NAME.'
+                hint = did_you_mean(name, known.values, otherwise)
+                message = f'There is no variable "{name}" to keep secret.'
+                self._problems.append(node.problem(message, hint))
             names.append(name)
-        self._masker.add(value for name, value in known.every if name in names)
+        self._context.masker.add(value for name, value in known.every if name in names)
         return tuple(names)

@@ -17,6 +17,7 @@ from mockrun.language.fields import (
     named,
 )
 from mockrun.runtime.making import ENTRY
+from mockrun.runtime.stub_rules import RULES
 from mockrun.steps.programs import ENV, UNSET
 
 PLATFORMS = {
@@ -27,7 +28,7 @@ PLATFORMS = {
 STEP_LISTS = ("steps", "cleanup")
 IN_DEFAULTS = (
     *("version", "timeout", "size", "env", "unset", "vars", "isolation", "secrets", "collect"),
-    *("strict", "never", "emulate"),
+    *("strict", "never", "emulate", "files", "stubs", "requires", "cleanup", "setup"),
 )
 IN_AN_INCLUDED_FILE = ("$schema", "version", "name", "description", "tags", "vars", "steps")
 
@@ -140,6 +141,15 @@ KEYS: dict[str, Field] = {
         "A path that ends in / is an empty folder.",
         {"notes.txt": "hello\n", "bin/app": {"from": "fixtures/app.sh", "executable": True}},
     ),
+    "stubs": field(
+        named(RULES, r"\S"),
+        "Commands to put first on PATH. Each has a rule, or a list of which the first that fits "
+        "answers. A call that no rule fits fails the scenario.",
+        {"git": [{"args": "push", "exit": 1}, {"stdout": "main\n"}]},
+    ),
+    "lock": field(
+        values.NAME, "Scenarios with the same lock never run at the same time.", "port-8080"
+    ),
     "isolation": field(
         mapping(_isolation),
         "What the programs may touch beyond the scratch root.",
@@ -179,6 +189,20 @@ KEYS: dict[str, Field] = {
         "Lists of values. The scenario runs once for each combination, up to 1,000.",
         {"shell": ["bash", "zsh"]},
     ),
+    "cases": field(
+        _as_it_is(
+            {
+                "type": ["array", "string"],
+                "minItems": 1,
+                "minLength": 1,
+                "items": named(values.TEXT, r"\S").schema,
+            }
+        ),
+        "Rows of variables, or a CSV or TSV file of them. The scenario runs once for each row, "
+        "up to 10,000. A column called case names the row.",
+        [{"status": 401, "says": "Please log in"}, {"status": 503, "says": "Try again"}],
+        "people.csv",
+    ),
     "secrets": field(
         _TEXTS, "Variables whose values are masked in all that mockrun prints or writes.", ["token"]
     ),
@@ -192,5 +216,12 @@ KEYS: dict[str, Field] = {
         _as_it_is({"type": "array"}),
         "Steps that run afterwards, whatever the verdict.",
         [{"run": "mock exit 0"}],
+    ),
+    # The loader reads it as a scenario of its own.
+    "setup": field(
+        _as_it_is({"type": "object"}),
+        "Only in mockrun.yaml: a scenario that runs once, before all others. "
+        "Its ${work} becomes their ${shared}, whose bin is on PATH.",
+        {"steps": [{"run": "cc -o bin/app ${project}/app.c"}]},
     ),
 }

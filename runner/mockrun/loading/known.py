@@ -1,6 +1,7 @@
 """What is known of a scenario's variables before it runs."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
@@ -21,6 +22,11 @@ from mockrun.model.variables import (
 STAND_IN = "1"
 UNREAD: Any = object()
 _MOST_SUGGESTIONS = 5
+_PORT = re.compile(r"port\.[\w-]+")
+_WHERE_IT_COMES_FROM = {
+    "shared": 'It is the folder that "setup" leaves, and mockrun.yaml has none.',
+    "port": 'For a free port, write ${port.NAME} with any name. Or give it a value under "vars".',
+}
 
 
 class Known:
@@ -33,6 +39,8 @@ class Known:
         self.constants = dict(given)
         self.every = list(given.items())  # each value that a name has had, for masking
         self.lenient = lenient  # a skipped scenario may name what this machine does not have
+        self.ports: list[str] = []
+        self.columns = ""  # a sentence that lists those of the scenario's cases
         self._size = 0
         self._suggestions = 0
 
@@ -51,6 +59,9 @@ class Known:
                 self.values.setdefault(name, self.constants[name])
             elif name.startswith("env.") and self.lenient:
                 self.add_later(name)
+            elif name not in self.values and _PORT.fullmatch(name):
+                self.ports.append(name)
+                self.add_later(name)
         return names
 
     def attempt(self, node: Node, read: Callable[[Values], Any], problems: list[Problem]) -> Any:
@@ -67,7 +78,14 @@ class Known:
         return UNREAD
 
     def _problem(self, node: Node, error: BadValue) -> Problem:
-        if isinstance(error, UnknownVariable) and self._suggestions < _MOST_SUGGESTIONS:
+        if not isinstance(error, UnknownVariable):
+            return node.problem(error.message, error.hint)
+        if self.columns and "." not in error.name and error.name not in BUILT_IN:
+            message = f'This case has no column "{error.name}", so ${{{error.name}}} has no value.'
+            return node.problem(message, self.columns)
+        if error.name in _WHERE_IT_COMES_FROM:
+            return node.problem(error.message, _WHERE_IT_COMES_FROM[error.name])
+        if self._suggestions < _MOST_SUGGESTIONS:
             self._suggestions += 1
             error.suggest(self.values)
         return node.problem(error.message, error.hint)
@@ -122,7 +140,7 @@ def _texts(raw: Any) -> Iterator[str]:
     if isinstance(raw, str) and "${" in raw:
         yield raw
     elif isinstance(raw, dict):
-        yield from _texts(list(raw.values()))
+        yield from _texts([*raw, *raw.values()])
     elif isinstance(raw, list):
         for item in raw:
             yield from _texts(item)

@@ -1,12 +1,14 @@
 """Loading files: every problem in every file is found before anything runs."""
 
+import dataclasses
 import functools
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from mockrun.loading.building import Builder, Overrides
+from mockrun.loading.building import Context, Overrides
+from mockrun.loading.combinations import scenarios_of
 from mockrun.loading.discovery import (
     STANDARD_INPUT,
     discover,
@@ -19,6 +21,7 @@ from mockrun.loading.lint import lint_document, lint_scenario
 from mockrun.loading.parsing import parse
 from mockrun.loading.source import LARGEST_FILE, Node, Source, decode_source, read_source
 from mockrun.loading.syntax import odd_characters
+from mockrun.loading.tables import Table, read_table
 from mockrun.model.problem import InvalidScenarios, Location, Problem
 from mockrun.model.scenario import Scenario
 from mockrun.model.variables import references
@@ -44,7 +47,8 @@ class Loaded(NamedTuple):
 
 class Loader:
     def __init__(self, overrides: Overrides | None = None, lints: bool = False) -> None:
-        self._overrides, self._lints = overrides or Overrides(), lints
+        self._overrides = overrides or Overrides()
+        self._lints = lints
         self._scenarios: list[Scenario] = []
         self._problems: list[Problem] = []
         self._warnings: list[Problem] = []
@@ -52,6 +56,7 @@ class Loader:
         self._named: set[str] = set()  # the variables that any file refers to
         self._support_files: dict[tuple[str, str], Document | None] = {}
         self._find_project = functools.cache(find_project)
+        self._context = functools.cache(self._read_context)
 
     def paths(self, arguments: Iterable[str]) -> Loaded:
         for path in discover(arguments, self._problems):
@@ -70,46 +75,78 @@ class Loader:
         return self._loaded()
 
     def _loaded(self) -> Loaded:
-        problems, warnings = (
-            [*map(self._masker.everywhere, dict.fromkeys(each))]
-            for each in (self._problems, self._warnings)
-        )
+        problems = [self._masker.everywhere(each) for each in dict.fromkeys(self._problems)]
+        warnings = [self._masker.everywhere(each) for each in dict.fromkeys(self._warnings)]
         included = frozenset(os.path.realpath(path) for path, _ in self._support_files)
         unused = tuple(name for name in self._overrides.variables if name not in self._named)
         return Loaded(self._scenarios, problems, warnings, included, unused)
 
     def _load(self, source: Source) -> None:
+        context = self._context(*self._find_project(source.folder))
         problems: list[Problem] = []
-        project, defaults_path = self._find_project(source.folder)
-        defaults = self._support_file(defaults_path, "mockrun.yaml") if defaults_path else None
         scenarios = []
         nodes = parse(source, problems)
         if not nodes and not problems:
-            hint = 'A scenario starts with "steps:". Remove the file, or start its name with _ to have it left out.'
+            hint = (
+                'A scenario starts with "steps:". '
+                "Remove the file, or start its name with _ to have it left out."
+            )
             problems.append(Problem(source.at(1), "This file holds no scenario.", hint))
         for node in nodes:
-            document = self._document(node, problems, "a scenario")
-            if isinstance(node.value, dict):
-                builder = Builder(
-                    document,
-                    defaults,
-                    project,
-                    self._overrides,
-                    self._included,
-                    problems,
-                    self._masker,
-                )
-                try:
-                    scenarios += builder.scenarios()
-                except InvalidScenarios as over_a_limit:
-                    problems += over_a_limit.problems
+            scenarios += self._build(
+                self._document(node, problems, "a scenario"), context, problems
+            )
         self._report(source, problems)
-        if not problems:
-            self._scenarios += scenarios
-            if self._lints:
-                self._warnings += [
-                    warning for each in scenarios if each.steps for warning in lint_scenario(each)
-                ]
+        if problems:
+            return
+        self._scenarios += scenarios
+        for scenario in scenarios:
+            if self._lints and scenario.steps:
+                self._warnings += lint_scenario(scenario)
+
+    def _build(
+        self, document: Document, context: Context, problems: list[Problem]
+    ) -> list[Scenario]:
+        if not isinstance(document.node.value, dict):
+            return []
+        try:
+            return scenarios_of(document, context, problems)
+        except InvalidScenarios as invalid:
+            problems += invalid.problems
+            return []
+
+    def _read_context(self, project: str, defaults_path: str | None) -> Context:
+        defaults = self._support_file(defaults_path, "mockrun.yaml") if defaults_path else None
+        context = Context(
+            project, defaults, self._overrides, self._included, self._table, self._masker
+        )
+        if defaults is None or "setup" not in defaults.node.value:
+            return context
+        context = context._replace(from_setup=("shared",))
+        setup = self._read_setup(defaults, context) if "setup" in defaults.sections else None
+        if setup is None:
+            return context
+        captured = [name for step in (*setup.steps, *setup.cleanup) for name in step.captures]
+        from_setup = ("shared", *(name for name in captured if name != "pid"))
+        return context._replace(setup=setup, from_setup=from_setup)
+
+    def _read_setup(self, defaults: Document, context: Context) -> Scenario | None:
+        from mockrun.loading import project_setup
+
+        problems: list[Problem] = []
+        document = self._document(defaults.sections["setup"], problems, "a scenario")
+        misplaced = project_setup.misplaced_keys(document)
+        inherited = project_setup.inherited(defaults, document, self._overrides.variables)
+        built = []
+        if not misplaced:
+            built = self._build(document, context._replace(defaults=inherited), problems)
+        self._report(defaults.node.source, problems + misplaced)
+        if not built:
+            return None
+        return dataclasses.replace(built[0], name="setup")
+
+    def _table(self, path: str, variables: Collection[str]) -> Table:
+        return read_table(shown_path(path), variables)
 
     def _document(self, node: Node, problems: list[Problem], kind: str) -> Document:
         document = read_document(node, problems, kind)
@@ -134,10 +171,9 @@ class Loader:
             self._problems.append(Problem(Location(source.name), message, "Mend these first."))
 
     def _included(self, path: str) -> Document | None:
-        """Of a scenario only the steps are taken. In a file that never runs, other keys would silently do nothing."""
-        return self._support_file(
-            path, "a scenario" if is_scenario_file(path) else "an included file"
-        )
+        """Only its steps are taken. So a file that never runs by itself may have few other keys."""
+        kind = "a scenario" if is_scenario_file(path) else "an included file"
+        return self._support_file(path, kind)
 
     def _support_file(self, path: str, kind: str) -> Document | None:
         if (path, kind) not in self._support_files:

@@ -1,4 +1,4 @@
-"""A loaded scenario, and the settings that it is run with. Texts still hold their `${name}` references."""
+"""A loaded scenario, and the settings of a run. Texts still hold their `${name}` references."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -29,6 +29,7 @@ class Step(NamedTuple):
     doubts: tuple[Problem, ...] = ()  # why it may pass too easily
     name: str = ""  # its label
     captures: tuple[str, ...] = ()  # the variables that it may give values
+    included_at: int = 0  # the line of the scenario's own `include` that brought it
 
 
 class File(NamedTuple):
@@ -38,6 +39,13 @@ class File(NamedTuple):
     fields: Mapping[str, Any]
     location: Location
     folder: str  # of the file that names it, where a fixture's path starts
+
+
+class Stub(NamedTuple):
+    """An entry of `stubs`."""
+
+    rules: tuple[Mapping[str, Any], ...]
+    location: Location
 
 
 class Grants(NamedTuple):
@@ -63,9 +71,8 @@ class Scenario:
     size: Size = Size(80, 24)  # noqa: RUF009 (a tuple)
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
     vars: Mapping[str, str] = field(default_factory=dict, repr=False)
-    constants: Mapping[str, str] = field(
-        default_factory=dict, repr=False
-    )  # --var and ${env.NAME}: never expanded
+    # From --var and ${env.NAME}. They are never expanded.
+    constants: Mapping[str, str] = field(default_factory=dict, repr=False)
     files: tuple[File, ...] = ()
     isolation: Grants = Grants()  # noqa: RUF009 (a tuple)
     collect: tuple[str, ...] = ()
@@ -84,6 +91,8 @@ class Scenario:
     watch: str = "full"  # or light
     setup: "Scenario | None" = field(default=None, repr=False)  # the project's
     lock: str | None = None
+    ports: tuple[str, ...] = ()  # the variables that stand for a free port, such as port.api
+    stubs: Mapping[str, Stub] = field(default_factory=dict, repr=False)
 
     @property
     def file(self) -> str:
@@ -110,7 +119,8 @@ class Settings:
     artifacts: str | None = None
     step_screens: bool = False  # keep the screen after every step, for the HTML report
     sealed: Grants | None = None  # for an agent's scenarios: the most that they may be granted
+    sealed_setup: Grants | None = None  # the same for the project's setup, which has its own
+    guards_servers: bool = False  # block other local servers as `strict` does, in any scenario
     strict: bool = False
-    on_failure: Callable[[Any], None] | None = (
-        None  # for --debug: gets the play, before its cleanup
-    )
+    # For --debug: it gets the play, before its cleanup.
+    on_failure: Callable[[Any], None] | None = None

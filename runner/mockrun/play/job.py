@@ -13,6 +13,7 @@ class Shared(NamedTuple):
 
     folder: str
     values: Mapping[str, str]  # those that it captured or saved
+    secrets: tuple[str, ...]  # the values that must stay masked
 
 
 class Job(NamedTuple):

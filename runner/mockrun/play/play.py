@@ -1,14 +1,15 @@
-"""One scenario, from its scratch root to its teardown. It emits events, and `verdict` reads them."""
+"""One scenario, from its scratch root to its teardown. `verdict` reads the events it emits."""
 
 import contextlib
 import dataclasses
 import time
 from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 from mockrun.isolation.inspection import inspect
 from mockrun.isolation.policy import Denial
 from mockrun.isolation.sandbox import Breach, Sandbox
-from mockrun.isolation.scratch import Root, Scratch
+from mockrun.isolation.scratch import Scratch
 from mockrun.model import events
 from mockrun.model.frame import Frame
 from mockrun.model.problem import Explained
@@ -17,8 +18,8 @@ from mockrun.model.scenario import Step
 from mockrun.play import denials
 from mockrun.play.failures import Violated, failed
 from mockrun.play.host import Host
-from mockrun.play.job import Job
-from mockrun.play.set_up import set_up
+from mockrun.play.job import Job, Shared
+from mockrun.play.set_up import claim_ports, set_up
 from mockrun.play.stepping import milliseconds_since, perform, step_result
 from mockrun.play.verdict import Verdict, final_verdict, verdict_so_far
 from mockrun.runtime.run import ScenarioRun
@@ -33,9 +34,12 @@ class Play:
     """Call `set_up`, then `perform_all`, and always `finish`."""
 
     def __init__(
-        self, host: Host, job: Job, interrupts: Source, on_root: Callable[[Root], None]
+        self, host: Host, job: Job, interrupts: Source, send: Callable[[Any], None]
     ) -> None:
+        """`send` gets the `Root`, and for a setup that passes, what is `Shared`."""
         self.job = job
+        self._host = host
+        self._send = send
         self.steps: list[StepResult] = []
         self._began = time.monotonic()
         self._place = job.scenario.location  # what a failure is blamed on
@@ -43,18 +47,19 @@ class Play:
         self._violations_seen = 0
         self._verdict = (0, Verdict())  # with the number of events that it was made from
         scenario = job.scenario
+        self._root_scope = Scope()  # a setup's root outlives the rest of it
         scope = Scope()
         try:
             scratch = Scratch(job.parent, job.settings.keep)
-            scope.defer(scratch.close)
-            on_root(scratch.root)
+            self._root_scope.defer(scratch.close)
+            send(scratch.root)
             installations = host.installations(job.caller)
             folders = (scenario.here, scenario.project)
             sandbox = Sandbox(
                 scratch, installations, host.enforcement, *folders, job.settings.sealed
             )
         except BaseException:
-            scope.close()
+            self._root_scope.close()
             raise
         self.run = ScenarioRun(
             scenario, job.settings, scope, sandbox, host.keepers, Loop(interrupts)
@@ -123,7 +128,7 @@ class Play:
 
     def set_up(self) -> bool:
         with self.judged():
-            for place in set_up(self.run):
+            for place in set_up(self.run, self.job):
                 self._place = place
         self.run.phase = "steps"
         return self._is_set_up
@@ -139,6 +144,7 @@ class Play:
         before = len(run.log.rulings)
         self._place = step.location
         with self.judged():
+            claim_ports(run)
             perform(run, step, number, latest)
         ending = (events.Failed, events.Doubted) if run.is_strict else events.Failed
         passed = not any(isinstance(each, ending) for each in run.log.rulings[before:])
@@ -179,7 +185,19 @@ class Play:
         finally:
             with self.judged():
                 run.scope.close()
+            with self.judged():
+                if self.job.is_setup and self.status == "passed":
+                    self._hand_over_root()
+                else:
+                    self._root_scope.close()
         return self._result(tuple(artifacts))
+
+    def _hand_over_root(self) -> None:
+        run = self.run
+        self._host.scope.defer(self._root_scope.close)
+        captured = {name: run.values[name] for name in run.captured - {"pid"}}
+        secrets = tuple(run.values[name] for name in run.scenario.secrets if name in run.values)
+        self._send(Shared(run.sandbox.scratch.work, captured, secrets))
 
     def _clean_up(self) -> None:
         run = self.run

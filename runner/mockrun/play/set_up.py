@@ -1,6 +1,7 @@
-"""All that comes before a scenario's first step. Each part yields the place to blame if it fails."""
+"""All that comes before a scenario's first step. Each part yields the place to blame for it."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 
 from mockrun.checks.listing import list_folder
@@ -10,8 +11,10 @@ from mockrun.mock_bin import write_launcher
 from mockrun.model.problem import BadValue, Explained, Location
 from mockrun.model.scenario import Grants
 from mockrun.model.variables import define, expand
+from mockrun.play.job import Job
 from mockrun.runtime import making
 from mockrun.runtime.changes import HomeAsMade
+from mockrun.runtime.claims import claim_port
 from mockrun.runtime.launching import Launches, find_program, refuse_unless_allowed_unblocked
 from mockrun.runtime.run import ScenarioRun
 from mockrun.steps import STEPS
@@ -21,17 +24,18 @@ class MissingRequirement(Explained):
     pass
 
 
-def set_up(run: ScenarioRun) -> Iterator[Location]:
+def set_up(run: ScenarioRun, job: Job) -> Iterator[Location]:
     scenario = run.scenario
     sandbox = run.sandbox
     yield scenario.where("vars")
+    _share(run, job)
+    claim_ports(run)
     _define_variables(run)
 
     yield scenario.where("isolation")
     asked = (tuple(expand(path, run.values) for path in paths) for paths in scenario.isolation)
-    sandbox.grant(
-        Grants(*asked), strict=run.is_strict, network=scenario.network, watch=scenario.watch
-    )
+    is_strict = run.is_strict or run.settings.guards_servers
+    sandbox.grant(Grants(*asked), strict=is_strict, network=scenario.network, watch=scenario.watch)
 
     launches = run.scope.get(Launches)
     yield scenario.where("env")
@@ -41,6 +45,12 @@ def set_up(run: ScenarioRun) -> Iterator[Location]:
         yield scenario.where("unset")
         launches.unset = values.ENVIRONMENT_NAMES.read(list(scenario.unset), run.values)
         sandbox.environment(launches.env, sandbox.scratch.work, launches.unset)
+
+    if scenario.stubs:
+        from mockrun.runtime import stubs
+
+        yield scenario.where("stubs")
+        stubs.install(run, path)
 
     for file in scenario.files:
         yield file.location
@@ -62,14 +72,37 @@ def set_up(run: ScenarioRun) -> Iterator[Location]:
         run.doubt("slip", slip.message, slip.hint, slip.location)
 
 
+def _share(run: ScenarioRun, job: Job) -> None:
+    """This comes first, so that a scenario's own variables win."""
+    if job.is_setup:
+        folder = run.sandbox.scratch.work
+        os.mkdir(os.path.join(folder, "bin"))
+    elif job.shared:
+        folder = job.shared.folder
+        run.values.update(job.shared.values)
+        run.masker.add(job.shared.secrets)
+    else:
+        return
+    run.values.setdefault("shared", folder)
+    run.sandbox.share(folder)
+
+
+def claim_ports(run: ScenarioRun) -> None:
+    """Those that it does not have yet. In a live session, each step may bring a new one."""
+    for name in run.scenario.ports:
+        if name not in run.values:
+            port, claim = claim_port()
+            run.scope.defer(claim.close)
+            run.values[name] = str(port)
+
+
 def _define_variables(run: ScenarioRun) -> None:
     scenario = run.scenario
     scratch = run.sandbox.scratch
     run.values.update(scenario.constants)
     run.values.update(root=scratch.path, home=scratch.home, work=scratch.work)
-    run.values.update(
-        here=scenario.here, project=scenario.project, mock=write_launcher(scratch.bin)
-    )
+    run.values.update(here=scenario.here, project=scenario.project)
+    run.values["mock"] = write_launcher(scratch.bin)
     run.values.update(define(scenario.vars.items(), run.values))
     run.note_secrets(run.values)
 

@@ -20,7 +20,8 @@ class Setups:
             setup = job.scenario.setup
             if setup is None or setup.project in self._results or setup.project in needed:
                 continue
-            settings = dataclasses.replace(job.settings, retries=0)
+            sealed = job.settings.sealed_setup or job.settings.sealed
+            settings = dataclasses.replace(job.settings, retries=0, sealed=sealed)
             # The number 0 keeps its artifacts apart from the scenarios', which count from 1.
             needed[setup.project] = Job(setup, settings, job.caller, job.parent, 0, is_setup=True)
         return list(needed.values())

@@ -9,6 +9,7 @@ from typing import Protocol
 from mockrun.isolation.scratch import Root
 from mockrun.model.result import Failure, ScenarioResult
 from mockrun.model.scenario import IsolationLevel
+from mockrun.play.holders import name_holders
 from mockrun.play.job import Job, Shared
 from mockrun.processes.interpreter import start_module
 
@@ -54,9 +55,11 @@ class Worker:
                 self._root = message
             elif isinstance(message, Shared):
                 self.shared = message
+            elif isinstance(message, ScenarioResult):
+                heard.append(name_holders(message))
+                has_result = True
             else:
                 heard.append(message)
-                has_result |= isinstance(message, ScenarioResult)
         if has_result and not self.shared:
             self._root = None  # the worker has removed it
         if self.channel.ended and self.job and not has_result:

@@ -10,6 +10,8 @@ import socket
 from collections.abc import Callable, Mapping
 from functools import partial
 
+from mockrun.model.problem import Explained
+from mockrun.runtime.run import ScenarioRun
 from mockrun.terminal.loop import Handlers
 
 Answer = Mapping[str, object]
@@ -18,10 +20,29 @@ _LARGEST_QUESTION = 32 << 20  # above any body that the server reads, with its h
 _MOST_CONNECTIONS = 64  # the others wait in the listener's queue, and cost no descriptor
 
 
+class Refused(Exception):
+    """The caller gets `answer`, and the scenario fails with `failure`."""
+
+    def __init__(self, answer: Answer, failure: Explained) -> None:
+        self.answer = answer
+        self.failure = failure
+
+
+def link_of(run: ScenarioRun) -> "Link":
+    link = run.scope.get(Link)
+    if link not in run.loop.sources:
+        # What programs ask while they are being killed must not change the verdict.
+        link.is_open = lambda: run.phase != "teardown"
+        run.loop.sources.append(link)
+        run.scope.defer(link.close)
+    return link
+
+
 class Link:
     """A source for the wait loop. Each kind of question has its function in `answerers`."""
 
     def __init__(self) -> None:
+        self.is_open: Callable[[], bool] = lambda: True
         self.answerers: dict[bytes, Callable[[bytes], Answer]] = {}
         self._token = os.urandom(16).hex()  # any process on this machine can reach the port
         self._listener = socket.create_server(("127.0.0.1", 0), backlog=socket.SOMAXCONN)
@@ -34,6 +55,8 @@ class Link:
         return f"{self._listener.getsockname()[1]}:{self._token}"
 
     def attend(self, readers: Handlers, writers: Handlers) -> None:
+        if not self.is_open():
+            return
         if len(self._questions) + len(self._answers) < _MOST_CONNECTIONS:
             readers[self._listener.fileno()] = self._accept
         for connection in self._questions:
@@ -64,13 +87,23 @@ class Link:
         if data and len(question) <= _LARGEST_QUESTION:
             return
         del self._questions[connection]
-        token, _, rest = bytes(question).partition(b"\0")
-        kind, _, content = rest.partition(b"\0")
-        if data or token != self._token.encode() or kind not in self.answerers:
-            connection.close()
+        self._answers[connection] = memoryview(b"")  # without an answer, it is just closed
+        parts = bytes(question).split(b"\0", 3)
+        if len(parts) < 4:
             return
-        self._answers[connection] = memoryview(b"")  # so that it is closed if the answerer raises
-        self._answers[connection] = memoryview(marshal.dumps(dict(self.answerers[kind](content))))
+        token, kind, size, content = parts
+        is_whole = size == b"%d" % len(content)  # its sender may have been killed halfway
+        if token != self._token.encode() or kind not in self.answerers or not is_whole:
+            return
+        try:
+            self._send(connection, self.answerers[kind](content))
+        except Refused as refused:
+            self._send(connection, refused.answer)
+            raise refused.failure from None
+
+    def _send(self, connection: socket.socket, answer: Answer) -> None:
+        self._answers[connection] = memoryview(marshal.dumps(dict(answer)))
+        self._write(connection)
 
     def _write(self, connection: socket.socket) -> None:
         unsent = self._answers[connection]

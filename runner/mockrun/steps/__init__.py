@@ -1,4 +1,4 @@
-"""The steps, a module for each family. A family is imported when a step is first looked for in it."""
+"""The steps, a module for each family. A family is imported when it is first searched."""
 
 from collections.abc import Iterator, Mapping
 from importlib import import_module
@@ -8,7 +8,7 @@ from mockrun.language.spec import REGISTRY, StepSpec
 # The most used come first. This is also their order in the reference.
 FAMILIES = (
     *("programs", "input", "output", "processes", "screen", "files", "snapshot"),
-    *("waiting", "isolation", "folders", "changes", "mouse"),
+    *("waiting", "isolation", "folders", "changes", "mouse", "stopping", "stand_ins"),
 )
 
 

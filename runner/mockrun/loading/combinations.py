@@ -1,0 +1,139 @@
+"""From a document to its scenarios: one for each case and each combination of the matrix."""
+
+import dataclasses
+import itertools
+import math
+import os
+from collections.abc import Iterator
+
+from mockrun.loading import cases
+from mockrun.loading.building import Builder, Combination, Context
+from mockrun.loading.cases import Cases
+from mockrun.loading.documents import Document
+from mockrun.loading.layers import Layers, names_used_in
+from mockrun.loading.source import Node
+from mockrun.loading.tables import MOST_ROWS
+from mockrun.model.problem import InvalidScenarios, Problem
+from mockrun.model.scenario import Scenario
+
+MOST_COMBINATIONS = 1000
+MOST_STEPS_IN_ALL = 300_000
+
+
+def scenarios_of(document: Document, context: Context, problems: list[Problem]) -> list[Scenario]:
+    """Raises InvalidScenarios if it is over a limit, or its cases cannot be read."""
+    matrix = _matrix(document, context)
+    count = math.prod(len(choices) for choices in matrix.values())
+    if count > MOST_COMBINATIONS:
+        what = f"{count:,} combinations, over the limit of {MOST_COMBINATIONS:,}"
+        raise _over_limit(document, "matrix", what)
+    table = None
+    if "cases" in document.sections:
+        table = _read_cases(document, context, matrix)
+        count *= len(table.rows)
+    elif "cases" in document.node.value:
+        return []  # they have a problem of their own, and each column would seem to be missing
+    key = "cases" if table else "matrix"
+    if count > MOST_ROWS:
+        raise _over_limit(document, key, f"{count:,} scenarios, over the limit of {MOST_ROWS:,}")
+    built = []
+    places: dict[Problem, list[Node | None]] = {}
+    for place, combination in _combinations(matrix, table):
+        own: list[Problem] = []
+        built.append(Builder(document, context, combination, own).scenario())
+        for problem in dict.fromkeys(own):
+            places.setdefault(problem, []).append(place)
+        if len(built[-1].steps) * count > MOST_STEPS_IN_ALL:
+            what = f"more than the limit of {MOST_STEPS_IN_ALL:,} steps in all"
+            raise _over_limit(document, key, what)
+    for problem, (first, *others) in places.items():
+        if first and (len(others) + 1 < count or count == 1):
+            hint = f"{problem.hint} The case is at {first.source.name}:{first.line}."
+            problem = dataclasses.replace(problem, hint=hint)
+        problems.append(problem)
+    return built
+
+
+def _matrix(document: Document, context: Context) -> dict[str, list[Node]]:
+    matrix = {}
+    for name, node in Layers(document, None).mapping("matrix").items():
+        if name not in context.overrides.variables:
+            matrix[name] = node.value
+    return matrix
+
+
+def _combinations(
+    matrix: dict[str, list[Node]], table: Cases | None
+) -> Iterator[tuple[Node | None, Combination]]:
+    """Each with the row that it comes from."""
+    of_matrix = []
+    for choices in itertools.product(*matrix.values()):
+        chosen = dict(zip(matrix, choices, strict=True))
+        labels = tuple(f"{name}={node.value}" for name, node in chosen.items())
+        of_matrix.append(Combination(chosen, labels))
+    if table is None:
+        for combination in of_matrix:
+            yield None, combination
+        return
+    columns = table.describe()
+    for case in table.rows:
+        variables = table.variables(case)
+        label = table.label(case)
+        for chosen, labels, _ in of_matrix:
+            yield case.place, Combination(variables | chosen, (label, *labels), columns)
+
+
+def _read_cases(document: Document, context: Context, matrix: dict[str, list[Node]]) -> Cases:
+    section = document.sections["cases"]
+    used = _names_used(document, context, matrix)
+    if isinstance(section.value, list):
+        table = cases.from_list(section, used)
+    else:
+        table = cases.from_table(context.read_table(_table_path(document, context), used), used)
+    for name in matrix:
+        if table.has(name):
+            message = f'"{name}" is both in the matrix and a column of the cases.'
+            key = document.sections["matrix"].keys[name]
+            raise InvalidScenarios([key.problem(message, "Keep one of them.")])
+    return table
+
+
+def _names_used(document: Document, context: Context, matrix: dict[str, list[Node]]) -> set[str]:
+    """A trial without any case shows which files are included."""
+    layers = Layers(document, context.defaults)
+    documents = list(layers.documents)
+
+    def read_included(path: str) -> Document | None:
+        included = context.read_included(path)
+        if included:
+            documents.append(included)
+        return included
+
+    first = Combination({name: choices[0] for name, choices in matrix.items()})
+    Builder(document, context._replace(read_included=read_included), first, []).scenario()
+    names = {node.value for node in layers.items("secrets")}
+    for each in {id(each): each for each in documents}.values():
+        for key, section in each.sections.items():
+            if key not in ("cases", "setup"):
+                names |= names_used_in(section)
+    return names
+
+
+def _table_path(document: Document, context: Context) -> str:
+    node = document.sections["cases"]
+    problems: list[Problem] = []
+    name = Builder(document, context, Combination({}), problems).known_early("cases", node)
+    if name is None:
+        raise InvalidScenarios(problems)
+    path = os.path.join(node.source.folder, name)
+    if not os.path.exists(path):
+        hint = "Its path starts at the folder of this file."
+        raise InvalidScenarios([node.problem(f"The table {name} does not exist.", hint)])
+    return path
+
+
+def _over_limit(document: Document, key: str, what: str) -> InvalidScenarios:
+    subject = "This matrix has" if key == "matrix" else "These cases make"
+    node = document.node.keys.get(key, document.node)
+    problem = node.problem(f"{subject} {what}.", "Use fewer values, or split the scenario.")
+    return InvalidScenarios([problem])

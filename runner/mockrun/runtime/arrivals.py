@@ -1,0 +1,177 @@
+"""The calls that stubs got and the requests that servers got, and waiting for a number of them."""
+
+from collections.abc import Callable, Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+from mockrun.checks.judging import Evidence, Judge
+from mockrun.checks.misses import Miss
+from mockrun.language.amounts import Amount
+from mockrun.model.problem import StepFailed
+from mockrun.model.quoting import visible
+from mockrun.runtime import checking, explaining
+from mockrun.runtime.run import ScenarioRun
+from mockrun.terminal.program import Program
+from mockrun.terminal.settling import Settling
+
+MOST_ARRIVALS = 100_000
+MOST_CHARACTERS = 64 << 20
+_MOST_LISTED = 15
+_MOST_COMPARED = 200
+_LONGEST_SHOWN = 300
+
+
+class Call(NamedTuple):
+    stub: str
+    arguments: bytes  # joined by spaces
+
+    def __str__(self) -> str:
+        return f"{self.stub} {self.arguments.decode(errors='replace')}".rstrip()
+
+    @property
+    def size(self) -> int:
+        return len(self.arguments)
+
+
+class Request(NamedTuple):
+    port: int
+    method: str
+    target: str  # the path and the query
+    headers: dict[str, str]  # by name in lower case
+    body_start: int  # in the scenario's spool of bodies
+    body_size: int
+
+    def __str__(self) -> str:
+        return f"{self.method} {self.target}"
+
+    @property
+    def size(self) -> int:
+        return len(self.target) + sum(len(name + text) for name, text in self.headers.items())
+
+
+Arrival = TypeVar("Arrival", Call, Request)
+
+
+class Arrivals(Generic[Arrival]):
+    def __init__(self) -> None:
+        self.all: list[Arrival] = []
+        self._size = 0
+
+    def add(self, arrival: Arrival) -> None:
+        self._size += arrival.size
+        if len(self.all) == MOST_ARRIVALS or self._size > MOST_CHARACTERS:
+            raise StepFailed(
+                f"The calls or requests are over the limit of {MOST_ARRIVALS:,}, "
+                f"or of {MOST_CHARACTERS >> 20} MiB of arguments or headers.",
+                "See whether the program tries again for ever.",
+            )
+        self.all.append(arrival)
+
+
+class Wanted(NamedTuple, Generic[Arrival]):
+    """What a step looks for."""
+
+    times: Amount
+    require: Callable[[Judge, Arrival], object]  # raises Miss for one that does not fit
+    likeness: Callable[[Arrival], tuple[int, float]]  # the greatest is the nearest miss
+    wording: Callable[[int], str]  # the failure, from how many fit
+    describe: Callable[[Arrival], str] = str  # its line in the failure's list
+
+
+def shown(run: ScenarioRun, text: str) -> str:
+    """It is masked before it is cut, since a part of a secret would not be recognised."""
+    text = visible(run.masker.excerpt(text))
+    return text if len(text) <= _LONGEST_SHOWN else text[:_LONGEST_SHOWN] + "…"
+
+
+def similarity(wanted: str, actual: str) -> float:
+    from difflib import SequenceMatcher
+
+    return SequenceMatcher(None, wanted[:_LONGEST_SHOWN], actual[:_LONGEST_SHOWN]).ratio()
+
+
+def await_arrivals(run: ScenarioRun, arrivals: Sequence[Arrival], wanted: Wanted[Arrival]) -> None:
+    """`arrivals` grows while the wait goes on."""
+    tally = _Tally(run, arrivals, wanted)
+    checking.await_check(run, tally, tally.require)
+
+
+class _Tally(checking.Source[int], Generic[Arrival]):
+    """Each arrival is judged once. The state is how many of them fit."""
+
+    def __init__(
+        self, run: ScenarioRun, arrivals: Sequence[Arrival], wanted: Wanted[Arrival]
+    ) -> None:
+        self._run = run
+        self._arrivals: Sequence[Arrival] = arrivals
+        self._wanted: Wanted[Arrival] = wanted
+        self._settling = Settling(run.loop, self.programs)
+        self._judged = 0
+        self._fitting: set[int] = set()
+        self._last_evidence = Evidence()
+
+    def state(self) -> int:
+        for index in range(self._judged, len(self._arrivals)):
+            try:
+                self._last_evidence = self._judge(self._arrivals[index])
+            except Miss:
+                continue
+            self._fitting.add(index)
+        self._judged = len(self._arrivals)
+        return len(self._fitting)
+
+    def _judge(self, arrival: Arrival) -> Evidence:
+        return checking.judge_once(self._run, lambda judge: self._wanted.require(judge, arrival))
+
+    def require(self, judge: Judge, count: int) -> None:
+        if not self._wanted.times.allows(count):
+            raise Miss(lambda: StepFailed(self._wanted.wording(count)))
+        judge.evidence.add(self._last_evidence)
+        judge.evidence.can_be_undone = self._wanted.times.at_most is not None
+
+    def is_final(self) -> bool:
+        if self._has_too_many():
+            return True
+        if not all(each.is_gone or each.is_helper for each in self.programs()):
+            return False
+        # A server may still be reading a request whose sender did not wait for the answer.
+        return self._settling.is_reached(0.0)
+
+    def _has_too_many(self) -> bool:
+        at_most = self._wanted.times.at_most
+        return at_most is not None and self.state() > at_most
+
+    def programs(self) -> list[Program]:
+        return self._run.programs
+
+    def before_input(self) -> list[int]:
+        return []
+
+    def explain(self, failure: StepFailed) -> None:
+        failure.detail = self._listing()
+        failure.hint = explaining.COMPARE
+        if self._has_too_many():
+            return
+        if not self.is_final():
+            failure.hint = explaining.waiting_hint(self._run, None)
+        others = [each for index, each in enumerate(self._arrivals) if index not in self._fitting]
+        if not others:
+            return
+        nearest = max(reversed(others[-_MOST_COMPARED:]), key=self._wanted.likeness)
+        try:
+            self._judge(nearest)
+        except Miss as miss:
+            why = checking.explained(self._run, miss)
+            failure.message += f"\nNearest: {shown(self._run, str(nearest))}\n{why.message}"
+            failure.hint = why.hint or failure.hint
+            failure.diff = why.diff
+
+    def _listing(self) -> str:
+        if not self._arrivals:
+            return ""
+        first = max(0, len(self._arrivals) - _MOST_LISTED)
+        lines = [f"({first:,} earlier ones are left out)"] if first else []
+        for index in range(first, len(self._arrivals)):
+            mark = "  (fits)" if index in self._fitting else ""
+            text = shown(self._run, self._wanted.describe(self._arrivals[index]))
+            lines.append(f"{index + 1}. {text}{mark}")
+        return "\n".join(lines)

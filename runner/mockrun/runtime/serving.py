@@ -1,0 +1,193 @@
+"""The HTTP servers of `serve`: starting one, and answering its requests."""
+
+import json
+import os
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from mockrun.checks.content import Content
+from mockrun.language.commands import Command
+from mockrun.model import events
+from mockrun.model.problem import Location, StepFailed, Trouble, likely
+from mockrun.model.quoting import as_yaml
+from mockrun.runtime.arrivals import Arrivals, Request, shown
+from mockrun.runtime.launching import start_helper
+from mockrun.runtime.link import Answer, Refused, link_of
+from mockrun.runtime.routes import Response, Route
+from mockrun.runtime.run import START_PATIENCE, ScenarioRun
+from mockrun.terminal.spool import ON_DISK, Spool
+
+_LINK_VARIABLE = "MOCKRUN_LINK"
+_NOT_FOUND = Response(404, body=b"mockrun: no route fits this request\n")
+_BODY_IN_A_TRACE = 2000
+
+Routes = Mapping[Route, Sequence[Response]]
+
+
+class _Server:
+    def __init__(self, routes: Routes, location: Location) -> None:
+        self.routes = routes
+        self.location = location
+        self._turns: Counter[Route] = Counter()
+
+    def response_to(self, request: Request) -> Response | None:
+        fitting = [each for each in self.routes if each.fits(request.method, request.target)]
+        if not fitting:
+            return None
+        route = min(fitting, key=lambda each: "*" in str(each))
+        responses = self.routes[route]
+        turn = min(self._turns[route], len(responses) - 1)
+        self._turns[route] += 1
+        return responses[turn]
+
+
+class Servers:
+    """Those of one scenario, and all that they were sent."""
+
+    _run: ScenarioRun
+    _bodies: Spool
+
+    def __init__(self) -> None:
+        self.requests: Arrivals[Request] = Arrivals()
+        self.by_port: dict[int, _Server] = {}
+
+    def serve(self, run: ScenarioRun, port: int, routes: Routes) -> None:
+        """On a port that is served already, the routes are replaced."""
+        assert run.step
+        link = link_of(run)
+        if b"request" not in link.answerers:
+            self._run = run
+            self._bodies = Spool(run.sandbox.scratch.path)
+            run.scope.defer(self._bodies.close)
+            link.answerers[b"request"] = self._answer
+            link.answerers[b"bad request"] = self._refuse
+        is_new = port not in self.by_port
+        self.by_port[port] = _Server(routes, run.step.location)
+        try:
+            if is_new:
+                _start_server(run, port, link.address)
+        except StepFailed:
+            del self.by_port[port]  # a live session may try again
+            raise
+
+    def body_of(self, request: Request) -> Content:
+        def read(offset: int, size: int) -> bytes:
+            size = max(0, min(size, request.body_size - offset))
+            return self._bodies.read(request.body_start + offset, size)
+
+        return Content("the body", read, request.body_size)
+
+    def _answer(self, question: bytes) -> Answer:
+        head, _, body = question.partition(b"\n")
+        port, method, target, headers = json.loads(head)
+        request = Request(
+            port, method, _from_latin1(target), _merged(headers), self._bodies.end, len(body)
+        )
+        server = self.by_port[port]
+        try:
+            self._keep(request, body)
+            response = server.response_to(request)
+            if response is None:
+                raise self._no_route(server, request)
+            answer = self._as_an_answer(response)
+        except StepFailed as failure:
+            self._emit(request, _NOT_FOUND.status, body)
+            failure.location = server.location
+            raise Refused(self._as_an_answer(_NOT_FOUND), failure) from failure
+        self._emit(request, response.status, body)
+        return answer
+
+    def _keep(self, request: Request, body: bytes) -> None:
+        if self._bodies.end + len(body) > ON_DISK:
+            raise StepFailed(
+                f"The requests' bodies are over the limit of {ON_DISK >> 30} GiB.", "Send less."
+            )
+        self.requests.add(request)
+        self._bodies.append(body)
+
+    def _emit(self, request: Request, status: int, body: bytes) -> None:
+        run = self._run
+        if run.log.is_traced:
+            start = run.masker.raw(body)[:_BODY_IN_A_TRACE]
+            target = shown(run, request.target)
+            run.log.emit(events.Requested(time.monotonic(), request.method, target, status, start))
+
+    def _no_route(self, server: _Server, request: Request) -> StepFailed:
+        route = shown(self._run, str(request).partition("?")[0])
+        example = as_yaml(route.replace("${", "$${"))
+        hint = f"If the request is right, add a route for it, such as:  {example}: ok"
+        if nearest := likely(route, map(str, server.routes)):
+            hint = f'The nearest route is "{nearest}". {hint}'
+        message = f"No route fits this request, so it got 404: {shown(self._run, str(request))}"
+        return StepFailed(message, hint)
+
+    def _refuse(self, question: bytes) -> Answer:
+        port, fault = json.loads(question)
+        failure = StepFailed(
+            f"The server on port {port} could not read a request: {shown(self._run, fault)}.",
+            f"Make the program send plain HTTP to http://127.0.0.1:{port}.",
+            location=self.by_port[port].location,
+        )
+        raise Refused({}, failure)
+
+    def _as_an_answer(self, response: Response) -> Answer:
+        if response.file is not None:
+            response = response._replace(file=self._find_file(response.file))
+        names = [name.lower() for name, _ in response.headers]
+        if "content-type" not in names and (response.body or response.file):
+            headers = (*response.headers, ("Content-Type", _content_type(response)))
+            response = response._replace(headers=headers)
+        return response._asdict()
+
+    def _find_file(self, path: str) -> str:
+        run = self._run
+        beside = os.path.join(run.scenario.here, path)
+        if not os.path.exists(run.sandbox.resolve(path)) and os.path.exists(beside):
+            path = beside
+        resolved = run.sandbox.readable(path)
+        if not (os.path.isfile(resolved) and os.access(resolved, os.R_OK)):
+            raise StepFailed(
+                f"The file {path} cannot be served: it is not there, or cannot be read.",
+                "It is looked for in ${work}, then beside the scenario.",
+            )
+        return resolved
+
+
+def _start_server(run: ScenarioRun, port: int, link: str) -> None:
+    command = Command((run.values["mock"], "serve", str(port)))
+    server = start_helper(run, command, {_LINK_VARIABLE: link})
+    deadline = time.monotonic() + START_PATIENCE
+    if not run.loop.wait_until(lambda: server.stdout.spool.end or server.exit, deadline):
+        raise Trouble("The server did not start.", "The machine may be overloaded.")
+    if server.exit:
+        raise StepFailed(
+            f"Port {port} cannot be served: another program has it, or it is reserved.",
+            "Use a free one:  port: ${port.api}",
+            detail=server.stderr.recent_text(),
+        )
+
+
+def _from_latin1(text: str) -> str:
+    """HTTP's bytes come as Latin-1, but programs send UTF-8."""
+    return text.encode("latin-1").decode(errors="replace")
+
+
+def _merged(headers: list[list[str]]) -> dict[str, str]:
+    """A header that comes several times is one list, as RFC 9110 has it."""
+    lists: dict[str, list[str]] = {}
+    for name, text in headers:
+        lists.setdefault(name.lower(), []).append(_from_latin1(text).strip())
+    return {name: ", ".join(texts) for name, texts in lists.items()}
+
+
+def _content_type(response: Response) -> str:
+    if response.file:
+        import mimetypes
+
+        return mimetypes.guess_type(response.file)[0] or "application/octet-stream"
+    try:
+        is_json = isinstance(json.loads(response.body), dict | list)
+    except (ValueError, RecursionError):
+        is_json = False
+    return "application/json" if is_json else "text/plain; charset=utf-8"

@@ -1,0 +1,156 @@
+"""Steps for what stands in for the program's surroundings: stub commands and a stub HTTP server."""
+
+from mockrun.checks.check import Check
+from mockrun.checks.content import Value
+from mockrun.checks.judging import Judge
+from mockrun.checks.misses import Miss, listed, plural
+from mockrun.checks.reading import CHECK
+from mockrun.language import values
+from mockrun.language.amounts import COUNT, Amount
+from mockrun.language.fields import REQUIRED, annotated, field
+from mockrun.language.spec import step
+from mockrun.model.problem import StepFailed
+from mockrun.runtime.arrivals import Call, Request, Wanted, await_arrivals, similarity
+from mockrun.runtime.routes import ROUTE, ROUTES, Route, header_checks
+from mockrun.runtime.run import ScenarioRun
+from mockrun.runtime.serving import Routes, Servers
+from mockrun.runtime.stub_rules import no_such_stub
+from mockrun.runtime.stubs import calls_of
+
+_PORT = values.whole_number("a port", 1, 65535)
+_COUNT = field(
+    COUNT, "How many must fit. The default is at least 1.", 2, 0, default=Amount(1, None)
+)
+_NONE_IS_WANTED = {"count": "0"}
+
+
+@step(
+    "expect_call",
+    "git",
+    {"stub": "git", "args": "push", "count": 0},
+    asserts=True,
+    negated_by=_NONE_IS_WANTED,
+)
+def expect_call(
+    run: ScenarioRun,
+    stub: str = field(
+        annotated(values.NAME, role="stub"), "A name under stubs.", "git", default=REQUIRED
+    ),
+    args: Check | None = field(
+        CHECK, "A check on the arguments, joined by spaces.", {"equals": "push origin main"}
+    ),
+    count: Amount = _COUNT,
+) -> None:
+    """Wait until a stub has been called. Every call since the scenario began counts."""
+    if stub not in run.scenario.stubs:
+        raise no_such_stub(stub, run.scenario.stubs)
+    calls = calls_of(run, stub)
+
+    def require(judge: Judge, call: Call) -> None:
+        if args:
+            judge.require(args, Value("the argument list", call.arguments))
+
+    def likeness(call: Call) -> tuple[int, float]:
+        return 0, similarity(str(args and args.written), str(call))
+
+    def wording(fitting: int) -> str:
+        if not calls:
+            return f"{stub} was never called."
+        such = " with such arguments" if args else ""
+        return f"{stub} was called {plural(fitting, 'time')}{such}, not {count.spoken()}."
+
+    await_arrivals(run, calls, Wanted(count, require, likeness, wording))
+
+
+@step("serve", {"port": "${port.api}", "routes": {"GET /users/*": "Ada"}}, waits=False)
+def serve(
+    run: ScenarioRun,
+    port: int = field(_PORT, "The port on this machine.", "${port.api}", default=REQUIRED),
+    routes: Routes = field(
+        ROUTES,
+        "METHOD /path, in which * is any text, and its answer. "
+        "A list of answers is used in turn, and its last repeats.",
+        {"POST /login": [{"status": 503}, '{"token": "t1"}']},
+        default=REQUIRED,
+    ),
+) -> None:
+    """Run an HTTP server until the end. A request that no route fits fails the scenario."""
+    run.scope.get(Servers).serve(run, port, routes)
+    for route, responses in routes.items():
+        for response in responses:
+            if response.may_mean_a_status:
+                number = response.body.decode()
+                run.doubt(
+                    "slip",
+                    f"{route} answers with the status 200, and {number} as its body.",
+                    f"For the status, write {{status: {number}}}. "
+                    f"If the body is meant, write {{status: 200, body: {number}}}.",
+                )
+
+
+@step(
+    "expect_request",
+    "GET /users/7",
+    {"route": "POST /login", "body": {"json": "user", "equals": "ada"}, "count": 2},
+    asserts=True,
+    negated_by=_NONE_IS_WANTED,
+)
+def expect_request(
+    run: ScenarioRun,
+    route: Route = field(
+        annotated(ROUTE, role="route"),
+        "METHOD /path, in which * is any text.",
+        "POST /login",
+        default=REQUIRED,
+    ),
+    body: Check | None = field(CHECK, "A check on the body.", {"json": "user", "equals": "ada"}),
+    query: Check | None = field(CHECK, "A check on what follows the ?, as it was sent.", "page=2"),
+    headers: dict[str, Check] | None = field(
+        header_checks(CHECK),
+        "A check on each of these headers. One that was not sent fits only empty: true.",
+        {"Authorization": "Bearer t1"},
+    ),
+    port: int | None = field(_PORT, "Only requests to this server.", "${port.api}"),
+    count: Amount = _COUNT,
+) -> None:
+    """Wait until a server has got a request. Every request since the scenario began counts."""
+    servers = run.scope.get(Servers)
+    if not servers.by_port or (port and port not in servers.by_port):
+        where = f" on port {port}" if port else ""
+        raise StepFailed(f"No server has been started{where}.", 'Put a "serve" step before this.')
+
+    def require(judge: Judge, request: Request) -> None:
+        if port and request.port != port:
+            raise Miss.saying(f"it went to port {request.port}.")
+        if not route.fits(request.method, request.target):
+            raise Miss.saying("it has another method or path.")
+        if query:
+            judge.require(query, Value.of("the query", request.target.partition("?")[2]))
+        for name, check in (headers or {}).items():
+            judge.require(check, _header(request, name.lower(), check))
+        if body:
+            judge.require(body, servers.body_of(request))
+
+    def likeness(request: Request) -> tuple[int, float]:
+        if route.fits(request.method, request.target):
+            return 2, 0.0
+        if route._replace(method="*").fits(request.method, request.target):
+            return 1, 0.0
+        return 0, similarity(str(route), str(request))
+
+    def wording(fitting: int) -> str:
+        such = " with such contents" if body or query or headers else ""
+        return (
+            f"The server got {plural(fitting, 'request')} for {route}{such}, not {count.spoken()}."
+        )
+
+    def describe(request: Request) -> str:
+        return f"{request} {servers.body_of(request).beginning(0)}".rstrip()
+
+    await_arrivals(run, servers.requests.all, Wanted(count, require, likeness, wording, describe))
+
+
+def _header(request: Request, name: str, check: Check) -> Value:
+    if name not in request.headers and not check.empty:
+        raise Miss.saying(f"it has no header {name}, only: {listed(list(request.headers))}.")
+    return Value.of(f"the header {name}", request.headers.get(name, ""))
