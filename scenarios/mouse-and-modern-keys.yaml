@@ -10,3 +10,5 @@ steps:
   - expect: {bytes: "\e[<32;6;1M\e[<0;6;1m"}
   - click: {text: one, nth: 2, times: 2, with: [ctrl]}
   - expect: {bytes: "\e[<16;10;1M\e[<16;10;1m\e[<16;10;1M\e[<16;10;1m"}
+  - press: shift+enter
+  - expect: {bytes: "\e[13;2u"}

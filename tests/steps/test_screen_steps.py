@@ -21,12 +21,36 @@ def asking_for(modes):
         (r"\e[?2004h", "paste: a", r"\e[200~a\e[201~"),
         (r"\e[?1000;1006h", "click: {row: 2, column: 3, button: Right}", r"\e[<2;3;2M\e[<2;3;2m"),
         (r"\e[?1000;1006h\e[4;10H", "click: ready", r"\e[<0;12;4M"),
+        (r"\e[?1000;1006h", "click: {text: e, times: 2, with: ctrl}", r"\e[<16;2;1M\e[<16;2;1m" * 2),
+        (r"\e[?1000;1006h\e[3Hready\e[2H", "click: {text: ready, nth: 2}", r"\e[<0;3;3M"),
+        (
+            r"\e[?1002;1006h",
+            "drag: {from: ready, to: {row: 3, column: 1}, button: right}",
+            r"\e[<2;3;1M\e[<34;2;2M\e[<34;1;3M\e[<2;1;3m",
+        ),
+        (r"\e[>1u", "press: [shift+enter, ctrl+c]", r"\e[13;2u\e[99;5u"),
+        (r"\e[>4;2m", "press: shift+enter", r"\e[27;2;13~"),
         (r"\e[?1000h", "click: {row: 1, column: 1}", r"\e[M !!\e[M#!!"),
         (r"\e[?1000;1006h", "scroll: {direction: up, times: 2}", r"\e[<64;40;12M\e[<64;40;12M"),
     ],
 )
 def test_input_follows_the_programs_modes(play, modes, step, sent):
     play(steps(*asking_for(modes), step, f'expect: {{bytes: "{sent}"}}'))
+
+
+@pytest.mark.parametrize(
+    ("modes", "step", "words"),
+    [
+        ("", "press: {keys: shift+enter, timeout: 200ms}", "emulate: modern"),
+        ("", "drag: {from: r, to: y, timeout: 200ms}", "not turned the mouse on"),
+        (r"\e[?9h", "drag: {from: r, to: y}", "clicks only"),
+        (r"\e[?1002h", "drag: {from: r, to: nowhere, timeout: 1s}", 'did not show "nowhere"'),
+        (r"\e[?1002h", "drag: {from: r, to: {row: 25, column: 1}}", "outside the screen"),
+        (r"\e[?1000h", "click: {text: ready, nth: 2, timeout: 200ms}", "1 time, so there is no number 2"),
+    ],
+)
+def test_input_that_cannot_be_sent_fails(play, modes, step, words):
+    assert words in said(play(steps(*asking_for(modes), step), "failed"))
 
 
 def test_escape_arrives_alone_even_at_a_program_that_reads_late(play):

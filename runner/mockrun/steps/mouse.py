@@ -70,6 +70,7 @@ _HELD = field(
     {"row": 3, "column": 10, "button": "right"},
     {"text": "Open", "nth": 2, "times": 2},
     terminal=True,
+    sends_input=True,
     needs_one_of=("text", "row"),
 )
 def click(
@@ -87,7 +88,7 @@ def click(
     send(run, data * times)
 
 
-@step("drag", {"from": "Buy milk", "to": {"row": 3, "column": 40}}, terminal=True)
+@step("drag", {"from": "Buy milk", "to": {"row": 3, "column": 40}}, terminal=True, sends_input=True)
 def drag(
     run: ScenarioRun,
     start: Place = field(
@@ -121,7 +122,7 @@ def drag(
             send(run, data)
 
 
-@step("scroll", {"direction": "down", "times": 3}, terminal=True)
+@step("scroll", {"direction": "down", "times": 3}, terminal=True, sends_input=True)
 def scroll(
     run: ScenarioRun,
     place: Place = _PLACE,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mockrun.checks.check import Check
 from mockrun.checks.content import Value
 from mockrun.checks.judging import Evidence, Judge
-from mockrun.checks.misses import Miss, Unreadable
+from mockrun.checks.misses import Miss, Unreadable, plural
 from mockrun.checks.reading import CHECK, KEYS_THAT_CHECK, refuse_keeping
 from mockrun.checks.screen import Looks, ScreenSubject, require_rows
 from mockrun.language import values
@@ -18,7 +18,8 @@ from mockrun.model.scenario import Size
 from mockrun.runtime.checking import await_check
 from mockrun.runtime.run import ScenarioRun
 from mockrun.runtime.sources import Shown, TerminalSource
-from mockrun.steps.screen_fields import COLUMN, LOOKS, ROW, ROWS, SCROLLBACK, one_row
+from mockrun.steps.input import TIMES
+from mockrun.steps.screen_fields import COLUMN, LOOKS, ROW, ROWS, SCROLLBACK, STYLES, one_row
 
 
 class Cursor(NamedTuple):
@@ -37,6 +38,11 @@ def _cursor(
 
 def _check_screen_fields(arguments: Arguments) -> None:
     check: Check | None = arguments["check"]
+    if arguments["styles"] and not (check and check.snapshot):
+        raise BadValue(
+            '"styles" belongs to a snapshot, but none is given.',
+            'Add "snapshot". To check how one text looks, use fields such as "color" and "bold".',
+        )
     if check is None:
         if any(arguments[name] for name in ("row", "rows", "scrollback", "absent", "looks")):
             raise BadValue("These fields describe a text, but none is given.", 'Add "text".')
@@ -82,6 +88,7 @@ def expect_screen(
         values.FLAG, "Wait until the screen no longer shows it.", True, default=False
     ),
     looks: Looks = LOOKS,
+    styles: bool = STYLES,
     cursor: Cursor = field(
         mapping(_cursor, needs_one_of=("row", "column", "visible")),
         "Where the cursor must be, and whether it shows.",
@@ -97,7 +104,7 @@ def expect_screen(
 
     def test(judge: Judge, frame: Frame) -> None:
         if check:
-            subject = ScreenSubject(frame, rows, looks)
+            subject = ScreenSubject(frame, rows, looks, styles)
             judge.require(Check(negated=check) if absent else check, subject)
         _require_cursor(frame, cursor)
 
@@ -173,7 +180,9 @@ def _require_cursor(frame: Frame, wanted: Cursor) -> None:
 
 
 @step("expect_bell", None, terminal=True, asserts=True)
-def expect_bell(run: ScenarioRun) -> None:
+def expect_bell(
+    run: ScenarioRun, times: int = field(TIMES, "How many rings. The default is 1.", 2, default=1)
+) -> None:
     """Wait until the bell rings, or has rung since the last step that sent input.
 
     Each ring counts once.
@@ -183,14 +192,17 @@ def expect_bell(run: ScenarioRun) -> None:
     def test(judge: Judge, bells: int) -> None:
         if not bells:
             raise Miss.saying("The bell did not ring.")
-        if bells <= terminal.bells_heard:
+        new = bells - terminal.bells_heard
+        if not new:
             raise Miss.saying(
                 "The bell rang earlier, but not again.",
                 'Put "expect_bell" right after the input that rings it, once for each ring.',
             )
+        if new < times:
+            raise Miss.saying(f"The bell rang {plural(new, 'time')}, not {times}.")
 
     await_check(run, TerminalSource(run, lambda shown: shown.bells), test)
-    terminal.bells_heard += 1
+    terminal.bells_heard += times
 
 
 @step("expect_title", "My editor", terminal=True, asserts=True, list_field="all")

@@ -83,4 +83,7 @@ SCROLLBACK = field(
     "Also the lines that scrolled off, up to 10,000. Rows then count from the first of them.",
     True,
 )
+STYLES = field(
+    values.FLAG, "The snapshot also stores colours, attributes and links.", True, default=False
+)
 LOOKS = beside(mapping(_looks), {})

@@ -6,13 +6,12 @@ from mockrun.checks.check import Check
 from mockrun.checks.judging import Judge
 from mockrun.checks.screen import ScreenSubject
 from mockrun.checks.snapshots import MASKS, SNAPSHOT_NAME
-from mockrun.language import values
 from mockrun.language.fields import REQUIRED, field
 from mockrun.language.spec import step
 from mockrun.model.frame import Frame
 from mockrun.runtime.run import ScenarioRun
 from mockrun.steps.screen import await_screen
-from mockrun.steps.screen_fields import ROWS, SCROLLBACK
+from mockrun.steps.screen_fields import ROWS, SCROLLBACK, STYLES
 
 
 @step(
@@ -24,9 +23,7 @@ def snapshot(
     mask: tuple[re.Pattern[str], ...] = MASKS,
     rows: range | None = ROWS,
     scrollback: bool | None = SCROLLBACK,
-    styles: bool = field(
-        values.FLAG, "Also store colours, attributes and links.", True, default=False
-    ),
+    styles: bool = STYLES,
 ) -> None:
     """Wait until the screen equals __snapshots__/<file stem>/<name>.txt beside the scenario.
 
