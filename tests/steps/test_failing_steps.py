@@ -105,6 +105,7 @@ FAILURES = {
         [shell(r"printf '\033[?2026hhalf'; sleep 60"), "expect: half", f"expect_screen: {{text: half, {SOON}}}"],
         "did not show",
     ),
+    "expect_bell": (["spawn: echo quiet", "expect_bell"], "bell"),
     "expect_title": ([RED, "expect_title: {equals: Tit}"], 'title is "Title"'),
     "expect_title unset": (["spawn: echo Title", "expect_title: Title"], "did not set the window title"),
     "expect_clipboard": ([RED, "expect_clipboard: ho"], 'clipboard is "hi"'),

@@ -7,6 +7,7 @@
 
 from mockrun.checks.content import out_of_reach
 from mockrun.checks.streams import STREAM_CHECK
+from mockrun.model.frame import Frame
 from mockrun.model.problem import StepFailed
 from mockrun.runtime import explaining, typed_text
 from mockrun.runtime.run import ScenarioRun
@@ -28,7 +29,7 @@ class Never:
         for raw in run.scenario.never:
             self._matchers += STREAM_CHECK.read(raw, run.values)
         self._searches: list[tuple[Program, Output, StreamSearch]] = []
-        self._changed_at: dict[Terminal, float] = {}  # when its screen was last searched
+        self._frames: dict[Terminal, Frame] = {}  # the last that were searched
         self._inputs: dict[Terminal, int] = {}  # those whose echo has been judged
 
     def follow(self, program: Program) -> None:
@@ -47,20 +48,19 @@ class Never:
             program, output, search = followed
             if search.is_decided(last_look) and search.found:
                 self._fail(program, search.search.matcher, "printed", search.found.text)
-            if output.ended or last_look:
-                if search.search.may_have_missed:
-                    self._searches.remove(followed)
-                    raise out_of_reach()
-                if output.ended:
-                    self._searches.remove(followed)
-                    search.release_output()
+            is_blind = (output.ended or last_look) and search.search.may_have_missed
+            if output.ended or is_blind:
+                self._searches.remove(followed)
+                search.release_output()
+            if is_blind:
+                raise out_of_reach()
 
     def check_all(self, last_look: bool = False) -> None:
         self.check_streams(last_look)
         for terminal in self._run.programs:
             if isinstance(terminal, Terminal) and terminal.pid:
                 self._check_echo(terminal, last_look)
-                self._check_screen(terminal)
+                self._check_screen(terminal, last_look)
 
     def _check_echo(self, terminal: Terminal, last_look: bool) -> None:
         since = self._inputs.get(terminal, 0)
@@ -69,19 +69,18 @@ class Never:
             if typed_text.showed_whole(terminal, matcher, since, unfinished_too=last_look):
                 self._fail(terminal, matcher, "let the typed text show:", "")
 
-    def _check_screen(self, terminal: Terminal) -> None:
-        if self._changed_at.get(terminal) == terminal.last_activity:
+    def _check_screen(self, terminal: Terminal, last_look: bool) -> None:
+        frame = terminal.frame()
+        if frame is self._frames.get(terminal) and not last_look:
             return
-        if not terminal.is_mid_update:
-            self._changed_at[terminal] = terminal.last_activity
+        self._frames[terminal] = frame
         for matcher in self._matchers:
-            # On a screen, a regex for a whole line would match one that is half drawn.
-            if matcher.may_grow or not typed_text.count_on_screen(
-                self._run, terminal.frame(), matcher
-            ):
+            match = typed_text.find_on_screen(self._run, frame, matcher)
+            # A line that is half drawn can fit a regex that the whole line will not.
+            if match is None or (match.may_grow and not last_look):
                 continue
             if not typed_text.is_in_echo(terminal, matcher, since=0):
-                self._fail(terminal, matcher, "showed", "")
+                self._fail(terminal, matcher, "showed", match.text)
 
     def _fail(self, program: Program, matcher: Matcher, verb: str, text: str) -> None:
         """Only once for each text, so that the cleanup steps can run."""

@@ -88,7 +88,7 @@ def _settle(run: ScenarioRun, oversight: Oversight) -> None:
 
 def _before_release(run: ScenarioRun, oversight: Oversight, program: Program) -> None:
     """Its output is about to be dropped."""
-    if oversight.never and isinstance(program, Terminal):
+    if oversight.never and not run.loop.is_undisturbed:
         oversight.never.check_all()
     _conclude(run, program)
 

@@ -1,6 +1,7 @@
 """For texts that must not show: telling the echo of what was typed from the program's own doing."""
 
 from mockrun.checks.screen import ScreenSubject
+from mockrun.checks.subject import Match
 from mockrun.model.frame import Frame
 from mockrun.runtime.run import ScenarioRun
 from mockrun.terminal.terminal import Terminal
@@ -13,9 +14,16 @@ def count_in(matcher: Matcher, text: str) -> int:
     return sum(1 for _ in matcher.spans(text))
 
 
+def find_on_screen(run: ScenarioRun, frame: Frame, matcher: Matcher) -> Match | None:
+    if matcher.data:
+        return None  # a screen holds no bytes
+    with run.bounded():
+        return ScreenSubject(frame).find(matcher)
+
+
 def count_on_screen(run: ScenarioRun, frame: Frame, matcher: Matcher) -> int:
     if matcher.data:
-        return 0  # a screen holds no bytes
+        return 0
     with run.bounded():
         return ScreenSubject(frame).count(matcher)
 

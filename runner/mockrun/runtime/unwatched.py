@@ -10,7 +10,7 @@
 from typing import NamedTuple
 
 from mockrun.model.frame import Frame
-from mockrun.model.problem import Location
+from mockrun.model.problem import Location, Trouble
 from mockrun.runtime import typed_text
 from mockrun.runtime.run import ScenarioRun
 from mockrun.terminal.output import StreamSearch
@@ -26,6 +26,10 @@ _CAME = (
 _SHOWED = (
     '{} showed on the screen as it was typed, and "expect_not" does not look at that echo.',
     'A password must be read with the echo off. If it may show, add "for: 200ms" to this step.',
+)
+_TOO_MUCH = (
+    "There was too much output to keep, so {} may have come unseen.",
+    'List it under "never", which looks at the output as it comes.',
 )
 
 
@@ -84,7 +88,11 @@ def conclude(run: ScenarioRun, terminal: Terminal) -> None:
     if turn is None:
         return
     for each in turn.bans:
-        if words := _how_it_came(run, terminal, turn, each):
+        try:
+            words = _how_it_came(run, terminal, turn, each)
+        except Trouble:
+            words = _TOO_MUCH
+        if words:
             message = words[0].format(each.matcher)
             message = message[:1].upper() + message[1:]
             run.doubt("unwatched", message, words[1], each.location, terminal)

@@ -24,7 +24,14 @@ def _bytes_or_path(
     return file or hex or encoded(text)
 
 
-@step("write", "hello", {"hex": "00 ff"}, terminal=True, on_windows=windows_limits.typed_text)
+@step(
+    "write",
+    "hello",
+    {"hex": "00 ff"},
+    terminal=True,
+    sends_input=True,
+    on_windows=windows_limits.typed_text,
+)
 def write(run: ScenarioRun, what: bytes | str = beside(one_of(_bytes_or_path), REQUIRED)) -> None:
     """Type exactly this, with no Enter after it."""
     if isinstance(what, bytes):
@@ -35,7 +42,7 @@ def write(run: ScenarioRun, what: bytes | str = beside(one_of(_bytes_or_path), R
             send(run, block)
 
 
-@step("write_line", "Alice", terminal=True)
+@step("write_line", "Alice", terminal=True, sends_input=True)
 def write_line(
     run: ScenarioRun,
     text: str = field(
@@ -62,7 +69,14 @@ def _key(name: str) -> str:
 TIMES = values.whole_number("a count", 1, 1000)
 
 
-@step("press", "enter", ["down", "down", "ctrl+c"], {"keys": "down", "times": 3}, terminal=True)
+@step(
+    "press",
+    "enter",
+    ["down", "down", "ctrl+c"],
+    {"keys": "down", "times": 3},
+    terminal=True,
+    sends_input=True,
+)
 def press(
     run: ScenarioRun,
     keys: tuple[str, ...] = field(
@@ -82,7 +96,7 @@ def press(
         send_key(run, partial(encode_key, key))
 
 
-@step("paste", "first line\nsecond line", terminal=True)
+@step("paste", "first line\nsecond line", terminal=True, sends_input=True)
 def paste(
     run: ScenarioRun,
     text: str = field(values.TYPED, "The text to paste.", "two\nlines", default=REQUIRED),

@@ -190,7 +190,7 @@ def _where_it_is(run: ScenarioRun, terminal: Terminal, matcher: Matcher) -> str:
             "It is on the screen only because the scenario typed it. "
             "The program itself did not print it."
         )
-    if typed_text.count_on_screen(run, terminal.frame(), matcher):
+    if typed_text.find_on_screen(run, terminal.frame(), matcher):
         return 'It is on the screen, but was drawn in pieces. Use "expect_screen".'
     return ""
 
