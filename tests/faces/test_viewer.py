@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import shell, steps, wait_until
+from support import python, shell, steps, wait_until
 
 keys = pytest.importorskip("selenium.webdriver.common.keys").Keys
 actions = pytest.importorskip("selenium.webdriver").ActionChains
@@ -131,3 +131,15 @@ def test_without_scripts_a_failure_still_shows_its_steps_and_screen(project, pag
         assert (page.screen, len(page.shown(".step"))) == ("Name? Ada\nHello Ada", 6)
     finally:
         page.driver.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": False})
+
+
+def test_stub_calls_and_requests_stand_below_their_steps(project, page):
+    request = "import urllib.request as r; r.urlopen('http://127.0.0.1:${port.api}/a?b=1', b'<hi>')"
+    serve = "serve: {port: '${port.api}', routes: {POST /a: ok}}"
+    page.of(project, steps(serve, "run: git push", python(request, "run"), stubs="{git: {stdout: done}}"))
+    page.one("summary").click()
+    wait_until(lambda: page.all(".stage"), "the viewer")
+    _, _, call, _, served = [" ".join(text.split()) for text in page.texts(".steps li")]
+    assert (call, served) == ("call git push", "request POST /a?b=1 → 200 <hi>")
+    page.one(".moment button").click()
+    assert page.texts(".step.current small") == ["4"] and page.texts(".output pre") == ["done"]
