@@ -22,6 +22,7 @@ _COUNT = field(
     COUNT, "How many must fit. The default is at least 1.", 2, 0, default=Amount(1, None)
 )
 _NONE_IS_WANTED = {"count": "0"}
+_BODY_LISTED = 4096  # more than is shown, so that a secret at the cut is still recognised
 
 
 @step(
@@ -145,7 +146,7 @@ def expect_request(
         )
 
     def describe(request: Request) -> str:
-        return f"{request} {servers.body_of(request).beginning(0)}".rstrip()
+        return f"{request} {servers.body_of(request).beginning(_BODY_LISTED)}".rstrip()
 
     await_arrivals(run, servers.requests.all, Wanted(count, require, likeness, wording, describe))
 
