@@ -57,6 +57,13 @@ def test_a_secret_column_is_masked(project):
     assert entry["status"] == "failed" and "hunter2" not in json.dumps(entry)
 
 
+def test_a_faulty_row_is_not_shown_if_it_may_hold_a_secret(project):
+    project.write("t.csv", "word\nhunter2-first\nhunter2,second\n")
+    project.write("a.yaml", steps(ECHO, cases="t.csv", secrets="word"))
+    output = project.mockrun("a.yaml").stdout
+    assert "t.csv:3" in output and "hunter2" not in output
+
+
 @pytest.mark.parametrize(
     ("keys", "table", "place", "words"),
     [

@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -42,6 +43,7 @@ def test_it_runs_once_and_is_not_listed(project):
     report = project.report(".", "-j", "2", "--repeat", "2")
     assert [status for _, status in statuses(report)] == ["passed"] * 12
     assert runs(project) == 1
+    assert report["scenarios"][0]["notes"] == [f"The setup was given to write: {project.path}/log"]
 
 
 def test_it_does_not_run_for_nothing(project):
@@ -155,6 +157,12 @@ def test_its_root_goes_however_the_run_ends(project, during, number):
         process.communicate()
     wait_until(lambda: not any(map(is_running, family)), "the end of every process")
     assert not project.roots()
+
+
+def test_keep_names_its_root(project):
+    project.write("mockrun.yaml", "setup: {steps: [run: touch made]}")
+    entry = project.passes(steps("run: mock exit 0"), "--keep", "--root", project.base / "kept")
+    assert os.path.exists(entry["notes"][0].split()[-1] + "/work/made")
 
 
 def test_the_api_runs_it_for_each_call(inside):

@@ -65,6 +65,14 @@ def test_options_reach_the_scenarios(project):
     assert refused.returncode == 4 and "has no unit" in refused.stderr
 
 
+def test_a_doubt_is_a_warning_and_strict_makes_it_a_failure(project):
+    project.write("a.yaml", "steps:\n  - expect_file: {path: nothing, text: x, absent: true}")
+    output = run_pytest(project, "--mockrun").stdout
+    assert "1 passed, 1 warning" in output and "a.yaml:2: DoubtWarning" in output
+    output = run_pytest(project, "--mockrun", "--mockrun-strict").stdout
+    assert "1 failed" in output and "--strict" in output
+
+
 def test_one_worker_serves_all_scenarios(project):
     project.write("suite.yaml", SUITE)
     project.write(

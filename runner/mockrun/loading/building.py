@@ -69,10 +69,11 @@ class Builder:
         self._problems = problems
         self._layers = Layers(document, context.defaults)
         self._source = document.node.source
+        self.secret_values: list[str] = []  # those known before the run
 
     def scenario(self) -> Scenario:
+        """Its location is not masked yet: it may show the secrets of other combinations too."""
         layers = self._layers
-        masker = self._context.masker
         skip = self._skip()
         known = self._new_known(lenient=skip is not None)
         variables = self._define(known, self._problems)
@@ -107,10 +108,12 @@ class Builder:
             self._problems += stand_ins.missing_stand_ins([*steps, *cleanup], stubs)
         self._add_value_faults(explained_from)
         secrets = self._secrets(known, step_list.defined)
+        self.secret_values = [value for name, value in known.every if name in secrets]
+        masker = Masker(self.secret_values)
         causes = [cause for text in texts for cause in likely_causes(text)]
         return Scenario(
             name=masker.text(name),
-            location=masker.everywhere(self._source.at(self._document.node.line)),
+            location=self._source.at(self._document.node.line),
             here=self._source.folder,
             project=self._context.project,
             steps=tuple(steps),
@@ -305,5 +308,4 @@ class Builder:
                 message = f'There is no variable "{name}" to keep secret.'
                 self._problems.append(node.problem(message, hint))
             names.append(name)
-        self._context.masker.add(value for name, value in known.every if name in names)
         return tuple(names)

@@ -12,7 +12,7 @@ from mockrun.loading.cases import Cases
 from mockrun.loading.documents import Document
 from mockrun.loading.layers import Layers, names_used_in
 from mockrun.loading.source import Node
-from mockrun.loading.tables import MOST_ROWS
+from mockrun.loading.tables import MOST_ROWS, Table
 from mockrun.model.problem import InvalidScenarios, Problem
 from mockrun.model.scenario import Scenario
 
@@ -37,21 +37,34 @@ def scenarios_of(document: Document, context: Context, problems: list[Problem]) 
     if count > MOST_ROWS:
         raise _over_limit(document, key, f"{count:,} scenarios, over the limit of {MOST_ROWS:,}")
     built = []
+    secrets: list[str] = []
     places: dict[Problem, list[Node | None]] = {}
-    for place, combination in _combinations(matrix, table):
-        own: list[Problem] = []
-        built.append(Builder(document, context, combination, own).scenario())
-        for problem in dict.fromkeys(own):
-            places.setdefault(problem, []).append(place)
-        if len(built[-1].steps) * count > MOST_STEPS_IN_ALL:
-            what = f"more than the limit of {MOST_STEPS_IN_ALL:,} steps in all"
-            raise _over_limit(document, key, what)
-    for problem, (first, *others) in places.items():
-        if first and (len(others) + 1 < count or count == 1):
+    try:
+        for place, combination in _combinations(matrix, table):
+            own: list[Problem] = []
+            builder = Builder(document, context, combination, own)
+            built.append(builder.scenario())
+            secrets += builder.secret_values
+            for problem in dict.fromkeys(own):
+                places.setdefault(problem, []).append(place)
+            if len(built[-1].steps) * count > MOST_STEPS_IN_ALL:
+                what = f"more than the limit of {MOST_STEPS_IN_ALL:,} steps in all"
+                raise _over_limit(document, key, what)
+    finally:
+        context.masker.add(secrets)  # once, since its cost grows with all that it knows
+    problems += _with_their_case(places, count)
+    location = context.masker.everywhere(built[0].location)
+    return [dataclasses.replace(each, location=location) for each in built]
+
+
+def _with_their_case(places: dict[Problem, list[Node | None]], count: int) -> Iterator[Problem]:
+    """A problem that every case has is the scenario's. Any other names its first case."""
+    for problem, rows in places.items():
+        first = rows[0]
+        if first and (len(rows) < count or count == 1):
             hint = f"{problem.hint} The case is at {first.source.name}:{first.line}."
             problem = dataclasses.replace(problem, hint=hint)
-        problems.append(problem)
-    return built
+        yield problem
 
 
 def _matrix(document: Document, context: Context) -> dict[str, list[Node]]:
@@ -89,7 +102,7 @@ def _read_cases(document: Document, context: Context, matrix: dict[str, list[Nod
     if isinstance(section.value, list):
         table = cases.from_list(section, used)
     else:
-        table = cases.from_table(context.read_table(_table_path(document, context), used), used)
+        table = cases.from_table(_read_table(document, context, used), used)
     for name in matrix:
         if table.has(name):
             message = f'"{name}" is both in the matrix and a column of the cases.'
@@ -110,13 +123,29 @@ def _names_used(document: Document, context: Context, matrix: dict[str, list[Nod
         return included
 
     first = Combination({name: choices[0] for name, choices in matrix.items()})
-    Builder(document, context._replace(read_included=read_included), first, []).scenario()
+    trial = Builder(document, context._replace(read_included=read_included), first, [])
+    trial.scenario()
+    context.masker.add(trial.secret_values)  # in case the cases cannot be read
     names = {node.value for node in layers.items("secrets")}
     for each in {id(each): each for each in documents}.values():
         for key, section in each.sections.items():
             if key not in ("cases", "setup"):
                 names |= names_used_in(section)
     return names
+
+
+def _read_table(document: Document, context: Context, used: set[str]) -> Table:
+    path = _table_path(document, context)
+    try:
+        return context.read_table(path, used)
+    except InvalidScenarios as invalid:
+        if not Layers(document, context.defaults).items("secrets"):
+            raise
+        # A row that cannot be read may hold a secret, so only its number is shown.
+        raise InvalidScenarios(
+            dataclasses.replace(each, location=each.location._replace(excerpt=()))
+            for each in invalid.problems
+        ) from invalid
 
 
 def _table_path(document: Document, context: Context) -> str:

@@ -51,6 +51,8 @@ class Setups:
             return result
         setup = self._unreported.pop(job.scenario.project)
         notes = [f"In the setup: {note}" for note in setup.notes]
+        for verb, paths in (("read", setup.isolation.read), ("write", setup.isolation.write)):
+            notes += [f"The setup was given to {verb}: {path}" for path in paths]
         if setup.kept_root:
             notes.append(f"The scratch root of the setup is kept at {setup.kept_root}")
         return dataclasses.replace(
