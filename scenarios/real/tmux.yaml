@@ -18,6 +18,7 @@ steps:
   - write: {text: +still-here, terminal: two}
   - expect_screen: seen-by-both+still-here
   - run: tmux kill-server
+  - expect_exit: {code: 1, terminal: two}
   - check_pid: {pid: "${grandchild}", is: dead}
   - expect_no_orphans
 ---

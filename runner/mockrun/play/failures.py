@@ -4,6 +4,7 @@ import contextlib
 import time
 
 from mockrun.checks.misses import Miss
+from mockrun.isolation.foreign import PortOfAnother
 from mockrun.isolation.sandbox import Breach
 from mockrun.model import events
 from mockrun.model.frame import Frame
@@ -43,6 +44,8 @@ def failed(run: ScenarioRun, error: Exception, place: Location) -> events.Failed
     terminal = run.chosen_terminal or run.last_terminal
     if isinstance(words, explaining.FailedInTerminal):
         terminal = words.terminal
+    if isinstance(words, PortOfAnother):
+        terminal = None  # its screen would only show the server complaining of the same
     frame = _frame(terminal)
     hints = [words.hint]
     details = [words.detail]

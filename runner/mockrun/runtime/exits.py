@@ -64,17 +64,28 @@ def judge_unchecked(run: ScenarioRun) -> None:
             continue
         program.is_exit_checked = True
         message = f"{program.name} {program.exit}"
-        written = f'"expect_exit: {as_expected(program.exit)}"'
+        written = _step_that_expects(run, program, program.exit)
         if crash := _crash(program):
             if program.exit.signal is None:
                 message += f", as a shell does when a program crashed with {signal_name(crash)}"
             hint = f"Correct the program. If it is meant to end so, add {written}."
             failure = StepFailed(f"{message}. That is a crash.", hint, location=program.location)
             raise explaining.about(run, program, failure)
-        hint = f'If that is right, add {written}. If it should succeed, add "expect_exit: 0".'
+        hint = f"If that is right, add {written}. Otherwise correct the program."
         run.doubt(
             "exit", f"{message}, and no step looked at that.", hint, program.location, program
         )
+
+
+def _step_that_expects(run: ScenarioRun, terminal: Terminal, ended: Exited) -> str:
+    fields = as_expected(ended)
+    if terminal is run.last_terminal:
+        return f'"expect_exit: {fields}"'
+    for name, named in run.terminals.items():
+        if named is terminal:
+            fields = fields.strip("{}") if ended.signal else f"code: {fields}"
+            return f'"expect_exit: {{{fields}, terminal: {name}}}"'
+    return f'"expect_exit: {fields}" before the next "spawn"'
 
 
 def has_ended_badly(program: Program) -> bool:

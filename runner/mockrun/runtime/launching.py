@@ -172,7 +172,8 @@ def _check_the_mocks_file(run: ScenarioRun, command: Command, folder: str) -> No
 
 def refuse_unless_allowed_unblocked(run: ScenarioRun, command: Command) -> None:
     """Where nothing blocks, only the mock is known to be harmless."""
-    if run.settings.isolation != "checked" and command.argv[0] not in ("mock", run.values["mock"]):
+    harmless = ("mock", run.values["mock"], *run.scenario.stubs)
+    if run.settings.isolation != "checked" and command.argv[0] not in harmless:
         reasons = " ".join(run.sandbox.enforcement.gaps)
         raise Unsafe(
             "Nothing here can keep a program away from your real files, so only the mock may run. "

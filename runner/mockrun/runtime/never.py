@@ -40,7 +40,8 @@ class Never:
                 self._searches.append((program, output, search))
 
     def attend(self, readers: Handlers, writers: Handlers) -> None:
-        if not self._run.loop.is_undisturbed:
+        is_starting = any(not (each.pid or each.is_gone) for each in self._run.programs)
+        if not is_starting and not self._run.loop.is_undisturbed:
             self.check_streams()
 
     def check_streams(self, last_look: bool = False) -> None:

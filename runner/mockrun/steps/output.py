@@ -205,6 +205,6 @@ def _typing_hint(terminal: Terminal) -> str:
             "A password prompt drops what is typed too early. "
             'Before typing, add "wait_for: {input: hidden}".'
         )
-    if modes.canonical and not echoed.endswith((b"\n", b"^C")):
+    if modes.canonical and terminal.last_typed >= b" ":
         return 'The program gets a line only after Enter. Use "write_line" in place of "write".'
     return ""

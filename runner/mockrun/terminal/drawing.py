@@ -56,6 +56,8 @@ class Drawing:
         self._is_entered = True
         self._is_typed_ahead = False
         self._is_active = False
+        self._pasted_newlines = 0  # in the line that is being typed
+        self._is_redrawn = False  # since the last input
         self._unfinished = b""
 
     def entries(self, since: int, unfinished_too: bool) -> list[str]:
@@ -94,11 +96,14 @@ class Drawing:
         if is_new_line:
             self._find_prompt(output)
             self._typed = b""
+            self._pasted_newlines = 0
             self._is_shown = False
         lines = data.splitlines(keepends=True)
         self._is_entered = data.endswith((b"\r", b"\n", b"\x03")) or len(lines) > 1
         if data.startswith(_PASTE):
             self._is_entered = False
+            self._pasted_newlines += len(lines) - 1
+        self._is_redrawn = False
         self._is_typed_ahead = self._is_entered and len(lines) > 1
         # What follows Enter is the answer, if the line was not drawn while it was typed.
         is_hidden = data in (b"\r", b"\n") and not self._is_shown
@@ -150,6 +155,9 @@ class Drawing:
         """Mark the drawing from `start`, and return where it ends."""
         for token in _TOKEN.finditer(data, start):
             is_over = bool(token["newline"]) and self._is_entered
+            if is_over and self._is_redrawn and self._pasted_newlines:
+                self._pasted_newlines -= 1  # readline draws a paste once more at Enter
+                is_over = False
             if text := token["text"]:
                 drawn = self._drawn_size(text)
                 is_over = drawn is None
@@ -177,6 +185,7 @@ class Drawing:
 
     def _mark(self, start: int, end: int) -> None:
         self.spans.append((start, end))
+        self._is_redrawn = True
         self._is_shown = True
         self._entries += self._undrawn
         self._undrawn.clear()

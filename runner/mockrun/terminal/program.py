@@ -76,10 +76,13 @@ class Program:
         return self.exit is not None and self.exit.code != 0 and not self.is_exit_checked
 
     def members(self) -> list[int]:
-        return self._keeper.members() if self._keeper else []
+        """None before it has started: until its exec, it is still a copy of the keeper."""
+        return self._keeper.members() if self._keeper and self.pid else []
 
     def orphans(self) -> list[Process]:
-        return living(self._keeper.orphans(None if self.exit else self.pid)) if self._keeper else []
+        if self._keeper is None or self.pid is None:
+            return []
+        return living(self._keeper.orphans(None if self.exit else self.pid))
 
     @property
     def wakeups(self) -> int:

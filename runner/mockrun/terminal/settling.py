@@ -33,47 +33,57 @@ class Settling:
         `changed_at` is the monotonic time at which the subject last changed. When this is true,
         all output has been read. A file may have changed since it was read: read it again.
         """
+        # A client does not rest while its server works.
+        was_calm = all(watch.was_calm for watch in self._watches.values())
         programs = list(self._programs())
-        watches = [self._watch(program) for program in programs]
-        settled = [watch.has_settled(changed_at) for watch in watches]
+        watches = [self._look(program, changed_at, was_calm) for program in programs]
         if any(watch.may_await_others for watch in watches):
             for other in self._loop.sources:
                 if isinstance(other, Program) and other not in programs:
-                    watches.append(self._watch(other))
-                    settled.append(watches[-1].has_settled(changed_at))
-        if all(settled) and not self._is_passing_work_on(watches):
+                    watches.append(self._look(other, changed_at, was_calm))
+        self._watches = {watch.program: watch for watch in watches}
+        if all(watch.is_done for watch in watches) and not self._is_passing_work_on(watches):
+            for watch in watches:
+                watch.conclude()
             return True
         look_again_soon(self._loop, max(watch.stopwatch.watched for watch in watches))
         return False
 
-    def _watch(self, program: Program) -> "_Watch":
-        if program not in self._watches:
-            self._watches[program] = _Watch(program)
-        return self._watches[program]
+    def _look(self, program: Program, changed_at: float, was_calm: bool) -> "_Watch":
+        watch = self._watches.get(program) or _Watch(program)
+        watch.look(changed_at, was_calm)
+        return watch
 
     def _is_passing_work_on(self, watches: list["_Watch"]) -> bool:
         """A client may have woken a server that was looked at before it, or have called a stub."""
-        if not all(watch.is_still_asleep() for watch in watches[:-1]):
+        if any(watch.has_woken() for watch in watches[:-1]):
             return True
-        if not watches or any(watch.has_given_up for watch in watches):
+        if not watches or any(watch.is_overdue for watch in watches):
             return False
         return has_work(each for each in self._loop.sources if not isinstance(each, Program))
 
 
 class _Watch:
+    """One program during one wait."""
+
     def __init__(self, program: Program) -> None:
+        self.program = program
         self.stopwatch = Stopwatch()
         self.may_await_others = False
-        self._program = program
+        self.was_calm = False  # at the last look, it kept no other program from resting
+        self.is_overdue = False  # rule 3
+        self._has_settled = False  # rule 1 or 2
         self._bound = program.settling_bound.seconds
-        self.has_given_up = False
-        self._is_asleep = False  # by rule 1
-        self._was_busy = True
         self._quiet_since = 0.0
         self._rested = 0.0
 
-    def has_settled(self, changed_at: float) -> bool:
-        program = self._program
+    @property
+    def is_done(self) -> bool:
+        return self._has_settled or self.is_overdue
+
+    def look(self, changed_at: float, was_calm: bool) -> None:
+        """`was_calm`: no program was busy at the last look."""
+        program = self.program
         look = program.look()
         lap = self.stopwatch.lap(program.starved)
         is_busy = look.activity is Activity.BUSY or program.is_mid_update
@@ -82,24 +92,24 @@ class _Watch:
         if quiet_since != self._quiet_since:
             self._quiet_since = quiet_since
             self._rested = 0.0
-        elif not is_busy and not self._was_busy:
+        elif was_calm and not is_busy:
             self._rested += lap
-        self._was_busy = is_busy
-        now = time.monotonic()
-        self._is_asleep = not is_busy and look.timer_at > now + QUIET - self._rested
+        is_asleep = look.timer_at > time.monotonic() + QUIET - self._rested
         has_rested = self._rested >= QUIET or program.settled_at > quiet_since
-        if self._is_asleep or (has_rested and not is_busy):
-            program.settled_at = now
-            program.settling_bound.restore()
-            return True
-        is_overdue = self.stopwatch.less_starved(self.stopwatch.watched) >= self._bound
-        if is_overdue and not self.has_given_up:
-            self.has_given_up = True
-            program.settling_bound.shrink()
-        return self.has_given_up
+        self._has_settled = not is_busy and (is_asleep or has_rested)
+        self.is_overdue = self.stopwatch.less_starved(self.stopwatch.watched) >= self._bound
+        self.was_calm = not is_busy or self.is_overdue
 
-    def is_still_asleep(self) -> bool:
-        if self.has_given_up or not self._is_asleep:
-            return True
-        wakeups = self._program.wakeups
-        return self._program.activity() is not Activity.BUSY and self._program.wakeups == wakeups
+    def has_woken(self) -> bool:
+        """Since the last look."""
+        if self.is_overdue:
+            return False
+        wakeups = self.program.wakeups
+        return self.program.activity() is Activity.BUSY or self.program.wakeups != wakeups
+
+    def conclude(self) -> None:
+        if self._has_settled:
+            self.program.settled_at = time.monotonic()
+            self.program.settling_bound.restore()
+        elif self.program.settling_bound.seconds == self._bound:
+            self.program.settling_bound.shrink()
