@@ -108,11 +108,11 @@ def try_tokenizer(data):
     view, text, bytewise, whole = TextView(), "", Display(20, 5), Display(20, 5)
     for index in range(len(data)):
         more, view = view.read(data[index : index + 1])
-        text += more
+        text = text[: len(text) - view.taken_back] + more
         bytewise.feed(data[index : index + 1])
         bytewise.frame()
     whole.feed(data)
-    assert text == as_text(data)
+    assert text + view.rest == as_text(data)
     assert bytewise.frame(unfinished=True) == whole.frame(unfinished=True)
 
 

@@ -42,6 +42,8 @@ CHECK_FIELDS = {
     "any": ("one two", {}, ["six", "one"], ["six", "ten"], "None of the 2 checks"),
     "not": ("one two", {}, "six", "two", '"two"'),
 }
+SOON = {"timeout": "100ms"}
+STUBS = "{git: {}, hg: {}}"
 REFUSED = {("screen", "exactly"), ("screen", "same_as")}
 
 
@@ -58,6 +60,15 @@ def after(prepare, step, **fields):
     return lambda text: (prepare(text), lambda check: f"{step}: {json.dumps(fields | check)}")
 
 
+def inside(name, prepare, step, **fields):
+    return lambda text: (prepare(text), lambda check: f"{step}: {json.dumps(fields | SOON | {name: check})}")
+
+
+def posting(text):
+    request = ["mock", "request", "${port.a}", "POST", "/a", text]
+    return ["serve: {port: '${port.a}', routes: {POST /a: ok}}", f"run: {json.dumps(request)}"]
+
+
 # For a text: the steps that put it there, and the step for a check.
 SUBJECTS = {
     "stdout": on_a_pipe("stdout"),
@@ -68,6 +79,8 @@ SUBJECTS = {
     "clipboard": after(
         lambda text: [shell(printing(f"\x1b]52;c;{base64.b64encode(text.encode()).decode()}\a"))], "expect_clipboard"
     ),
+    "arguments": inside("args", lambda text: [f"run: {json.dumps(['git', text])}"], "expect_call", stub="git"),
+    "body": inside("body", posting, "expect_request", route="POST /a"),
 }
 
 
@@ -80,7 +93,7 @@ def stored(project):
 
 
 def fails_at_the_last(play, lines, words, **top):
-    result = play(steps(*lines, **top), "failed")
+    result = play(steps(*lines, stubs=STUBS, **top), "failed")
     assert [step.status for step in result.steps] == ["passed"] * (len(lines) - 1) + ["failed"], said(result)
     assert words in said(result)
     assert result.failure.hint
@@ -110,7 +123,7 @@ def test_save_keeps_the_narrowed_value(play, subject):
 @pytest.mark.parametrize("actual", ["", "on", "ne", "ones"])
 def test_equals_takes_nothing_less_or_more(play, subject, actual):
     before, step = SUBJECTS[subject](actual)
-    play(steps(*before, step({"equals": "one"})), "failed")
+    play(steps(*before, step({"equals": "one"}), stubs=STUBS), "failed")
 
 
 SAYS = [shell("echo one; echo Two")]
@@ -119,8 +132,16 @@ FILE = [shell("printf abc > f; chmod 640 f; ln -s f link", "run")]
 CHANGE = ["write_file: old", "write_file: kept", shell("rm old; echo x > kept; touch new", "run")]
 CHANGES = {"created": "new", "modified": "kept", "deleted": "old"}
 LOOKS = [shell(r"printf '\033[1;4;7;31;44mone\033[m\ntwo'")]
+MORE_LOOKS = [shell(r"printf '\033[2;3;8;9m\033]8;;https://a.example\aone'")]
+LONG = [shell("echo one; seq 30"), "expect_exit"]
+CALLS = ["run: git push"]
+SERVER = [
+    "serve: {port: '${port.a}', routes: {POST /*: ok}}",
+    "serve: {port: '${port.b}', routes: {POST /*: ok}}",
+    "run: mock request ${port.a} POST /a?q=1 sent",
+]
+REQUEST = {"route": "POST /a", "timeout": "100ms"}
 IDLE = ["spawn: sleep 60"]
-SOON = {"timeout": "100ms"}
 
 # The steps before it, its other fields, a right value, a wrong one, and words of the failure.
 STEP_FIELDS = {
@@ -144,7 +165,7 @@ STEP_FIELDS = {
     "expect_not.any": (SAYS, {"for": "9s"}, ["six", "ten"], ["six", "Two"], 'printed "Two"'),
     "expect_not.ignore_case": (SAYS, {"text": "two", "for": "9s"}, False, True, "must not"),
     "expect_not.for": (
-        [shell("read x; sleep 1; echo late"), "press: enter"],
+        [shell("read x; sleep 3; echo late"), "press: enter"],
         {"text": "late"},
         "0s",
         "60s",
@@ -163,6 +184,28 @@ STEP_FIELDS = {
     "expect_screen.reverse": (LOOKS, {"text": "one"}, True, False, "reverse: true, not"),
     "expect_screen.cursor": (LOOKS, {}, {"row": 2, "column": 4}, {"row": 2, "column": 5}, "at row 2, column 4"),
     "expect_screen.for": ([shell("echo up; sleep 3; clear; read x")], {"text": "up"}, "1ms", "60s", "held at first"),
+    "expect_screen.dim": (MORE_LOOKS, {"text": "one"}, True, False, "dim: true, not"),
+    "expect_screen.italic": (MORE_LOOKS, {"text": "one"}, True, False, "italic: true, not"),
+    "expect_screen.hidden": (MORE_LOOKS, {"text": "one"}, True, False, "hidden: true, not"),
+    "expect_screen.strikethrough": (MORE_LOOKS, {"text": "one"}, True, False, "strikethrough: true, not"),
+    "expect_screen.link": (MORE_LOOKS, {"text": "one"}, "https://a.example", "https://b.example", "b.example"),
+    "expect_screen.rows": (LOOKS, {"text": "two"}, "2-3", "3-4", "in row 2"),
+    "expect_screen.scrollback": (LONG, {"text": "one"}, True, False, "scrolled off"),
+    "expect_screen.styles": (MORE_LOOKS, {"snapshot": "one"}, False, True, "differs from"),
+    "expect_bell.times": ([shell(r"printf '\a\a\a'")], {}, 2, 2, "bell"),
+    "expect_exit.restored": ([shell("stty -echo")], {}, False, True, "echo"),
+    "expect_call.stub": (CALLS, SOON, "git", "hg", "hg was never called"),
+    "expect_call.args": (CALLS, {"stub": "git"} | SOON, "push", "pull", "0 times with such arguments"),
+    "expect_call.count": (CALLS, {"stub": "git"} | SOON, 1, 0, "1 time, not 0"),
+    "expect_request.route": (SERVER, SOON, "POST /a", "POST /b", "0 requests for POST /b"),
+    "expect_request.body": (SERVER, REQUEST, "sent", "lost", "0 requests"),
+    "expect_request.query": (SERVER, REQUEST, "q=1", "q=2", "0 requests"),
+    "expect_request.headers": (SERVER, REQUEST, {"Host": "127"}, {"Host": "128"}, "0 requests"),
+    "expect_request.port": (SERVER, REQUEST, "${port.a}", "${port.b}", "0 requests"),
+    "expect_request.count": (SERVER, REQUEST, 1, 2, "1 request for POST /a, not 2"),
+    "snapshot.styles": (MORE_LOOKS, {"name": "one"}, False, True, "differs from"),
+    "snapshot.rows": (SAYS, {"name": "one"}, "1-1", "1-2", "differs from"),
+    "snapshot.scrollback": ([shell("seq 9; echo one", size="9x2")], {"name": "one"}, False, True, "differs from"),
     "snapshot.name": (["spawn: echo one"], {}, "one", "two", "differs from"),
     "snapshot.mask": (["spawn: echo took 5"], {"name": "masked"}, r"\d", "x", "differs from"),
     "expect_file.path": (FILE, {}, "f", "f/", "is a file, not a folder"),
@@ -189,7 +232,7 @@ STEP_FIELDS = {
 # These say what to do or where to look, and so are no checks. The tests of their steps show what they change.
 NOT_CHECKS = {
     *("timeout", "terminal", "run.command", "run.shell", "run.stdin", "run.env", "run.unset", "run.cwd"),
-    *("run.stdout_to", "run.retry"),
+    *("run.stdout_to", "run.retry", "wait_for.settled"),
 }
 # These need a program or a verdict of their own, and fail in the named files.
 ELSEWHERE = {

@@ -118,6 +118,13 @@ def test_a_snapshot_holds_under_a_root_of_another_length(play, project, program)
     play(scenario.replace("$PWD", "$PWD/other"), "failed", root=str(longer))
 
 
+def test_a_snapshot_stores_a_free_port_and_the_shared_folder_by_name(project):
+    project.write("mockrun.yaml", "setup:\n  steps: [run: 'true']")
+    scenario = steps("run: {command: 'echo ${port.a} ${shared}/x', stdout: {snapshot: a}}")
+    project.passes(scenario, "--update")
+    assert (project.path / "__snapshots__/case/a.txt").read_text() == "${port.a} ${shared}/x\n"
+
+
 def test_a_snapshot_of_the_first_release_that_wraps_beside_a_mask_still_holds(play, project):
     project.write("__snapshots__/case/a.txt", "<masked> ms and a\nll is well\n")
     play(steps("spawn: echo 5 ms and all is well", r"snapshot: {name: a, mask: '\d'}", size="10x5"))

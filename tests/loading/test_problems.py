@@ -158,6 +158,7 @@ BAD_FILES = [
     ("steps:\n  - spawn:\n      command: a\n        - kill", 4, '"kill" would never run'),
     ("steps:\n  - spawn: a\n      kill", 3, '"kill" would never run'),
     (steps("run: a", skip="${nobody}"), 1, "no value"),
+    ('name: é\nsteps:\n  - run: "\\U99999999"', 3, "backslash"),
     ("steps:\n  – run: a", 2, "en dash"),
     ("steps:\n  - run: a\n  • run: b", 3, "bullet"),
     ("files:\n  a: |\n    \u3000text\nsteps: [expcet_file: a]", 4, '"expect_file"'),

@@ -11,14 +11,14 @@ from mockrun.checks.diffs import text_difference
 from mockrun.checks.matchers import PATTERN
 from mockrun.checks.subject import WRAP, Subject
 from mockrun.language import values
-from mockrun.language.fields import field, list_of
+from mockrun.language.fields import Values, field, list_of
 from mockrun.model.encoding import decode
 from mockrun.model.problem import BadValue, StepFailed, Trouble, Unsafe
 from mockrun.model.scenario import Scenario
 from mockrun.vt.masking import Masker
 
 MASKED = "<masked>"
-_STAND_INS = (MASKED, "${root}", "<root>")
+_STAND_INS = (MASKED, "${root}", "<root>", "${shared}")
 _STYLES_HEADING = "\n--- styles ---\n"
 _UPDATE_HINT = "If it is right as it is, run again with --update to store it."
 
@@ -82,10 +82,12 @@ class Comparison(NamedTuple):
 
 
 class Snapshots:
-    def __init__(self, scenario: Scenario, root: str, masker: Masker, is_updating: bool) -> None:
+    def __init__(
+        self, scenario: Scenario, variables: Values, masker: Masker, is_updating: bool
+    ) -> None:
         self.is_updating = is_updating
         self._scenario = scenario
-        self._root = root
+        self._variables = variables
         self._masker = masker
 
     def compare(self, name: str, masks: Sequence[re.Pattern[str]], subject: Subject) -> Comparison:
@@ -132,13 +134,21 @@ class Snapshots:
         return text
 
     def _substitutions(self, masks: Sequence[re.Pattern[str]]) -> list[tuple[re.Pattern[str], str]]:
-        return [*self._root_substitutions, *((pattern, MASKED) for pattern in masks)]
+        return [*self._by_name, *((pattern, MASKED) for pattern in masks)]
 
     @cached_property
-    def _root_substitutions(self) -> list[tuple[re.Pattern[str], str]]:
-        whole = "\n?".join(map(re.escape, self._root))  # a program may break it into lines
-        name = re.escape(os.path.basename(self._root))
-        return [(re.compile(whole), "${root}"), (re.compile(name), "<root>")]
+    def _by_name(self) -> list[tuple[re.Pattern[str], str]]:
+        """What mockrun itself makes differently in every run is stored as its variable."""
+        variables = self._variables
+        folders = ["root"]
+        if self._scenario.setup and "shared" not in self._scenario.vars and "shared" in variables:
+            folders.append("shared")
+        # A program may break a path into lines.
+        patterns = {f"${{{name}}}": "\n?".join(map(re.escape, variables[name])) for name in folders}
+        patterns["<root>"] = re.escape(os.path.basename(variables["root"]))
+        for name in self._scenario.ports:
+            patterns[f"${{{name}}}"] = rf"(?<!\d){variables[name]}(?!\d)"
+        return [(re.compile(pattern), stand_in) for stand_in, pattern in patterns.items()]
 
 
 def _substitute(text: str, pattern: re.Pattern[str], stand_in: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 
 from mockrun.loading.source import Node, Source
-from mockrun.loading.syntax import explain_syntax_error, quoting_hint
+from mockrun.loading.syntax import LOADER, explain_syntax_error, quoting_hint
 from mockrun.model.problem import InvalidScenarios, Problem
 
 DEEPEST = 32
@@ -15,7 +15,6 @@ MOST_FROM_ALIASES = 50_000
 _MOST_ALIASED_TEXT = 16 << 20
 _MOST_REPAIRS = 20
 _TOO_DEEP = (f"This is nested deeper than the limit of {DEEPEST} levels.", "Check the brackets.")
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 def parse(source: Source, problems: list[Problem]) -> list[Node]:
@@ -57,7 +56,7 @@ class _Builder:
         self._events: Iterator[Any] = iter(())
 
     def documents(self, text: str) -> list[Node]:
-        self._events = yaml.parse(text.encode(errors="replace"), _LOADER)
+        self._events = yaml.parse(text.encode(errors="replace"), LOADER)
         starts = (event for event in self._events if isinstance(event, yaml.DocumentStartEvent))
         documents = [self._node(next(self._events), 0) for _ in starts]
         for name, node in self._unused_anchors.items():

@@ -19,6 +19,7 @@ _BARE_VARIABLE_IN_FLOW = re.compile(
 _ODD_SPACE = r"^(?:[ -]*|[ -]*[\w.]+: *|.*[{,] *(?:\w+:)?)([\xa0\u2000-\u200b\u202f\u3000])"
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 _LONGEST_CORRECTION = 500
+LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 def quoting_hint(node: Node) -> str:
@@ -56,7 +57,7 @@ def _lines_inside_texts(source: Source) -> set[int]:
     """Those after the first of a quoted text or a block, where any character may stand."""
     numbers: set[int] = set()
     with contextlib.suppress(yaml.YAMLError):
-        for token in yaml.scan(source.text[: 1 << 18], yaml.SafeLoader):
+        for token in yaml.scan(source.text[: 1 << 16].encode(errors="replace"), LOADER):
             if isinstance(token, yaml.ScalarToken) and token.style and token.end_mark:
                 last = token.end_mark.line + (token.end_mark.column > 0)
                 numbers.update(range(token.start_mark.line + 2, last + 1))

@@ -66,7 +66,7 @@ def judge_once(run: ScenarioRun, test: Callable[[Judge], object]) -> Evidence:
     scenario = run.scenario
     # What a scenario that is known to fail shows is not what it should show.
     is_updating = run.settings.update and scenario.known_failure is None
-    snapshots = Snapshots(scenario, run.sandbox.scratch.path, run.masker, is_updating)
+    snapshots = Snapshots(scenario, run.values, run.masker, is_updating)
     judge = Judge(run.masker, snapshots, partial(file_content, run))
     with run.bounded():
         test(judge)
