@@ -40,7 +40,7 @@ def run_command(options: argparse.Namespace) -> int:
         if not options.list:
             with contextlib.suppress(OSError):  # A scenario that needs a worker will say so.
                 pool.warm_up(min(settings.jobs or usable_cores(), _likely_count(options)))
-        with _stopping_on_signals(stop):
+        with stopping_on_signals(stop):
             run_once = functools.partial(_run_once, options, settings, pool, stop)
             if options.watch:
                 from mockrun.cli.watching import watch
@@ -100,7 +100,7 @@ def _likely_count(options: argparse.Namespace) -> int:
 def _choose(options: argparse.Namespace, stop: Stop) -> "Choice | None":
     """None if a signal came first."""
     try:
-        with _stopping_on_signals(stop, at_once=True):
+        with stopping_on_signals(stop, at_once=True):
             # Imported only now, while the workers are getting ready.
             from mockrun.cli.choosing import choose
 
@@ -157,7 +157,7 @@ def _not_run(choice: "Choice", listener: RunListener) -> RunResult:
 
 
 @contextlib.contextmanager
-def _stopping_on_signals(stop: Stop, at_once: bool = False) -> Iterator[None]:
+def stopping_on_signals(stop: Stop, at_once: bool = False) -> Iterator[None]:
     def request(number: int, _frame: object) -> None:
         stop.request(number)
         if at_once:
@@ -174,3 +174,6 @@ def _stopping_on_signals(stop: Stop, at_once: bool = False) -> Iterator[None]:
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
+
+
+_stopping_on_signals = stopping_on_signals  # TEMPORARY
