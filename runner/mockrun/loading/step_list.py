@@ -60,7 +60,8 @@ class StepList:
             if each.fields is None:
                 self._pass_over(each)
             elif each.kind == "include":
-                steps += self._include(each, scopes, name)
+                included = self._include(each, scopes, name)
+                steps += [step._replace(included_at=each.node.line) for step in included]
             else:
                 steps.append(self._step(each, each.fields, scopes, name))
         return steps
