@@ -158,7 +158,7 @@ steps:
 name: The screen from before the key
 tags: [failed]
 steps:
-  - spawn: {shell: 'echo OK; read x; printf "\033[2J\033[HBROKEN"; read x'}
+  - spawn: {shell: 'echo OK; read x; printf "\033[2J\033[HFAULT"; read x'}
   - expect_screen: OK
   - press: enter
   - expect_screen: {text: OK, timeout: 300ms}

@@ -210,7 +210,7 @@ def test_waiting_until_programs_have_settled(play):
 
 def test_a_check_waits_for_the_server_that_its_program_waits_for(play):
     server = shell("mkfifo ask answer; echo up; read x < ask; sleep 0.03; echo > answer", terminal="server")
-    client = shell("stty -echo; echo OK; read x; echo > ask; read x < answer; clear; echo BROKEN; read x")
+    client = shell("stty -echo; echo OK; read x; echo > ask; read x < answer; clear; echo FAULT; read x")
     start = [server, "expect: up", client, "expect_screen: OK", "press: enter"]
     play(steps(*start, f"expect_screen: {{text: OK, {SOON}}}"), "failed")
 
