@@ -52,7 +52,7 @@ def failed(run: ScenarioRun, error: Exception, place: Location) -> events.Failed
     if status == "failed":
         if isinstance(run.last_used, Terminal) and exits.was_not_found(run.last_used):
             cause = "not_found"
-        details += _other_output(run, terminal, words.detail)
+        details += _other_output(run, terminal, words)
         output = words.detail or (frame.text if frame else "")
         hints += [explaining.argument_hint(run, output), denials.denied_read_hint(run, output)]
         if frame and run.scenario.emulate != "modern" and has_joined_emoji(frame):
@@ -97,8 +97,8 @@ def _classify(run: ScenarioRun, error: Exception) -> tuple[Status, events.Cause,
     return "error", "", explained(error)
 
 
-def _other_output(run: ScenarioRun, shown: Terminal | None, detail: str) -> list[str]:
-    """What may explain a failure, besides the screen that is `shown` and the step's own `detail`."""
+def _other_output(run: ScenarioRun, shown: Terminal | None, words: Explained) -> list[str]:
+    """What may explain a failure, besides the screen that is `shown` and the step's own `words`."""
     parts = []
     last = run.last_used
     if (
@@ -107,12 +107,14 @@ def _other_output(run: ScenarioRun, shown: Terminal | None, detail: str) -> list
         and any(each.spool.end for each in last.outputs)
     ):
         printed = explaining.printed(run, last)
-        if printed not in detail:
+        if printed not in words.detail:
             parts.append(f"{_title(last)} {last.exit}. It printed:\n{printed}")
     if shown and shown.exit and shown.exit.code != 0:
         parts.append(explaining.scrolled_start(run, shown))
     ended_badly = filter(exits.has_ended_badly, (*run.released, *run.programs))
     for program in list(ended_badly)[-_MOST_BAD_ENDS:]:
+        if program is shown and str(program.exit) in words.message:
+            continue
         parts.append(f"{_title(program)} {program.exit}.")
         if program is not shown and program.outputs[0].spool.end:
             parts[-1] += f" It printed:\n{explaining.start_and_end(run, program.outputs[0])}"

@@ -49,6 +49,7 @@ def verdict_so_far(happened: Iterable[Event], is_strict: bool) -> Verdict:
         elif isinstance(event, Failed):
             standing, note = _graver(standing, event)
             notes += [note] if note else []
+    doubts.sort(key=lambda doubt: (doubt.location.file, doubt.line))  # some are raised late
     verdict = Verdict(notes=tuple(notes), doubts=tuple(dict.fromkeys(doubts)))
     if standing is None:
         return verdict

@@ -18,6 +18,10 @@ from mockrun.terminal.terminal import Terminal
 from mockrun.vt.matcher import Matcher
 
 _HINT = 'Correct the program. If the text is harmless here, make the entry in "never" more exact.'
+_ECHO_HINT = (
+    "It showed as it was typed. A program must turn the echo off before it asks for a secret. "
+    'If it is slow to ask, first "expect" its prompt.'
+)
 
 
 class Never:
@@ -68,7 +72,7 @@ class Never:
         self._inputs[terminal] = terminal.inputs
         for matcher in self._matchers:
             if typed_text.showed_whole(terminal, matcher, since, unfinished_too=last_look):
-                self._fail(terminal, matcher, "let the typed text show:", "")
+                self._fail(terminal, matcher, "echoed", "", _ECHO_HINT)
 
     def _check_screen(self, terminal: Terminal, last_look: bool) -> None:
         frame = terminal.frame()
@@ -83,7 +87,9 @@ class Never:
             if not typed_text.is_in_echo(terminal, matcher, since=0):
                 self._fail(terminal, matcher, "showed", match.text)
 
-    def _fail(self, program: Program, matcher: Matcher, verb: str, text: str) -> None:
+    def _fail(
+        self, program: Program, matcher: Matcher, verb: str, text: str, hint: str = _HINT
+    ) -> None:
         """Only once for each text, so that the cleanup steps can run."""
         self._matchers.remove(matcher)
         for followed in list(self._searches):
@@ -93,4 +99,4 @@ class Never:
         message = f'{program.name} {verb} {matcher}, which "never" forbids.'
         if text and text != matcher.text:
             message += f"\nThe text was {explaining.excerpt(self._run, text)}."
-        raise explaining.about(self._run, program, StepFailed(message, _HINT))
+        raise explaining.about(self._run, program, StepFailed(message, hint))
