@@ -47,6 +47,10 @@ class Cases:
             return label
         return f"line {case.place.line}"
 
+    @property
+    def is_used(self) -> bool:
+        return not self._used_keys.isdisjoint(self._header)
+
     def has(self, name: str) -> bool:
         return column_key(name) in self._header
 

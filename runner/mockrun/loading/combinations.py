@@ -15,6 +15,7 @@ from mockrun.loading.source import Node
 from mockrun.loading.tables import MOST_ROWS, Table
 from mockrun.model.problem import InvalidScenarios, Problem
 from mockrun.model.scenario import Scenario
+from mockrun.model.variables import BUILT_IN
 
 MOST_COMBINATIONS = 1000
 MOST_STEPS_IN_ALL = 300_000
@@ -54,7 +55,15 @@ def scenarios_of(document: Document, context: Context, problems: list[Problem]) 
         context.masker.add(secrets)  # once, since its cost grows with all that it knows
     problems += _with_their_case(places, count)
     location = context.masker.everywhere(built[0].location)
-    return [dataclasses.replace(each, location=location) for each in built]
+    slips = []
+    if table and not table.is_used:
+        message = "The scenario uses no column of its cases, so every case tests the same."
+        hint = f"Use one as ${{NAME}}. {table.describe()}"
+        slips.append(document.node.keys["cases"].problem(message, hint))
+    return [
+        dataclasses.replace(each, location=location, doubts=(*each.doubts, *slips))
+        for each in built
+    ]
 
 
 def _with_their_case(places: dict[Problem, list[Node | None]], count: int) -> Iterator[Problem]:
@@ -137,7 +146,7 @@ def _names_used(document: Document, context: Context, matrix: dict[str, list[Nod
 def _read_table(document: Document, context: Context, used: set[str]) -> Table:
     path = _table_path(document, context)
     try:
-        return context.read_table(path, used)
+        return context.read_table(path, used.difference(BUILT_IN))
     except InvalidScenarios as invalid:
         if not Layers(document, context.defaults).items("secrets"):
             raise
