@@ -159,6 +159,14 @@ def test_its_root_goes_however_the_run_ends(project, during, number):
     assert not project.roots()
 
 
+def test_a_snapshot_stores_the_shared_folder_and_ports_by_name(project):
+    project.write("mockrun.yaml", "setup: {steps: [run: mock exit 0]}")
+    scenario = steps("run: {command: 'echo ${shared}/a :${port.web}', stdout: {snapshot: line}}")
+    project.passes(scenario, "--update")
+    assert (project.path / "__snapshots__/case/line.txt").read_text() == "${shared}/a :${port.web}\n"
+    project.passes(scenario)
+
+
 def test_keep_names_its_root(project):
     project.write("mockrun.yaml", "setup: {steps: [run: touch made]}")
     entry = project.passes(steps("run: mock exit 0"), "--keep", "--root", project.base / "kept")

@@ -33,7 +33,9 @@ def set_up(run: ScenarioRun, job: Job) -> Iterator[Location]:
     _define_variables(run)
 
     yield scenario.where("isolation")
-    asked = (tuple(expand(path, run.values) for path in paths) for paths in scenario.isolation)
+    asked = []
+    for paths in scenario.isolation:
+        asked.append(tuple(expand(path, run.values) for path in paths))
     is_strict = run.is_strict or run.settings.guards_servers
     sandbox.grant(Grants(*asked), strict=is_strict, network=scenario.network, watch=scenario.watch)
 
