@@ -1,10 +1,11 @@
-"""Playing a job as often as it takes: again for --retries, and again if the watcher disturbed it."""
+"""Playing a job as often as it takes: for --retries, and again if the watcher disturbed it."""
 
 import dataclasses
 from collections.abc import Callable
 
 from mockrun.isolation.scratch import Root
 from mockrun.model.result import Failure, ScenarioResult
+from mockrun.model.scenario import Scenario
 from mockrun.play import denials
 from mockrun.play.host import Host
 from mockrun.play.job import Job
@@ -18,7 +19,7 @@ def play(
     """Only a failed step is tried again: never an unsafe verdict, nor mockrun's own error."""
 
     def once(job: Job) -> tuple[Play, ScenarioResult]:
-        playing = Play(host, job, interrupts, on_root)
+        playing = _kind_of_play(job)(host, job, interrupts, on_root)
         return playing, _play_to_the_end(playing)
 
     _remove_old_failure(job)
@@ -46,6 +47,14 @@ def play(
             result, status="flaky", failure=first.failure, artifacts=first.artifacts
         )
     return dataclasses.replace(result, attempts=attempts)
+
+
+def _kind_of_play(job: Job) -> type[Play]:
+    if type(job.scenario) is Scenario:
+        return Play
+    from mockrun.play.trials import TrialPlay  # an ordinary run is spared its imports
+
+    return TrialPlay
 
 
 def _play_to_the_end(playing: Play) -> ScenarioResult:

@@ -23,7 +23,10 @@ def perform(run: ScenarioRun, step: Step, number: int, latest: float | None) -> 
     spec = STEPS[step.kind]
     known = run.values_for(step)
     if run.log.is_traced:
-        text = step_as_yaml(step.kind, _filled_in(run, step.fields, known) or None)
+        fields = _filled_in(run, step.fields, known) or None
+        if fields and list(fields) == list(spec.schema["properties"])[:1]:
+            (fields,) = fields.values()  # the short form, as people write it
+        text = step_as_yaml(step.kind, fields)
         run.log.emit(events.StepBegan(time.monotonic(), number, text.removeprefix("- ")))
     timeout = run.scenario.timeout
     if "timeout" in step.fields:

@@ -1,0 +1,49 @@
+"""A snapshot's masks, for the parts of a steady text that change."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from mockrun.authoring.writing.spelling import escaped
+from mockrun.authoring.writing.steady import ANY, PROJECT, ROOT
+
+
+def masks_for(steady: Sequence[str | None], texts: Sequence[tuple[str, str]]) -> list[str] | None:
+    """Those that make every run's text the same, and hide nothing else. None if there are none."""
+    if None in steady or any(text.count("\n") + 1 != len(steady) for text, _ in texts):
+        return None
+    lines = [(line or "").replace(PROJECT, ANY) for line in steady]
+    for anchor in (_nearest_words, _whole_pieces):
+        masks = list(dict.fromkeys(mask for line in lines for mask in _masks(line, anchor)))
+        if all(_gives(lines, masks, text.replace(root, "${root}")) for text, root in texts):
+            return masks
+    return None
+
+
+def _nearest_words(before: str, after: str) -> tuple[str, str]:
+    words_before = before.split()
+    words_after = after.split()
+    if words_before:
+        before = before[before.rindex(words_before[-1]) :]
+    if words_after:
+        after = after[: after.index(words_after[0]) + len(words_after[0])]
+    return before, after
+
+
+def _whole_pieces(before: str, after: str) -> tuple[str, str]:
+    return before, after
+
+
+def _masks(line: str, anchor: Callable[[str, str], tuple[str, str]]) -> list[str]:
+    pieces = line.replace(ROOT, "${root}").split(ANY)
+    masks = []
+    for index in range(len(pieces) - 1):
+        before, after = anchor(pieces[index], pieces[index + 1])
+        start = f"(?<={escaped(before)})" if before else "^"
+        masks.append(f"{start}.*?(?={escaped(after)})" if after else f"{start}.*")
+    return masks
+
+
+def _gives(lines: list[str], masks: list[str], text: str) -> bool:
+    for mask in masks:
+        text = re.sub(mask, lambda found: ANY if found.group() else "", text, flags=re.MULTILINE)
+    return text.replace("${root}", ROOT).split("\n") == lines

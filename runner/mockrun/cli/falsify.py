@@ -1,0 +1,85 @@
+"""`mockrun falsify`."""
+
+import argparse
+import contextlib
+
+from mockrun.authoring.falsify import falsify
+from mockrun.authoring.findings import Findings, ScenarioFindings, findings_data, findings_lines
+from mockrun.cli.arguments import (
+    Parser,
+    add_isolation,
+    add_paths,
+    add_variables,
+    duration,
+    whole_number,
+)
+from mockrun.cli.choosing import choose
+from mockrun.cli.running import stopping_on_signals
+from mockrun.model.result import ScenarioResult
+from mockrun.model.scenario import Settings
+from mockrun.pool.pool import Pool, Stop
+from mockrun.report.as_json import dumps, warning_data
+from mockrun.report.console import ConsoleReport, print_problems, standard_output
+from mockrun.report.lines import warning_lines
+
+
+class Progress(ConsoleReport):
+    """Only the line that moves. A replay's own result means nothing to the person."""
+
+    def finished(self, result: ScenarioResult) -> None:
+        pass
+
+
+def add_options(parser: Parser) -> None:
+    add_paths(parser)
+    add = parser.add_argument
+    for flag, metavar, meaning in (
+        ("-k", "TEXT", "only scenarios whose name holds this"),
+        ("--tag", "TAG", "only scenarios with this tag"),
+        ("--skip-tag", "TAG", "leave out scenarios with this tag"),
+    ):
+        add(flag, action="append", default=[], metavar=metavar, help=meaning)
+    add("-j", "--jobs", type=whole_number(1, 256), metavar="N", help="replays at once")
+    add("--timeout", type=duration, metavar="DURATION", help="for each step without its own")
+    add("--strict", action="store_true", help="fail where a pass would be in doubt")
+    add("--skip-missing", action="store_true", help='skip what lacks its "requires"')
+    add("--format", choices=("pretty", "json"), default="pretty", help="of standard output")
+    add_variables(parser)
+    add_isolation(parser, keeps=False)
+    parser.set_defaults(last_failed=False, shard=None, repeat=1, watch=False)
+
+
+def main(options: argparse.Namespace) -> int:
+    printer = standard_output()
+    choice = choose(options)
+    if choice.problems:
+        invalid = [ScenarioResult.of_problem(problem) for problem in choice.problems]
+        findings = Findings(tuple(ScenarioFindings(each, was_tried=False) for each in invalid))
+    else:
+        settings = Settings(
+            jobs=options.jobs,
+            skip_missing=options.skip_missing,
+            root=options.root,
+            isolation=options.isolation,
+            strict=options.strict,
+        )
+        progress = Progress(printer, verbosity=0, progress=options.format == "pretty")
+        with (
+            contextlib.closing(Stop()) as stop,
+            Pool(options.isolation, adopts_orphans=True, keeps_setups=True) as pool,
+            stopping_on_signals(stop),
+        ):
+            try:
+                findings = falsify(pool, choice.scenarios, settings, stop, progress)
+            finally:
+                progress.stop_progress()
+    if options.format == "json":
+        warnings = [warning_data(warning) for warning in choice.warnings]
+        printer.text(dumps(findings_data(findings) | {"warnings": warnings}))
+    elif choice.problems:
+        print_problems(printer, choice.problems)
+    else:
+        for warning in choice.warnings:
+            printer.lines([*warning_lines(warning), []])
+        printer.lines(findings_lines(findings))
+    return findings.exit_code

@@ -1,0 +1,109 @@
+"""Reading what a terminal has shown, an answer at a time, without taking it from the steps."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mockrun.model.observed import Answer, Passage
+from mockrun.terminal.loop import Handlers
+from mockrun.terminal.terminal import Terminal
+from mockrun.vt.text_view import as_text
+
+_MOST_BYTES = 16384  # of one answer: as much as an output keeps of its end
+_LEAVES_THE_LINE = re.compile(rb"\x1b(?:\[(?:[0-9;]*[AFHd]|\?(?:47|1047|1049)[hl])|[M8])")
+
+
+class Read(NamedTuple):
+    """A step consumed a terminal's output up to this offset."""
+
+    step: int
+    offset: int
+
+
+class RawAnswer(NamedTuple):
+    answer: Answer
+    start: int  # the offset of `data` in the output
+    data: bytes
+
+    def with_passages(self, reads: Sequence[Read]) -> Answer:
+        """A new `expect` must leave to the scenario's own steps the lines in which they match."""
+        passages = []
+        after = self.answer.step
+        done = 0
+        for read in reads:
+            end = read.offset - self.start
+            if end > len(self.data):
+                break
+            if end > 0:
+                whole_lines = re.sub(r".*\n?\Z", "", as_text(self.data[done:end]), count=1)
+                passages.append(Passage(after, whole_lines, self._begins_line(done)))
+                done = end
+            after = max(after, read.step)
+        passages.append(Passage(after, as_text(self.data[done:]), self._begins_line(done)))
+        return self.answer._replace(passages=tuple(passages))
+
+    def _begins_line(self, index: int) -> bool:
+        return index == 0 or self.data[index - 1] in b"\r\n"
+
+
+class AnswerReader:
+    """It holds the output back, to know later which parts of it were a line editor's drawing.
+
+    As a source of the wait loop, it lets go of all but the end of a flood.
+    """
+
+    def __init__(self, terminal: Terminal) -> None:
+        self.terminal = terminal
+        self._start = 0
+        terminal.output.holds[self] = 0
+
+    def attend(self, readers: Handlers, writers: Handlers) -> None:
+        output = self.terminal.output
+        output.holds[self] = max(output.holds[self], output.spool.end - _MOST_BYTES)
+
+    def take(self, step: int, program: int) -> RawAnswer:
+        """All that has come since the last call."""
+        terminal = self.terminal
+        output = terminal.output
+        start = max(self._start, output.spool.end - _MOST_BYTES)
+        is_cut = start > self._start
+        data = self._without_drawing(start)
+        self._start = output.spool.end
+        output.holds[self] = self._start
+
+        printed = as_text(data)
+        with_scrollback = terminal.frame(scrollback=True)
+        frame = terminal.frame()
+        rows_printed = printed.count("\n") + len(printed) // terminal.size.columns
+        is_full_screen = terminal.display.on_alternate_screen
+        if (is_cut or rows_printed >= terminal.size.rows) and not is_full_screen:
+            frame = with_scrollback
+        is_drawn = is_full_screen or is_cut or bool(_LEAVES_THE_LINE.search(data))
+        answer = Answer(
+            step=step,
+            program=program,
+            printed=printed,
+            passages=(Passage(step, printed),),
+            frame=frame,
+            is_full_screen=is_full_screen,
+            is_drawn=is_drawn or squeezed(printed) not in squeezed(frame.text),
+            has_scrolled=with_scrollback.scrollback > 0,
+        )
+        return RawAnswer(answer, start, data)
+
+    def _without_drawing(self, start: int) -> bytes:
+        """The drawing becomes NULs, which read as nothing, so that offsets stay right."""
+        output = self.terminal.output
+        size = output.spool.end - start
+        data = bytearray(output.last_bytes(size) if size else b"")
+        for first, end in output.drawing.spans:
+            first = max(first - start, 0)
+            end = min(end - start, len(data))
+            if first < end:
+                data[first:end] = bytes(end - first)
+        return bytes(data)
+
+
+def squeezed(text: str) -> str:
+    """Without blanks and line ends, which a screen lays out in its own way."""
+    return "".join(text.split())
