@@ -100,7 +100,7 @@ def test_the_source_of_an_editable_install_is_readable_and_no_more(project, hook
     (site / "lib-1.dist-info").mkdir()
     source.mkdir(parents=True)
     (source / "lib.py").write_text("print('works')")
-    (site / "lib.pth").write_text(f"import sys; sys.path.append('{source}')\n" if hook else f"{source}\n")
+    (site / "__editable__.lib.pth").write_text(f"import sys; sys.path.append('{source}')\n" if hook else f"{source}\n")
     if hook:
         origin = {"url": source.as_uri(), "dir_info": {"editable": True}}
         (site / "lib-1.dist-info/direct_url.json").write_text(json.dumps(origin))

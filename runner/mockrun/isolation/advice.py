@@ -23,16 +23,15 @@ from mockrun.model.variables import escape_references
 
 READING = ("read", "list", "run")
 # As Python's tempfile, mkstemp(3) and Java make them. The next run would try another name.
-_RANDOM_PART = re.compile(
-    r"(?:(?<=\btmp)|(?<=\w-))(?=[a-z_]*\d)[a-z\d_]{8}$"
+_RANDOM_PART = (
+    r"(?a)(?:(?<=\btmp)|(?<=\w-))(?=[a-z_]*\d)[a-z\d_]{8}$"
     r"|(?<=[^/]{3})(?=\w*(?:\d[a-zA-Z]|[a-z][A-Z]))[^\W_]{6}$"
-    r"|\d{4,}(?=[^/]*$)",
-    re.ASCII,
+    r"|\d{4,}(?=[^/]*$)"
 )
 # In a temporary folder, this is enough of a sign.
-_TEMPORARY_ENDING = re.compile(r"(?<=[^/][._-])[^\W_]{6,}$", re.ASCII)
+_TEMPORARY_ENDING = r"(?a)(?<=[^/][._-])[^\W_]{6,}$"
 # In the home, these hold a folder for each tool.
-_FOLDERS_OF_TOOLS = re.compile(r"(\.config|\.cache|\.local(/share|/state)?|Library/[^/]+)/")
+_FOLDERS_OF_TOOLS = r"(\.config|\.cache|\.local(/share|/state)?|Library/[^/]+)/"
 _OUTPUT_FOLDERS = ("build", "_build", "dist", "out", "target", "obj", "coverage", "node_modules")
 # A folder with one of these in it is needed as a whole.
 _SIGNS_OF_A_WHOLE = ("pyvenv.cfg", "pyproject.toml", "package.json", "Cargo.toml")
@@ -172,7 +171,7 @@ class Advice:
         if home := self._home_of(path):
             pattern = glob.escape(os.path.relpath(path, home))
         elif _is_temporary(os.path.dirname(path)):
-            pattern = _TEMPORARY_ENDING.sub("*", pattern)
+            pattern = re.sub(_TEMPORARY_ENDING, "*", pattern)
         return as_yaml(_without_random_part(pattern))
 
     def _tool_folder(self, path: str) -> str | None:
@@ -181,7 +180,7 @@ class Advice:
         if home is None:
             return None
         inside = os.path.relpath(path, home)
-        common = _FOLDERS_OF_TOOLS.match(inside)
+        common = re.match(_FOLDERS_OF_TOOLS, inside)
         if not common and not inside.startswith("."):
             return None
         start = common.end() if common else 0
@@ -212,7 +211,7 @@ def as_yaml(text: str, start: str = "") -> str:
 
 
 def _without_random_part(path: str) -> str:
-    return _RANDOM_PART.sub("*", path)
+    return re.sub(_RANDOM_PART, "*", path)
 
 
 def _is_temporary(folder: str) -> bool:
