@@ -11,6 +11,9 @@ import sys
 import pytest
 
 from mockrun import Settings, load_scenarios
+from mockrun.isolation.advice import Advice
+from mockrun.isolation.policy import Denial
+from mockrun.isolation.real_home import Caller
 from support import python, said, shell, steps, wait_until
 
 pytestmark = pytest.mark.linux
@@ -55,7 +58,7 @@ RUST = {
     "src/main.rs": "fn main() {}\n",
 }
 JAVA = 'class A { public static void main(String[] a) throws Exception { java.io.File.createTempFile("app", ""); } }'
-MAKE = {"Makefile": "all:\n\tmkdir -p build/a build/b\n\ttouch build/a/x build/b/y\n"}
+MAKE = {"Makefile": "all:\n\tmkdir build build/a build/b\n\ttouch build/a/x build/b/y\n"}
 TOOLS = [
     tool("curl -s file:///dev/null", "curl"),
     tool("sqlite3 :memory: 'select 1'", "sqlite3"),
@@ -166,6 +169,18 @@ def test_a_hint_names_the_folder_and_not_a_file_that_happens_to_exist(play, proj
     project.write("target/debug/.lock", "")
     scenario = steps(shell("cd ${project}/target; : > debug/.lock; : > other", "run"))
     assert edits(play(scenario, "unsafe"))[0] == 'isolation: {write: ["${project}/target"]}'
+
+
+def test_a_build_that_writes_beside_its_sources_is_told_to_use_a_copy(in_home):
+    scenario = steps(shell("touch ${project}/a.o", "run"))
+    (line,) = re.findall(r"  (files: .*)", in_home(scenario).failure.hint)
+    assert in_home(scenario.replace("${project}", "${work}/copy") + line).status == "passed"
+
+
+@pytest.mark.parametrize("path", ["/tmp/app.log", "/var/log/app.log", "/usr/local/bin/app", "/etc/app/rc", "/new"])
+def test_no_folder_of_the_system_is_advised(path):
+    advice = Advice(Caller({}, (), ()), None, "/var/tmp/mr-1", may_write=lambda path: True)
+    assert "write:" not in "".join(advice.lines([Denial("violation", "write to", path, "app", 1)]))
 
 
 def test_a_folder_that_was_made_for_a_grant_and_stayed_empty_is_removed(play, project):

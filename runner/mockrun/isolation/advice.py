@@ -14,7 +14,7 @@ import re
 import stat
 from collections.abc import Callable, Iterable, Sequence
 
-from mockrun.isolation.paths import is_within, parents
+from mockrun.isolation.paths import is_within, is_within_any, parents
 from mockrun.isolation.policy import SYSTEM_FOLDERS, Denial
 from mockrun.isolation.real_home import Caller
 from mockrun.isolation.tool_settings import settings_for
@@ -36,7 +36,8 @@ _OUTPUT_FOLDERS = ("build", "_build", "dist", "out", "target", "obj", "coverage"
 # A folder with one of these in it is needed as a whole.
 _SIGNS_OF_A_WHOLE = ("pyvenv.cfg", "pyproject.toml", "package.json", "Cargo.toml")
 _LOCK_FILES = ("Cargo.lock", "package-lock.json", "go.sum")
-_COMMON_FOLDERS = (*SYSTEM_FOLDERS, "/var/log", "/var/spool", "/usr/local", "/usr/share")
+_COMMON_FOLDERS = (*SYSTEM_FOLDERS, "/var/log", "/var/spool")
+_NEVER_WRITTEN = ("/usr", "/etc", "/boot", "/proc", "/sys")
 _MOST_ENTRIES_SEARCHED = 10_000
 
 
@@ -78,6 +79,11 @@ class Advice:
         if given := self._to_give(first):
             line = f"isolation: {{write: [{self._portable(given)}]}}"
             lines.append(f"If it is meant to write there, add this to the scenario:  {line}")
+        elif self._in_project(first.path):
+            line = 'files: {copy: {from: "${project}"}}'
+            lines.append(
+                f"For a copy, use ${{work}}/copy in place of ${{project}}, and add:  {line}"
+            )
         return [*lines, tolerate]
 
     def line_to_read(self, path: str) -> str:
@@ -92,8 +98,7 @@ class Advice:
     def _how_to_move(self, path: str) -> str:
         if self._in_project(path):
             return (
-                "The project is read-only. Make the program write into ${work}, "
-                'or run it on a copy: name the project with "from", under "files".'
+                "The project is read-only. Make the program write into ${work}, or work on a copy."
             )
         if _is_temporary(os.path.dirname(path)):
             return "Make the program keep its temporary files under $TMPDIR, as it is given to it."
@@ -135,7 +140,8 @@ class Advice:
             is_random = _without_random_part(given) != given and not os.path.exists(given)
             if is_random or self._is_common(given) or _holds_a_socket(given):
                 return None
-        if ".git" in given.split(os.sep) or not self._may_write(given):
+        is_system = is_within_any(given, _NEVER_WRITTEN) and not self._in_project(given)
+        if is_system or ".git" in given.split(os.sep) or not self._may_write(given):
             return None
         return given
 
@@ -169,7 +175,10 @@ class Advice:
         path = self._tool_folder(path) or path
         pattern = glob.escape(path)
         if home := self._home_of(path):
-            pattern = glob.escape(os.path.relpath(path, home))
+            names = os.path.relpath(path, home).split(os.sep)
+            if not names[0].startswith(".") and names[0] != "Library":
+                names = names[:2]  # a glob covers all that is below what it matches
+            pattern = glob.escape(os.path.join(*names))
         elif _is_temporary(os.path.dirname(path)):
             pattern = re.sub(_TEMPORARY_ENDING, "*", pattern)
         return as_yaml(_without_random_part(pattern))

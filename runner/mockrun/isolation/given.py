@@ -8,13 +8,17 @@ import contextlib
 import os
 import sys
 
+from mockrun.isolation.ledger import Ledger, digest
 from mockrun.isolation.paths import parents
 
+_PREMADE = "premade"  # ledger entries
 _made: list[str] = []  # by this process, and still there; a folder comes after its parent
 
 
-def make(path: str, held: contextlib.ExitStack) -> None:
+def make(path: str, held: contextlib.ExitStack, ledger: Ledger) -> None:
     """Make the folder if nothing is there. It stays until `held` closes."""
+    if not os.path.lexists(path):
+        ledger.add(_PREMADE, digest(path))
     held.callback(remove_empty)
     try:
         _make_and_lock(path, held)
@@ -31,6 +35,13 @@ def _make_and_lock(path: str, held: contextlib.ExitStack) -> None:
     if missing:
         os.makedirs(path, exist_ok=True)
     _lock(path, held, is_shared=True)
+
+
+def is_first_mkdir(path: str, ledger: Ledger) -> bool:
+    """True once for a folder that was absent. The program's own mkdir of it should succeed."""
+    is_first = ledger.has(_PREMADE, digest(path))
+    ledger.discard(_PREMADE, digest(path))
+    return is_first
 
 
 def remove_empty(*, is_last_chance: bool = False) -> None:

@@ -6,9 +6,15 @@ the record is kept in the root, as one empty file for each entry.
 
 import contextlib
 import os
+import zlib
 
 PREFIX = "mr-"  # of every scratch root
 _FOLDER = ".mockrun-made"
+
+
+def digest(name: str) -> str:
+    """For a name that may be long or hold slashes, and need not be read back."""
+    return f"{zlib.crc32(os.fsencode(name)):x}"
 
 
 class Ledger:

@@ -10,6 +10,7 @@ from mockrun.isolation.advice import Advice
 from mockrun.isolation.enforcement import Enforcement
 from mockrun.isolation.environment import base_environment, moved_variables, search_path
 from mockrun.isolation.installations import Installations
+from mockrun.isolation.ledger import Ledger
 from mockrun.isolation.paths import holds, is_within, is_within_any, leads_straight_into, lies_in
 from mockrun.isolation.policy import MESSAGE_QUEUES, SHARED_MEMORY, Policy, Rules
 from mockrun.isolation.scratch import Scratch
@@ -124,7 +125,7 @@ class Sandbox:
         for path, written in zip(grants.write, asked.write, strict=True):
             is_object = os.path.dirname(path) in (SHARED_MEMORY, MESSAGE_QUEUES)
             if not is_object or written.endswith("/"):
-                given.make(path, self.scratch.held)
+                given.make(path, self.scratch.held, Ledger(self.scratch.path))
         if not self.enforcement.can_watch_lightly:
             watch = "full"
         self.grants = grants

@@ -43,11 +43,13 @@ class Root(NamedTuple):
     def remove_shared_objects(self) -> None:
         """Those that the scenario made outside its root, in /dev/shm for example."""
         ledger = Ledger(self.path)
-        if sys.platform == "linux" and os.path.isdir(ledger.folder):
+        if not os.path.isdir(ledger.folder):
+            return
+        if sys.platform == "linux":
             from mockrun.isolation.linux.objects import remove_made
 
             remove_made(ledger, _remove_tree)
-            _remove_tree(ledger.folder)
+        _remove_tree(ledger.folder)
 
 
 class Scratch:

@@ -15,13 +15,12 @@ import functools
 import os
 import socket
 import sys
-import zlib
 from ipaddress import ip_address
 from typing import Literal
 
 import psutil
 
-from mockrun.isolation.ledger import Ledger
+from mockrun.isolation.ledger import Ledger, digest
 from mockrun.isolation.linux import sockets
 from mockrun.isolation.linux.sockets import Abstract, Address, Endpoint, Host, Listener
 from mockrun.isolation.policy import Policy, Ruling
@@ -151,7 +150,7 @@ def _holds(pid: int, inode: int) -> bool:
 
 def _key(protocol: str, address: Address) -> str:
     if isinstance(address, Abstract):
-        return f"{zlib.crc32(os.fsencode(address.name)):x}"  # the name may hold slashes
+        return digest(address.name)
     return f"{protocol}-{address.port}"
 
 

@@ -7,7 +7,9 @@ import sys
 import time
 from collections.abc import Callable
 
+from mockrun.isolation import given
 from mockrun.isolation.enforcement import Enforcement
+from mockrun.isolation.ledger import Ledger
 from mockrun.isolation.linux import (
     attempts,
     calls,
@@ -52,6 +54,7 @@ class Watcher:
         self._told: dict[str, set[tuple[str, str]]] = {}
         self._servers = Servers(policy, os.getppid(), enforcement.sees_listeners)
         self._objects = Objects(policy)
+        self._ledger = Ledger(policy.root)
         self._shortcut = Shortcut(policy)
         self._judges = {
             "open": self._judge_open,
@@ -145,6 +148,11 @@ class Watcher:
             return False
         if not self._policy.allows(attempt):
             ruling = self._policy.judge(attempt, CallingThread(notification.thread))
+        elif attempt.action == "create the folder" and given.is_first_mkdir(
+            attempt.path, self._ledger
+        ):
+            self._listener.answer_with_number(notification, 0)
+            return True
         elif attempt.path.startswith(_IN_SHARED_MEMORY):
             ruling = self._objects.judge_file(attempt)
         else:
