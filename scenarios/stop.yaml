@@ -3,6 +3,7 @@ strict: true
 steps:
   - stop
   - spawn: mock sleep 60000
+  - check_pid: ${pid}
   - stop
   - check_pid: {pid: "${pid}", is: dead}
   - stop
