@@ -13,3 +13,13 @@ steps:
   - press: enter
   - expect_exit: 0
   - expect_file: {path: choice.txt, equals: "banana\n"}
+---
+name: fzf takes a query and Enter as soon as it listens
+strict: true
+requires: [fzf]
+platforms: [linux]
+steps:
+  - spawn: {shell: 'echo "got $(printf "apple\nbanana\ncherry\n" | fzf)"'}
+  - write: ch
+  - press: enter
+  - expect: got cherry

@@ -13,6 +13,7 @@ import math
 import os
 import sys
 import time
+from collections.abc import Collection
 
 from mockrun.processes import blocked_calls
 from mockrun.processes.activity import Activity, Look, Monitor
@@ -22,10 +23,12 @@ assert sys.platform == "linux"
 _TIOCGPTN = 0x80045430  # ioctl_tty(2): the number of a pseudo-terminal
 _MOST_KEPT_OPEN = 48
 _LONGEST_FILE = 1 << 16
+_ASLEEP = b"S"
 _BUSY_STATES = b"RD"
 _STOPPED_STATES = b"Tt"
 _DEAD_STATES = b"ZX"
 _BUSY = Look(Activity.BUSY)
+_LISTENING = Look(Activity.LISTENING, timer_at=math.inf)
 
 # Opening a file in /proc costs more than reading it. All monitors share one allowance.
 _kept_open: dict[str, int] = {}
@@ -114,25 +117,39 @@ class _Thread:
 
 
 class ProcMonitor:
-    def __init__(self, keeper: int, master: int | None, began: float, fallback: Monitor) -> None:
-        """`master` is our side of the program's terminal. The program started after `began`."""
+    def __init__(
+        self,
+        keeper: int,
+        master: int | None,
+        began: float,
+        fallback: Monitor,
+        ignored: Collection[int] = (),
+    ) -> None:
+        """`master` is our side of the program's terminal. The program started after `began`.
+
+        The `ignored` children of the keeper are mockrun's own.
+        """
         self.wakeups = 0
         self.starved = 0.0
         self._keeper = keeper
         self._fallback = fallback
+        self._ignored = ignored
         self._terminal = None
         if master is not None:
             number = int.from_bytes(fcntl.ioctl(master, _TIOCGPTN, bytes(4)), sys.byteorder)
             self._terminal = f"/dev/pts/{number}"
         self._threads: dict[int, _Thread] = {}
         self._walked_at = began
+        self._lone: int | None = None  # the only thread below the keeper, at the last walk
 
     def look(self) -> Look:
         try:
             return self._look()
         except (FileNotFoundError, ProcessLookupError):
+            # A thread has just ended. The next walk finds out which.
             self.wakeups += 1
-            return _BUSY  # a thread has just ended
+            self._lone = None
+            return _BUSY
         except (OSError, OverflowError):
             _close_kept()  # the cause may be a shortage of descriptors
             return self._fallback.look()
@@ -142,6 +159,8 @@ class ProcMonitor:
 
     def _look(self) -> Look:
         wakeups = self.wakeups
+        if self._is_lone_reader():
+            return _LISTENING
         threads = self._walk()
         if threads is None:
             return _BUSY
@@ -149,6 +168,25 @@ class ProcMonitor:
         if self.wakeups != wakeups and any(self._refresh(thread) for thread in threads):
             return _BUSY
         return look
+
+    def _is_lone_reader(self) -> bool:
+        """A short cut for the commonest case, with half as many reads.
+
+        One thread that waits for nothing but the terminal stays asleep while we look around it.
+        """
+        if self._lone is None:
+            return False
+        keeper = self._threads[self._keeper]
+        thread = self._threads[self._lone]
+        self._refresh(thread)
+        wait = thread.wait() if thread.state == _ASLEEP else None
+        if wait is None or wait.reads != {self._terminal} or wait.timer_at != math.inf:
+            return False
+        return (
+            not thread.has_siblings()
+            and not thread.children()
+            and self._children(keeper) == [self._lone]
+        )
 
     def _walk(self) -> list[_Thread] | None:
         """The keeper, then every thread below it. None as soon as one is busy."""
@@ -166,12 +204,16 @@ class ProcMonitor:
                 if thread.state in _BUSY_STATES:
                     return None
                 found[number] = thread
-                processes += thread.children()
+                processes += self._children(thread)
                 if number == pid and thread.has_siblings():
                     numbers += {int(name) for name in os.listdir(f"/proc/{pid}/task")} - {pid}
         self._threads = found
+        self._lone = processes[1] if len(found) == 2 and len(processes) == 2 else None
         self._walked_at = began
         return list(found.values())
+
+    def _children(self, thread: _Thread) -> list[int]:
+        return [pid for pid in thread.children() if pid not in self._ignored]
 
     def _refresh(self, thread: _Thread) -> bool:
         delay = thread.delay

@@ -20,7 +20,7 @@ _WORDS = {
     ),
     "redraw": (
         "{} was found only where the program drew the line as it was typed.",
-        'Expect something that only the answer holds. To check the typed line, use "expect_screen".',
+        'Expect something that only the answer holds. For the typed line, use "expect_screen".',
     ),
 }
 

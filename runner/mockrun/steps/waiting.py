@@ -140,7 +140,8 @@ def _input_mode(run: ScenarioRun, terminal: Terminal, wanted: str) -> None:
         raise StepFailed(
             f"The program did not ask for {wanted} input {run.within}. "
             f"It reads {_INPUT_MODES[mode()]}.",
-            f'If that is how it asks, write "input: {mode()}". {explaining.waiting_hint(run, terminal)}',
+            f'If that is how it asks, write "input: {mode()}". '
+            f"{explaining.waiting_hint(run, terminal)}",
         )
 
 
