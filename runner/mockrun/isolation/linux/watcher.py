@@ -146,11 +146,10 @@ class Watcher:
     def _judge_attempt(self, notification: Notification, attempt: Attempt | None) -> bool:
         if attempt is None:
             return False
+        is_mkdir = attempt.action == "create the folder"
         if not self._policy.allows(attempt):
             ruling = self._policy.judge(attempt, CallingThread(notification.thread))
-        elif attempt.action == "create the folder" and given.is_first_mkdir(
-            attempt.path, self._ledger
-        ):
+        elif is_mkdir and given.is_first_mkdir(attempt.path, self._ledger):
             self._listener.answer_with_number(notification, 0)
             return True
         elif attempt.path.startswith(_IN_SHARED_MEMORY):
@@ -184,9 +183,8 @@ class Watcher:
         if call.name == "bind" or protocol != "TCP":  # a sender of datagrams can be answered
             self._servers.claim(_socket_of(notification))
         if call.name == "bind":
-            return self._apply(
-                notification, "listen on", self._servers.judge_bind(protocol, address)
-            )
+            ruling = self._servers.judge_bind(protocol, address)
+            return self._apply(notification, "listen on", ruling)
         ruling = self._servers.judge_contact(protocol, address)
         return self._apply(notification, call.paths[0].action, ruling)
 
