@@ -174,6 +174,3 @@ def stopping_on_signals(stop: Stop, at_once: bool = False) -> Iterator[None]:
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
-
-
-_stopping_on_signals = stopping_on_signals  # TEMPORARY
