@@ -147,7 +147,9 @@ def _heading(result: ScenarioResult) -> Iterator[str]:
         yield f'<span class="tag doubt">{counted(len(result.doubts), "doubt")}</span>'
     for tag in result.tags:
         yield f'<span class="tag">{escaped(tag)}</span>'
-    asides = [place(result)]
+    asides = []
+    if place(result) != title(result):
+        asides.append(place(result))
     if result.reason:
         asides.append(result.reason)
     if result.attempts > 1:
