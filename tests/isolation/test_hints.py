@@ -156,6 +156,13 @@ def test_a_common_temporary_folder_is_never_advised_and_a_random_name_is_a_glob(
     assert not os.listdir(common)
 
 
+@pytest.mark.parametrize(("name", "pattern"), [("app.Qwertyui", "app.*"), ("tmpab_cdefg", "tmp*")])
+def test_a_random_name_that_looks_like_a_word_is_a_glob_too(name, pattern):
+    advice = Advice(Caller({}, (), ()), None, "/var/tmp/mr-1", may_write=lambda path: True)
+    _, tolerate = advice.lines([Denial("violation", "create the folder", f"/tmp/{name}", "app", 1)])
+    assert tolerate.endswith(f'["/tmp/{pattern}"]}}')
+
+
 def test_a_folder_with_somebodys_socket_is_never_advised(play, project):
     (folder := project.base / "sockets/deep").mkdir(parents=True)
     scenario = steps(f"run: touch {folder.parent}/new")

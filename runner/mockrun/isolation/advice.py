@@ -29,7 +29,7 @@ _RANDOM_PART = (
     r"|\d{4,}(?=[^/]*$)"
 )
 # In a temporary folder, this is enough of a sign.
-_TEMPORARY_ENDING = r"(?a)(?<=[^/][._-])[^\W_]{6,}$"
+_TEMPORARY_ENDING = r"(?a)(?<=[^/][._-])[^\W_]{6,}$|(?<=/tmp)\w{8}$"
 # In the home, these hold a folder for each tool.
 _FOLDERS_OF_TOOLS = r"(\.config|\.cache|\.local(/share|/state)?|Library/[^/]+)/"
 _OUTPUT_FOLDERS = ("build", "_build", "dist", "out", "target", "obj", "coverage", "node_modules")
@@ -179,8 +179,6 @@ class Advice:
             if not names[0].startswith(".") and names[0] != "Library":
                 names = names[:2]  # a glob covers all that is below what it matches
             pattern = glob.escape(os.path.join(*names))
-        elif _is_temporary(os.path.dirname(path)):
-            pattern = re.sub(_TEMPORARY_ENDING, "*", pattern)
         return as_yaml(_without_random_part(pattern))
 
     def _tool_folder(self, path: str) -> str | None:
@@ -220,6 +218,8 @@ def as_yaml(text: str, start: str = "") -> str:
 
 
 def _without_random_part(path: str) -> str:
+    if _is_temporary(os.path.dirname(path)):
+        path = re.sub(_TEMPORARY_ENDING, "*", path)
     return re.sub(_RANDOM_PART, "*", path)
 
 
