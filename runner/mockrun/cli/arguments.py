@@ -10,7 +10,6 @@ import os
 import re
 from collections.abc import Callable
 from importlib import import_module
-from importlib.util import find_spec
 from types import ModuleType
 from typing import NoReturn
 
@@ -34,9 +33,6 @@ COMMANDS = {
 _SHARED_MODULES = {"steps": "reference", "schema": "reference"}
 # These words named a path before they named a command, so a path that exists still wins.
 _NEWER_COMMANDS = ("falsify", "session")
-for _name in _NEWER_COMMANDS:  # TEMPORARY: until both modules exist
-    if not find_spec(f"mockrun.cli.{_name}"):
-        del COMMANDS[_name]
 
 
 class Parser(argparse.ArgumentParser):

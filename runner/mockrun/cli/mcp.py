@@ -29,7 +29,7 @@ def add_options(parser: Parser) -> None:
 
 def main(options: argparse.Namespace) -> int:
     try:
-        from mockrun.mcp_server.tools import serve
+        from mockrun.mcp_server.server import serve
     except ImportError as error:
         raise BadValue(
             "The agent server needs version 2 of the MCP SDK, which is not installed.",
@@ -42,7 +42,7 @@ def main(options: argparse.Namespace) -> int:
             f"mockrun: Serving {project.path} to an MCP client on standard input. Ctrl-C ends it.",
             file=sys.stderr,
         )
-    # The SDK's reader cannot be interrupted. Workers tear down by themselves when this process ends.
+    # The SDK's reader cannot be interrupted. Workers tear down when this process ends.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     serve(project)
     return 0

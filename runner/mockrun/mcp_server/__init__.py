@@ -1,1 +1,1 @@
-"""`mockrun mcp`: the engine, for agents. Only `tools` needs the SDK."""
+"""`mockrun mcp`: the engine, for agents. Only `server` needs the SDK."""

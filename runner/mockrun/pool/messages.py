@@ -1,38 +1,32 @@
-"""What the main process and a worker tell each other."""
+"""What the main process and a worker tell each other, apart from a job and its result."""
 
 from typing import NamedTuple
 
-from mockrun.model.result import Failure, Status, StepResult
+from mockrun.model.frame import Frame
+from mockrun.model.result import Doubt, Failure, Status
 from mockrun.model.scenario import Scenario
 from mockrun.play.job import Job
+from mockrun.processes.messages import Exited
 
 
 class Open(NamedTuple):
-    """Set a job up, and keep it open for `Perform` and `Look` until `Finish`. Answered by `Progress`."""
+    """Set a job up, and keep it open until `Finish`. Answered by `Progress`."""
 
     job: Job
+    coming_secrets: frozenset[str] = frozenset()  # output is withheld until these are captured
 
 
 class Perform(NamedTuple):
-    """Do the steps of `scenario` from `first` on. Answered by `Progress`."""
+    """Do the steps of `scenario`, which are all new. Answered by `Progress`."""
 
     scenario: Scenario
-    first: int
 
 
 class Look(NamedTuple):
-    """Answered by `Progress`, with the screen of that terminal, or of the one spawned last."""
+    """Answered by `Seen`, also while a step is waiting."""
 
-    terminal: str | None
-
-
-class Progress(NamedTuple):
-    status: Status
-    failure: Failure | None
-    steps: tuple[StepResult, ...]
-    screen: str
-    captures: dict[str, str]
-    output: str  # of a program that these steps ran on pipes
+    terminal: str | None  # None: the one that was spawned last
+    scrollback: bool = False
 
 
 class Finish(NamedTuple):
@@ -41,3 +35,38 @@ class Finish(NamedTuple):
 
 class Cancel(NamedTuple):
     pass
+
+
+class View(NamedTuple):
+    """One terminal."""
+
+    frame: Frame
+    scrolled_off: int  # lines
+    exit: Exited | None
+
+
+class UncheckedExit(NamedTuple):
+    """A program ended badly by itself, and no step has looked at that."""
+
+    exit: Exited
+    terminal: str | None  # its name
+    last_line: int  # of the scenario's last step after which a step could still mean it
+
+
+class Progress(NamedTuple):
+    """What has happened since the last answer. Secrets are masked in it."""
+
+    status: Status
+    failure: Failure | None = None
+    view: View | None = None
+    passed: int = 0  # how many of the steps did
+    captures: tuple[tuple[str, str], ...] = ()
+    output: str = ""  # of a program that these steps ran on pipes
+    doubts: tuple[Doubt, ...] = ()
+    notes: tuple[str, ...] = ()
+    unchecked_exits: tuple[UncheckedExit, ...] = ()  # all, not only the new ones
+    waiting_step: str = ""  # the one in progress, if a look came in the middle of it
+
+
+class Seen(NamedTuple):
+    progress: Progress

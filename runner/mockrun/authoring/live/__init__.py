@@ -1,0 +1,1 @@
+"""Live sessions, for the agent server and for `mockrun session` alike."""

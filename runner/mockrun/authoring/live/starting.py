@@ -1,0 +1,33 @@
+"""Starting the daemon of a session."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from mockrun.loading.source import Source
+from mockrun.model.problem import Trouble
+from mockrun.model.scenario import Settings
+from mockrun.processes.interpreter import start_module
+
+
+class Opening(NamedTuple):
+    source: Source
+    until: int | None
+    variables: Mapping[str, str]
+    settings: Settings
+    idle: float  # seconds
+
+
+@contextlib.contextmanager
+def started(opening: Opening) -> Iterator[dict[str, Any]]:
+    """Gives the first answer. The session stays only if the block that tells its id succeeds."""
+    daemon, channel = start_module("mockrun.authoring.live.daemon")
+    with contextlib.closing(channel):
+        channel.send(opening)
+        answer = channel.receive()
+        if not isinstance(answer, dict):
+            raise Trouble("The session ended before it answered.", "Open a new one.")
+        yield answer
+        channel.send(True)
+    if "session" not in answer:
+        daemon.wait()

@@ -1,0 +1,110 @@
+"""Each action of `mockrun session`: one call to the session, and its answer printed."""
+
+import argparse
+import os
+import sys
+
+from mockrun.authoring.live import as_text, sockets
+from mockrun.authoring.live.answers import Data, error_data
+from mockrun.authoring.live.draft import SESSION_NAME
+from mockrun.authoring.live.starting import Opening, started
+from mockrun.loading.discovery import STANDARD_INPUT
+from mockrun.loading.source import LARGEST_FILE, Source, decode_source, read_source
+from mockrun.model.problem import BadValue, Explained, InvalidScenarios, Trouble
+from mockrun.model.result import EXIT_CODES
+from mockrun.model.scenario import Settings
+from mockrun.report.as_json import dumps
+from mockrun.report.console import Printer, standard_output
+from mockrun.report.lines import Line
+
+assert sys.platform != "win32"
+
+
+def answer(options: argparse.Namespace) -> int:
+    printer = standard_output()
+    try:
+        if options.action == "open":
+            return _open(options, printer)
+        if options.action == "list":
+            data = {"sessions": sockets.open_sessions()}
+        else:
+            data = sockets.call(options.session, _request(options))
+    except (Explained, InvalidScenarios) as error:
+        data = error_data(error)
+    return _print(data, options, printer)
+
+
+def _open(options: argparse.Namespace, printer: Printer) -> int:
+    if options.file == STANDARD_INPUT:
+        source = _standard_input()
+    elif options.file is not None:
+        source = read_source(options.file)
+    elif options.until:
+        raise BadValue("--until is a line of a file, and none was named.", "Name the file too.")
+    else:
+        source = Source(SESSION_NAME, "", os.getcwd())
+    sockets.open_sessions()  # It removes what killed sessions have left.
+    settings = Settings(root=options.root, isolation=options.isolation)
+    opening = Opening(source, options.until, dict(options.var), settings, options.idle)
+    with started(opening) as data:
+        exit_code = _print(data, options, printer)
+        if printer.error:
+            raise Trouble("The session's id could not be printed, so it is ended.")
+    return exit_code
+
+
+def _request(options: argparse.Namespace) -> Data:
+    request = {"action": options.action}
+    if options.action == "step":
+        request["texts"] = [_step_text(word) for word in options.steps]
+    elif options.action == "screen":
+        request["terminal"] = options.terminal
+        request["scrollback"] = options.scrollback
+        request["styles"] = options.styles
+    elif options.action == "export":
+        request["replay"] = not options.no_replay
+    return request
+
+
+def _step_text(word: str) -> str:
+    if word == STANDARD_INPUT:
+        return _standard_input().text
+    return decode_source("<step>", os.fsencode(word), "").text
+
+
+def _standard_input() -> Source:
+    data = sys.stdin.buffer.read(LARGEST_FILE + 1) if sys.stdin else b""
+    return decode_source(SESSION_NAME, data, os.getcwd())
+
+
+def _print(data: Data, options: argparse.Namespace, printer: Printer) -> int:
+    if options.format == "json":
+        printer.text(dumps(data))
+    else:
+        _print_text(data, options.action, printer)
+    verdict = data.get("replay") or data
+    return EXIT_CODES.get(verdict.get("status", "passed"), 0)
+
+
+def _print_text(data: Data, action: str, printer: Printer) -> None:
+    """An id or a scenario stands alone on standard output, so that a shell can keep it."""
+    remarks: list[Line] = []
+    if "problems" in data:
+        for problem in data["problems"]:
+            remarks += as_text.problem_lines(data["status"].upper(), problem)
+    elif action == "list":
+        printer.text("".join(f"{session}\n" for session in data["sessions"]))
+    elif action == "export":
+        printer.text(data["scenario"])
+        remarks += as_text.export_lines(data)
+    elif action == "open":
+        if "session" in data:
+            printer.text(f"{data['session']}\n")
+        if data["status"] == "passed":
+            remarks += as_text.remark_lines(data)
+        else:
+            remarks += as_text.answer_lines(data | {"variables": {}})
+    else:
+        printer.lines(as_text.answer_lines(data))
+    if remarks:
+        Printer(sys.stderr).lines(remarks)

@@ -1,0 +1,211 @@
+"""A worker's half of a live session: a scenario that is given its steps as it goes."""
+
+import dataclasses
+import math
+
+from mockrun.model import events
+from mockrun.model.result import Failure, ScenarioResult
+from mockrun.model.scenario import Scenario, Step
+from mockrun.play.host import Host
+from mockrun.play.play import Play
+from mockrun.pool.messages import Look, Open, Perform, Progress, Seen, UncheckedExit, View
+from mockrun.processes.channel import Channel
+from mockrun.runtime.exits import has_ended_badly
+from mockrun.runtime.explaining import printed
+from mockrun.terminal.loop import Handlers, Source
+from mockrun.terminal.piped import PipedProgram
+from mockrun.terminal.terminal import Terminal
+
+
+def play_live(host: Host, opening: Open, interrupts: Source, channel: Channel) -> ScenarioResult:
+    job = opening.job
+    try:
+        playing = Play(host, job, interrupts, channel.send)
+    except OSError as error:
+        return job.result("error", Failure.of(job.scenario.location, error))
+    try:
+        if playing.set_up():
+            _LivePlay(playing, channel, opening.coming_secrets).serve()
+            playing.end_of_steps()
+    finally:
+        result = playing.finish()
+    return result
+
+
+class _LivePlay:
+    def __init__(self, playing: Play, channel: Channel, coming_secrets: frozenset[str]) -> None:
+        self._playing = playing
+        self._run = playing.run
+        self._channel = channel
+        self._coming_secrets = coming_secrets
+        self._step: Step | None = None  # the one in progress
+        self._rulings_told = 0
+        self._values_told: dict[str, str] = {}
+        # The terminals whose exit no step has looked at: each one's name, and the last line
+        # after which a step could still mean it.
+        self._unchecked: dict[Terminal, tuple[str | None, int]] = {}
+        self._run.loop.sources.append(self)
+
+    def serve(self) -> None:
+        """Until it is told to finish, or worse happens than a failed step."""
+        self._channel.send(self._progress(None))
+        while self._can_go_on():
+            self._playing.clear_failure()
+            message = self._next_message()
+            if isinstance(message, Perform):
+                self._channel.send(self._perform(message.scenario))
+            elif isinstance(message, Look):
+                self._channel.send(Seen(self._look(message)))
+            else:
+                return
+
+    def attend(self, readers: Handlers, writers: Handlers) -> None:
+        """As a source of the wait loop, it answers a look while a step waits."""
+        if self._step is None:
+            return
+        messages = self._channel.messages
+        for look in [each for each in messages if isinstance(each, Look)]:
+            messages.remove(look)
+            location = self._step.location
+            source = dict(location.excerpt).get(location.line, "").strip().removeprefix("- ")
+            view = self._view(self._terminal(look.terminal), look.scrollback)
+            progress = self._unknown_terminal(look.terminal) or Progress("passed", view=view)
+            self._channel.send(Seen(self._masked(progress._replace(waiting_step=source))))
+
+    def _can_go_on(self) -> bool:
+        return self._playing.status in ("passed", "failed")
+
+    def _next_message(self) -> object:
+        """The programs are read and watched meanwhile. What fails then is the next answer."""
+        with self._playing.judged():
+            self._run.loop.wait_until(lambda: self._channel.messages, math.inf)
+        if not self._can_go_on():
+            return None
+        return self._channel.receive()
+
+    def _perform(self, scenario: Scenario) -> Progress:
+        run = self._run
+        program_before = run.last_program
+        passed = 0
+        if self._playing.status == "passed":
+            passed = self._perform_until_a_failure(scenario)
+            self._settle()
+        else:
+            run.note("This failure came before the call, so none of its steps was done.")
+        output = ""
+        if isinstance(run.last_program, PipedProgram) and run.last_program is not program_before:
+            output = printed(run, run.last_program)
+        terminal = run.chosen_terminal or run.last_terminal
+        return self._progress(terminal, passed=passed, output=output)
+
+    def _perform_until_a_failure(self, scenario: Scenario) -> int:
+        """Return how many passed."""
+        playing = self._playing
+        run = self._run
+        # A step's number is its place in `steps`, so those that failed earlier stay in the list.
+        tried = run.scenario.steps[: len(playing.steps)]
+        run.scenario = dataclasses.replace(scenario, steps=tried + scenario.steps)
+        for name, value in scenario.constants.items():
+            run.values.setdefault(name, value)
+        passed = 0
+        for step in scenario.steps:
+            self._step = step
+            has_passed = playing.perform(step)
+            self._step = None
+            if not has_passed:
+                break
+            self._follow_exits(step)
+            passed += 1
+        run.scenario = dataclasses.replace(scenario, steps=run.scenario.steps[: len(playing.steps)])
+        return passed
+
+    def _follow_exits(self, step: Step) -> None:
+        run = self._run
+        line = step.included_at or step.location.line
+        if step.kind == "spawn":
+            self._unchecked[run.terminal] = (run.terminal_name, line)
+        elif step.kind == "expect_exit":
+            self._unchecked.pop(run.terminal, None)
+        for terminal, (name, _) in self._unchecked.items():
+            if terminal is self._terminal(name):
+                self._unchecked[terminal] = (name, line)
+
+    def _look(self, look: Look) -> Progress:
+        self._settle()
+        if self._playing.status == "passed" and (unknown := self._unknown_terminal(look.terminal)):
+            return self._masked(unknown._replace(unchecked_exits=self._unchecked_exits()))
+        return self._progress(self._terminal(look.terminal), look.scrollback)
+
+    def _terminal(self, name: str | None) -> Terminal | None:
+        if name:
+            return self._run.terminals.get(name)
+        return self._run.last_terminal
+
+    def _unknown_terminal(self, name: str | None) -> Progress | None:
+        if not name or name in self._run.terminals:
+            return None
+        failure = Failure(
+            self._run.scenario.location._replace(line=0, excerpt=()),
+            f'No terminal is named "{name}".',
+            f"Named so far: {', '.join(self._run.terminals) or 'none'}.",
+        )
+        return Progress("failed", failure, self._view(self._run.last_terminal, scrollback=False))
+
+    def _settle(self) -> None:
+        """Whoever explores wants to see the whole answer to what was just typed."""
+        if self._playing.status != "passed":
+            return
+        run = self._run
+        with self._playing.judged():
+            run.settle(run.programs)
+            if run.last_terminal:
+                run.await_exit_status(run.last_terminal)
+
+    def _view(self, terminal: Terminal | None, scrollback: bool) -> View | None:
+        if terminal is None:
+            return None
+        whole = terminal.frame(scrollback=True)
+        return View(whole if scrollback else terminal.frame(), whole.scrollback, terminal.exit)
+
+    def _progress(
+        self, terminal: Terminal | None, scrollback: bool = False, passed: int = 0, output: str = ""
+    ) -> Progress:
+        run = self._run
+        rulings = run.log.rulings[self._rulings_told :]
+        self._rulings_told = len(run.log.rulings)
+        doubts = [each.doubt for each in rulings if isinstance(each, events.Doubted)]
+        captures = []
+        for name, value in run.values.items():
+            if self._values_told.get(name) != value and name not in run.scenario.constants:
+                captures.append((name, value))
+        self._values_told = dict(run.values)
+        progress = Progress(
+            self._playing.status,
+            self._playing.failure,
+            self._view(terminal, scrollback),
+            passed,
+            tuple(captures),
+            output,
+            () if run.is_strict else tuple(dict.fromkeys(doubts)),
+            tuple(each.text for each in rulings if isinstance(each, events.Noted)),
+            self._unchecked_exits(),
+        )
+        return self._masked(progress)
+
+    def _unchecked_exits(self) -> tuple[UncheckedExit, ...]:
+        exits = []
+        for terminal, (name, line) in self._unchecked.items():
+            terminal.is_exit_checked = False  # A step that failed does not count.
+            if terminal.exit and has_ended_badly(terminal):
+                exits.append(UncheckedExit(terminal.exit, name, line))
+        return tuple(exits)
+
+    def _masked(self, progress: Progress) -> Progress:
+        masker = self._run.masker
+        was_withholding = masker.is_withholding
+        masker.is_withholding |= not self._coming_secrets <= self._run.captured
+        if masker.is_withholding:
+            progress = progress._replace(output=masker.excerpt(progress.output))
+        masked = masker.everywhere(progress)
+        masker.is_withholding = was_withholding
+        return masked
