@@ -1,5 +1,7 @@
 """Judging how a program ended."""
 
+import sys
+
 from mockrun.language.commands import Command
 from mockrun.language.exits import ExitSet
 from mockrun.model.problem import ProgramNotFound, StepFailed
@@ -12,7 +14,11 @@ from mockrun.terminal.program import Program
 from mockrun.terminal.terminal import Terminal
 
 CRASHES = ("SIGSEGV", "SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGTRAP", "SIGSYS")
-_NOT_FOUND = 127
+# On Windows a crash is an exit status: an NTSTATUS error, or the code of an exception.
+_NT_ERRORS = range(0xC000_0000, 0xC001_0000)
+_CONTROL_C_EXIT = 0xC000_013A
+_EXCEPTIONS = (0x8000_0003, 0xE06D_7363, 0xE043_4352)  # a breakpoint, C++'s and .NET's
+_NOT_FOUND = 9009 if sys.platform == "win32" else 127
 _NOT_FOUND_HINT = "A shell gives this status when a program was not found."
 
 
@@ -34,8 +40,8 @@ def check_exit(run: ScenarioRun, command: Command, program: PipedProgram, wanted
     elif is_script and code == _NOT_FOUND:
         kind = ProgramNotFound
         hint = f"{_NOT_FOUND_HINT} Install it, or check its name."
-    elif is_script and _stands_for_a_crash(code):
-        hint = f"A shell gives this status when a program crashed with {signal_name(code - 128)}."
+    elif crash := _crash_behind(code, is_script):
+        hint = f"This status means that a program crashed with {crash}."
     else:
         hint = f'If that is right, add "exit: {code}" to this step.'
     message = f"{command.name} {program.exit}, but {wanted} was expected."
@@ -43,18 +49,18 @@ def check_exit(run: ScenarioRun, command: Command, program: PipedProgram, wanted
 
 
 def accepts(run: ScenarioRun, wanted: ExitSet, ended: Exited, is_script: bool) -> bool:
-    """A shell turns its program's crash, or absence, into a status that `nonzero` would accept."""
+    """A crash, or a program's absence, can become a status that `nonzero` would accept."""
     if not wanted.allows(ended.code):
         return False
-    if not is_script or ended.code is None or ended.code in wanted.codes:
+    if ended.code is None or ended.code in wanted.codes:
         return True
-    if ended.code == _NOT_FOUND:
+    if is_script and ended.code == _NOT_FOUND:
         run.doubt(
             "exit",
             f"The shell exited with status {_NOT_FOUND}. {_NOT_FOUND_HINT}",
             f"Check the program's name. If it is right, expect the status {_NOT_FOUND} itself.",
         )
-    return not _stands_for_a_crash(ended.code)
+    return not _crash_behind(ended.code, is_script)
 
 
 def judge_unchecked(run: ScenarioRun) -> None:
@@ -67,7 +73,7 @@ def judge_unchecked(run: ScenarioRun) -> None:
         written = _step_that_expects(run, program, program.exit)
         if crash := _crash(program):
             if program.exit.signal is None:
-                message += f", as a shell does when a program crashed with {signal_name(crash)}"
+                message += f", which means that a program crashed with {crash}"
             hint = f"Correct the program. If it is meant to end so, add {written}."
             failure = StepFailed(f"{message}. That is a crash.", hint, location=program.location)
             raise explaining.about(run, program, failure)
@@ -118,13 +124,19 @@ def _ending_signal(program: Program) -> int | None:
     return program.exit.signal
 
 
-def _crash(program: Program) -> int | None:
-    """The signal, if it was one."""
+def _crash(program: Program) -> str | None:
+    """What it crashed with, if it did."""
     assert program.exit
-    number = _ending_signal(program)
-    is_signal = program.exit.signal is not None or is_shell(program)
-    return number if number and is_signal and signal_name(number) in CRASHES else None
+    if program.exit.code is not None:
+        return _crash_behind(program.exit.code, is_shell(program))
+    name = signal_name(program.exit.signal or 0)
+    return name if name in CRASHES else None
 
 
-def _stands_for_a_crash(code: int) -> bool:
-    return code > 128 and signal_name(code - 128) in CRASHES
+def _crash_behind(code: int, is_script: bool) -> str | None:
+    """The exception or the signal that an exit status stands for, if that is a crash."""
+    if code in _EXCEPTIONS or (code in _NT_ERRORS and code != _CONTROL_C_EXIT):
+        return f"the exception 0x{code:08X}"
+    if is_script and sys.platform != "win32" and signal_name(code - 128) in CRASHES:
+        return signal_name(code - 128)
+    return None
