@@ -5,17 +5,25 @@ from types import SimpleNamespace
 import pytest
 
 from mockrun import InvalidScenarios, parse_scenarios
+from mockrun.language import values
 from mockrun.loading import step_list
 
 
 @pytest.fixture(autouse=True)
 def on_windows(monkeypatch):
-    monkeypatch.setattr(step_list, "sys", SimpleNamespace(platform="win32"))
+    for module in (step_list, values):
+        monkeypatch.setattr(module, "sys", SimpleNamespace(platform="win32"))
 
 
 REFUSED = {
     "signal: TERM": "no signals",
     "expect_exit: {signal: TERM}": "except KILL",
+    "expect_exit: {restored: true}": "its modes",
+    "stop: {signal: TERM}": "presses Ctrl-C",
+    "expect_file: {path: a, mode: 600}": "no mode",
+    "expect_file: {path: a, executable: false}": "no mode",
+    "write_file: {path: a, mode: 600}": "no mode",
+    "write_file: {path: a, link_to: b}": "make a link",
     "wait_for: {input: raw}": "input mode",
     "wait_for: {foreground: vim}": "no foreground",
     "wait_for: {socket: app.sock}": "Unix socket",
@@ -26,15 +34,21 @@ REFUSED = {
     'run: {shell: "echo a\\necho b"}': "first line",
     "resize: 20x4, expect: hello": "old text",
 }
+REFUSED_KEYS = {
+    "files: {a: {text: x, mode: 600}}": "no mode",
+    "files: {a: {link_to: b}}": "make a link",
+    'stubs: {git: {shell: "echo a\\necho b"}}': "goes on after a line",
+}
+SCENARIOS = {f"steps: [spawn: mock echo, {steps}]": words for steps, words in REFUSED.items()}
+SCENARIOS |= {f"{key}\nsteps: [run: mock exit]": words for key, words in REFUSED_KEYS.items()}
 
 
-@pytest.mark.parametrize("steps", REFUSED)
-def test_it_is_refused_unless_the_scenario_is_skipped(steps):
-    scenario = f"steps: [spawn: mock echo, {steps}]"
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_it_is_refused_unless_the_scenario_is_skipped(scenario):
     with pytest.raises(InvalidScenarios) as caught:
         parse_scenarios(scenario)
     (problem,) = caught.value.problems
-    assert REFUSED[steps] in problem.message
+    assert SCENARIOS[scenario] in problem.message
     assert "platforms: [linux, macos]" in problem.hint
     assert parse_scenarios(f"skip: not here\n{scenario}")[0].skip == "not here"
 
@@ -45,7 +59,8 @@ def test_it_is_refused_unless_the_scenario_is_skipped(steps):
         "kill, expect_exit: {signal: KILL}",
         "write: {hex: c3 ab}",
         'expect: {bytes: "\\e]52;c;dGVzdA==\\a"}',
-        "wait_for: {quiet: 1s}",
+        "wait_for: {quiet: 1s}, wait_for: {settled: true}, stop",
+        "write_file: {path: a, executable: true, modified: 2024-01-31}",
         "resize: 20x4, expect_screen: hello, spawn: mock echo, expect: hello",
     ],
 )

@@ -2,6 +2,7 @@
 
 import re
 import signal
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -17,6 +18,7 @@ HAS_A_VARIABLE = r"\$\{"
 SOME_TEXT: Schema = {"type": TEXT_TYPES, "minLength": 1}
 ANY_TEXT: Schema = {"type": [*TEXT_TYPES, "null"]}
 VARIABLE_NAME = "^[A-Za-z_][A-Za-z0-9_-]*$"
+OFF_WINDOWS = 'Or keep this scenario off Windows, with "platforms: [linux, macos]".'
 _ENVIRONMENT_NAME = r"^[^=\s\u0000]+$"
 _DURATION = re.compile(r"(\d+(?:\.\d*)?|\.\d+)\s*([a-z]*)", re.ASCII)
 _UNITS = {
@@ -34,6 +36,12 @@ _SIGNALS_SOMEWHERE = (
 
 class NotOnThisPlatform(BadValue):
     """No fault in a scenario that is skipped."""
+
+
+def refuse_on_windows(message: str, hint: str) -> None:
+    """For a reader whose value is used outside steps too, where no `on_windows` sees it."""
+    if sys.platform == "win32":
+        raise NotOnThisPlatform(message, f"{hint} {OFF_WINDOWS}")
 
 
 def parsed(parse: Callable[[str], Any], schema: Schema = SOME_TEXT) -> Reader:

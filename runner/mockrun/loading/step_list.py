@@ -6,6 +6,7 @@ from collections.abc import Callable
 from mockrun.checks.matchers import capture_names
 from mockrun.language.fields import Fields
 from mockrun.language.spec import Arguments, StepSpec
+from mockrun.language.values import OFF_WINDOWS
 from mockrun.loading.documents import Document, WrittenStep
 from mockrun.loading.includes import IncludedFile, Includes
 from mockrun.loading.known import UNREAD, Known
@@ -18,7 +19,6 @@ from mockrun.model.variables import BUILT_IN
 from mockrun.steps import STEPS
 
 MOST_STEPS = 100_000
-_OFF_WINDOWS = 'Or keep this scenario off Windows, with "platforms: [linux, macos]".'
 
 ReadIncluded = Callable[[str], Document | None]
 
@@ -125,7 +125,7 @@ class StepList:
                     'Use "expect_screen".',
                 )
         except BadValue as error:
-            self._problems.append(step.value.problem(error.message, f"{error.hint} {_OFF_WINDOWS}"))
+            self._problems.append(step.value.problem(error.message, f"{error.hint} {OFF_WINDOWS}"))
 
     def _follow_programs(self, step: WrittenStep, fields: Fields, spec: StepSpec) -> str:
         """Return the name of the terminal that it acts on."""

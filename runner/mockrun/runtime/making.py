@@ -65,6 +65,12 @@ def _description(
         )
     if executable and mode is not None and not mode & stat.S_IXUSR:
         raise BadValue(f"A file with the mode {mode:o} is not executable.", "Keep one of them.")
+    if mode is not None:
+        values.refuse_on_windows("A file on Windows has no mode.", 'Leave out "mode".')
+    if link_to is not None:
+        values.refuse_on_windows(
+            "Windows lets only some accounts make a link.", "Make a copy of the file."
+        )
     return Description(hex or values.encoded(text), link_to, executable, mode, modified)
 
 

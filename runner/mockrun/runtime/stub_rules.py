@@ -46,6 +46,11 @@ def _rule(
             'A rule with "shell" answers as its script does, so it has no other output or exit.',
             'Let the script print and exit, or remove "shell".',
         )
+    if shell and "\n" in shell.strip():
+        values.refuse_on_windows(
+            "On Windows, cmd goes on after a line of a script has failed.",
+            'Join the lines with "&&".',
+        )
     return Rule(stdout or b"", stderr or b"", exit or 0, delay, shell)
 
 

@@ -31,7 +31,7 @@ def _code_or_signal(arguments: Arguments) -> None:
     terminal=True,
     asserts=True,
     validate=_code_or_signal,
-    on_windows=windows_limits.only_kill,
+    on_windows=windows_limits.endings,
 )
 def expect_exit(
     run: ScenarioRun,

@@ -6,20 +6,15 @@ import time
 
 from mockrun.language import values
 from mockrun.language.fields import field
-from mockrun.language.spec import Arguments, step
-from mockrun.model.problem import BadValue
+from mockrun.language.spec import step
 from mockrun.processes.messages import signal_name
 from mockrun.processes.tree import Process
 from mockrun.runtime import keyboard
 from mockrun.runtime.run import ScenarioRun
+from mockrun.steps import windows_limits
 from mockrun.terminal.terminal import Terminal
 
 _CTRL_C = b"\x03"
-
-
-def _only_interrupt(arguments: Arguments) -> None:
-    if arguments["number"] != signal.SIGINT:
-        raise BadValue('Windows has no signals: there, "stop" presses Ctrl-C.', 'Remove "signal".')
 
 
 @step(
@@ -28,7 +23,7 @@ def _only_interrupt(arguments: Arguments) -> None:
     {"signal": "TERM", "grace": "10s"},
     terminal=lambda _: False,
     waits=False,
-    on_windows=_only_interrupt,
+    on_windows=windows_limits.only_interrupt,
 )
 def stop(
     run: ScenarioRun,

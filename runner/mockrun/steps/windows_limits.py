@@ -4,6 +4,7 @@ Each rule gets those of the step's arguments that are known before the run.
 """
 
 import re
+import signal
 
 from mockrun.language.spec import Arguments
 from mockrun.model.problem import BadValue
@@ -27,11 +28,21 @@ def no_signals(arguments: Arguments) -> None:
     raise BadValue("Windows has no signals.", 'Use "press: ctrl+c", "hang_up" or "kill".')
 
 
-def only_kill(arguments: Arguments) -> None:
+def only_interrupt(arguments: Arguments) -> None:
+    if arguments["number"] != signal.SIGINT:
+        raise BadValue('Windows has no signals: there, "stop" presses Ctrl-C.', 'Remove "signal".')
+
+
+def endings(arguments: Arguments) -> None:
     if arguments["signal"] not in (None, KILL):
         raise BadValue(
             "On Windows no signal ends a program, except KILL from the kill step.",
             'Expect a "code".',
+        )
+    if arguments["restored"]:
+        raise BadValue(
+            "A Windows console cannot be asked for its modes once its program has ended.",
+            'Leave out "restored".',
         )
 
 
