@@ -10,6 +10,8 @@ import psutil
 from mockrun.processes.activity import Activity, Look
 
 QUIET = 0.03  # two ticks of the clock by which Windows counts processor time
+# macOS and Windows call a process "running" even while all of its threads sleep.
+STATUS_SHOWS_SLEEP = sys.platform == "linux"
 
 
 class StatusMonitor:
@@ -30,8 +32,7 @@ class StatusMonitor:
                 statuses.add(process.status())
                 times = process.cpu_times()
                 used[pid] = round(times.user + times.system, 2)
-        # macOS and Windows call a process "running" even while all of its threads sleep.
-        is_running = sys.platform == "linux" and psutil.STATUS_RUNNING in statuses
+        is_running = STATUS_SHOWS_SLEEP and psutil.STATUS_RUNNING in statuses
         if is_running or used != self._used:
             self._used = used
             self._ran_at = time.monotonic()
