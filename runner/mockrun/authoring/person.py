@@ -96,7 +96,7 @@ class Person:
         finally:
             if self._typed_the_end and terminal.device.holds_input():
                 self._listener.take_back(_END_OF_INPUT)
-            self._listener.ended(terminal, self._mirror.is_full_screen)
+            self._listener.ended(terminal)
 
     def attend(self, readers: Handlers, writers: Handlers) -> None:
         readers[self._signals] = self._hear_signals
@@ -108,8 +108,7 @@ class Person:
         terminal = self._terminal
         if terminal is None or terminal.exit or not terminal.is_open:
             return
-        if not self._listener.reads_output:
-            terminal.output.consume(Position(terminal.output.spool.end))
+        terminal.output.consume(Position(terminal.output.spool.end))  # no step will read it
         if not self._is_live and (self._piped or self._input_ended):
             self._pass_piped_input_on(terminal)
         elif self._is_live or terminal.keyboard.is_idle:
@@ -137,7 +136,7 @@ class Person:
                 raise Interrupted
             terminal, size = self._terminal, _window_size()
             if terminal and size and size != terminal.size:
-                self._listener.resizing(terminal, self._mirror.is_full_screen, size)
+                self._listener.resizing(terminal, size)
                 terminal.resize(size)
 
     def _hear_keyboard(self, terminal: Terminal) -> None:
@@ -183,10 +182,8 @@ class Person:
 
     def _type(self, terminal: Terminal, data: bytes) -> None:
         terminal.read()
-        if data and terminal.is_open:
-            self._listener.typing(terminal, self._mirror.is_full_screen, data)
-            terminal.keyboard.type(data)
-            terminal.write()
+        if data and terminal.is_open and (keys := self._listener.typing(terminal, data)):
+            terminal.type(keys)
 
 
 def _window_size() -> Size | None:

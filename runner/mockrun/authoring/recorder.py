@@ -1,51 +1,72 @@
 """Noting what a program showed each time that the person did something."""
 
 import os
-import re
+import time
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from mockrun.authoring.listener import InputListener
 from mockrun.model.frame import Frame
+from mockrun.model.observed import Answer, WrittenFile
 from mockrun.model.scenario import Size
+from mockrun.play.answers import AnswerReader
+from mockrun.play.written_files import WrittenFiles
+from mockrun.processes.activity import Activity
 from mockrun.processes.tree import Process
+from mockrun.runtime.run import ScenarioRun
+from mockrun.terminal.program import QUIET
 from mockrun.terminal.terminal import Terminal
-from mockrun.vt.search import Position
 
 InputMode = Literal["line", "hidden", "raw"]
-
-_GOES_UP = re.compile(rb"\x1b(?:\[[0-9;]*[AFHd]|[M8])")
 
 
 class Moment(NamedTuple):
     """What the person saw, and then did."""
 
-    printed: str  # since the moment before, as `expect` reads it
-    frame: Frame
-    full_screen: bool
-    redrew: bool  # it went back to earlier rows, so its output does not read as lines
+    answer: Answer  # since the moment before
+    frame: Frame  # without scrollback
+    seconds: float  # from the last input to the last output
+    is_settled: bool  # the person has let the program finish
     mode: InputMode
     foreground: str  # the process that Ctrl-C would reach, if it is not the program itself
     action: bytes | Size | None  # None at the end
 
 
 class Recorder(InputListener):
-    paces_input = reads_output = True
+    paces_input = True
 
-    def __init__(self) -> None:
+    def __init__(self, check_key: bytes, on_mark: Callable[[], None]) -> None:
         self.moments: list[Moment] = []
-        self.pids: set[int] = set()
+        self.marks: set[int] = set()  # the moments at which the person asked for a check
         self.size: Size | None = None  # once the program has started
         self.root = ""
+        self.secrets: set[str] = set()  # the project's
+        self.files: tuple[WrittenFile, ...] = ()
+        self._check_key = check_key
+        self._on_mark = on_mark
+
+    def starting(self, run: ScenarioRun) -> None:
+        self._run = run
+        self._written = WrittenFiles(run)
+        self.root = run.sandbox.scratch.path
+        self.secrets = run.masker.secrets
 
     def started(self, terminal: Terminal) -> None:
-        self.size, self.root = terminal.size, terminal.launch.policy.root
-        self.pids.add(terminal.pid or 0)
+        self.size = terminal.size
+        self._reader = AnswerReader(terminal)
+        self._run.loop.sources.append(self._reader)
 
-    def typing(self, terminal: Terminal, full_screen: bool, data: bytes) -> None:
-        self._note(terminal, full_screen, data)
+    def typing(self, terminal: Terminal, data: bytes) -> bytes:
+        for index, keys in enumerate(data.split(self._check_key)):
+            if index:
+                self.marks.add(len(self.moments))
+                self._on_mark()
+            if keys:
+                self._note(terminal, keys)
+        return data.replace(self._check_key, b"")
 
-    def resizing(self, terminal: Terminal, full_screen: bool, size: Size) -> None:
-        self._note(terminal, full_screen, size)
+    def resizing(self, terminal: Terminal, size: Size) -> None:
+        self._note(terminal, size)
 
     def take_back(self, data: bytes) -> None:
         for index in reversed(range(len(self.moments))):
@@ -53,22 +74,35 @@ class Recorder(InputListener):
                 self.moments[index] = self.moments[index]._replace(action=b"")
                 return
 
-    def ended(self, terminal: Terminal, full_screen: bool) -> None:
-        self._note(terminal, full_screen, None)
+    def ended(self, terminal: Terminal) -> None:
+        self._note(terminal, None)
+        self.files = self._written.take()
 
-    def _note(self, terminal: Terminal, full_screen: bool, action: bytes | Size | None) -> None:
-        output, modes, members = terminal.output, terminal.device.line_modes(), terminal.members()
-        printed, redrew = output.recent_text(), bool(_GOES_UP.search(output.recent_bytes()))
-        output.consume(Position(output.spool.end))
-        self.pids.update(members)
-        others = (
-            [pid for pid in terminal.device.foreground(members) if pid != terminal.pid]
-            if terminal.is_open
-            else []
+    def _note(self, terminal: Terminal, action: bytes | Size | None) -> None:
+        is_quiet = time.monotonic() > terminal.last_activity + QUIET
+        is_listening = is_quiet and terminal.activity() is Activity.LISTENING
+        moment = Moment(
+            answer=self._reader.take(step=0, program=0).answer,
+            frame=terminal.frame(),
+            seconds=max(0.0, terminal.last_activity - terminal.disturbed_at),
+            is_settled=is_listening or terminal.exit is not None,
+            mode=_input_mode(terminal),
+            foreground=_foreground(terminal),
+            action=action,
         )
-        names = [name for pid in others[-1:] for name in Process(pid).names()]
-        mode: InputMode = "raw" if not modes.canonical else "line" if modes.echo else "hidden"
-        foreground = os.path.basename(names[0]) if names else ""
-        self.moments.append(
-            Moment(printed, terminal.frame(), full_screen, redrew, mode, foreground, action)
-        )
+        self.moments.append(moment)
+
+
+def _input_mode(terminal: Terminal) -> InputMode:
+    modes = terminal.device.line_modes()
+    if not modes.canonical:
+        return "raw"
+    return "line" if modes.echo else "hidden"
+
+
+def _foreground(terminal: Terminal) -> str:
+    if not terminal.is_open:
+        return ""
+    others = [pid for pid in terminal.device.foreground(terminal.members()) if pid != terminal.pid]
+    names = Process(others[-1]).names() if others else []
+    return os.path.basename(names[0]) if names else ""

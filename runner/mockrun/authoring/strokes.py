@@ -111,11 +111,11 @@ def _was_hidden(text: str, before: Moment, after: Sequence[Moment]) -> bool:
     is_asked_for = bool(_ASKS_FOR_A_SECRET.search(before.frame.text))
     if len(text) > 2 and (new_stars == len(text) or (is_asked_for and 0 < new_stars < len(text))):
         return True
-    if before.full_screen:
+    if before.answer.is_full_screen:
         return len(text) > 3 and after[0].frame == before.frame and is_asked_for
     if _ASKS_FOR_A_SECRET.search(left_of_cursor(before)) and len(text) > 1:
         return True
-    shown_later = "".join("".join(each.printed + each.frame.text for each in after).split())
+    shown_later = "".join("".join(each.answer.printed + each.frame.text for each in after).split())
     return len(set(squeezed)) > 3 and squeezed not in shown_later and after[0].frame == before.frame
 
 

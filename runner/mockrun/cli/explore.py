@@ -5,6 +5,7 @@ import dataclasses
 import os
 import shutil
 import sys
+from collections.abc import Iterator
 
 from mockrun.authoring.by_hand import Visit, by_hand
 from mockrun.authoring.listener import HOW_TO_LEAVE
@@ -13,11 +14,14 @@ from mockrun.cli.arguments import Parser, add_isolation, add_variables
 from mockrun.loading.building import Overrides
 from mockrun.loading.loader import Loader
 from mockrun.model.problem import BadValue
+from mockrun.model.result import Failure, ScenarioResult
 from mockrun.model.scenario import Scenario, Settings
+from mockrun.model.variables import escape_references
 from mockrun.pool.selection import Selection
 from mockrun.report.console import Printer
-from mockrun.report.lines import LABELS, notes, safe
+from mockrun.report.lines import LABELS, Line, notes, safe
 
+PROJECT_VARIABLE = "MOCKRUN_PROJECT"
 _MOST_FILES_SHOWN = 100
 
 
@@ -38,22 +42,24 @@ def add_options(parser: Parser) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
-    printer, overrides = Printer(sys.stderr), Overrides(dict(options.var))
+    printer = Printer(sys.stderr)
+    overrides = Overrides(dict(options.var))
     command = options.program or ["bash" if shutil.which("bash") else "sh"]
     if options.scenario:
         scenario = _chosen(options.scenario, options.k, overrides)
-        words = opening(command, scenario.here, copies=False).words
+        start = opening(command, scenario.here, copies=False)
     else:
         start = opening(command, os.curdir)
-        scenario, words = start.empty_scenario("<explore>", os.curdir, overrides), start.words
-    if os.isatty(0):
-        printer.lines(
-            [[(f"mockrun: {safe(command[0])} starts in a scratch root. {HOW_TO_LEAVE}", "dim")]]
-        )
-    visit = by_hand(
-        scenario, Settings(root=options.root, keep=options.keep, isolation=options.isolation), words
-    )
-    if visit.exit or visit.changes or visit.result.ok:
+        scenario = start.empty_scenario("<explore>", os.curdir, overrides)
+    environment = {PROJECT_VARIABLE: escape_references(scenario.project), **scenario.env}
+    scenario = dataclasses.replace(scenario, env=environment)
+    if os.isatty(0) or not options.program:
+        first = f"mockrun: {safe(command[0])} starts in a scratch root. {HOW_TO_LEAVE}"
+        second = f"Your project is in ${PROJECT_VARIABLE}: {safe(scenario.project)}"
+        printer.lines([[(first, "dim")], [(second, "dim")]])
+    settings = Settings(root=options.root, keep=options.keep, isolation=options.isolation)
+    visit = by_hand(scenario, settings, start.words)
+    if visit.exit or visit.changes or visit.result.status == "passed":
         _print_changes(printer, visit.changes)
     print_outcome(printer, visit)
     return visit.exit_code
@@ -84,24 +90,23 @@ def _print_changes(printer: Printer, changes: list[tuple[str, str]]) -> None:
 def print_outcome(printer: Printer, visit: Visit) -> None:
     """All but the screen, which the person has just seen."""
     result = visit.result
+    if result.status == "skipped":
+        printer.lines([[LABELS["skipped"], (f"  {safe(result.reason)}", "")]])
     if result.failure and (result.status == "unsafe" or not visit.stopped_by):
-        first, *rest = result.failure.message.split("\n")
-        place = (
-            f"{result.failure.location}: "
-            if result.failure.line > 1 and not result.isolation.violations
-            else ""
-        )
-        printer.lines([[LABELS[result.status], (f"  {safe(place + first)}", "")]])
-        for line in (*rest, *result.failure.hint.splitlines()):
-            printer.text(f"  {safe(line)}\n")
-        for seen in result.isolation.violations:
-            if seen.path not in result.failure.message:
-                printer.text(
-                    safe(f"  Also blocked: {seen.process} tried to {seen.action} {seen.path}")
-                    + "\n"
-                )
-    denials = [
-        f"Note: {denial}" for denial in result.isolation.denials if denial not in result.notes
-    ]
+        printer.lines(_failure_lines(result, result.failure))
+    denials = [f"Note: {each}" for each in result.isolation.denials if each not in result.notes]
     for note in (*notes(result, verbose=False), *denials[:10]):
         printer.lines([[(safe(note), "dim")]])
+
+
+def _failure_lines(result: ScenarioResult, failure: Failure) -> Iterator[Line]:
+    first, *rest = failure.message.split("\n")
+    if failure.line > 1 and not result.isolation.violations:
+        first = f"{failure.location}: {first}"
+    yield [LABELS[result.status], (f"  {safe(first)}", "")]
+    rest += failure.hint.splitlines() + failure.detail.splitlines()
+    for seen in result.isolation.violations:
+        if seen.path not in failure.message:
+            rest.append(f"Also blocked: {seen.process} tried to {seen.action} {seen.path}")
+    for line in rest:
+        yield [(f"  {safe(line)}", "")]

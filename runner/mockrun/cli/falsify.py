@@ -17,17 +17,23 @@ from mockrun.cli.choosing import choose
 from mockrun.cli.running import stopping_on_signals
 from mockrun.model.result import ScenarioResult
 from mockrun.model.scenario import Settings
-from mockrun.pool.pool import Pool, Stop
+from mockrun.pool.pool import Pool, RunListener, Stop
 from mockrun.report.as_json import dumps, warning_data
-from mockrun.report.console import ConsoleReport, print_problems, standard_output
+from mockrun.report.console import ConsoleReport, Printer, print_problems, standard_output
 from mockrun.report.lines import warning_lines
 
 
-class Progress(ConsoleReport):
+class Progress(RunListener):
     """Only the line that moves. A replay's own result means nothing to the person."""
 
-    def finished(self, result: ScenarioResult) -> None:
-        pass
+    def __init__(self, printer: Printer, is_shown: bool = True) -> None:
+        self._report = ConsoleReport(printer, verbosity=0, progress=is_shown)
+
+    def running(self, names: list[str], done: int, total: int) -> None:
+        self._report.running([f"replaying {name}" for name in dict.fromkeys(names)], done, total)
+
+    def close(self) -> None:
+        self._report.stop_progress()
 
 
 def add_options(parser: Parser) -> None:
@@ -63,16 +69,13 @@ def main(options: argparse.Namespace) -> int:
             isolation=options.isolation,
             strict=options.strict,
         )
-        progress = Progress(printer, verbosity=0, progress=options.format == "pretty")
         with (
             contextlib.closing(Stop()) as stop,
             Pool(options.isolation, adopts_orphans=True, keeps_setups=True) as pool,
             stopping_on_signals(stop),
+            contextlib.closing(Progress(printer, options.format == "pretty")) as progress,
         ):
-            try:
-                findings = falsify(pool, choice.scenarios, settings, stop, progress)
-            finally:
-                progress.stop_progress()
+            findings = falsify(pool, choice.scenarios, settings, stop, progress)
     if options.format == "json":
         warnings = [warning_data(warning) for warning in choice.warnings]
         printer.text(dumps(findings_data(findings) | {"warnings": warnings}))

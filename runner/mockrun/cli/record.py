@@ -6,136 +6,165 @@ import os
 import shlex
 import sys
 
-from mockrun.api import run_scenarios
 from mockrun.authoring.by_hand import by_hand
+from mockrun.authoring.falsify import falsify
+from mockrun.authoring.findings import scenario_findings_lines
 from mockrun.authoring.listener import HOW_TO_LEAVE
 from mockrun.authoring.opening import opening
 from mockrun.authoring.recorder import Recorder
-from mockrun.authoring.script import Script, script_of
+from mockrun.authoring.recording import Recording, Steadied
+from mockrun.authoring.replays import Replays
+from mockrun.authoring.saving import prepare
+from mockrun.authoring.script import Script
 from mockrun.cli.arguments import Parser, add_isolation, add_variables
 from mockrun.cli.explore import print_outcome
+from mockrun.cli.falsify import Progress
+from mockrun.cli.running import stopping_on_signals
 from mockrun.loading.building import Overrides
-from mockrun.loading.discovery import is_scenario_file
-from mockrun.loading.loader import Loader
 from mockrun.model.problem import BadValue
+from mockrun.model.result import EXIT_CODES
 from mockrun.model.scenario import Settings
+from mockrun.pool.pool import Pool, Stop
 from mockrun.report.console import Printer
-from mockrun.report.lines import safe, scenario_lines
+from mockrun.report.lines import counted, safe, scenario_lines
+from mockrun.vt.keys import encode_key
+from mockrun.vt.modes import InputModes
+
+_MOST_LEFT_OUT = 8
 
 
 def add_options(parser: Parser) -> None:
     parser.usage = "%(prog)s [OPTION...] -o FILE -- COMMAND..."
     parser.takes_program = True
-    parser.add_argument(
-        "-o", "--output", required=True, metavar="FILE", help="the scenario to write"
+    add = parser.add_argument
+    add("-o", "--output", required=True, metavar="FILE", help="the scenario to write")
+    add("--force", action="store_true", help="overwrite the file if it exists")
+    add(
+        "--check-key",
+        default="f12",
+        metavar="KEY",
+        help='the key that means "check this screen" (default: f12)',
     )
-    parser.add_argument("--force", action="store_true", help="overwrite the file if it exists")
     add_variables(parser)
     add_isolation(parser, keeps=False)
 
 
 def main(options: argparse.Namespace) -> int:
-    path, printer = options.output, Printer(sys.stderr)
+    printer = Printer(sys.stderr)
     if not options.program:
         raise BadValue(
             "Name the program after --.",
-            f"For example:  mockrun record -o {shlex.quote(path)} -- python3",
+            f"For example:  mockrun record -o {shlex.quote(options.output)} -- python3",
         )
-    folder = _prepare(path, options.force)
-    start, variables = opening(options.program, folder), dict(options.var)
+    recorder = Recorder(_check_key(options.check_key), on_mark=lambda: _ring(printer))
+    folder = prepare(options.output, options.force)
+    start = opening(options.program, folder)
+    variables = dict(options.var)
     defaults = start.empty_scenario("<record>", folder, Overrides(variables))
-    settings, recorder = Settings(root=options.root, isolation=options.isolation), Recorder()
+    settings = Settings(root=options.root, isolation=options.isolation, strict=True)
     if os.isatty(0):
-        printer.lines(
-            [
-                [
-                    (
-                        f"mockrun: Recording until {safe(options.program[0])} exits. {HOW_TO_LEAVE}",
-                        "dim",
-                    )
-                ]
-            ]
-        )
+        first = f"mockrun: Recording until {safe(options.program[0])} exits. {HOW_TO_LEAVE}"
+        second = f"To have a whole screen checked, press {options.check_key.title()}."
+        printer.lines([[(first, "dim")], [(second, "dim")]])
     visit = by_hand(defaults, settings, start.words, recorder)
     if not recorder.moments:
         print_outcome(printer, visit)
         return visit.exit_code
-    script = script_of(recorder, start, defaults, visit.exit)
-    saved = _save(script.text, path, options.force, printer)
+
+    script = Script(recorder, start, defaults, visit.exit)
+    recording = Recording(script, options.output, variables)
+    is_saved = _save(recording, options.force, printer)
     print_outcome(printer, visit)
     for name in script.secrets:
-        printer.text(
-            f"Hidden input is not in the file. To run it, set {name.upper()} or pass --var {name}=...\n"
-        )
+        how = f"set {name.upper()} or pass --var {name}=..."
+        printer.text(f"Hidden input is not in the file. To run it, {how}\n")
     if visit.stopped_by or not visit.result.ok:
         printer.text("It was not replayed.\n")
         return visit.exit_code
-    return _replay(script, saved, variables, settings, printer) if saved else 4
+    if not is_saved:
+        return EXIT_CODES["error"]
+    with (
+        contextlib.closing(Stop()) as stop,
+        Pool(settings.isolation, keeps_setups=True) as pool,
+        stopping_on_signals(stop),
+    ):
+        code = _prove(recording, pool, settings, stop, printer)
+        if stop.signal:
+            printer.text("Interrupted. The file is kept, but its checks are not proved.\n")
+            return 128 + stop.signal
+        return code
 
 
-def _prepare(path: str, force: bool) -> str:
-    """Whatever would keep the file from being written is said before the person begins."""
-    folder = os.path.dirname(path) or os.curdir
-    if not is_scenario_file(path) or os.path.isdir(path):
-        raise BadValue(
-            f"{path} is not a name for a scenario file.", "Choose one such as scenarios/login.yaml."
-        )
-    if os.path.lexists(path) and not force:
-        raise BadValue(
-            f"{path} exists already.", "Choose another name, or pass --force to overwrite it."
-        )
+def _check_key(name: str) -> bytes:
+    hint = "Name a function key or a combination, such as f9 or ctrl+t."
     try:
-        os.makedirs(folder, exist_ok=True)
-    except OSError as error:
-        raise BadValue(
-            f"The folder {folder} cannot be made: {error.strerror}.", "Choose another place."
-        ) from error
-    if not os.access(folder, os.W_OK):
-        raise BadValue(f"The folder {folder} cannot be written.", "Choose another place.")
-    return folder
+        data = encode_key(name, InputModes())
+    except ValueError as error:
+        raise BadValue(f"--check-key: {error}", hint) from error
+    if data.decode().isprintable() or data in (b"\r", b"\x1b", b"\x1d"):
+        raise BadValue(f"--check-key: {name} is needed for typing.", hint)
+    return data
 
 
-def _save(text: str, path: str, force: bool, printer: Printer) -> str | None:
-    """Under a new name first, so that neither this recording nor an older file is ever lost."""
-    stem, extension = os.path.splitext(path)
-    draft = f"{stem}-{os.urandom(3).hex()}{extension}"
+def _ring(printer: Printer) -> None:
+    if printer.is_terminal:
+        printer.text("\a")
+
+
+def _save(recording: Recording, force: bool, printer: Printer) -> bool:
+    wanted = safe(recording.path)
     try:
-        with open(draft, "x", encoding="utf-8", errors="backslashreplace") as file:
-            file.write(text)
+        recording.save(may_replace=force)
     except OSError as error:
-        with contextlib.suppress(OSError):
-            os.unlink(draft)
-        printer.text(
-            f"mockrun: {path} cannot be written: {error.strerror}. Here is the recording:\n\n{text}"
-        )
-        return None
-    if force or not os.path.lexists(path):
-        with contextlib.suppress(OSError):
-            os.replace(draft, path)
-            printer.text(f"Wrote {safe(path)}.\n")
-            return path
-    printer.text(
-        f"Something else has taken the name {safe(path)}, so the recording is in {safe(draft)}.\n"
-    )
-    return draft
-
-
-def _replay(
-    script: Script, path: str, variables: dict[str, str], settings: Settings, printer: Printer
-) -> int:
-    scenarios = Loader(Overrides(variables | script.secrets)).paths([path]).valid()
-    run = run_scenarios(scenarios, settings)
-    if run.ok:
-        printer.lines(
-            [
-                [
-                    ("The replay held.", "bold green"),
-                    (f" Run it with:  mockrun {safe(shlex.quote(path))}", ""),
-                ]
-            ]
-        )
+        printer.text(f"mockrun: {wanted} cannot be written: {error.strerror}. ")
+        printer.text(f"Here is the recording:\n\n{recording.text}")
+        return False
+    saved = safe(recording.path)
+    if saved == wanted:
+        printer.text(f"Wrote {saved}.\n")
     else:
-        printer.lines(scenario_lines(run.scenarios[0]))
-        advice = " The file is kept: correct or remove the step above, which may wait for text that changes."
-        printer.lines([[("The replay did not hold.", "bold red"), (advice, "")]])
-    return run.exit_code
+        printer.text(f"Something else has taken the name {wanted}, so it is in {saved}.\n")
+    return True
+
+
+def _prove(
+    recording: Recording, pool: Pool, settings: Settings, stop: Stop, printer: Printer
+) -> int:
+    with contextlib.closing(Progress(printer)) as progress:
+        steadied = recording.steady(Replays(pool, settings, stop, progress))
+    if stop.signal:
+        return 0
+    _print_checks(steadied, printer)
+    if steadied.failed:
+        advice = " The file is kept. Correct or remove the step above."
+        verdict = [("The replay did not hold.", "bold red"), (advice, "")]
+        printer.lines([*scenario_lines(steadied.failed), verdict])
+        return EXIT_CODES.get(steadied.failed.status, 1)
+    command = f" Run it with:  mockrun {safe(shlex.quote(recording.path))}"
+    printer.lines([[("The replay held.", "bold green"), (command, "")]])
+
+    with contextlib.closing(Progress(printer)) as progress:
+        (found,) = falsify(pool, [steadied.scenario], settings, stop, progress).scenarios
+    if stop.signal:
+        return 0
+    if found.was_tried and not found.unnoticed:
+        words = f" It noticed {len(found.faults)} of {counted(len(found.faults), 'fault')} put in."
+        printer.lines([[("falsify: clean.", "bold green"), (words, "")]])
+    else:
+        lines = scenario_findings_lines(found._replace(unchecked_lines=(), unchecked_files=()))
+        printer.lines([[("falsify: ", "bold"), *lines[0]], *lines[1:-1]])
+    return 0
+
+
+def _print_checks(steadied: Steadied, printer: Printer) -> None:
+    if steadied.stored:
+        folder = safe(os.path.relpath(os.path.dirname(steadied.stored[0])))
+        files = counted(len(steadied.stored), "file")
+        printer.text(f"Wrote {files} to compare with, in {folder}. Keep them together.\n")
+    left_out = steadied.checks.left_out
+    if left_out:
+        lines = ["Left out, because it may change from run to run:"]
+        lines += [f"  {safe(each)}" for each in left_out[:_MOST_LEFT_OUT]]
+        if len(left_out) > _MOST_LEFT_OUT:
+            lines.append(f"  and {len(left_out) - _MOST_LEFT_OUT:,} more")
+        printer.lines([[(line, "dim")] for line in lines])

@@ -78,7 +78,9 @@ class AnswerReader:
         is_full_screen = terminal.display.on_alternate_screen
         if (is_cut or rows_printed >= terminal.size.rows) and not is_full_screen:
             frame = with_scrollback
-        is_drawn = is_full_screen or is_cut or bool(_LEAVES_THE_LINE.search(data))
+        has_text_below = any(row.text for row in frame.rows[frame.cursor[0] + 1 :])
+        has_left_the_line = has_text_below or bool(_LEAVES_THE_LINE.search(data))
+        is_drawn = is_full_screen or is_cut or has_left_the_line
         answer = Answer(
             step=step,
             program=program,

@@ -33,6 +33,7 @@ _VERSION = (
     r"|(?<=sh-)\d+\.\d+|(?i:(?<=version ))\d[\w.]*"
 )
 _UNSTEADY = (
+    r"\S*/mr-\w{6,}\S*",  # another scratch root: that of the project's setup
     r"\S*/m/(?:work|home)\S*",  # the scratch root, as fish shortens it
     r"[\x00-\x08\x0b-\x1f\x7f\ufffd]+",  # what no text can be matched with
 )

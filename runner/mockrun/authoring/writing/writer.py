@@ -13,7 +13,6 @@ from mockrun.authoring.writing.screens import Screen, add_screen_checks, ends_a_
 from mockrun.authoring.writing.steady import Rules
 from mockrun.model.observed import Answer, Observed, Outcome
 from mockrun.model.scenario import Scenario, Step
-from mockrun.processes.messages import signal_name
 from mockrun.steps import STEPS
 
 _LARGEST_SOURCE = 1 << 20
@@ -96,11 +95,6 @@ def _on_terminal(spawn: Step, name: str, value: Any) -> tuple[str, Any]:
     elif not isinstance(value, dict):
         value = {next(iter(STEPS[name].schema["properties"])): value}
     return name, {**value, "terminal": spawn.fields["terminal"]}
-
-
-def exit_check(code: int | None, signal: int | None) -> Any:
-    """The value of `expect_exit`."""
-    return {"signal": signal_name(signal).removeprefix("SIG")} if signal else code
 
 
 def _add_exit(checks: Checks, scenario: Scenario, outcomes: list[Outcome]) -> None:

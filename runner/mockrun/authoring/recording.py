@@ -1,0 +1,85 @@
+"""From a person's session to a scenario that is steady.
+
+1. A draft, with checks of what the person saw, is saved at once.
+2. The inputs alone are replayed several times. What all runs have in common becomes the checks.
+3. That scenario is replayed too. If it does not hold, more runs are observed, twice at most.
+"""
+
+import contextlib
+import os
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from mockrun.authoring.replays import Replays
+from mockrun.authoring.saving import save, store
+from mockrun.authoring.script import Script
+from mockrun.authoring.strengthening import observe
+from mockrun.authoring.writing.checks import Checks
+from mockrun.authoring.writing.writer import write_checks
+from mockrun.loading.building import Overrides
+from mockrun.loading.loader import Loader
+from mockrun.model.observed import Observed
+from mockrun.model.result import ScenarioResult
+from mockrun.model.scenario import Scenario
+
+_ROUNDS = 3
+_PROOFS = 3
+
+
+class Steadied(NamedTuple):
+    scenario: Scenario
+    checks: Checks
+    stored: list[str]  # the paths of snapshots and copies
+    failed: ScenarioResult | None  # a replay that did not pass
+
+
+class Recording:
+    def __init__(self, script: Script, path: str, variables: Mapping[str, str]) -> None:
+        self.path = path
+        self._script = script
+        self._overrides = Overrides({**variables, **script.secrets})
+        self._checks = write_checks(self._loaded(None), [script.seen()], marked=script.marked)
+        self._stored: list[str] = []
+
+    @property
+    def text(self) -> str:
+        return self._script.text(self._checks)
+
+    def save(self, may_replace: bool) -> None:
+        data = self.text.encode(errors="backslashreplace")
+        self.path = save(data, self.path, may_replace)
+
+    def steady(self, replays: Replays) -> Steadied:
+        inputs = self._loaded(None)
+        runs: list[Observed] = []
+        for _ in range(_ROUNDS):
+            observed = observe(replays, inputs, self._script.paces)
+            if not isinstance(observed, ScenarioResult):
+                runs += observed
+                self._rewrite(inputs, runs)
+            scenario = self._loaded(self._checks)
+            results = replays.play([scenario] * _PROOFS)
+            failed = next((each for each in results if each.status != "passed"), None)
+            if isinstance(observed, ScenarioResult):
+                # The file's own failure names a line that the person can find.
+                failed = failed or observed
+                break
+            if failed is None or failed.status != "failed":
+                break
+        return Steadied(scenario, self._checks, self._stored, failed)
+
+    def _rewrite(self, inputs: Scenario, runs: list[Observed]) -> None:
+        folder = os.path.splitext(os.path.basename(self.path))[0]
+        every = [*runs, self._script.seen(runs[0])]
+        self._checks = write_checks(inputs, every, folder, self._script.marked)
+        stored = store(self._checks, inputs)
+        for path in set(self._stored) - set(stored):
+            with contextlib.suppress(OSError):
+                os.unlink(path)
+        self._stored = stored
+        self.save(may_replace=True)
+
+    def _loaded(self, checks: Checks | None) -> Scenario:
+        folder = os.path.dirname(self.path) or os.curdir
+        text = self._script.text(checks).encode(errors="backslashreplace").decode()
+        return Loader(self._overrides).text(text, self.path, folder).valid()[0]
