@@ -10,10 +10,10 @@ from pathlib import Path
 
 sys.path[:0] = [str(Path(__file__).parent.parent / folder) for folder in ("faces", ".")]
 
-from conftest import Hand
-from real_recordings import CASES, record, wrongs_that_pass
+from real_recordings import CASES, record, wrongs_that_pass  # noqa: E402
 
-from support import MOCKRUN, Project
+from conftest import Hand  # noqa: E402
+from support import MOCKRUN, Project  # noqa: E402
 
 
 def measure(name, project, options):
@@ -24,7 +24,7 @@ def measure(name, project, options):
             print(f"--- {path.name}\n{path.read_text()}")
     report = project.report("r.yaml", "--repeat", options.repeat, "-j", 4)
     passed = report["summary"]["passed"]
-    missed = wrongs_that_pass(project, name, "--timeout", "3s")
+    missed = wrongs_that_pass(project, CASES[name].wrongs, "--timeout", "3s")
     tried = len(CASES[name].wrongs)
     is_clean = "falsify: clean" in hand.screen
     print(

@@ -13,7 +13,8 @@ INVOICE = """
     customer = input("Customer: ")
     print(f"\\nInvoice {os.getpid()} of {datetime.date.today()} for {customer}")
     print("-" * 28)
-    items = [("Tea", 2, 3.5), ("Cake", 1, 4.25), ("Jam", 3, 2.0), ("Bread", 1, 2.75), ("Milk", 2, 1.1), ("Eggs", 6, 0.3)]
+    items = [("Tea", 2, 3.5), ("Cake", 1, 4.25), ("Jam", 3, 2.0)]
+    items += [("Bread", 1, 2.75), ("Milk", 2, 1.1), ("Eggs", 6, 0.3)]
     for name, count, price in items:
         print(f"{name:<12}{count:>4}{count * price:>12.2f}")
     print("-" * 28)
@@ -24,7 +25,8 @@ INVOICE = """
 """
 WIZARD = """
     name=$(TOOL --title Setup --inputbox "Your name" 8 40 3>&1 1>&2 2>&3)
-    plan=$(TOOL --title Setup --menu "Choose a plan" 12 40 3 free "No cost" team "Ten seats" firm "Any size" 3>&1 1>&2 2>&3)
+    plan=$(TOOL --title Setup --menu "Choose a plan" 12 40 3 \\
+      free "No cost" team "Ten seats" firm "Any size" 3>&1 1>&2 2>&3)
     TOOL --title Summary --msgbox "Name: $name\\nPlan: $plan\\nSeats: 10" 10 40
     printf 'name=%s\\nplan=%s\\n' "$name" "$plan" > settings.ini
 """
@@ -58,8 +60,9 @@ def _wrapped(program, arguments, use, wrongs, files=None):
 
 def _use_npm(hand):
     hand.see("package name:").type("shop").send("\r")
-    for prompt, answer in [("version:", ""), ("description:", "Sells tea"), ("entry point:", ""), ("test command:", ""),
-                           ("git repository:", ""), ("keywords:", "tea"), ("author:", "Ada"), ("license:", "MIT")]:  # fmt: skip
+    answers = {"version:": "", "description:": "Sells tea", "entry point:": "", "test command:": ""}
+    answers |= {"git repository:": "", "keywords:": "tea", "author:": "Ada", "license:": "MIT"}
+    for prompt, answer in answers.items():
         hand.see(prompt).type(answer).send("\r")
     hand.until(lambda screen: "Is this OK?" in screen or "type: (" in screen)
     if "Is this OK?" not in hand.screen:  # newer versions also ask for the type of module
@@ -116,16 +119,24 @@ CASES = {
     "dialog": _wizard("dialog"),
     "npm": _wrapped(
         "npm",
-        "init",
+        "init --no-update-notifier",
         _use_npm,
-        (_after("rm package.json"), _after("sed -i s/1.0.0/1.0.1/ package.json"), ("start.sh", "init", "init --init-version 2.0.0")),
+        (
+            _after("rm package.json"),
+            _after("sed -i s/1.0.0/1.0.1/ package.json"),
+            ("start.sh", "init", "init --init-version 2.0.0"),
+        ),
     ),
     "fzf": Case(
         "fzf",
         ["sh", "choose.sh"],
         lambda hand: hand.see("3/3").type("ban").see("1/3").send("\r"),
         {"choose.sh": "printf 'pear\\napple\\nbanana\\n' | fzf | cat\n"},
-        (("choose.sh", "| cat", "| sed s/banana/pear/"), ("choose.sh", "| cat", "| sed s/^/no/"), ("choose.sh", "| cat", "| sed s/$/s/")),
+        (
+            ("choose.sh", "| cat", "| sed s/banana/pear/"),
+            ("choose.sh", "| cat", "| sed s/^/no/"),
+            ("choose.sh", "| cat", "| sed s/$/s/"),
+        ),
     ),
     "nano": Case(
         "nano",
@@ -155,7 +166,7 @@ CASES = {
         (("fruit.txt", "apple", "aapple"), ("fruit.txt", "pear", "pears")),
     ),
     "htop": Case("htop", ["htop"], _use_htop),
-}  # fmt: skip
+}
 
 
 def record(project, start_terminal, name):
@@ -170,9 +181,9 @@ def record(project, start_terminal, name):
     return hand
 
 
-def wrongs_that_pass(project, name, *arguments):
+def wrongs_that_pass(project, wrongs, *arguments):
     passing = []
-    for file, right, wrong in CASES[name].wrongs:
+    for file, right, wrong in wrongs:
         original = (project.path / file).read_text()
         assert right in original
         (project.path / file).write_text(original.replace(right, wrong))

@@ -56,7 +56,7 @@ def test_the_window_and_ctrl_c_reach_the_program(terminal):
 
 @pytest.mark.parametrize("ending", ["keys", "SIGTERM", "SIGHUP", "crash"])
 def test_the_terminal_is_put_right_however_it_ends(terminal, ending):
-    program = r"printf '\033[?1049h\033[?1000h\033[?2004hup'; read line; kill -9 $$"
+    program = r"printf '\033[?1049h\033[?1000h\033[?2004h\033[>1u\033[>4;2mup'; read line; kill -9 $$"
     explore = shlex.join([*MOCKRUN, "explore", "--", "sh", "-c", program])
     script = f'before=$(stty -g); {explore}; echo "status $?"; [ "$(stty -g)" = "$before" ] && echo restored'
     hand = terminal("sh", "-c", script).until(lambda screen: screen.strip() == "up")
@@ -100,3 +100,20 @@ def test_slips_are_explained(project, arguments, code, words):
     project.write("good.yaml", "steps: [spawn: x]")
     done = project.mockrun("explore", *arguments)
     assert done.returncode == code and words in done.stderr
+
+
+def test_a_variable_and_a_line_name_the_project(project):
+    project.write("notes.txt", "from the project")
+    done = project.mockrun("explore", stdin='cat "$MOCKRUN_PROJECT/notes.txt"\n')
+    assert "from the project" in done.stdout and f"$MOCKRUN_PROJECT: {project.path.resolve()}" in done.stderr
+
+
+@pytest.mark.parametrize("command", [["explore"], ["record", "-o", "r.yaml"]])
+def test_the_projects_setup_runs_first(project, command):
+    steps = '- write_file: {path: bin/app, text: "#!/bin/sh\\necho Built here\\n", executable: true}'
+    project.write("mockrun.yaml", f"setup:\n  steps:\n    {steps}\n")
+    done = project.mockrun(*command, "--", "app")
+    assert done.returncode == 0 and "Built here" in done.stdout, done.stderr
+    project.write("mockrun.yaml", "setup: {steps: [run: mock exit 4]}")
+    done = project.mockrun(*[word.replace("r.yaml", "s.yaml") for word in command], "--", "echo", "started")
+    assert done.returncode == 1 and "status 4" in done.stderr and "started" not in done.stdout

@@ -1,4 +1,6 @@
 import signal
+import socket
+import time
 
 import pytest
 import yaml
@@ -22,6 +24,10 @@ def record(terminal, *command, **options):
 
 def steps(project):
     return yaml.safe_load((project.path / "r.yaml").read_text())["steps"]
+
+
+def whole(line):
+    return {"expect": {"regex": f"^{line}$"}}
 
 
 def held(hand):
@@ -48,9 +54,8 @@ def test_a_password_prompt(project, terminal):
         {"expect": "Name?"},
         {"write_line": "Alice"},
         {"expect": "Password:"},
-        {"wait_for": {"input": "hidden"}},
         {"write_line": "${password}"},
-        {"expect": "Welcome, Alice"},
+        {"expect": "Welcome, Alice\n"},
         {"expect_exit": 5},
     ]
     shown = (project.path / "r.yaml").read_text().partition("\n")[2]
@@ -59,7 +64,7 @@ def test_a_password_prompt(project, terminal):
     assert project.mockrun("check", "--strict", "r.yaml", env={"PASSWORD": "hunter2!"}).returncode == 0
     holds_twenty_times(project, "--var", "password=hunter2!")
     project.write("login.py", LOGIN.replace("Welcome", "Hello"))
-    assert failing_step(project, "--var", "password=hunter2!") == "- expect: Welcome, Alice"
+    assert failing_step(project, "--var", "password=hunter2!") == r'- expect: "Welcome, Alice\n"'
 
 
 def test_the_python_repl(project, terminal):
@@ -81,7 +86,7 @@ def test_vim(project, terminal):
     hand.send("o").see("INSERT").type("added").see("added").send("\x1b").until(lambda screen: "INSERT" not in screen)
     hand.type(":w").see(":w").send("\r").see("written").type(":q").see(":q")
     held(hand.send("\r"))
-    assert {"press": "escape"} in steps(project) and len(steps(project)) <= 22
+    assert {"press": "escape"} in steps(project) and len(steps(project)) <= 24
     assert notes.read_text() == "first line\nsecond line\n"
     holds_twenty_times(project)
     project.write("notes.txt", "other words\nsecond line\n")
@@ -95,7 +100,11 @@ def test_what_changes_from_run_to_run_is_not_waited_for(project):
     project.write("changing.sh", script)
     done = project.mockrun("record", "-o", "r.yaml", "--", "sh", "changing.sh")
     assert done.returncode == 0, done.stderr
-    assert [step["expect"] for step in steps(project)[1:-1]] == ["Working in", "Started as", "Made", "sharp"]
+    assert [step["expect"]["like"] for step in steps(project)[1:-1]] == [
+        "Working in ${root}/work now\nStarted as *\n",
+        "Made ${root}/tmp/tmp.*\nAt * sharp\n",
+    ]
+    assert 'what * stands for in "Started as *"' in done.stderr
 
 
 def test_input_behind_stars_is_secret_even_if_the_program_prints_it_later(project, terminal):
@@ -119,22 +128,28 @@ def test_input_behind_stars_is_secret_even_if_the_program_prints_it_later(projec
 def test_piped_input_waits_for_each_prompt(project):
     project.write("login.py", LOGIN)
     done = project.mockrun("record", "-o", "r.yaml", "--", "python", "login.py", stdin="Bob\nhunter2!\n")
-    assert done.returncode == 0 and {"expect": "Welcome, Bob"} in steps(project)
+    assert done.returncode == 0 and {"expect": "Welcome, Bob\n"} in steps(project)
     assert {"write_line": "${password}"} in steps(project)
 
 
-@pytest.mark.parametrize(("pause", "pressed"), [("sleep 1", []), ("sleep 1; cat", [{"press": "ctrl+d"}])])
-def test_the_end_of_piped_input_is_recorded_only_if_it_is_read(project, pause, pressed):
+@pytest.mark.parametrize(
+    ("pause", "between"),
+    [
+        ("sleep 1", [whole("first\\nlast")]),
+        ("sleep 1; cat", [whole("first"), {"press": "ctrl+d"}, whole("last")]),
+    ],
+)
+def test_the_end_of_piped_input_is_recorded_only_if_it_is_read(project, pause, between):
     done = project.mockrun("record", "-o", "r.yaml", "--", "sh", "-c", f"echo first; {pause}; echo last; sleep 0.5")
     assert done.returncode == 0
-    assert steps(project)[1:-1] == [{"expect": "first"}, *pressed, {"expect": "last"}]
+    assert steps(project)[1:-1] == between
 
 
 def test_keys_pastes_clicks_and_the_size(project, terminal):
     script = r"stty raw -echo; printf '\033[?2004h\033[?1000h\033[?1006hready'; cat > /dev/null"
     hand = record(terminal, "sh", "-c", script, size=(100, 30)).until(lambda screen: screen.endswith("\nready"))
     held(hand.send("\x1b[B\x1b[B\t\x1b[200~a\rb\x1b[201~\x1b[<0;5;2M\x1b[<0;5;2m\x1b[<65;1;1Mé\x1d\x1d\x1d"))
-    assert steps(project)[3:] == [
+    assert steps(project)[2:] == [
         {"press": ["down", "down", "tab"]},
         {"paste": "a\nb"},
         {"click": {"row": 2, "column": 5}},
@@ -158,7 +173,7 @@ def test_a_shell_whose_prompt_shows_the_scratch_root(project, terminal):
     project.write("mockrun.yaml", "env: {PS1: '\\w> '}")
     hand = record(terminal, "bash", "--norc").prompt("work>").type("echo $((6 * 7))\r").see("42").prompt("work>")
     held(hand.send("exit\r"))
-    assert steps(project).count({"expect": "> "}) == 2 and "mr-" not in str(steps(project))
+    assert steps(project).count({"expect": "${root}/work>"}) == 2 and "mr-" not in str(steps(project))
 
 
 def test_a_menu_that_redraws_in_place_is_read_from_the_screen(project, terminal):
@@ -167,13 +182,20 @@ def test_a_menu_that_redraws_in_place_is_read_from_the_screen(project, terminal)
         "menu.sh", f"stty -icanon -echo; echo; echo; {draw} '>' ' '; head -c3 >/dev/null; {draw} ' ' '>'; read x"
     )
     held(record(terminal, "sh", "menu.sh").see("pear").send("\x1b[B").see("> pear").send("\r"))
-    assert steps(project)[-4:-1] == [{"press": "down"}, {"expect_screen": "> pear"}, {"press": "enter"}]
+    assert steps(project)[-4:-1] == [{"press": "down"}, {"expect_screen": ["apple", "> pear"]}, {"press": "enter"}]
 
 
 def test_a_replay_that_fails_says_so_and_keeps_the_file(project):
+    program = "import random, sys; sys.exit(random.randrange(1, 256))"
+    done = project.mockrun("record", "-o", "r.yaml", "--", "python", "-c", program)
+    assert done.returncode == 1 and "did not hold" in done.stderr and "expect_exit" in steps(project)[-1]
+
+
+def test_a_recording_that_cannot_fail_says_so(project):
     program = "import random, string; print(''.join(random.choices(string.ascii_uppercase, k=30)))"
     done = project.mockrun("record", "-o", "r.yaml", "--", "python", "-c", program)
-    assert done.returncode == 1 and "did not hold" in done.stderr and steps(project)[-1] == {"expect_exit": 0}
+    assert done.returncode == 0 and steps(project)[1:] == [{"expect_exit": 0}]
+    assert "Left out" in done.stderr and "still passes when this program does nothing" in done.stderr
 
 
 def test_nothing_is_overwritten_without_force(project):
@@ -183,7 +205,7 @@ def test_nothing_is_overwritten_without_force(project):
     assert project.mockrun("record", "-o", "r.yaml", "--force", "--", "no-such-program").returncode == 1
     assert old.read_text() == "precious"
     assert project.mockrun("record", "-o", "r.yaml", "--force", "--", "echo", "hi").returncode == 0
-    assert {"expect": "hi"} in steps(project) and list(project.path.iterdir()) == [old]
+    assert whole("hi") in steps(project) and list(project.path.iterdir()) == [old]
 
 
 def test_a_file_that_appears_meanwhile_costs_neither(project, terminal):
@@ -205,7 +227,7 @@ def test_an_interrupted_recording_is_saved(project, terminal, ending):
         hand.child.ptyproc.fileobj.close()
         wait_until(lambda: not hand.child.isalive(), "the exit")
         hand.child.ptyproc.closed = True
-    assert steps(project)[1:] == [{"expect": "first"}, {"write_line": "typed"}, {"expect": "second"}]
+    assert steps(project)[1:] == [whole("first"), {"write_line": "typed"}, whole("second")]
 
 
 @pytest.mark.parametrize(
@@ -268,7 +290,7 @@ def test_a_key_that_comes_in_the_middle_of_a_redraw_does_not_split_the_line(proj
     project.write("preview.py", preview)
     hand = record(terminal, "python", "preview.py").prompt(">").type("1+1").see("1+1\n2")
     held(hand.send("\r").prompt("2\n>").send("q"))
-    assert steps(project)[3:5] == [{"write_line": "1+1"}, {"expect_screen": {"regex": "^2$"}}]
+    assert steps(project)[2:4] == [{"write_line": "1+1"}, {"expect_screen": {"regex": "^2$"}}]
 
 
 @pytest.mark.parametrize("drawing", [r"Sum\n%s\n", r"Sum\n%s", r"\033[?1049hSum\n%s", r"\033[?1049hSum\n│ %s │"])
@@ -282,7 +304,11 @@ def test_a_bare_number_is_not_satisfied_by_a_longer_one(project, terminal, drawi
 
 
 @pytest.mark.needs("tmux")
-def test_a_bare_prompt_in_tmux_is_waited_for(project, terminal):
+def test_a_bare_prompt_in_tmux_is_waited_for_but_not_its_date_or_host(project, terminal):
     hand = record(terminal, "tmux", "new", "PS1='> ' sh").see(">").see("[0]").type("echo $((6*7))x").see("x")
     held(hand.send("\r").see("42x\n>").type("exit").see("exit").send("\r"))
-    assert {"expect_screen": {"text": ">", "row": 1}} in steps(project)
+    first = next(step["snapshot"]["name"] for step in steps(project) if "snapshot" in step)
+    screen = (project.path / f"__snapshots__/r/{first}.txt").read_text()
+    assert screen.startswith(">\n") and time.strftime("%b") not in screen + str(steps(project))
+    assert f'"{socket.gethostname()}"' not in screen + str(steps(project))
+    holds_twenty_times(project)

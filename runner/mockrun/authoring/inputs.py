@@ -101,7 +101,7 @@ class Inputs:
         if stroke.kind == "secret" or stroke.is_key(*_SIGNAL_KEYS):
             return True
         if previous.kind == "text":
-            is_echoed = self._shows(previous.value, stroke.at)
+            is_echoed = self._shows(previous.value, stroke.at) or self._shows_later(stroke)
             return not is_echoed and self._has_answered(previous, stroke)
         if previous.kind == stroke.kind == "resize" or previous.is_key("backspace"):
             return False
@@ -115,6 +115,11 @@ class Inputs:
         # A key may come in the middle of a redraw, while the cursor is away from the line.
         line = (self._prompt + self._text).rstrip()
         return bool(self._text.strip()) and any(row.text == line for row in moment.frame.rows)
+
+    def _shows_later(self, stroke: Stroke) -> bool:
+        """An editor may draw its title first, and the key only after the next has been typed."""
+        line = left_of_cursor(self._moments[stroke.at + 1])
+        return stroke.kind == "text" and line.endswith(self._text + stroke.value)
 
     def _has_answered(self, previous: Stroke, stroke: Stroke) -> bool:
         """With more than an echo, which for a fast typist may be some keys behind."""

@@ -4,7 +4,7 @@ from mockrun.model.scenario import Size
 from mockrun.runtime.run import ScenarioRun
 from mockrun.terminal.terminal import Terminal
 
-LEAVE_KEY = b"\x1d"
+LEAVE_KEY = "ctrl+]"
 LEAVE_PRESSES = 3
 HOW_TO_LEAVE = "If it will not end, press Ctrl+] three times."
 

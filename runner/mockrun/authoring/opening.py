@@ -29,8 +29,8 @@ _SCRIPTS = (
     ".jar",
 )
 _RUNNERS = re.compile(
-    r"(python|pypy|pytest|coverage|uv|poetry|textual|node|nodejs|deno|bun|npx|tsx|ts-node|(ba|da|z|k|fi)?sh"
-    r"|ruby|perl|php|lua|luajit|java)[\d.]*"
+    r"(python|pypy|pytest|coverage|uv|poetry|textual|node|nodejs|deno|bun|npx|tsx|ts-node"
+    r"|(ba|da|z|k|fi)?sh|ruby|perl|php|lua|luajit|java)[\d.]*"
 )
 
 
@@ -51,7 +51,7 @@ class Opening(NamedTuple):
 
 
 def opening(command: list[str], folder: str, copies: bool = True) -> Opening:
-    """Programs start in the scratch root, so a file that the command names is copied there, or named in full."""
+    """Programs start in the scratch root, so a named file is copied there, or named in full."""
     folder = os.path.abspath(folder)
     project = find_project(folder)[0]
     words, fixtures = [], {}

@@ -12,6 +12,7 @@ import tty
 from collections.abc import Iterator
 from typing import Any
 
+from mockrun.authoring.keyboard import any_spelling, as_a_step_sends
 from mockrun.authoring.listener import LEAVE_KEY, LEAVE_PRESSES, InputListener
 from mockrun.authoring.mirror import Mirror
 from mockrun.language.values import LARGEST_SIZE
@@ -69,7 +70,7 @@ class Person:
 
     @contextlib.contextmanager
     def at_the_terminal(self, run: ScenarioRun) -> Iterator[Size | None]:
-        """Gives the window's size. However it ends, the person's terminal is left as it was found."""
+        """Gives the window's size. However it ends, the terminal is left as it was found."""
         modes = termios.tcgetattr(_KEYBOARD) if self._is_live else None
         self._run = run
         try:
@@ -101,10 +102,8 @@ class Person:
     def attend(self, readers: Handlers, writers: Handlers) -> None:
         readers[self._signals] = self._hear_signals
         for program in self._run.programs if self._run else ():
-            if (
-                isinstance(program, Terminal) and program.mirror is None
-            ):  # before its first output is read
-                program.mirror = self._pass_output_on
+            if isinstance(program, Terminal) and program.mirror is None:
+                program.mirror = self._pass_output_on  # before its first output is read
         terminal = self._terminal
         if terminal is None or terminal.exit or not terminal.is_open:
             return
@@ -149,8 +148,12 @@ class Person:
         if not self._is_live:
             self._piped, self._input_ended = data, not data
             return
-        presses = len(data) - len(data.rstrip(LEAVE_KEY))
-        self._leave_presses = presses + (self._leave_presses if presses == len(data) else 0)
+        data = as_a_step_sends(data)
+        *earlier, last = re.split(any_spelling(LEAVE_KEY), data)
+        for keys in earlier:
+            self._leave_presses = 1 if keys else self._leave_presses + 1
+        if last:
+            self._leave_presses = 0
         self._has_left = not data or self._leave_presses >= LEAVE_PRESSES
         self._type(terminal, data)
 
@@ -172,7 +175,8 @@ class Person:
             line = _LINE.match(self._piped)
             assert line
             data, self._piped = re.sub(rb"\r?\n", b"\r", line.group()), self._piped[line.end() :]
-        if not data:  # a pipe's end lasts, but a terminal's is one key, and a program may not take it for that
+        if not data:
+            # A pipe's end lasts. A terminal's is one key, which a program may take for another.
             self._ignored_ends += not terminal.device.line_modes().canonical
             self._has_left = self._ignored_ends > _MOST_IGNORED_ENDS
         if not self._has_left:

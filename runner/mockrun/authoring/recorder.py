@@ -1,10 +1,12 @@
 """Noting what a program showed each time that the person did something."""
 
 import os
+import re
 import time
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
+from mockrun.authoring.keyboard import any_spelling
 from mockrun.authoring.listener import InputListener
 from mockrun.model.frame import Frame
 from mockrun.model.observed import Answer, WrittenFile
@@ -16,6 +18,7 @@ from mockrun.processes.tree import Process
 from mockrun.runtime.run import ScenarioRun
 from mockrun.terminal.program import QUIET
 from mockrun.terminal.terminal import Terminal
+from mockrun.vt.modes import InputModes
 
 InputMode = Literal["line", "hidden", "raw"]
 
@@ -28,6 +31,7 @@ class Moment(NamedTuple):
     seconds: float  # from the last input to the last output
     is_settled: bool  # the person has let the program finish
     mode: InputMode
+    keyboard: InputModes
     foreground: str  # the process that Ctrl-C would reach, if it is not the program itself
     action: bytes | Size | None  # None at the end
 
@@ -35,14 +39,14 @@ class Moment(NamedTuple):
 class Recorder(InputListener):
     paces_input = True
 
-    def __init__(self, check_key: bytes, on_mark: Callable[[], None]) -> None:
+    def __init__(self, check_key: str, on_mark: Callable[[], None]) -> None:
         self.moments: list[Moment] = []
         self.marks: set[int] = set()  # the moments at which the person asked for a check
         self.size: Size | None = None  # once the program has started
         self.root = ""
         self.secrets: set[str] = set()  # the project's
         self.files: tuple[WrittenFile, ...] = ()
-        self._check_key = check_key
+        self._check_key = re.compile(any_spelling(check_key))
         self._on_mark = on_mark
 
     def starting(self, run: ScenarioRun) -> None:
@@ -57,13 +61,13 @@ class Recorder(InputListener):
         self._run.loop.sources.append(self._reader)
 
     def typing(self, terminal: Terminal, data: bytes) -> bytes:
-        for index, keys in enumerate(data.split(self._check_key)):
+        for index, keys in enumerate(self._check_key.split(data)):
             if index:
                 self.marks.add(len(self.moments))
                 self._on_mark()
             if keys:
                 self._note(terminal, keys)
-        return data.replace(self._check_key, b"")
+        return self._check_key.sub(b"", data)
 
     def resizing(self, terminal: Terminal, size: Size) -> None:
         self._note(terminal, size)
@@ -87,6 +91,7 @@ class Recorder(InputListener):
             seconds=max(0.0, terminal.last_activity - terminal.disturbed_at),
             is_settled=is_listening or terminal.exit is not None,
             mode=_input_mode(terminal),
+            keyboard=terminal.display.modes,
             foreground=_foreground(terminal),
             action=action,
         )

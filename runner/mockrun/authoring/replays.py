@@ -38,7 +38,7 @@ class Replays:
         return self._stop.signal if self._stop else None
 
     def play(self, scenarios: Sequence[Scenario]) -> list[ScenarioResult]:
-        """A result for each. One that a failed setup or a refused root kept back has that result."""
+        """A result for each. One that a failed setup or a refused root kept back gets that one."""
         if not scenarios:
             return []
         results = self._pool.run(scenarios, self._settings, self._listener, self._stop).scenarios

@@ -14,7 +14,7 @@ from mockrun.vt.masking import Masker
 
 
 def prepare(path: str, force: bool) -> str:
-    """Say before the person begins what would keep the file from being written. Gives its folder."""
+    """Say beforehand what would keep the file from being written. Gives its folder."""
     folder = os.path.dirname(path) or os.curdir
     if not is_scenario_file(path) or os.path.isdir(path):
         raise BadValue(

@@ -4,6 +4,7 @@ import math
 import shlex
 
 from mockrun.authoring.inputs import Input, Inputs, without_secrets
+from mockrun.authoring.listener import LEAVE_KEY
 from mockrun.authoring.opening import Opening
 from mockrun.authoring.recorder import Recorder
 from mockrun.authoring.strokes import strokes_of
@@ -33,7 +34,7 @@ class Script:
         self._defaults = defaults
         self._ending = ending
         strokes = strokes_of(recorder.moments)
-        while ending is None and strokes and strokes[-1].is_key("ctrl+]"):
+        while ending is None and strokes and strokes[-1].is_key(LEAVE_KEY):
             strokes.pop()  # the way out, which was not meant for the program
         self.secrets: dict[str, str] = {}  # by the variable's name
         for value in dict.fromkeys(stroke.value for stroke in strokes if stroke.kind == "secret"):

@@ -20,10 +20,14 @@ _CLOCK_TICK = 1.0
 
 
 def added_checks(
-    pool: Pool, scenario: Scenario, settings: Settings, stop: Stop | None = None
+    pool: Pool,
+    scenario: Scenario,
+    settings: Settings,
+    stop: Stop | None = None,
+    paces: Mapping[int, Pace] | None = None,
 ) -> Checks:
     """None of them needs a stored file. Raises BadValue if the scenario does not pass."""
-    runs = observe(Replays(pool, settings, stop), scenario, paces={})
+    runs = observe(Replays(pool, settings, stop), scenario, paces or {})
     if isinstance(runs, ScenarioResult):
         reason = runs.reason or runs.status
         if runs.failure:

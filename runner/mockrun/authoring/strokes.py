@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from mockrun.authoring.keyboard import key_name
 from mockrun.authoring.recorder import Moment
 from mockrun.model.scenario import Size
 from mockrun.vt.keys import decode_keys, encode_key
@@ -58,16 +59,19 @@ def _decoded(moments: Sequence[Moment]) -> Iterator[Stroke]:
             continue
         for position, part in enumerate(re.split(rb"(?s)\x1b\[200~(.*?)\x1b\[201~", held)):
             if position % 2 == 0:
-                yield from _keys(part, at)
+                yield from _keys(part, at, moments[at])
             elif part:
                 yield Stroke("paste", part.decode(errors="replace").replace("\r", "\n"), at)
         held = b""
 
 
-def _keys(data: bytes, at: int) -> Iterator[Stroke]:
+def _keys(data: bytes, at: int, moment: Moment) -> Iterator[Stroke]:
     for kind, value in decode_keys(data):
-        mouse = _MOUSE.fullmatch(bytes.fromhex(value)) if kind == "hex" else None
-        if mouse is None:
+        sent = bytes.fromhex(value) if kind == "hex" else b""
+        mouse = _MOUSE.fullmatch(sent)
+        if moment.mode == "raw" and (name := key_name(sent, moment.keyboard)):
+            yield Stroke("key", name, at)
+        elif mouse is None:
             yield Stroke(kind, value, at)
         elif mouse[4] == b"M":  # a step sends the release too, and there is none for a move
             button, place = int(mouse[1]), {"row": int(mouse[3]), "column": int(mouse[2])}

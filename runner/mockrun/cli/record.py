@@ -95,7 +95,7 @@ def main(options: argparse.Namespace) -> int:
         return code
 
 
-def _check_key(name: str) -> bytes:
+def _check_key(name: str) -> str:
     hint = "Name a function key or a combination, such as f9 or ctrl+t."
     try:
         data = encode_key(name, InputModes())
@@ -103,7 +103,7 @@ def _check_key(name: str) -> bytes:
         raise BadValue(f"--check-key: {error}", hint) from error
     if data.decode().isprintable() or data in (b"\r", b"\x1b", b"\x1d"):
         raise BadValue(f"--check-key: {name} is needed for typing.", hint)
-    return data
+    return name
 
 
 def _ring(printer: Printer) -> None:

@@ -9,6 +9,7 @@ from mockrun.authoring.writing.spelling import check_for, regex
 from mockrun.authoring.writing.steady import ANY, says_something
 
 MOST_LINES = 30  # of one text, in the scenario itself
+_LONGEST_REGEX = 40  # a longer text reads better as a block
 _PROMPT_SIGN = re.compile(r"([#$%>❯]) \Z")
 
 
@@ -64,6 +65,9 @@ def _block(lines: list[str], begins_line: bool) -> list[Any]:
     """Its last newline is part of it, so that 42 is not satisfied by 420."""
     found = []
     if begins_line and _may_end_a_longer_line(lines[0]):
+        whole = regex("\n".join(lines))
+        if len(whole) <= _LONGEST_REGEX:
+            return [{"regex": f"^{whole}$"}]
         found.append({"regex": f"^{regex(lines[0])}$"})
         lines = lines[1:]
         while lines and not lines[0].strip():

@@ -53,7 +53,7 @@ def step_lines(name: str, value: Any) -> list[str]:
 def _field_lines(key: str, value: Any, indent: str) -> list[str]:
     if _is_block(value):
         # YAML takes the first line's indentation for the block's own, unless it is told.
-        header = "|2" if value[0].isspace() else "|"
+        header = "|2" if value.lstrip("\n")[0].isspace() else "|"
         lines = [(indent + line).rstrip(" ") for line in value.removesuffix("\n").split("\n")]
         return [f"{key}: {header}", *lines]
     if isinstance(value, list) and len(as_yaml(value)) + len(key) > _WIDEST_LINE:

@@ -20,7 +20,8 @@ _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
 _WEEKDAY = r"(?:\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? +)?"
 _DATE = re.compile(
     rf"{_WEEKDAY}(?:\b\d\d? +{_MONTH}\b(?:,? \d{{4}})?|\b{_MONTH} +\d\d?\b(?:,? \d{{4}})?"
-    rf"|\b{_MONTH} \d{{4}}|\b\d{{4}}[-/]\d\d[-/]\d\dT?|\b\d\d?/\d\d?/\d{{2,4}}|\b\d\d?\.\d\d?\.\d{{4}})"
+    rf"|\b{_MONTH} \d{{4}}|\b\d{{4}}[-/]\d\d[-/]\d\dT?|\b\d\d?/\d\d?/\d{{2,4}}"
+    rf"|\b\d\d?\.\d\d?\.\d{{4}}|\b\d\d?[-/]{_MONTH}[-/]\d{{2,4}})"
 )
 _TIME = re.compile(
     r"(?<![\d:])\d\d?:\d\d(?::\d\d)?(?:[.,]\d+)?(?:Z|\+00:?00)?(?: [AP]M)?(?: UTC)?(?: \d{4}\b)?"
@@ -57,6 +58,7 @@ class Rules:
         named = [rf"(?i:(?<={re.escape(name)} ))\d+\.\d[\w.]*" for name in programs]
         self._version = re.compile("|".join([_VERSION, *named]))
         host = re.escape(socket.gethostname().partition(".")[0])
+        self._host = re.compile(rf"(?<![\w.-])(?!localhost){host}(?![\w-])")
         unsteady = [rf"[\w.-]*@{host}\b[\w.-]*", *_UNSTEADY]
         if has_secrets:
             unsteady.append(r"[*•●]{3,}")
@@ -72,7 +74,7 @@ class Rules:
         without_versions = _hide(self._version, line, unless_in=self.typed)
         is_banner = without_versions != line  # its date is that of the build
         line = _DATE.sub(lambda found: self._date(found.group(), is_banner), without_versions)
-        for pattern in (_TIME, _MEASURED):
+        for pattern in (_TIME, _MEASURED, self._host):
             line = _hide(pattern, line, unless_in=self._sources)
         return _joined(line)
 
