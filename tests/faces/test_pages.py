@@ -25,7 +25,7 @@ def follow(page, project, terminal):
     """Do as a reader would. Returns how many commands that took."""
     count = 0
     for prose, language, body in blocks(page):
-        if saved := re.search(r"(?:Save \w+ as|the comma in) `(.*?)`|<!-- file: (\S+) -->", prose):
+        if saved := re.search(r"Save \w+ as `(.*?)`|<!-- file: (\S+) -->", prose):
             project.write(saved[1] or saved[2], body)
         for line in body.splitlines() if language == "sh" else ():
             done = subprocess.run(line, shell=True, cwd=project.path, env=project.env, input=b"", capture_output=True)
@@ -36,18 +36,18 @@ def follow(page, project, terminal):
             if typed := re.search(r"type `(\w+)` and press Enter", prose):
                 hand.see("name?").send(f"{typed[1]}\r")
             hand.status()
-            assert timeless(hand.screen) == timeless(shown)
+            assert timeless(hand.screen.replace(str(project.path.resolve()), "/home/you/app")) == timeless(shown)
             count += 1
     return count
 
 
 def test_the_tutorial(project, terminal):
-    assert follow("tutorial.md", project, terminal) == 7
-    written, recorded = ((project.path / f"scenarios/{name}.yaml").read_text() for name in ("greet", "bob"))
-    assert recorded.partition("steps:")[2] == written.partition("steps:")[2].replace("Alice", "Bob")
+    assert follow("tutorial.md", project, terminal) == 8
+    shown = next(body for _, language, body in blocks("tutorial.md") if language == "yaml")
+    assert (project.path / "scenarios/bob.yaml").read_text() == shown
 
 
-@pytest.mark.parametrize(("page", "commands"), [("authoring.md", 8), ("pytest.md", 5), ("agents.md", 1)])
+@pytest.mark.parametrize(("page", "commands"), [("authoring.md", 9), ("pytest.md", 5), ("agents.md", 1)])
 def test_the_other_pages(project, terminal, page, commands):
     if page == "authoring.md":
         project.mockrun("init")

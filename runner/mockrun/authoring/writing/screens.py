@@ -95,6 +95,14 @@ def ends_a_stage(answer: Answer, following: Answer | None) -> bool:
     return 3 * sum(text not in later for text in texts) > len(texts)
 
 
+def only_spun(screen: Screen, earlier: Screen | None) -> bool:
+    """Whether it drew nothing that lasts, such as a spinner, below lines that are checked."""
+    if earlier is None or earlier.answer.is_drawn or screen.answer.is_full_screen:
+        return False
+    old = {part.text for part in earlier.parts}
+    return bool(screen.parts) and all(part.text in old for part in screen.parts)
+
+
 def add_screen_checks(
     checks: Checks, screen: Screen, earlier: Screen | None, typed: str, wants_all: bool
 ) -> None:

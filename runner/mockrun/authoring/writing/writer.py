@@ -9,7 +9,7 @@ from typing import Any
 from mockrun.authoring.writing.checks import Checks
 from mockrun.authoring.writing.files import add_file_checks
 from mockrun.authoring.writing.lines import MOST_LINES, line_checks
-from mockrun.authoring.writing.screens import Screen, add_screen_checks, ends_a_stage
+from mockrun.authoring.writing.screens import Screen, add_screen_checks, ends_a_stage, only_spun
 from mockrun.authoring.writing.steady import Rules
 from mockrun.model.observed import Answer, Observed, Outcome
 from mockrun.model.scenario import Scenario, Step
@@ -66,7 +66,7 @@ def _add_answers(
         is_long = bool(checks.folder) and answer.printed.count("\n") > MOST_LINES
         if not is_drawn and not is_long:
             _add_passages(checks, versions)
-        if is_drawn or is_long or answer.step in marked:
+        if answer.step in marked or is_long or (is_drawn and not only_spun(screen, earlier)):
             wants_all = is_long or answer.step in marked or ends_a_stage(answer, following)
             add_screen_checks(checks, screen, earlier, str(step.fields.get("text", "")), wants_all)
         for after, steps in checks.after.items():
