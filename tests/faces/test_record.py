@@ -3,8 +3,8 @@ import socket
 import time
 
 import pytest
-import yaml
 
+from recordings import failing_step, held, record, steps
 from support import REPOSITORY, wait_until
 
 pytestmark = pytest.mark.posix
@@ -18,31 +18,13 @@ LOGIN = """
 """
 
 
-def record(terminal, *command, **options):
-    return terminal("mockrun", "record", "-o", "r.yaml", "--", *command, **options)
-
-
-def steps(project):
-    return yaml.safe_load((project.path / "r.yaml").read_text())["steps"]
-
-
 def whole(line):
     return {"expect": {"regex": f"^{line}$"}}
-
-
-def held(hand):
-    assert hand.status() == 0 and "The replay held." in hand.screen, hand.screen
 
 
 def holds_twenty_times(project, *arguments):
     report = project.report("r.yaml", "--repeat", "20", "-j", "4", *arguments)
     assert report["summary"]["passed"] == 20, str([each["failure"] for each in report["scenarios"]])
-
-
-def failing_step(project, *arguments):
-    (entry,) = project.report("r.yaml", "--timeout", "2s", *arguments)["scenarios"]
-    assert entry["status"] == "failed"
-    return entry["failure"]["source"].strip()
 
 
 def test_a_password_prompt(project, terminal):

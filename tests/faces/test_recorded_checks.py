@@ -1,9 +1,8 @@
 """What a recording checks, what it leaves out, and that it fails on a wrong program."""
 
 import pytest
-from real_recordings import CASES, wrongs_that_pass
-from real_recordings import record as record_real
-from test_record import failing_step, held, record, steps
+
+from recordings import CASES, failing_step, held, record, record_case, steps, wrongs_that_pass
 
 pytestmark = pytest.mark.posix
 
@@ -28,7 +27,7 @@ def record_script(project, script, *options):
     ["invoice", *(pytest.param(name, marks=pytest.mark.needs(name)) for name in ("whiptail", "fzf", "nano", "htop"))],
 )
 def test_a_real_program_replays_without_doubt_and_fails_on_a_wrong_value(project, terminal, name):
-    assert "falsify: clean" in record_real(project, terminal, name).screen
+    assert "falsify: clean" in record_case(project, terminal, name).screen
     report = project.report("r.yaml", "--repeat", "4", "-j", "4")
     assert report["summary"]["passed"] == 4 and report["doubt_count"] == 0
     assert wrongs_that_pass(project, CASES[name].wrongs[:2], "--timeout", "2s") == []

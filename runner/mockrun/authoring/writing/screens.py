@@ -76,7 +76,8 @@ def _parts(line: str | None, is_live: bool) -> list[Part]:
     if is_live and (ANY in line or re.search(r"\b\d", line)):
         return []
     parts = []
-    for found in _PART.finditer(line):
+    without_blanks_to_fill = re.sub(r"_{3,}", lambda found: " " * len(found.group()), line)
+    for found in _PART.finditer(without_blanks_to_fill):
         text = found.group()
         if says_something(text) and re.search(r"[^\W_]", text):
             start, end = found.span()
@@ -114,14 +115,15 @@ def add_screen_checks(
         _add_texts(checks, screen, labels)
         return
     checks.note_changes(screen.steady, screen.texts[0][0])
+    other = _other_change(screen, earlier) if earlier and not new else None
+    if other:
+        checks.add(step, "expect_screen", other)
     if wants_all or len(new) > _MOST_NEW_TEXTS:
         if _add_snapshot(checks, screen, new):
             return
-        new = new if len(new) > _MOST_NEW_TEXTS else new or screen.parts
-    if new:
-        _add_texts(checks, screen, new)
-    if earlier and not new and (other := _other_change(screen, earlier)):
-        checks.add(step, "expect_screen", other)
+        if not new and not other:
+            new = screen.parts
+    _add_texts(checks, screen, new)
 
 
 def _new_parts(screen: Screen, earlier: Screen | None, typed: str) -> list[Part]:
@@ -168,7 +170,8 @@ def _add_snapshot(checks: Checks, screen: Screen, new: list[Part]) -> bool:
 def _other_change(screen: Screen, earlier: Screen) -> dict[str, Any] | None:
     if highlight := _new_highlight(screen, earlier):
         return highlight
-    for part in earlier.parts:
+    has_scrolled = screen.has_scrolled and not screen.answer.is_full_screen
+    for part in () if has_scrolled else earlier.parts:
         if ANY not in part.text and all(part.text not in text for text, _ in screen.texts):
             return {"text": literal(part.text), "absent": True}
     places = {frame.cursor for frame in screen.frames}

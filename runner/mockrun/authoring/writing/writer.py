@@ -66,8 +66,9 @@ def _add_answers(
         is_long = bool(checks.folder) and answer.printed.count("\n") > MOST_LINES
         if not is_drawn and not is_long:
             _add_passages(checks, versions)
-        if answer.step in marked or is_long or (is_drawn and not only_spun(screen, earlier)):
-            wants_all = is_long or answer.step in marked or ends_a_stage(answer, following)
+        if is_drawn or is_long or answer.step in marked:
+            is_last = ends_a_stage(answer, following) and not only_spun(screen, earlier)
+            wants_all = is_long or answer.step in marked or is_last
             add_screen_checks(checks, screen, earlier, str(step.fields.get("text", "")), wants_all)
         for after, steps in checks.after.items():
             for index in range(before.get(after, 0), len(steps)):

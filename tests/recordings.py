@@ -1,12 +1,14 @@
-"""Ten real programs: how a person uses each, and what makes it give one wrong value.
+"""Recording, and ten real programs: how a person uses each, and what makes it give one wrong value.
 
 The tests record a few. To record all, replay each 20 times and try each wrong value, see
-tests/benchmarks/recordings.py.
+tests/benchmarks/recorded.py.
 """
 
 import shutil
 from collections.abc import Callable
 from typing import NamedTuple
+
+import yaml
 
 INVOICE = """
     import datetime, os, time
@@ -169,15 +171,33 @@ CASES = {
 }
 
 
-def record(project, start_terminal, name):
+def record(terminal, *command, **options):
+    return terminal("mockrun", "record", "-o", "r.yaml", "--", *command, **options)
+
+
+def steps(project):
+    return yaml.safe_load((project.path / "r.yaml").read_text())["steps"]
+
+
+def held(hand):
+    assert hand.status() == 0 and "The replay held." in hand.screen, hand.screen
+
+
+def failing_step(project, *arguments):
+    (entry,) = project.report("r.yaml", "--timeout", "2s", *arguments)["scenarios"]
+    assert entry["status"] == "failed"
+    return entry["failure"]["source"].strip()
+
+
+def record_case(project, terminal, name):
     """Gives the hand, once `mockrun record` has ended."""
     case = CASES[name]
     assert shutil.which(case.program), f"{case.program} is not installed"
     for file, text in case.files.items():
         project.write(file, text)
-    hand = start_terminal("mockrun", "record", "-o", "r.yaml", "--", *case.command)
+    hand = record(terminal, *case.command)
     case.use(hand)
-    assert hand.status() == 0 and "The replay held." in hand.screen, hand.screen
+    held(hand)
     return hand
 
 

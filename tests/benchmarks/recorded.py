@@ -1,6 +1,6 @@
 """Record ten real programs, replay each recording, and try it on wrong values.
 
-python tests/benchmarks/recordings.py [--repeat 20] [--show] [NAME...]
+python tests/benchmarks/recorded.py [--repeat 20] [--show] [NAME...]
 """
 
 import argparse
@@ -10,14 +10,13 @@ from pathlib import Path
 
 sys.path[:0] = [str(Path(__file__).parent.parent / folder) for folder in ("faces", ".")]
 
-from real_recordings import CASES, record, wrongs_that_pass  # noqa: E402
-
 from conftest import Hand  # noqa: E402
+from recordings import CASES, record_case, wrongs_that_pass  # noqa: E402
 from support import MOCKRUN, Project  # noqa: E402
 
 
 def measure(name, project, options):
-    hand = record(project, lambda _, *words: Hand(project, [*MOCKRUN, *words]), name)
+    hand = record_case(project, lambda _, *words: Hand(project, [*MOCKRUN, *words]), name)
     if options.show:
         print(hand.screen[hand.screen.find("Wrote r.yaml") :], (project.path / "r.yaml").read_text(), sep="\n")
         for path in project.path.glob("__snapshots__/r/*.txt"):
