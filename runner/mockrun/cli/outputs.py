@@ -16,7 +16,7 @@ from mockrun.report.console import ConsoleReport, Printer, standard_output
 from mockrun.report.lines import safe, warning_lines
 from mockrun.report.rerun import rerun_options
 
-_MODULES = {"json": "as_json", "junit": "junit", "html": "page", "tap": "tap"}
+_MODULES = {"json": "as_json", "compact": "compact", "junit": "junit", "html": "page", "tap": "tap"}
 
 
 def _render(format_name: str, run: RunResult) -> str:
@@ -42,7 +42,7 @@ class Outputs:
             self._console.stop_progress()
 
     def listing(self, scenarios: list[Scenario], warnings: list[Problem]) -> int:
-        if self._format == "json":
+        if self._format in ("json", "compact"):
             from mockrun.report.as_json import listing
 
             self._printer.text(listing(scenarios, warnings))

@@ -104,7 +104,12 @@ def _add_reporting(parser: Parser) -> None:
         action="store_true",
         help="show only what did not pass or is in doubt, and the summary",
     )
-    add("--format", choices=("pretty", "json", "tap"), default="pretty", help="of standard output")
+    add(
+        "--format",
+        choices=("pretty", "json", "compact", "tap"),
+        default="pretty",
+        help="of standard output; compact is JSON with detail only for what needs attention",
+    )
     add("--json", metavar="FILE", help="also write a JSON report")
     add("--junit", metavar="FILE", help="also write JUnit XML")
     add("--html", metavar="FILE", help="also write one page, with a trace of each scenario")
