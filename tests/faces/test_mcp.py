@@ -121,6 +121,48 @@ def test_an_export_runs_without_the_variables_that_its_session_was_given(project
     project.passes(exported, env={"PIN": "other"})
 
 
+def test_falsify_the_compact_report_and_an_unknown_argument(project):
+    project.write(
+        "a.yaml", "name: weak\nsteps: [spawn: mock echo, write: hi]\n---\nname: bad\nsteps: [run: mock exit 1]"
+    )
+
+    async def conversation(agent):
+        found = await agent("falsify", paths=["a.yaml"], keyword="weak")
+        faults = found["scenarios"][0]["faults"]
+        assert found["exit_code"] == 1 and ("input", False) in [(each["kind"], each["noticed"]) for each in faults]
+        compact = await agent("run", paths=["a.yaml"], compact=True)
+        assert compact["summary"] == {"passed": 1, "failed": 1}
+        assert [each["name"] for each in compact["scenarios"]] == ["bad"]
+        assert 'Did you mean "keyword"' in await agent.refused("run", paths=["a.yaml"], keywords="weak")
+        assert "outside" in await agent.refused("falsify", paths=["../x.yaml"])
+
+    talk(project, conversation)
+
+
+def test_a_file_is_opened_at_a_line_and_gets_several_steps_and_checks(project):
+    project.write("a.yaml", "steps:\n  - spawn: mock echo\n  - write: one\n  - write: never\n")
+
+    async def conversation(agent):
+        opened = await agent("open", file="a.yaml", until=4)
+        session = opened["session"]
+        assert opened["screen"] == "one" and opened["cursor"]["column"] == 4
+        done = await agent("step", session=session, steps=["write: two", "run: mock exit 1", "write: three"])
+        assert (done["status"], done["steps_passed"], done["screen"]) == ("failed", 1, "onetwo")
+        exported = await agent("export", session=session, checks=True)
+        assert exported["replay"]["status"] == "passed" and re.search("expect.*two", exported["scenario"])
+        for arguments in ({"file": "../a.yaml"}, {"file": "a.yaml", "setup": "size: 9x9"}, {"until": 2}):
+            await agent.refused("open", **arguments)
+
+        waiting = asyncio.create_task(agent("step", session=session, step="expect: {text: x, timeout: 10 minutes}"))
+        while "waiting_step" not in (seen := await agent("screen", session=session)):
+            assert not waiting.done()
+        assert seen["screen"] == "onetwo"
+        waiting.cancel()
+
+    talk(project, conversation)
+    wait_until(lambda: not project.roots(), "the teardown")
+
+
 def test_an_agent_cannot_widen_the_isolation(project):
     outside = project.base / "outside"
     outside.mkdir()
@@ -131,6 +173,8 @@ def test_an_agent_cannot_widen_the_isolation(project):
 
     async def conversation(agent):
         assert await agent.status("steps: [run: 'touch ${project}/build/ok']") == "passed"
+        wide = f"isolation: {{write: {outside}}}\nsteps: [run: touch {outside}/new]"
+        assert (await agent("falsify", scenario=wide))["exit_code"] and not (outside / "new").exists()
         for grant in (f"write: {outside}", f"read: {outside}", "write: '${project}'", "tolerate: '*'"):
             assert await agent.status(f"isolation: {{{grant}}}\nsteps: [run: mock exit 0]") == "unsafe"
             assert (await agent("open", setup=f"isolation: {{{grant}}}"))["status"] == "unsafe"

@@ -42,11 +42,9 @@ PROGRAMS = {
     ],
     "fzf": [
         shell("printf 'apple\\nbanana\\nmango\\n' | fzf > chosen"),
-        "write: an",
-        "expect_screen: 2/3",
-        "press: up",
+        "write: ban",
         "press: enter",
-        "expect_file: {path: chosen, equals: banana}",
+        'expect_file: {path: chosen, equals: "banana\\n"}',
     ],
 }
 
@@ -293,9 +291,94 @@ def test_an_export_replays_20_times_of_20(project, live, name):
     session = live()
     for step in PROGRAMS[name]:
         session("step", step)
-    project.write("exported.yaml", session.text("export", "--no-replay").stdout.encode())
+    exported = session("export")["scenario"]
+    assert all(f"  - {step}\n" in exported for step in PROGRAMS[name])
+    project.write("exported.yaml", exported.encode())
     report = project.report("exported.yaml", "--repeat", 20)
     assert report["summary"]["passed"] == 20, [each["failure"] for each in report["scenarios"]]
+
+
+SLOW_PROMPT = """
+    import sys, termios, time
+    time.sleep(0.6)
+    termios.tcflush(0, termios.TCIFLUSH)
+    print("Hello", input("Name? "))
+"""
+
+
+@pytest.mark.linux
+def test_an_export_waits_for_what_its_author_waited_for(project, live):
+    session = live()
+    session("step", python(SLOW_PROMPT))
+    wait_until(lambda: session("screen")["screen"] == "Name?", "the prompt")
+    session("step", "write_line: Ada", "expect: Hello Ada")
+    exported = session("export")
+    assert exported["replay"]["status"] == "passed"
+    assert re.search(r"- expect: .?Name\?.*\n  - write_line: Ada\n  - expect: Hello Ada\n$", exported["scenario"])
+    assert "  - wait_for: {settled: true}\n  - write_line" in session("export", "--no-replay")["scenario"]
+
+
+@pytest.mark.linux
+def test_the_screen_tells_a_working_program_from_one_that_listens(live):
+    session = live()
+    assert "working" not in session("step", "spawn: cat")
+    assert session("step", "spawn: sleep 600")["working"]
+    assert "working" not in session("step", "kill")
+
+
+TILL = """
+    count = int(input("How many? "))
+    print("Total:", count * {price})
+    open("receipt.txt", "w").write("{word} " + str(count) + "\\n")
+    raise SystemExit({code})
+"""
+
+
+def test_an_export_with_checks_fails_on_each_wrong_answer(project, live):
+    right = {"price": 7, "word": "Sold", "code": 0}
+    project.write("till.py", TILL.format(**right))
+    project.write("report.py", "print('All well')")
+    session = live()
+    session("step", f"spawn: {sys.executable} ${{project}}/till.py")
+    session("step", "write_line: 6")
+    session("step", "expect_exit: 0", f"# Then:\n- run: {sys.executable} ${{project}}/report.py\n  name: the report")
+    exported = session("export", "--checks")
+    text = exported["scenario"]
+    assert exported["replay"]["status"] == "passed" and not exported["warnings"]
+    assert text.count("expect_exit") == 1 and "  # Then:\n  - run:" in text and "    name: the report\n" in text
+    for wrong in ({"price": 70}, {"word": "Lost"}, {"code": 1}):
+        project.write("till.py", TILL.format(**right | wrong))
+        assert project.run(text, "--timeout", "1s")["status"] == "failed", wrong
+    project.write("till.py", TILL.format(**right))
+    project.write("report.py", "print('All lost')")
+    assert "All well" in project.run(text)["failure"]["message"]
+
+
+@pytest.mark.parametrize("script", ["kill -SEGV $$", "no-such-program"])
+def test_an_export_does_not_bless_a_crash_or_a_missing_program(live, script):
+    session = live()
+    session("step", shell(script))
+    wait_until(lambda: "exit" in session("screen"), "the exit")
+    for options in ([], ["--checks"]):
+        exported = session("export", *options, code=1)
+        assert "expect_exit" not in exported["scenario"] and exported["replay"]["status"] == "failed"
+
+
+def test_steps_may_come_under_their_key_and_a_snapshot_is_never_stored(project, live):
+    session = live()
+    failed = session(
+        "step", "-", stdin="steps:\n  - spawn: mock echo\n  - snapshot: {name: new, timeout: 50ms}", code=1
+    )
+    assert failed["steps_passed"] == 1 and "exported file" in failed["failure"]["hint"]
+    assert not (project.path / "__snapshots__").exists()
+
+
+def test_a_plain_run_loads_nothing_of_sessions_and_a_call_nothing_of_the_engine(project):
+    project.write("a.yaml", "steps: [run: mock exit 0]")
+    env = {"PYTHONPROFILEIMPORTTIME": "1"}
+    modules = re.findall(r"mockrun\.\S+", project.mockrun("a.yaml", env=env).stderr)
+    assert "mockrun.pool.worker" in modules and not [name for name in modules if re.search(r"\.live|session", name)]
+    assert "mockrun.steps" not in project.mockrun("session", "list", env=env).stderr
 
 
 @pytest.mark.linux

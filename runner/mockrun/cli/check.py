@@ -25,7 +25,7 @@ def add_options(parser: Parser) -> None:
     add_paths(parser)
     parser.add_argument("--strict", action="store_true", help="exit 2 for warnings too")
     parser.add_argument(
-        "--format", choices=("text", "json"), default="text", help="how to report (default: text)"
+        "--format", choices=("pretty", "json"), default="pretty", help="of standard output"
     )
     add_variables(parser)
 
@@ -34,7 +34,7 @@ def main(options: argparse.Namespace) -> int:
     printer = standard_output()
     loaded = Loader(Overrides(dict(options.var)), lints=True).paths(options.paths)
     if not loaded.scenarios and not loaded.problems:
-        if options.format == "text":
+        if options.format == "pretty":
             raise BadValue(_NOTHING.message, _NOTHING.hint)
         loaded = loaded._replace(problems=[_NOTHING])
     loaded = loaded._replace(warnings=[*loaded.warnings, *unused(options.paths, loaded)])

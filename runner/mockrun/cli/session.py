@@ -18,7 +18,7 @@ _ACTIONS = {
 _EXAMPLE = """example:
   id=$(mockrun session open)
   mockrun session step $id 'spawn: python3' 'write_line: 6 * 7'
-  mockrun session export $id > python.yaml
+  mockrun session export $id --checks > python.yaml
   mockrun session close $id"""
 
 
@@ -32,9 +32,9 @@ def add_options(parser: Parser) -> None:
             action.add_argument("session", metavar="ID", help='what "open" printed')
         action.add_argument(
             "--format",
-            choices=("text", "json"),
-            default="text",
-            help="how to answer (default: text)",
+            choices=("pretty", "json"),
+            default="pretty",
+            help="of standard output",
         )
         actions[name] = action
     _add_opening(actions["open"])
@@ -50,6 +50,7 @@ def add_options(parser: Parser) -> None:
     add("--styles", action="store_true", help="also every colour and attribute")
 
     add = actions["export"].add_argument
+    add("--checks", action="store_true", help="add the checks that a recording would have")
     add("--no-replay", action="store_true", help="do not run it to show that it holds")
 
 

@@ -4,9 +4,8 @@ import argparse
 import os
 import sys
 
-from mockrun.authoring.live import as_text, sockets
-from mockrun.authoring.live.answers import Data, error_data
-from mockrun.authoring.live.draft import SESSION_NAME
+from mockrun.authoring.live import SESSION_NAME, Data, as_text, sockets
+from mockrun.authoring.live.errors import error_data
 from mockrun.authoring.live.starting import Opening, started
 from mockrun.loading.discovery import STANDARD_INPUT
 from mockrun.loading.source import LARGEST_FILE, Source, decode_source, read_source
@@ -63,6 +62,7 @@ def _request(options: argparse.Namespace) -> Data:
         request["styles"] = options.styles
     elif options.action == "export":
         request["replay"] = not options.no_replay
+        request["checks"] = options.checks
     return request
 
 

@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from mockrun.authoring import reference
-from mockrun.authoring.live.answers import Data
-from mockrun.authoring.live.draft import SESSION_NAME, read_draft, split_steps
+from mockrun.authoring.live import SESSION_NAME, Data
+from mockrun.authoring.live.draft import read_draft, split_steps
 from mockrun.authoring.live.exploration import Exploration
 from mockrun.loading.loader import Loaded
 from mockrun.loading.source import Source
@@ -166,10 +166,14 @@ class Tools:
         exploration = self._session(session)
         return await self._in_thread(lambda: exploration.screen(terminal, scrollback, styles))
 
-    async def export(self, session: str, replay: bool = True) -> Data:
-        """Give the steps that passed as a strict scenario. "replay" runs it once, afresh."""
+    async def export(self, session: str, replay: bool = True, checks: bool = False) -> Data:
+        """Give the steps that passed as a strict scenario. "replay" runs it once, afresh.
+
+        "checks" replays it several times, and adds checks of the programs' answers, their exits
+        and the files that they wrote.
+        """
         exploration = self._session(session)
-        return await self._stoppable(lambda stop: exploration.export(replay, stop))
+        return await self._stoppable(lambda stop: exploration.export(replay, checks, stop))
 
     async def close(self, session: str) -> Data:
         """End a session: its programs are killed and its scratch root is removed. Export first."""

@@ -2,22 +2,38 @@
 
 import dataclasses
 import math
+import time
 
 from mockrun.model import events
 from mockrun.model.result import Failure, ScenarioResult
 from mockrun.model.scenario import Scenario, Step
 from mockrun.play.host import Host
 from mockrun.play.play import Play
-from mockrun.pool.messages import Look, Open, Perform, Progress, Seen, UncheckedExit, View
+from mockrun.pool.live_messages import (
+    Look,
+    Open,
+    Pause,
+    Perform,
+    Progress,
+    Seen,
+    UncheckedExit,
+    View,
+)
+from mockrun.processes.activity import Activity
 from mockrun.processes.channel import Channel
-from mockrun.runtime.exits import has_ended_badly
+from mockrun.runtime.exits import crash_of, has_ended_badly, was_not_found
 from mockrun.runtime.explaining import printed
+from mockrun.steps import STEPS
 from mockrun.terminal.loop import Handlers, Source
 from mockrun.terminal.piped import PipedProgram
 from mockrun.terminal.terminal import Terminal
 
+# A screen that keeps changing seems to answer for as long as the caller takes.
+_LONGEST_FULL_SCREEN_ANSWER = 2.0
 
-def play_live(host: Host, opening: Open, interrupts: Source, channel: Channel) -> ScenarioResult:
+
+def play_live(host: Host, opening: object, interrupts: Source, channel: Channel) -> ScenarioResult:
+    assert isinstance(opening, Open)
     job = opening.job
     try:
         playing = Play(host, job, interrupts, channel.send)
@@ -44,6 +60,9 @@ class _LivePlay:
         # The terminals whose exit no step has looked at: each one's name, and the last line
         # after which a step could still mean it.
         self._unchecked: dict[Terminal, tuple[str | None, int]] = {}
+        # The terminal of the last step that passed, and what it would show in a replay at the
+        # start of the next step.
+        self._left: tuple[Terminal, str] | None = None
         self._run.loop.sources.append(self)
 
     def serve(self) -> None:
@@ -86,9 +105,11 @@ class _LivePlay:
     def _perform(self, scenario: Scenario) -> Progress:
         run = self._run
         program_before = run.last_program
+        pause = self._pause(is_waited_for=STEPS[scenario.steps[0].kind].asserts)
         passed = 0
         if self._playing.status == "passed":
             passed = self._perform_until_a_failure(scenario)
+            self._await_rest()
             self._settle()
         else:
             run.note("This failure came before the call, so none of its steps was done.")
@@ -96,7 +117,35 @@ class _LivePlay:
         if isinstance(run.last_program, PipedProgram) and run.last_program is not program_before:
             output = printed(run, run.last_program)
         terminal = run.chosen_terminal or run.last_terminal
-        return self._progress(terminal, passed=passed, output=output)
+        return self._progress(terminal, passed=passed, output=output)._replace(pause=pause)
+
+    def _pause(self, is_waited_for: bool) -> Pause | None:
+        """The caller may have waited for something that no step waits for."""
+        if self._left is None:
+            return None
+        terminal, early = self._left
+        screen = terminal.frame().text
+        seconds = max(0.0, terminal.last_activity - terminal.disturbed_at)
+        if terminal.display.on_alternate_screen:
+            seconds = min(seconds, _LONGEST_FULL_SCREEN_ANSWER)
+        pause = Pause(screen, seconds, screen != early and not is_waited_for)
+        return self._run.masker.everywhere(pause)
+
+    def _await_rest(self) -> None:
+        """Input waits by itself for a program that is busy, but not for one that has a timer."""
+        terminal = self._run.chosen_terminal
+        if terminal is None or self._playing.status != "passed":
+            return
+        deadline = time.monotonic() + terminal.settling_bound.seconds
+        with self._playing.judged():
+            self._run.loop.wait_until(
+                lambda: terminal.activity() is not Activity.BUSY, deadline, poll=True
+            )
+        self._note_screen()
+
+    def _note_screen(self) -> None:
+        if terminal := self._run.chosen_terminal:
+            self._left = (terminal, terminal.frame().text)
 
     def _perform_until_a_failure(self, scenario: Scenario) -> int:
         """Return how many passed."""
@@ -115,6 +164,7 @@ class _LivePlay:
             if not has_passed:
                 break
             self._follow_exits(step)
+            self._note_screen()
             passed += 1
         run.scenario = dataclasses.replace(scenario, steps=run.scenario.steps[: len(playing.steps)])
         return passed
@@ -134,7 +184,8 @@ class _LivePlay:
         self._settle()
         if self._playing.status == "passed" and (unknown := self._unknown_terminal(look.terminal)):
             return self._masked(unknown._replace(unchecked_exits=self._unchecked_exits()))
-        return self._progress(self._terminal(look.terminal), look.scrollback)
+        progress = self._progress(self._terminal(look.terminal), look.scrollback)
+        return progress._replace(pause=self._pause(is_waited_for=True))
 
     def _terminal(self, name: str | None) -> Terminal | None:
         if name:
@@ -165,7 +216,9 @@ class _LivePlay:
         if terminal is None:
             return None
         whole = terminal.frame(scrollback=True)
-        return View(whole if scrollback else terminal.frame(), whole.scrollback, terminal.exit)
+        frame = whole if scrollback else terminal.frame()
+        is_working = not terminal.exit and terminal.activity() is not Activity.LISTENING
+        return View(frame, whole.scrollback, terminal.exit, is_working)
 
     def _progress(
         self, terminal: Terminal | None, scrollback: bool = False, passed: int = 0, output: str = ""
@@ -196,7 +249,10 @@ class _LivePlay:
         exits = []
         for terminal, (name, line) in self._unchecked.items():
             terminal.is_exit_checked = False  # A step that failed does not count.
-            if terminal.exit and has_ended_badly(terminal):
+            if not (terminal.exit and has_ended_badly(terminal)):
+                continue
+            # Nobody means these, so an export must go on failing for them.
+            if not (crash_of(terminal) or was_not_found(terminal)):
                 exits.append(UncheckedExit(terminal.exit, name, line))
         return tuple(exits)
 

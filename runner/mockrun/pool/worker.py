@@ -8,7 +8,7 @@ from mockrun.model.problem import Interrupted, explained
 from mockrun.play.attempts import play
 from mockrun.play.host import Host
 from mockrun.play.job import Job
-from mockrun.pool.messages import Cancel, Open
+from mockrun.pool.messages import Cancel
 from mockrun.processes.channel import Channel
 from mockrun.terminal.loop import Handlers
 
@@ -53,7 +53,7 @@ def _serve(host: Host, channel: Channel) -> None:
     while (message := channel.receive()) is not None:
         if isinstance(message, Job):
             channel.send(play(host, message, parent, channel.send))
-        elif isinstance(message, Open):
+        elif not isinstance(message, Cancel):  # One may come just after its job has ended.
             from mockrun.pool.live import play_live  # An ordinary run does not pay for it.
 
             channel.send(play_live(host, message, parent, channel))

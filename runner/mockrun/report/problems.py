@@ -1,14 +1,16 @@
 """What loading found, as JSON data: for `mockrun check`, and for agents."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from mockrun.loading.loader import Loaded
 from mockrun.model.problem import Problem
 from mockrun.model.result import Failure
 from mockrun.report.as_json import failure_data
 
+if TYPE_CHECKING:
+    from mockrun.loading.loader import Loaded
 
-def check_data(loaded: Loaded) -> dict[str, Any]:
+
+def check_data(loaded: "Loaded") -> dict[str, Any]:
     return {
         "valid": not loaded.problems,
         "scenarios": [scenario.name for scenario in loaded.scenarios],

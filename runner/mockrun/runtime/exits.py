@@ -71,7 +71,7 @@ def judge_unchecked(run: ScenarioRun) -> None:
         program.is_exit_checked = True
         message = f"{program.name} {program.exit}"
         written = _step_that_expects(run, program, program.exit)
-        if crash := _crash(program):
+        if crash := crash_of(program):
             if program.exit.signal is None:
                 message += f", which means that a program crashed with {crash}"
             hint = f"Correct the program. If it is meant to end so, add {written}."
@@ -98,7 +98,7 @@ def has_ended_badly(program: Program) -> bool:
     """And neither did a step look at that, nor did the scenario bring it about."""
     if not program.has_unexplained_exit or _ending_signal(program) in program.signals_sent:
         return False
-    return bool(_crash(program)) or not program.was_interrupted
+    return bool(crash_of(program)) or not program.was_interrupted
 
 
 def was_not_found(program: Program) -> bool:
@@ -124,7 +124,7 @@ def _ending_signal(program: Program) -> int | None:
     return program.exit.signal
 
 
-def _crash(program: Program) -> str | None:
+def crash_of(program: Program) -> str | None:
     """What it crashed with, if it did."""
     assert program.exit
     if program.exit.code is not None:

@@ -1,17 +1,16 @@
 """A session's answers as JSON data, which the agent server and the command line both give."""
 
-from typing import Any
-
+from mockrun.authoring.live import Data
 from mockrun.authoring.live.highlights import highlights
-from mockrun.model.problem import BadValue, InvalidScenarios, Location, Problem, Unsafe, explained
 from mockrun.model.result import ScenarioResult
-from mockrun.pool.messages import Progress, View
+from mockrun.pool.live_messages import Progress, View
 from mockrun.processes.messages import Exited, signal_name
 from mockrun.report.as_json import doubt_data, failure_data, scenario_data
-from mockrun.report.problems import problem_data
 from mockrun.vt.styled_text import styled_lines
 
-Data = dict[str, Any]
+_HOW_TO_STORE = (
+    "A session stores no snapshot. Add this step to the exported file, and run that with --update."
+)
 
 
 def answer_data(answer: Progress | ScenarioResult, styles: bool = False) -> Data:
@@ -21,6 +20,8 @@ def answer_data(answer: Progress | ScenarioResult, styles: bool = False) -> Data
     if answer.failure:
         data["failure"] = failure_data(answer.failure)
         del data["failure"]["screen"]
+        if "--update" in answer.failure.hint:
+            data["failure"]["hint"] = _HOW_TO_STORE
     if answer.view:
         data |= _view_data(answer.view, styles)
     data["variables"] = dict(answer.captures)
@@ -43,20 +44,6 @@ def result_data(result: ScenarioResult) -> Data:
     return {"ended": True, **data}
 
 
-def error_data(error: Exception) -> Data:
-    """A call that was refused, or that broke down. The session is as it was."""
-    if isinstance(error, InvalidScenarios):
-        return {"status": "invalid", "problems": [problem_data(each) for each in error.problems]}
-    cause = explained(error)
-    status = "error"
-    if isinstance(cause, BadValue):
-        status = "invalid"
-    elif isinstance(cause, Unsafe):
-        status = "unsafe"
-    problem = Problem(Location(""), cause.message, cause.hint)
-    return {"status": status, "problems": [problem_data(problem)]}
-
-
 def exit_data(exited: Exited) -> Data:
     """In the fields of `expect_exit`."""
     if exited.signal:
@@ -76,6 +63,8 @@ def _view_data(view: View, styles: bool) -> Data:
         data["highlighted"] = standing_out
     if view.scrolled_off:
         data["scrolled_off"] = view.scrolled_off
+    if view.is_working:
+        data["working"] = True
     if view.exit:
         data["exit"] = exit_data(view.exit)
     return data

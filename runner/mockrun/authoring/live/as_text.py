@@ -1,11 +1,9 @@
 """A session's answers as lines for a terminal. What a program printed stands behind a bar."""
 
 from collections.abc import Iterator
-from typing import Any
 
+from mockrun.authoring.live import Data
 from mockrun.report.lines import LABELS, Line, counted, safe
-
-Data = dict[str, Any]
 
 
 def answer_lines(answer: Data) -> Iterator[Line]:
@@ -88,6 +86,8 @@ def _screen_lines(answer: Data) -> Iterator[Line]:
         facts = ["Cursor: hidden."]
     if "scrolled_off" in answer:
         facts.append(f"{counted(answer['scrolled_off'], 'line')} scrolled off.")
+    if "working" in answer:
+        facts.append("The program is not waiting for input.")
     ending = answer.get("exit", {})
     if "code" in ending:
         facts.append(f"The program exited with status {ending['code']}.")

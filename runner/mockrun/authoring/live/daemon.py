@@ -9,8 +9,8 @@ import threading
 import time
 from collections.abc import Iterator
 
-from mockrun.authoring.live import sockets
-from mockrun.authoring.live.answers import Data, error_data
+from mockrun.authoring.live import Data, sockets
+from mockrun.authoring.live.errors import error_data
 from mockrun.authoring.live.exploration import Exploration
 from mockrun.authoring.live.starting import Opening
 from mockrun.authoring.live.workspace import Workspace
@@ -149,15 +149,15 @@ class _Server:
             return error_data(error)
         if answer["ended"]:  # No later call can export it.
             with contextlib.suppress(BadValue):
-                answer["scenario"] = self._export(replay=False)["scenario"]
+                answer["scenario"] = self._export(replay=False, checks=False)["scenario"]
         return answer
 
-    def _export(self, replay: bool) -> Data:
+    def _export(self, replay: bool, checks: bool) -> Data:
         with contextlib.closing(Stop()) as stop:
             with self._changed:
                 self._stops.add(stop)
             try:
-                return self._exploration.export(replay, stop)
+                return self._exploration.export(replay, checks, stop)
             finally:
                 with self._changed:
                     self._stops.remove(stop)

@@ -17,7 +17,6 @@ from mockrun.model.problem import BadValue, InvalidScenarios, Problem
 from mockrun.model.quoting import as_yaml
 from mockrun.model.scenario import Step
 
-SESSION_NAME = "<session>"  # in place of a file's
 _STAND_IN = "- expect_no_orphans\n"  # A scenario needs a step to be valid.
 _BETWEEN_DOCUMENTS = re.compile(r"(---|\.\.\.)(\s|$)")
 
@@ -138,7 +137,7 @@ def own_line(step: Step) -> int:
 
 
 def split_steps(text: str) -> list[str]:
-    """One step, with or without its dash, or a list of steps."""
+    """One step, with or without its dash, or a list of steps, with or without "steps:"."""
     source = Source("", textwrap.dedent(Source("", text, "").text).strip("\n"), "")
     if not source.text.strip():
         return []
@@ -148,9 +147,12 @@ def split_steps(text: str) -> list[str]:
     documents = parse(source, problems)
     if not documents and not problems:  # only a comment
         return []
-    if not problems and isinstance(documents[0].value, list):
+    value = None if problems else documents[0].value
+    if isinstance(value, dict) and list(map(keyword, value)) == ["steps"]:
+        return list(read_draft(source)[0].steps)
+    if isinstance(value, list):
         if documents[0].style == "flow":
-            return [f"- {_as_a_step(step)}\n" for step in documents[0].value]
+            return [f"- {_as_a_step(step)}\n" for step in value]
         return _cut_into_steps(documents[0], range(1, len(source.lines) + 1))
     # The loader says what is wrong with a step, once it stands among the others.
     if re.match(r"-\s", source.text):

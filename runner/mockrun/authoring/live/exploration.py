@@ -3,16 +3,17 @@
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 
-from mockrun.authoring.live.answers import Data, answer_data, result_data
+from mockrun.authoring.live import Data
+from mockrun.authoring.live.answers import answer_data, result_data
 from mockrun.authoring.live.draft import Draft, own_line, read_draft, split_steps
-from mockrun.authoring.live.export import Export, History
+from mockrun.authoring.live.export import Export, History, last_doubts
 from mockrun.authoring.live.session import Answer, Session
 from mockrun.authoring.live.workspace import Workspace
 from mockrun.loading.source import Source
 from mockrun.model.problem import BadValue
 from mockrun.model.result import ScenarioResult
 from mockrun.model.scenario import Scenario, Step
-from mockrun.pool.messages import Progress
+from mockrun.pool.live_messages import Progress
 from mockrun.pool.pool import Stop
 
 
@@ -79,21 +80,28 @@ class Exploration:
             return self._perform(steps, is_from_file=False)
 
     def screen(self, terminal: str | None, scrollback: bool, styles: bool) -> Data:
-        return self._data(self._session.look(terminal, scrollback), styles)
+        done = len(self._history.draft.steps)
+        answer = self._session.look(terminal, scrollback)
+        self._note_pause(done, answer)
+        return self._data(answer, styles)
 
-    def export(self, replay: bool, stop: Stop) -> Data:
+    def export(self, replay: bool, checks: bool, stop: Stop) -> Data:
         history = self._history
         export = self._export(history)
         lock = self._scenarios[0].lock
-        if not replay:
-            return export.data()
-        if lock and not self.ended.is_set():
+        if not (replay or checks):
+            export.add_plain_waits()
+        elif lock and not self.ended.is_set():
+            export.add_plain_waits()
             export.skip_replay(f'It cannot be replayed while this session holds the lock "{lock}".')
-            return export.data()
-        has_passed = export.replay(stop)
-        if not has_passed and (doubted := self._with_last_doubts(history, stop)) != history:
-            export = self._export(doubted)
-            export.replay(stop)
+        elif not export.complete(checks, stop):
+            # Some doubts arise only at a scenario's end, which the session has not reached.
+            doubted = history.with_doubts(
+                last_doubts(self._workspace, history, self._variables, stop)
+            )
+            if doubted != history:
+                export = self._export(doubted)
+                export.complete(checks, stop)
         return export.data()
 
     def close(self, interrupts: bool = False) -> Data:
@@ -108,15 +116,6 @@ class Exploration:
 
     def _export(self, history: History) -> Export:
         return Export(self._workspace, history, self._variables, self._scenarios[0].secrets)
-
-    def _with_last_doubts(self, history: History, stop: Stop) -> History:
-        """Some doubts arise only at a scenario's end, which only a replay reaches."""
-        scenarios = self._workspace.load(history.draft, self._variables).scenarios[:1]
-        if not scenarios or scenarios[0].strict or stop.signal:
-            return history
-        for result in self._workspace.run(scenarios, stop).scenarios:
-            history = history.with_doubts(result.doubts)
-        return history
 
     def _perform(self, steps: Sequence[str], is_from_file: bool) -> Data:
         before = self._history.draft
@@ -133,14 +132,21 @@ class Exploration:
         passed = _passed(answer, flat, lines)
         if is_from_file:
             unplayed = (*steps[passed:], *unplayed)
+        if passed:
+            self._note_pause(len(before.steps), answer)
+        draft = before.with_steps([*before.steps, *steps[:passed]])
         with self._noting:
-            self._history = self._history._replace(
-                draft=before.with_steps([*before.steps, *steps[:passed]]), unplayed=unplayed
-            )
+            self._history = self._history._replace(draft=draft, unplayed=unplayed)
         data = self._data(answer)
         if len(steps) > 1:
             data["steps_passed"] = passed
         return data
+
+    def _note_pause(self, steps_before: int, answer: Answer) -> None:
+        if isinstance(answer, Progress) and answer.pause:
+            with self._noting:
+                pauses = {**self._history.pauses, steps_before: answer.pause}
+                self._history = self._history._replace(pauses=pauses)
 
     def _data(self, answer: Answer, styles: bool = False) -> Data:
         if answer.status not in ("passed", "failed"):

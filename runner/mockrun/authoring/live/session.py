@@ -9,7 +9,7 @@ import threading
 from mockrun.model.problem import Explained, Problem, Unsafe, explained
 from mockrun.model.result import ScenarioResult, Status
 from mockrun.model.scenario import Scenario, Settings, Step
-from mockrun.pool.messages import Finish, Look, Open, Perform, Progress, Seen
+from mockrun.pool.live_messages import Finish, Look, Open, Perform, Progress, Seen
 from mockrun.pool.pool import Stop, prepared
 from mockrun.pool.workers import Worker
 

@@ -13,8 +13,8 @@ import socket
 import stat
 import struct
 import sys
-from typing import Any
 
+from mockrun.authoring.live import Data
 from mockrun.isolation.real_home import current_caller
 from mockrun.isolation.scratch import scratch_parent
 from mockrun.model.problem import BadValue, Trouble
@@ -68,7 +68,7 @@ def open_sessions() -> list[str]:
     return sessions
 
 
-def call(session: str, request: dict[str, Any]) -> dict[str, Any]:
+def call(session: str, request: Data) -> Data:
     connection = _connect(session)
     if connection is None:
         raise BadValue(
@@ -83,14 +83,14 @@ def call(session: str, request: dict[str, Any]) -> dict[str, Any]:
     return answer
 
 
-def send(connection: socket.socket, data: dict[str, Any]) -> None:
+def send(connection: socket.socket, data: Data) -> None:
     """A peer that has gone is no error."""
     with contextlib.suppress(OSError):
         connection.sendall(json.dumps(data).encode())
         connection.shutdown(socket.SHUT_WR)
 
 
-def receive(connection: socket.socket) -> dict[str, Any] | None:
+def receive(connection: socket.socket) -> Data | None:
     """None unless a whole message came."""
     with contextlib.suppress(OSError, ValueError), connection.makefile("rb") as stream:
         data = json.load(stream)

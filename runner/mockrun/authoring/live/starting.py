@@ -2,8 +2,9 @@
 
 import contextlib
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from mockrun.authoring.live import Data
 from mockrun.loading.source import Source
 from mockrun.model.problem import Trouble
 from mockrun.model.scenario import Settings
@@ -19,7 +20,7 @@ class Opening(NamedTuple):
 
 
 @contextlib.contextmanager
-def started(opening: Opening) -> Iterator[dict[str, Any]]:
+def started(opening: Opening) -> Iterator[Data]:
     """Gives the first answer. The session stays only if the block that tells its id succeeds."""
     daemon, channel = start_module("mockrun.authoring.live.daemon")
     with contextlib.closing(channel):

@@ -1,0 +1,78 @@
+"""What a live session and its worker tell each other."""
+
+from typing import NamedTuple
+
+from mockrun.model.frame import Frame
+from mockrun.model.result import Doubt, Failure, Status
+from mockrun.model.scenario import Scenario
+from mockrun.play.job import Job
+from mockrun.processes.messages import Exited
+
+
+class Open(NamedTuple):
+    """Set a job up, and keep it open until `Finish`. Answered by `Progress`."""
+
+    job: Job
+    coming_secrets: frozenset[str] = frozenset()  # output is withheld until these are captured
+
+
+class Perform(NamedTuple):
+    """Do the steps of `scenario`, which are all new. Answered by `Progress`."""
+
+    scenario: Scenario
+
+
+class Look(NamedTuple):
+    """Answered by `Seen`, also while a step is waiting."""
+
+    terminal: str | None  # None: the one that was spawned last
+    scrollback: bool = False
+
+
+class Finish(NamedTuple):
+    pass
+
+
+class View(NamedTuple):
+    """One terminal."""
+
+    frame: Frame
+    scrolled_off: int  # lines
+    exit: Exited | None
+    is_working: bool  # it has not ended, and does not wait for input
+
+
+class Pause(NamedTuple):
+    """How a terminal's program has answered the steps of an earlier call."""
+
+    screen: str
+    seconds: float  # from its last input to its last output
+    is_late: bool  # a replay would have gone on before that answer
+
+
+class UncheckedExit(NamedTuple):
+    """A program ended badly by itself, and no step has looked at that."""
+
+    exit: Exited
+    terminal: str | None  # its name
+    last_line: int  # of the scenario's last step after which a step could still mean it
+
+
+class Progress(NamedTuple):
+    """What has happened since the last answer. Secrets are masked in it."""
+
+    status: Status
+    failure: Failure | None = None
+    view: View | None = None
+    passed: int = 0  # how many of the steps did
+    captures: tuple[tuple[str, str], ...] = ()
+    output: str = ""  # of a program that these steps ran on pipes
+    doubts: tuple[Doubt, ...] = ()
+    notes: tuple[str, ...] = ()
+    unchecked_exits: tuple[UncheckedExit, ...] = ()  # all, not only the new ones
+    waiting_step: str = ""  # the one in progress, if a look came in the middle of it
+    pause: Pause | None = None  # before these steps, or up to this look
+
+
+class Seen(NamedTuple):
+    progress: Progress
