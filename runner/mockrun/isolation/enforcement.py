@@ -54,19 +54,19 @@ class Watcher(Protocol):
 class Confinement:
     """One program's confinement, made in its keeper. This base confines nothing."""
 
-    descriptors: Sequence[int] = ()  # must stay open in the child until `enter`
+    is_of_a_thread = False  # it binds only the thread that enters it, and what that thread starts
 
-    def ask_for_witness(self) -> int | None:
-        """Call it before the fork. If the watcher needs a witness, `enter` will start one.
+    def enter(self, hand_over: Callable[[int], None]) -> None:
+        """Just before the program starts: confine and prove it, or raise Unsafe.
 
-        It gives a pipe then. Closing that makes the witness call: see linux/witness.py.
+        `hand_over` gives the watcher's listener to the keeper, which then owns it.
         """
-        return None
 
-    def enter(self, hand_over: Callable[[int, int], None]) -> None:
-        """In the child: confine and prove it, or raise Unsafe.
+    def make_last_call(self) -> None:
+        """From the thread that entered, when the program is over, if the watcher can lose calls.
 
-        `hand_over` sends the watcher's listener to the keeper, with these socket flags.
+        Calls are numbered, so the next one shows that one is missing. But a program that exits on
+        the error makes no next call.
         """
 
     def command(
@@ -79,4 +79,4 @@ class Confinement:
         raise NotImplementedError("only a confinement that hands a listener over can watch")
 
     def close(self) -> None:
-        """In the keeper, once the child has its copy."""
+        """Once the program has started."""

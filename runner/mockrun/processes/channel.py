@@ -43,7 +43,7 @@ class Channel:
         with contextlib.suppress(OSError):
             self.connection.shutdown(socket.SHUT_WR)
 
-    def send(self, message: object, descriptors: Sequence[int] = (), flags: int = 0) -> None:
+    def send(self, message: object, descriptors: Sequence[int] = ()) -> None:
         """A peer that has gone is noticed by reading, so writing to one is no error."""
         body = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
         data = len(body).to_bytes(_HEADER, "big") + body
@@ -51,7 +51,7 @@ class Channel:
             if sys.platform != "win32" and descriptors:
                 numbers = b"".join(each.to_bytes(4, sys.byteorder) for each in descriptors)
                 rights = (socket.SOL_SOCKET, socket.SCM_RIGHTS, numbers)
-                sent = self.connection.sendmsg([data], [rights], flags)
+                sent = self.connection.sendmsg([data], [rights])
                 data = data[sent:]
             if data:
                 self.connection.sendall(data)

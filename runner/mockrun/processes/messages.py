@@ -12,6 +12,7 @@ from typing import NamedTuple
 from mockrun.isolation.enforcement import Enforcement
 from mockrun.isolation.policy import Policy
 from mockrun.isolation.scratch import Root
+from mockrun.model.problem import Unsafe
 from mockrun.model.scenario import Size
 
 KILL = 9  # what the `kill` step reports, on Windows too
@@ -47,7 +48,7 @@ class MemberList(NamedTuple):
     """What the worker cannot find out about a program's processes by itself."""
 
     strays: tuple[int, ...] = ()  # without a subreaper: members no longer below the keeper
-    own: tuple[int, ...] = ()  # not the program's: the watcher's witness, or helpers on Windows
+    own: tuple[int, ...] = ()  # on Windows: helpers that are not the program's
 
 
 class Kill(NamedTuple):
@@ -65,6 +66,14 @@ class NotStarted(NamedTuple):
     message: str
     hint: str = ""
     own_fault: bool = False  # the machine ran out of something: the program is not to blame
+
+    @staticmethod
+    def of(error: BaseException) -> "NotStarted":
+        if isinstance(error, Unsafe):
+            return NotStarted(0, error.message, error.hint)
+        if isinstance(error, OSError):
+            return NotStarted(error.errno or 1, str(error.strerror))
+        return NotStarted(1, str(error) or repr(error), own_fault=True)
 
 
 class Exited(NamedTuple):

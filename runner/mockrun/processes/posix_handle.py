@@ -18,19 +18,17 @@ class ForkedKeeper:
         self._process, self.channel = forking.fork(posix_keeper.main, "mr-keeper")
         self.pid = self._process.pid
         self._strays: list[tree.Process] = []
-        self._own: tuple[int, ...] = ()
 
     def members(self) -> list[int]:
         return self.orphans(None)
 
     def orphans(self, program: int | None) -> list[int]:
         strays = [each.pid for each in self._strays if not each.has_exited()]
-        adopted = [pid for pid in tree.children(self.pid) if pid not in (program, *self._own)]
+        adopted = [pid for pid in tree.children(self.pid) if pid != program]
         return tree.with_descendants(adopted + strays)
 
     def note(self, news: MemberList) -> None:
         self._strays = [tree.Process(pid) for pid in news.strays]
-        self._own = news.own
 
     def take_streams(self, count: int) -> list[int]:
         descriptors = self.channel.take_descriptors()

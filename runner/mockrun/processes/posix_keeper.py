@@ -12,10 +12,9 @@ import signal
 import sys
 from typing import TYPE_CHECKING
 
-from mockrun.isolation.enforcement import Watcher
+from mockrun.isolation.enforcement import Confinement, Watcher
 from mockrun.isolation.platforms import confinement
 from mockrun.isolation.scratch import Root
-from mockrun.processes import posix_launch
 from mockrun.processes.channel import Channel
 from mockrun.processes.messages import Emptied, Exited, Launch, MemberList, NotStarted, Started
 from mockrun.processes.readiness import wait_ready
@@ -26,16 +25,26 @@ assert sys.platform != "win32"
 
 if TYPE_CHECKING:
     from mockrun.processes.lineage import Lineage
+    from mockrun.processes.starter import Starter
 
 _SCAN_EVERY = 0.1
-_WITNESS_PATIENCE = 5.0
+_LAST_CALL_PATIENCE = 5.0
 
 
 def main(worker: Channel) -> None:
     os.umask(0o022)
     os.chdir("/")
-    posix_launch.reset_signals()
+    _reset_signals()
     _Keeper(worker, is_subreaper=adopt_orphans()).serve()
+
+
+def _reset_signals() -> None:
+    """An ignored or blocked signal stays so through exec, and would change a program."""
+    for number in signal.valid_signals():
+        with contextlib.suppress(OSError, ValueError):
+            signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+    signal.signal(signal.SIGPIPE, signal.SIG_IGN)
 
 
 class _Keeper:
@@ -48,8 +57,8 @@ class _Keeper:
         self._program: int | None = None  # until it is reaped
         self._occupied = False
         self._watcher: Watcher | None = None
-        self._witness: int | None = None  # until it is reaped
-        self._cue: int | None = None  # closing it makes the witness call
+        self._starter: Starter | None = None
+        self._needs_last_call = False
         self._told_to_leave = False
         self._wakeups, wake = os.pipe()
         os.set_blocking(wake, False)
@@ -71,7 +80,7 @@ class _Keeper:
                     if isinstance(message, Launch):
                         self._launch(message)
                     else:
-                        self._dismiss_witness()  # first, since a kill loses calls too
+                        self._hear_last_call()  # first, since a kill loses calls too
                         self._kill_all()
         finally:
             worker_has_gone = self._worker.ended
@@ -122,18 +131,18 @@ class _Keeper:
             self._close_watcher()
         return list(events)
 
-    def _dismiss_witness(self) -> None:
-        """Have it make its call, which shows the watcher whether the one before was lost."""
-        if self._cue is not None:
-            os.close(self._cue)
-            self._cue = None
-        if self._witness is None:
-            return
-        if self._watcher:
-            self._watcher.answer_until(self._witness, _WITNESS_PATIENCE)
-        os.kill(self._witness, signal.SIGKILL)
-        os.waitpid(self._witness, 0)
-        self._witness = None
+    def _hear_last_call(self) -> None:
+        """It shows the watcher whether the call before it was lost."""
+        if self._starter and self._watcher and self._needs_last_call:
+            self._needs_last_call = False
+            self._starter.make_last_call()
+            self._watcher.answer_until(self._starter.thread, _LAST_CALL_PATIENCE)
+
+    def _end_starter(self) -> None:
+        if self._starter:
+            self._hear_last_call()
+            self._starter.end()
+            self._starter = None
 
     def _close_watcher(self) -> None:
         if self._watcher:
@@ -152,6 +161,8 @@ class _Keeper:
             answer = self._start(launch, streams)
         except OSError as error:
             answer = NotStarted(error.errno or 1, error.strerror or str(error), own_fault=True)
+        except ValueError as error:
+            answer = NotStarted.of(error)
         if isinstance(answer, Started):
             self._program = answer.pid
             self._occupied = True
@@ -163,56 +174,79 @@ class _Keeper:
             os.close(descriptor)
 
     def _start(self, launch: Launch, streams: list[int]) -> Started | NotStarted:
-        with contextlib.closing(confinement(launch.policy, launch.enforcement)) as confined:
-            if self._is_subreaper:  # a lineage would take the witness for a member
-                self._cue = confined.ask_for_witness()
-            status, childs_end = Channel.pair()
-            with contextlib.closing(status):
-                with contextlib.closing(childs_end):
-                    pid, ends = posix_launch.fork_program(launch, confined, childs_end)
-                streams += ends
-                if self._lineage:
-                    self._lineage.add(pid)
-                while (message := self._hear(status)) is not None:
-                    if isinstance(message, NotStarted):
-                        return message
-                    if not status.descriptors:
-                        return NotStarted(1, "Too many open files", own_fault=True)
-                    descriptor = status.descriptors.pop(0)
-                    if message == posix_launch.SLAVE:
-                        streams.append(descriptor)
-                    else:
-                        self._watcher = confined.watch(descriptor, self._worker.send)
-                        self._find_witness(pid)
+        with contextlib.ExitStack() as stack:
+            confined = confinement(launch.policy, launch.enforcement)
+            stack.callback(confined.close)
+            status, other_end = Channel.pair()
+            stack.callback(status.close)
+            stack.callback(other_end.close)
+            start = self._spawn if confined.is_of_a_thread else self._fork
+            return start(launch, confined, status, other_end, streams)
+
+    def _spawn(
+        self,
+        launch: Launch,
+        confined: Confinement,
+        status: Channel,
+        starters_end: Channel,
+        streams: list[int],
+    ) -> Started | NotStarted:
+        from mockrun.processes.starter import Listener, Starter
+
+        starter = Starter(launch, confined, starters_end)
+        try:
+            starter.start(streams)
+            self._starter = starter
+            self._needs_last_call = launch.enforcement.loses_calls
+            while isinstance(message := self._hear(status), Listener):
+                self._watcher = confined.watch(message.descriptor, self._worker.send)
+        finally:
+            starter.finish_start()
+        assert isinstance(message, Started | NotStarted)
+        if self._lineage and isinstance(message, Started):
+            self._lineage.add(message.pid)
+        return message
+
+    def _fork(
+        self,
+        launch: Launch,
+        confined: Confinement,
+        status: Channel,
+        childs_end: Channel,
+        streams: list[int],
+    ) -> Started | NotStarted:
+        from mockrun.processes import posix_launch
+
+        pid, ends = posix_launch.fork_program(launch, confined, childs_end)
+        childs_end.close()
+        streams += ends
+        if self._lineage:
+            self._lineage.add(pid)
+        while (message := self._hear(status)) is not None:
+            if isinstance(message, NotStarted):
+                return message
+            if not status.descriptors:
+                return NotStarted(1, "Too many open files", own_fault=True)
+            streams += status.take_descriptors()
         return Started(pid)
 
     def _hear(self, child: Channel) -> object | None:
-        """The child's next message, or None once it has become the program."""
+        """The next message, or None once a forked child has become the program."""
         while not child.messages and not child.ended:
             if self._wait(child, reap=False):
                 child.read()
         return child.receive()
 
-    def _find_witness(self, program: int) -> None:
-        """The program has not started anything yet, so the witness is our only other child."""
-        others = tuple(pid for pid in children(os.getpid()) if pid != program)
-        if others:
-            self._witness = others[0]
-        self._tell_members(MemberList(own=others))
-
     def _reap(self) -> bool:
         """True when nothing of the program is left."""
         has_children = self._reap_ended()
-        if self._witness and not self._program and children(os.getpid()) == [self._witness]:
-            self._dismiss_witness()
-            has_children = self._reap_ended()
         has_members = self._follow_lineage()
         if has_children or has_members:
             return False
         if self._lineage:
             self._lineage.close()
             self._lineage = None
-        self._dismiss_witness()
+        self._end_starter()
         self._close_watcher()
         if self._occupied:
             self._occupied = False
@@ -228,9 +262,7 @@ class _Keeper:
                 return False
             if pid == 0:
                 return True
-            if pid == self._witness:
-                self._witness = None
-            elif pid == self._program:
+            if pid == self._program:
                 self._program = None
                 self._worker.send(_exited(status))
 
@@ -239,14 +271,11 @@ class _Keeper:
         if self._lineage is None:
             return False
         members = self._lineage.scan()
-        if self._occupied:
-            self._tell_members(MemberList(strays=tuple(self._lineage.strays())))
-        return bool(members)
-
-    def _tell_members(self, member_list: MemberList) -> None:
-        if member_list != self._member_list:
+        member_list = MemberList(strays=tuple(self._lineage.strays()))
+        if self._occupied and member_list != self._member_list:
             self._member_list = member_list
             self._worker.send(member_list)
+        return bool(members)
 
     def _kill_all(self) -> None:
         while not self._reap():

@@ -1,38 +1,33 @@
-"""From the keeper's fork to the program's exec."""
+"""From the keeper's fork to the program's exec, where `starter` cannot be used."""
 
-import contextlib
 import os
 import signal
 import sys
-import termios
 from collections.abc import Callable
 from typing import Any, NoReturn
 
 import pexpect
 
 from mockrun.isolation.enforcement import Confinement
-from mockrun.model.problem import Unsafe
 from mockrun.model.scenario import Size
-from mockrun.processes import forking
+from mockrun.processes import forking, new_terminal
 from mockrun.processes.channel import Channel
 from mockrun.processes.messages import Launch, NotStarted
 
 assert sys.platform != "win32"
 
-_IUTF8 = 0x4000  # erasing takes a whole character; termios names it only from Python 3.13
 SLAVE = "slave"
-LISTENER = "listener"
 
 
 def fork_program(
     launch: Launch, confinement: Confinement, status: Channel
 ) -> tuple[int, list[int]]:
     """Give the PID and the worker's ends. The child reports on `status`, until its exec."""
-    keep = [status.fileno(), *confinement.descriptors]
+    keep = [status.fileno()]
 
     def become() -> NoReturn:
         try:
-            # This closes pexpect's error pipe too, which frees the keeper to answer the canary.
+            # This closes pexpect's error pipe too, so that the keeper need not wait in pexpect.
             forking.close_all_but(keep)
             _become_program(launch, confinement, status)
         finally:
@@ -90,28 +85,13 @@ def _become_program(launch: Launch, confinement: Confinement, status: Channel) -
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
         if launch.size is not None:
-            modes = termios.tcgetattr(0)
-            modes[0] |= _IUTF8
-            termios.tcsetattr(0, termios.TCSANOW, modes)
+            new_terminal.set_modes(0)
             status.send(SLAVE, [0])
         if launch.stdin_path is not None:
             os.dup2(os.open(launch.stdin_path, os.O_RDONLY), 0)
         os.chdir(launch.cwd)
-        confinement.enter(lambda listener, flags: status.send(LISTENER, [listener], flags))
+        confinement.enter(os.close)  # none of these confinements has a listener
         executable, argv, env = confinement.command(launch.executable, launch.argv, launch.env)
         os.execve(executable, list(argv), env)
-    except Unsafe as refusal:
-        status.send(NotStarted(0, refusal.message, refusal.hint))
-    except OSError as error:
-        status.send(NotStarted(error.errno or 1, str(error.strerror)))
     except BaseException as error:  # silence would be taken for a start
-        status.send(NotStarted(1, str(error) or repr(error), own_fault=True))
-
-
-def reset_signals() -> None:
-    """An ignored or blocked signal stays so through exec, and would change a program."""
-    for number in signal.valid_signals():
-        with contextlib.suppress(OSError, ValueError):
-            signal.signal(number, signal.SIG_DFL)
-    signal.pthread_sigmask(signal.SIG_SETMASK, ())
-    signal.signal(signal.SIGPIPE, signal.SIG_IGN)
+        status.send(NotStarted.of(error))

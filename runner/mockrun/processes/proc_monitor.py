@@ -13,7 +13,6 @@ import math
 import os
 import sys
 import time
-from collections.abc import Collection
 
 from mockrun.processes import blocked_calls
 from mockrun.processes.activity import Activity, Look, Monitor
@@ -117,28 +116,18 @@ class _Thread:
 
 
 class ProcMonitor:
-    def __init__(
-        self,
-        keeper: int,
-        master: int | None,
-        began: float,
-        fallback: Monitor,
-        ignored: Collection[int] = (),
-    ) -> None:
-        """`master` is our side of the program's terminal. The program started after `began`.
-
-        The `ignored` children of the keeper are mockrun's own.
-        """
+    def __init__(self, keeper: int, master: int | None, began: float, fallback: Monitor) -> None:
+        """`master` is our side of the program's terminal. The program started after `began`."""
         self.wakeups = 0
         self.starved = 0.0
         self._keeper = keeper
         self._fallback = fallback
-        self._ignored = ignored
         self._terminal = None
         if master is not None:
             number = int.from_bytes(fcntl.ioctl(master, _TIOCGPTN, bytes(4)), sys.byteorder)
             self._terminal = f"/dev/pts/{number}"
         self._threads: dict[int, _Thread] = {}
+        self._keepers_own: list[_Thread] = []
         self._walked_at = began
         self._lone: int | None = None  # the only thread below the keeper, at the last walk
 
@@ -164,7 +153,7 @@ class ProcMonitor:
         threads = self._walk()
         if threads is None:
             return _BUSY
-        look = self._judge(threads[1:])
+        look = self._judge(threads[len(self._keepers_own) :])
         if self.wakeups != wakeups and any(self._refresh(thread) for thread in threads):
             return _BUSY
         return look
@@ -176,20 +165,17 @@ class ProcMonitor:
         """
         if self._lone is None:
             return False
-        keeper = self._threads[self._keeper]
         thread = self._threads[self._lone]
         self._refresh(thread)
         wait = thread.wait() if thread.state == _ASLEEP else None
         if wait is None or wait.reads != {self._terminal} or wait.timer_at != math.inf:
             return False
-        return (
-            not thread.has_siblings()
-            and not thread.children()
-            and self._children(keeper) == [self._lone]
-        )
+        if thread.has_siblings() or thread.children():
+            return False
+        return [pid for each in self._keepers_own for pid in each.children()] == [self._lone]
 
     def _walk(self) -> list[_Thread] | None:
-        """The keeper, then every thread below it. None as soon as one is busy."""
+        """The keeper's threads, then every thread below it. None as soon as one is busy."""
         began = time.monotonic()
         found = {}
         processes = [self._keeper]
@@ -204,16 +190,17 @@ class ProcMonitor:
                 if thread.state in _BUSY_STATES:
                     return None
                 found[number] = thread
-                processes += self._children(thread)
+                processes += thread.children()
                 if number == pid and thread.has_siblings():
                     numbers += {int(name) for name in os.listdir(f"/proc/{pid}/task")} - {pid}
+            if pid == self._keeper:
+                self._keepers_own = list(found.values())
         self._threads = found
-        self._lone = processes[1] if len(found) == 2 and len(processes) == 2 else None
+        self._lone = None
+        if len(found) == len(self._keepers_own) + 1:
+            self._lone = processes[1]
         self._walked_at = began
         return list(found.values())
-
-    def _children(self, thread: _Thread) -> list[int]:
-        return [pid for pid in thread.children() if pid not in self._ignored]
 
     def _refresh(self, thread: _Thread) -> bool:
         delay = thread.delay

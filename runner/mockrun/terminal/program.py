@@ -59,7 +59,6 @@ class Program:
         self.disturbed_at = self.started_at  # by its start, input, a signal or a resize
         self.settled_at = 0.0
         self.settling_bound = Bound(_LONGEST_SETTLING, least=QUIET)
-        self._own: tuple[int, ...] = ()  # below the keeper, but not the program's
         self._monitor: Monitor | None = None
         self._keepers = keepers
         self._on_denial = on_denial
@@ -125,7 +124,7 @@ class Program:
         self._monitor = status_monitor.StatusMonitor(self.members, terminal is not None)
         if sys.platform == "linux" and proc_monitor.is_available():
             self._monitor = proc_monitor.ProcMonitor(
-                keeper.pid, terminal, self.started_at, fallback=self._monitor, ignored=self._own
+                keeper.pid, terminal, self.started_at, fallback=self._monitor
             )
 
     def note_signal(self, number: int) -> None:
@@ -186,7 +185,6 @@ class Program:
                 self.pid = message.pid
             elif isinstance(message, MemberList):
                 keeper.note(message)
-                self._own = message.own
             elif isinstance(message, Exited):
                 self.exit = message
                 self._exited()

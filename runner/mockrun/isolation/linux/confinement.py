@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 
 from mockrun.isolation.enforcement import Confinement, Enforcement
-from mockrun.isolation.linux import kernel, landlock, seccomp, witness
+from mockrun.isolation.linux import kernel, landlock, seccomp
 from mockrun.isolation.linux.watcher import Watcher
 from mockrun.isolation.paths import is_within, parents
 from mockrun.isolation.policy import (
@@ -30,26 +30,16 @@ _USE_DEVICE = landlock.READ_FILE | landlock.READ_DIR | landlock.WRITE_FILE | lan
 
 
 class LinuxConfinement(Confinement):
+    is_of_a_thread = True
+
     def __init__(self, policy: Policy, enforcement: Enforcement) -> None:
         self._policy = policy
         self._enforcement = enforcement
-        self._is_light = policy.rules.watch == "light"
-        self._cue: int | None = None
         self._ruleset: landlock.Ruleset | None = None
         if enforcement.landlock:
             self._ruleset = _ruleset(policy, enforcement.landlock)
-            self.descriptors = [self._ruleset.descriptor]
-        if enforcement.watched:
-            seccomp.prepare(self._is_light)
 
-    def ask_for_witness(self) -> int | None:
-        if not self._enforcement.loses_calls:
-            return None
-        self._cue, keepers_end = os.pipe()
-        self.descriptors = [*self.descriptors, self._cue]
-        return keepers_end
-
-    def enter(self, hand_over: Callable[[int, int], None]) -> None:
+    def enter(self, hand_over: Callable[[int], None]) -> None:
         try:
             kernel.give_up_privileges()
             if self._ruleset:
@@ -59,11 +49,7 @@ class LinuxConfinement(Confinement):
                 if self._policy.zone(beside_root) != "write":
                     expect_denial(lambda: _make_and_remove(beside_root))
             if self._enforcement.watched:
-                listener = seccomp.install(self._is_light)
-                if self._cue is not None:
-                    witness.start(self._cue)
-                hand_over(listener, seccomp.HANDOVER_FLAGS)
-                os.close(listener)
+                hand_over(seccomp.install(is_light=self._policy.rules.watch == "light"))
                 # Landlock does not see this call, so only the watcher can deny it.
                 expect_denial(lambda: os.utime(CANARY))
         except OSError as error:
@@ -73,12 +59,16 @@ class LinuxConfinement(Confinement):
                 f"The program could not be confined ({error.strerror}), so it was not started."
             ) from error
 
+    def make_last_call(self) -> None:
+        with contextlib.suppress(OSError):
+            os.utime(CANARY)
+
     def watch(self, listener: int, tell: Callable[[Denial], None]) -> Watcher:
         return Watcher(listener, self._policy, self._enforcement, tell)
 
     def close(self) -> None:
-        for descriptor in self.descriptors:
-            os.close(descriptor)
+        if self._ruleset:
+            self._ruleset.close()
 
 
 def list_the_top_folder() -> None:

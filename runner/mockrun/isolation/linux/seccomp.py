@@ -6,7 +6,6 @@ import errno
 import fcntl
 import functools
 import os
-import socket
 import struct
 import sys
 from typing import NamedTuple
@@ -17,8 +16,6 @@ assert sys.platform == "linux"
 
 AUDIT_ARCHES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}
 _X32_CALLS = 0x40000000
-# These flags mark the one sendmsg that is not handed over: it delivers the listener itself.
-HANDOVER_FLAGS = int(socket.MSG_DONTROUTE | socket.MSG_EOR | socket.MSG_NOSIGNAL)
 
 _SET_MODE_FILTER = 1
 _FLAG_SPEC_ALLOW = 1 << 2
@@ -86,8 +83,6 @@ def _decide(call: calls.Call, is_light: bool) -> Instructions:
         return _when(1, _FS_IOC_SETFLAGS, _NOTIFY) + _when(1, _FS_IOC_FSSETXATTR, _NOTIFY) + allow
     if call.name == "sendto":  # it may have no address
         return _when(5, 0, _ALLOW) + _give(_NOTIFY)
-    if call.name == "sendmsg":
-        return _when(2, HANDOVER_FLAGS, _ALLOW) + _give(_NOTIFY)
     if call is calls.IO_URING_SETUP:
         # Its requests would pass no filter. Programs fall back on ordinary calls.
         return _give(_ERRNO | errno.ENOSYS)
@@ -126,19 +121,13 @@ def knows(flag: int) -> bool:
     return False
 
 
-def prepare(is_light: bool) -> tuple[int, _Program]:
-    """The flags and the filter. Call it in the keeper, so that its children find both ready."""
+def install(is_light: bool = False) -> int:
+    """Filter this thread and all that it starts; return the listener."""
     flags = _FLAG_NEW_LISTENER | _FLAG_SPEC_ALLOW
     for flag in (_FLAG_WAIT_KILLABLE_RECV, FLAG_RESTART_BEFORE_RECV):
         if knows(flag):
             flags |= flag
-    return flags, _compiled(is_light)
-
-
-def install(is_light: bool = False) -> int:
-    """Filter this process and all that it starts; return the listener."""
-    flags, program = prepare(is_light)
-    return _seccomp(flags, ctypes.byref(program))
+    return _seccomp(flags, ctypes.byref(_compiled(is_light)))
 
 
 def _seccomp(flags: int, program: object) -> int:

@@ -36,7 +36,7 @@ class MacConfinement(Confinement):
         self._policy = policy
         self._profile = profile(policy)
 
-    def enter(self, hand_over: Callable[[int, int], None]) -> None:
+    def enter(self, hand_over: Callable[[int], None]) -> None:
         name = f"{os.path.basename(self._policy.root)}-canary-{os.getpid()}"
         outside = os.path.join(self._closed_folder(), name)
         trials = (outside, os.path.dirname(outside), os.path.join(self._policy.root, name))
