@@ -30,6 +30,16 @@ DOUBTFUL = {
         3,
         [BASH, "write_line: ': DONE'", f"expect: {{text: DONE, {SOON}}}", "write_line: echo DONE"],
     ),
+    "after a line that held the prompt": (
+        "redraw",
+        4,
+        [BASH, "write_line: ': P>'", "write_line: ': DONE'", f"expect: {{text: DONE, {SOON}}}"],
+    ),
+    "taken up by a pattern": (
+        "unwatched",
+        3,
+        [shell("echo status: Error"), r"expect: {regex: 'status: \w+'}", "expect_not: Error"],
+    ),
     "an old menu": ("stale", 4, [MENU, "expect_screen: plum", "press: enter", f"expect: {{text: plum, {SOON}}}"]),
     "gone past": ("unwatched", 3, [shell("echo Error; echo Done"), "expect: Done", "expect_not: Error"]),
     "more often than asked for": (
@@ -67,6 +77,8 @@ RIGHT = {
     "bash answers late": [BASH, "write_line: sleep 0.03; echo DONE", "expect: DONE", "write_line: exit"],
     "the prompt": [BASH, "expect: 'P> '", "write_line: ': P'", "expect: 'P> '"],
     "a copy with no prompt": ["spawn: mock echo", "write: a", "expect: a", "write_line: b", "expect: b"],
+    "many copies": ["spawn: mock echo", *[f"{step}: {word}" for word in "abcd" for step in ("write_line", "expect")]],
+    "asked for by a pattern": [shell("echo Error 7"), r"expect: {regex: '[Ee]rror \d'}", "expect_not: Error"],
     "a copy in line mode": [shell('printf "? "; cat'), "write_line: hello", "expect: hello"],
     "a menu that is drawn again": [
         shell("echo plum; read x; sleep 0.03; echo plum; read x"),
@@ -232,6 +244,27 @@ def test_only_a_busy_or_resting_program_is_given_more_time(play, lines, words):
     hint = play(steps(*lines, "wait_for: {settled: true}", f"expect: {check}", timeout="100ms"), "failed").failure.hint
     assert words in hint
     assert ("longer" in hint) == (words == "longer")
+
+
+def test_a_hint_says_why_typed_text_did_not_arrive(play):
+    for check in ("expect: '42'", "expect_screen: '42'", "expect_exit"):
+        for start in (BASH, "spawn: cat"):
+            lines = [start, "write: echo $((6*7))", "wait_for: {settled: true}", check]
+            assert "write_line" in play(steps(*lines, timeout="100ms"), "failed").failure.hint
+    late = python("import os, tty; open('go').read(); tty.setraw(0); print('ready'); os.read(0, 1)")
+    lines = ["run: mkfifo go", late, "press: a", shell("echo > go", "run"), "expect: ready"]
+    failure = play(steps(*lines, "wait_for: {settled: true}", f"expect_exit: {{{SOON}}}"), "failed").failure
+    assert "not reading yet when line 4 typed" in failure.hint
+
+
+@pytest.mark.parametrize(
+    ("script", "words"), [("exit 2", "ended badly"), ("read x", "waiting for input"), ("true", "Start the server")]
+)
+def test_a_server_that_cannot_come_is_not_given_more_time(play, script, words):
+    lines = [shell(script), "wait_for: {settled: true}", f"wait_for: {{port: '${{port.a}}', {SOON}}}"]
+    hint = play(steps(*lines), "failed").failure.hint
+    assert words in hint
+    assert "longer" not in hint
 
 
 def test_ctrl_z_under_a_shell_needs_no_word(play):

@@ -84,3 +84,39 @@ def test_a_program_that_never_listens_does_not_cost_the_bound_each_time(play, sc
     # With the whole bound for each, these would outlast the program.
     program = shell(f"timeout --foreground 45 sh -c '{script}'")
     play(steps(program, *["write_line: x"] * 300, "check_pid: ${pid}"))
+
+
+WORK = "sum(range(3_000_000))"
+
+
+@pytest.mark.parametrize(("act", "name"), [("signal: USR1", "USR1"), ("resize: 60x20", "WINCH"), ("hang_up", "HUP")])
+def test_an_act_from_outside_waits_until_the_program_has_started(play, act, name):
+    handler = "lambda *_: open('got', 'w')"
+    program = python(f"import signal; {WORK}; signal.signal(signal.SIG{name}, {handler}); signal.pause()")
+    play(steps(program, act, "expect_file: got"))
+
+
+@pytest.mark.parametrize("act", ["signal: TERM", "hang_up", "kill"])
+def test_an_act_from_outside_does_not_hide_a_crash_on_the_last_input(play, act):
+    failure = play(steps(python(f"import os; input(); {WORK}; os.abort()"), "press: enter", act), "failed").failure
+    assert "SIGABRT" in failure.message
+
+
+def test_a_run_comes_after_the_work_that_input_began(play):
+    play(steps(python(f"input(); {WORK}; open('saved', 'w'); input()"), "press: enter", "run: test -e saved"))
+
+
+def test_a_signal_after_a_check_interrupts_the_work(play):
+    program = python("import time; print('up')\nwhile time.process_time() < 1.5: pass")
+    play(steps(program, "expect: up", "signal: TERM", "expect_exit: {signal: TERM}"))
+
+
+@pytest.mark.parametrize("act", ["press: ctrl+c", "signal: INT"])
+@pytest.mark.parametrize(("check", "answer"), [("check_pid: ${pid}", "exit"), ("expect_screen: up", "clear")])
+def test_a_check_after_a_signal_judges_the_answer(play, act, check, answer):
+    def scenario(handler):
+        program = shell(f"trap 'sleep 0.03; {handler}' INT; echo up; while :; do read x; done")
+        return steps(program, "expect_screen: {text: up, timeout: 10s}", act, check, timeout="300ms")
+
+    play(scenario("true"))
+    assert play(scenario(answer), "failed").failure.line == 6

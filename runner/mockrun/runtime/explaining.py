@@ -33,6 +33,10 @@ class FailedInTerminal(StepFailed):
     terminal: Terminal
 
 
+class TypedAhead(dict[Terminal, int]):
+    """The line of the first step that has typed since the program was last seen to listen."""
+
+
 def about(run: ScenarioRun, program: Program, failure: StepFailed) -> StepFailed:
     """The failure, with what that program has printed."""
     if isinstance(program, PipedProgram):
@@ -47,13 +51,44 @@ def waiting_hint(run: ScenarioRun, program: Program | None) -> str:
     """Why something has not come from a program, or from any of the scenario's."""
     if program is None:
         return _hint_by_state([each for each in run.programs if not each.is_helper])
-    if isinstance(program, Terminal) and program.output.ended:
+    if not isinstance(program, Terminal):
+        return _hint_by_state([program])
+    if program.output.ended:
         return "Compare it with the screen, and correct the step or the program."
-    if isinstance(program, Terminal) and is_idle_suspend(program, program.last_typed):
+    if is_idle_suspend(program, program.last_typed):
         if program.raises_signal(program.last_typed):
             return NO_SHELL_ABOVE
         return f"{_hint_by_state([program])}\n{NO_SHELL_ABOVE}"  # the key may also mean "undo"
-    return _hint_by_state([program])
+    return _typing_hint(run, program) or _hint_by_state([program])
+
+
+def _typing_hint(run: ScenarioRun, terminal: Terminal) -> str:
+    """Why a program that waits for input may not have had what was typed."""
+    look = terminal.look()
+    if look.activity is not Activity.LISTENING:
+        return ""
+    modes = terminal.device.line_modes()
+    echoed = terminal.keyboard.echoed
+    lacks_enter = terminal.last_typed >= b" "
+    if modes.canonical and lacks_enter and (echoed or not modes.echo):
+        return 'The program gets a line only after Enter. Use "write_line" in place of "write".'
+    early_line = run.scope.get(TypedAhead).get(terminal)
+    if modes.canonical and not modes.echo and echoed and (early_line or not look.is_exact):
+        return (
+            "A password prompt drops what is typed too early. "
+            'Before typing, add "wait_for: {input: hidden}".'
+        )
+    if early_line:
+        return (
+            f"The program is waiting for input. It was not reading yet when line {early_line} "
+            'typed, and may have dropped that. Before that line, "expect" its prompt.'
+        )
+    if lacks_enter and terminal.output.drawing.entries(terminal.inputs, unfinished_too=True):
+        return (
+            "The program is waiting for input, and no Enter followed the typed text. "
+            'If it needs one, use "write_line" in place of "write".'
+        )
+    return ""
 
 
 def _hint_by_state(programs: list[Program]) -> str:

@@ -88,7 +88,13 @@ def _await_listener(run: ScenarioRun, terminal: Terminal, data: bytes) -> None:
         return
     if terminal.escape_is_pending:
         _let_escape_stand_alone(run, terminal)
-    run.loop.wait_until(Listening(run.loop, terminal, data).is_over, math.inf)
+    listening = Listening(run.loop, terminal, data)
+    run.loop.wait_until(listening.is_over, math.inf)
+    typed_ahead = run.scope.get(explaining.TypedAhead)
+    if listening.found_listener:
+        typed_ahead.pop(terminal, None)
+    elif run.step and terminal.is_open and not terminal.raises_signal(data):
+        typed_ahead.setdefault(terminal, run.step.location.line)
     terminal.is_ready_for_input = True
 
 

@@ -17,6 +17,7 @@ from mockrun.model.variables import define
 from mockrun.processes.keepers import Keepers
 from mockrun.runtime.event_log import EventLog
 from mockrun.runtime.scope import Scope
+from mockrun.terminal.listening import Listening
 from mockrun.terminal.loop import Loop
 from mockrun.terminal.program import Program
 from mockrun.terminal.settling import Settling
@@ -71,6 +72,7 @@ class ScenarioRun:
         self.before_release: list[Callable[[Program], None]] = []
         self.step: Step | None = None
         self.step_began_at = 0.0
+        self.last_step_began_at = 0.0
         self.terminal_name: str | None = None
         self.timeout = scenario.timeout
         self.deadline = 0.0
@@ -137,6 +139,7 @@ class ScenarioRun:
 
     def begin(self, step: Step, terminal_name: str | None, timeout: float) -> None:
         self.step = step
+        self.last_step_began_at = self.step_began_at
         self.step_began_at = time.monotonic()
         self.terminal_name = terminal_name
         self.timeout = timeout
@@ -187,6 +190,24 @@ class ScenarioRun:
             return settling.is_reached(max(printed_at, self.step_began_at))
 
         self.loop.wait_until(has_settled, math.inf)
+
+    def let_react(self, programs: Sequence[Program]) -> None:
+        """Before an act from outside: wait while they are busy with what the last step did.
+
+        After any other step, the scenario has chosen its moment, and the act comes at once.
+        """
+        for program in programs:
+            if isinstance(program, Terminal) and program.disturbed_at >= self.last_step_began_at:
+                self.loop.wait_until(Listening(self.loop, program, None).is_over, math.inf)
+                self.restart_clock()
+
+    def owing_an_answer(self) -> list[Program]:
+        """The programs that have had input or a signal since they last settled."""
+        return [
+            each
+            for each in self.programs
+            if each.disturbed_at > max(each.started_at, each.settled_at)
+        ]
 
     def pause(self, seconds: float) -> None:
         self.loop.wait_until(lambda: False, time.monotonic() + seconds)

@@ -123,10 +123,14 @@ class _PortWait:
 
 
 def _nothing_listened(run: ScenarioRun, where: str) -> StepFailed:
-    return StepFailed(
-        f"Nothing listened on {where} {run.within}.",
-        f"Start the server first. {explaining.WAIT_LONGER}",
-    )
+    hint = explaining.waiting_hint(run, None)
+    if any(each.has_unexplained_exit for each in (*run.released, *run.programs)):
+        hint = "A program has ended badly. If it is the server, see why in what it printed."
+    elif hint == explaining.COMPARE:
+        hint = 'No program is running. Start the server first, with "spawn".'
+    else:
+        hint = f"Check that the server is told to listen there. {hint}"
+    return StepFailed(f"Nothing listened on {where} {run.within}.", hint)
 
 
 def _socket_accepts(path: str) -> bool:

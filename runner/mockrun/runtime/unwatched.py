@@ -1,12 +1,14 @@
 """The `unwatched` doubt: the text of an `expect_not` came, but not while that step was looking.
 
 1. A turn is all that a terminal does between two inputs. It is judged when it ends.
-2. The text came if it is in the turn's output more often than `expect` steps asked for it.
+2. The text came if it is in the turn's output more often than `expect` steps asked for it. A
+   pattern that would take other letters in its place has not asked for it.
 3. Or it is the whole of something that showed as it was typed.
 4. Or it is in neither, but the screen has it more often than when the turn began.
 5. A screen check that names the text, or a snapshot that holds it, has asked for it.
 """
 
+from string import ascii_lowercase, ascii_uppercase, digits
 from typing import NamedTuple
 
 from mockrun.model.frame import Frame
@@ -18,6 +20,11 @@ from mockrun.terminal.terminal import Terminal
 from mockrun.vt.matcher import Matcher
 from mockrun.vt.search import Position, StreamMatch
 
+# Another letter of the same case for each letter, and another digit for each digit.
+_DISGUISE = str.maketrans(
+    ascii_lowercase + ascii_uppercase + digits,
+    ascii_lowercase[::-1] + ascii_uppercase[::-1] + digits[::-1],
+)
 _CAME = (
     'The program printed {} before or after the time in which "expect_not" was looking.',
     'If it must not come at all, list it under "never". If it may come here, "expect" it. '
@@ -45,7 +52,7 @@ class Turn:
         self.frame = frame
         self.first_input = terminal.inputs + 1 if frame else 0
         self.bans: list[_Ban] = []
-        self.expected: list[str] = []
+        self.expected: list[tuple[Matcher, str]] = []  # and what it matched
         self.seen_on_screen: list[str] = []
         terminal.output.holds[Turn] = start.offset
 
@@ -72,10 +79,12 @@ def ban(run: ScenarioRun, terminal: Terminal, matcher: Matcher) -> None:
         turn.bans.append(_Ban(matcher, run.step.location, terminal.frame()))
 
 
-def note_expected(run: ScenarioRun, terminal: Terminal, match: StreamMatch) -> None:
+def note_expected(
+    run: ScenarioRun, terminal: Terminal, matcher: Matcher, match: StreamMatch
+) -> None:
     turn = run.scope.get(_Turns).get(terminal)
     if turn and match.end.offset > turn.start.offset:
-        turn.expected.append(match.text)
+        turn.expected.append((matcher, match.text))
 
 
 def note_seen_on_screen(run: ScenarioRun, terminal: Terminal, text: str) -> None:
@@ -106,7 +115,7 @@ def _how_it_came(
     with run.bounded():
         if any(typed_text.count_in(matcher, text) for text in turn.seen_on_screen):
             return None
-        expected = sum(typed_text.count_in(matcher, text) for text in turn.expected)
+        expected = sum(_times_asked_for(matcher, *each) for each in turn.expected)
     printed = _count_in_output(run, terminal, matcher, turn.start, most=expected + 1)
     if printed > expected:
         return _CAME
@@ -121,6 +130,17 @@ def _how_it_came(
         if typed_text.count_on_screen(run, frame, matcher) > before:
             return _CAME
     return None
+
+
+def _times_asked_for(banned: Matcher, expected: Matcher, text: str) -> int:
+    if banned.data or expected.pattern is None:
+        return typed_text.count_in(banned, text)
+    count = 0
+    for start, end, _ in banned.spans(text):
+        disguised = text[:start] + text[start:end].translate(_DISGUISE) + text[end:]
+        if disguised == text or not expected.pattern.fullmatch(disguised):
+            count += 1
+    return count
 
 
 def _count_in_output(

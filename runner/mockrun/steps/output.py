@@ -48,7 +48,7 @@ def expect(
         raise _not_printed(run, terminal, choices)
     if not run.is_strict:
         early_matches.examine(run, terminal, choices, first.found)
-    unwatched.note_expected(run, terminal, first.found)
+    unwatched.note_expected(run, terminal, first.search.matcher, first.found)
     terminal.output.consume(first.found.end)
     run.capture(first.found.captures)
     if run.log.is_traced:
@@ -163,7 +163,7 @@ def _not_printed(run: ScenarioRun, terminal: Terminal, choices: Choices) -> Step
             closest += closest_sentence(run.masker, matcher, text)
         hint = hint or place or spelling_hint(matcher, text)
     message += closest
-    hint = hint or _typing_hint(terminal) or explaining.waiting_hint(run, terminal)
+    hint = hint or explaining.waiting_hint(run, terminal)
     if closest and hint == explaining.WAIT_LONGER and terminal.activity() is not Activity.BUSY:
         hint = "The program printed something close. Correct the step or the program."
     if choices[0].kind == "equals" and (differing := text_difference(choices[0].text, text)):
@@ -192,19 +192,4 @@ def _where_it_is(run: ScenarioRun, terminal: Terminal, matcher: Matcher) -> str:
         )
     if typed_text.find_on_screen(run, terminal.frame(), matcher):
         return 'It is on the screen, but was drawn in pieces. Use "expect_screen".'
-    return ""
-
-
-def _typing_hint(terminal: Terminal) -> str:
-    echoed = terminal.keyboard.echoed
-    if terminal.output.ended or not echoed:
-        return ""
-    modes = terminal.device.line_modes()
-    if modes.canonical and not modes.echo:
-        return (
-            "A password prompt drops what is typed too early. "
-            'Before typing, add "wait_for: {input: hidden}".'
-        )
-    if modes.canonical and terminal.last_typed >= b" ":
-        return 'The program gets a line only after Enter. Use "write_line" in place of "write".'
     return ""

@@ -103,6 +103,7 @@ def send_signal(
     ),
 ) -> None:
     """Send a signal to the terminal's program alone, or to one process of this scenario."""
+    run.let_react(run.programs)
     if pid is None:
         if run.terminal.exit:
             raise StepFailed(
@@ -112,6 +113,9 @@ def send_signal(
         pid = run.terminal.pid or 0
     process = Process(pid)
     owner = next((each for each in run.programs if pid in each.members()), None)
+    if isinstance(owner, Terminal):
+        owner.read()
+        owner.begin_input()  # a check after it judges the answer
     if owner is None or process.has_exited() or not process.send_signal(name):
         raise StepFailed(
             f"PID {pid} is not a running process of this scenario, so no signal was sent.",
@@ -124,12 +128,15 @@ def send_signal(
 @step("hang_up", None, terminal=True, waits=False)
 def hang_up(run: ScenarioRun) -> None:
     """Close the terminal, as closing its window does."""
+    run.let_react([run.terminal])
     run.terminal.hang_up()
 
 
 @step("kill", None, terminal=True)
 def kill(run: ScenarioRun) -> None:
     """Kill all that this terminal ever started, daemons too, and wait until it is gone."""
+    if run.terminal in run.owing_an_answer():
+        run.let_react([run.terminal])
     run.kill([run.terminal])
 
 
@@ -159,7 +166,9 @@ def check_pid(
             ),
             poll=True,
         )
-    elif process.has_exited():
+        return
+    run.settle(run.owing_an_answer())
+    if process.has_exited():
         raise StepFailed(
             f"The process with PID {pid} is no longer running.", 'If that is right, add "is: dead".'
         )

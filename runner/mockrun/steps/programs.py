@@ -140,6 +140,7 @@ def run_command(
 
     A daemon that it starts lives until the scenario ends.
     """
+    run.let_react(run.owing_an_answer())
     if stdout_to:
         run.sandbox.writable(stdout_to)  # refused before the program has done anything
     if isinstance(stdin, str) and stdin != os.devnull:

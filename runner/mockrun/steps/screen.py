@@ -239,4 +239,5 @@ def resize(
     ),
 ) -> None:
     """Change the terminal's size, and tell the program."""
+    run.let_react([run.terminal])
     run.terminal.resize(size)

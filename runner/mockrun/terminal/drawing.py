@@ -22,6 +22,7 @@ _NEW_LINE = re.compile(rb"\n|\x1b\[[0-9;]*[Hfd]")
 _CURSOR_UP = re.compile(rb"\x1b\[[0-9]*A")
 _PASTE = b"\x1b[200~"
 _LONGEST_TYPED = 1 << 16
+_LONGEST_COPY = 2048
 _MOST_ENTRIES = 1000
 
 
@@ -51,6 +52,7 @@ class Drawing:
         self._input = 0
         self._is_shown = False  # the line that is being typed
         self._typed = b""  # since the editor last asked for a line
+        self._last_typed = b""  # over all lines, without blanks
         self._prompt = b""
         self._last_of_prompt = b""  # its last fragment
         self._is_entered = True
@@ -73,6 +75,7 @@ class Drawing:
 
     def type(self, data: bytes, number: int, modes: LineModes, output: bytes) -> None:
         """`number` counts the inputs. `output` is the last of what the program has printed."""
+        end = _CONTROL.sub(b"", data[-_LONGEST_COPY:]).replace(b" ", b"")
         data = data[:_LONGEST_TYPED]
         if modes.canonical or modes.echo:
             self._is_active = False
@@ -81,6 +84,7 @@ class Drawing:
             self._is_entered = True
         else:
             self._type_to_editor(data, output)
+        self._last_typed = (self._last_typed + end)[-_LONGEST_COPY:]
         self._input = number
         self._undrawn.clear()
         done = 0
@@ -116,9 +120,11 @@ class Drawing:
         if _CURSOR_UP.search(lines[-1]):  # the editor has made room below its prompt
             while lines and not fragments:
                 fragments = _fragments(lines.pop())
-        self._prompt = b" ".join(fragments)
-        if _is_part(self._prompt, self._typed):
-            self._prompt = b""  # a program that only copies its input
+        line = b" ".join(fragments)
+        # A program that only copies its input leaves the end of that input on the cursor's line.
+        if line != self._prompt and self._last_typed.endswith(line.replace(b" ", b"")):
+            line = b""
+        self._prompt = line
         if fragments:
             self._last_of_prompt = fragments[-1]
 

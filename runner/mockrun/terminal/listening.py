@@ -1,7 +1,8 @@
 """When input may be typed.
 
 1. At once when the program listens, and has read all earlier input.
-2. A key that raises a signal needs no listener, and waits only while the program is busy.
+2. A key that raises a signal needs no listener, and waits only while the program is busy. So does
+   an act that types nothing, such as a signal or a resize.
 3. Otherwise input is typed ahead: after a bound, or at once if nothing can wake the program.
 4. A bound that is used up shrinks, until the program is next seen to listen.
 """
@@ -13,11 +14,15 @@ from mockrun.terminal.loop import Loop
 from mockrun.terminal.patience import Stopwatch, look_again_soon
 from mockrun.terminal.terminal import LONGEST_REST, Terminal
 
+# Input that is typed too early can be lost, so a loaded machine stretches this wait the most.
+_MOST_BUSY_STRETCH = 12
+
 
 class Listening:
-    """The wait before one input."""
+    """The wait before one input. Its `data` is None for an act that types nothing."""
 
-    def __init__(self, loop: Loop, terminal: Terminal, data: bytes) -> None:
+    def __init__(self, loop: Loop, terminal: Terminal, data: bytes | None) -> None:
+        self.found_listener = False
         self._loop = loop
         self._terminal = terminal
         self._data = data
@@ -40,20 +45,25 @@ class Listening:
         if look.activity is Activity.LISTENING and not terminal.device.unread_input():
             for bound in terminal.input_bounds:
                 bound.restore()
+            self.found_listener = True
             return True
-        if not is_busy and (terminal.raises_signal(self._data) or self._cannot_wake(look)):
+        if not is_busy and (not self._needs_listener() or self._cannot_wake(look)):
             return True
         if self._has_waited_enough() and self._earlier_input_had_its_turn():
             return True
         look_again_soon(self._loop, self._stopwatch.watched)
         return False
 
+    def _needs_listener(self) -> bool:
+        return self._data is not None and not self._terminal.raises_signal(self._data)
+
     def _cannot_wake(self, look: Look) -> bool:
         return look.timer_at > time.monotonic() + LONGEST_REST and not look.awaits_network
 
     def _has_waited_enough(self) -> bool:
         bounds = self._terminal.input_bounds
-        busy = self._stopwatch.less_starved(self._stopwatch.watched - self._rested)
+        stopwatch = self._stopwatch
+        busy = stopwatch.less_starved(stopwatch.watched - self._rested, _MOST_BUSY_STRETCH)
         for bound, waited in ((bounds.busy, busy), (bounds.resting, self._rested)):
             if waited >= bound.seconds and not self._has_given_up:
                 self._has_given_up = True

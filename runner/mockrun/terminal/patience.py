@@ -47,9 +47,9 @@ class Stopwatch:
         self.watched += lap
         return lap
 
-    def less_starved(self, seconds: float) -> float:
+    def less_starved(self, seconds: float, most_stretch: int = _MOST_STRETCH) -> float:
         """So much of `seconds` as the program did not spend waiting for a processor."""
-        return max(seconds - self._starved, seconds / _MOST_STRETCH)
+        return max(seconds - self._starved, seconds / most_stretch)
 
 
 def look_again_soon(loop: Loop, waited: float) -> None:
