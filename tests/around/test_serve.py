@@ -216,3 +216,8 @@ def test_the_server_is_no_orphan_and_ends_with_the_scenario(project):
 def test_a_faulty_route_is_invalid(project, step, words):
     entry = project.run(steps(step))
     assert entry["status"] == "invalid" and words in words_of(entry)
+
+
+@pytest.mark.parametrize("route", ["GET /users/:id", "GET /users/{id}"])
+def test_a_placeholder_in_a_route_is_explained(play, route):
+    assert "only * stands" in said(play(steps(serve({route: "Ada"}), client("ask('GET', '/users/7')")), "failed"))

@@ -65,7 +65,7 @@ def test_application_mode_changes_only_unmodified_cursor_keys():
         ("ctrl c", 'Did you mean "ctrl+c"'),
         ("^C", 'Did you mean "ctrl+c"'),
         ("C-x", 'Did you mean "ctrl+x"'),
-        ("hello", 'To type text, use "write"'),
+        ("hello", "Use one character"),
         ("", "is not a key"),
         ("ctrl", "is not a key"),
         ("ctrl+", "is not a key"),

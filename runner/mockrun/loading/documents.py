@@ -26,6 +26,7 @@ _OTHER_WORDS = {
     **dict.fromkeys(("sleep", "pause"), '"wait"'),
     **dict.fromkeys(("key", "hit"), '"press"'),
     "enter": '"write_line" (to type a line) or "press: enter"',
+    "wait_until": '"expect" (for a text) or "wait_for"',
     "exit": '"expect_exit"',
 }
 
@@ -189,6 +190,8 @@ def _unknown_step(key: Node) -> Problem:
         )
     if other := _OTHER_WORDS.get(keyword(typed)):
         hint = f"Did you mean {other}?"
+    elif keyword(typed) in KEYS:
+        hint = 'It is a key of the scenario. Put it above "steps", with no dash before it.'
     else:
         hint = did_you_mean(typed, step_schemas(), '"mockrun steps" lists them all.')
     return key.problem(f"There is no step {quoted(typed[:100])}.", hint)

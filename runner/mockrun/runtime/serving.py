@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -119,6 +120,8 @@ class Servers:
         hint = f"If the request is right, add a route for it, such as:  {example}: ok"
         if nearest := likely(route, map(str, server.routes)):
             hint = f'The nearest route is "{nearest}". {hint}'
+        if any(re.search(r"/[:{<]", each.path) for each in server.routes):
+            hint = f"In a route, only * stands for any text, and :id or {{id}} does not. {hint}"
         message = f"No route fits this request, so it got 404: {shown(self._run, str(request))}"
         return StepFailed(message, hint)
 

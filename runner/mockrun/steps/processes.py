@@ -180,6 +180,8 @@ def expect_no_orphans(run: ScenarioRun) -> None:
 
     Without this step, orphans are still killed at the end, and noted.
     """
+    # Without a subreaper, the keeper tells of an orphan a moment after it is made.
+    run.settle(run.programs)
 
     def none_left() -> bool:
         # After an exit only the keeper's word counts: a scan can miss a process that keeps forking.

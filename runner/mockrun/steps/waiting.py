@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 from mockrun.language import values
-from mockrun.language.fields import REQUIRED, field
+from mockrun.language.fields import REQUIRED, Values, field
 from mockrun.language.spec import Arguments, step
 from mockrun.model.problem import BadValue, StepFailed
 from mockrun.processes.tree import Process
@@ -16,6 +16,7 @@ from mockrun.terminal.terminal import Terminal
 
 _TERMINAL_CONDITIONS = ("input", "foreground", "quiet")
 _INPUT_MODES = {"hidden": "a hidden line", "raw": "key by key", "line": "a visible line"}
+_INPUT_MODE = values.word(*_INPUT_MODES)
 _SHORTEST_SYSTEM_NAME = 15  # Linux cuts a process's name there
 
 
@@ -34,6 +35,18 @@ def wait(
 ) -> None:
     """Wait for a fixed time. It is the last resort: prefer expect or wait_for."""
     run.pause(duration)
+
+
+def _read_input_mode(raw: object, known: Values) -> object:
+    """It is the step's short form, so people write there whatever they want to wait for."""
+    try:
+        return _INPUT_MODE.read(raw, known)
+    except BadValue as error:
+        if str(raw).lower() == "settled":
+            error.hint = "Write it as:  - wait_for: {settled: true}"
+        else:
+            error.hint += ' To wait for a text, use "expect".'
+        raise
 
 
 def _refuse_unsettled(arguments: Arguments) -> None:
@@ -57,7 +70,7 @@ def _refuse_unsettled(arguments: Arguments) -> None:
 def wait_for(
     run: ScenarioRun,
     input: str | None = field(
-        values.word(*_INPUT_MODES),
+        _INPUT_MODE._replace(read=_read_input_mode),
         "How the program reads: key by key (raw), a line without echo (hidden), "
         "or a visible line (line).",
         "hidden",

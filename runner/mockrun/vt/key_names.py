@@ -90,5 +90,5 @@ def _unknown_key_message(written: str) -> str:
         return f'"{written}" is not a key. Did you mean "{meant}"?'
     return (
         f'"{written}" is not a key. Use one character or a name such as enter, tab, escape, up or '
-        'f5, with ctrl+, alt+ or shift+ in front if needed. To type text, use "write".'
+        "f5, with ctrl+, alt+ or shift+ in front if needed."
     )
