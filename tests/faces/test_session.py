@@ -148,6 +148,18 @@ def test_screen_and_close_do_not_wait_behind_a_step(project, live):
         assert "interrupted" in waiting.communicate(timeout=60)[0]
 
 
+def test_an_export_that_close_interrupts_is_an_error(project, live):
+    project.write("a.yaml", "isolation: {write: '${project}/build'}")
+    session = live("a.yaml")
+    session("step", shell("cd ${project}/build; if [ -e once ]; then touch twice; sleep 600; fi; touch once", "run"))
+    with project.start("session", "export", session.id) as exporting:
+        wait_until((project.path / "build/twice").exists, "the replay")
+        session("close")
+        output, errors = exporting.communicate(timeout=60)
+    assert (exporting.returncode, output) == (4, "") and "interrupted" in errors
+    wait_until(lambda: not project.roots(), "the teardown")
+
+
 FILE = """\
 name: first
 steps: [run: mock exit 0]
@@ -315,7 +327,9 @@ def test_an_export_waits_for_what_its_author_waited_for(project, live):
     exported = session("export")
     assert exported["replay"]["status"] == "passed"
     assert re.search(r"- expect: .?Name\?.*\n  - write_line: Ada\n  - expect: Hello Ada\n$", exported["scenario"])
-    assert "  - wait_for: {settled: true}\n  - write_line" in session("export", "--no-replay")["scenario"]
+    untried = session("export", "--no-replay")
+    assert "  - wait_for: {settled: true}\n  - write_line" in untried["scenario"]
+    assert "may go on without it" in untried["warnings"][0]["message"]
 
 
 @pytest.mark.linux

@@ -10,7 +10,7 @@ from mockrun.authoring.live.export import Export, History, last_doubts
 from mockrun.authoring.live.session import Answer, Session
 from mockrun.authoring.live.workspace import Workspace
 from mockrun.loading.source import Source
-from mockrun.model.problem import BadValue
+from mockrun.model.problem import BadValue, Trouble
 from mockrun.model.result import ScenarioResult
 from mockrun.model.scenario import Scenario, Step
 from mockrun.pool.live_messages import Progress
@@ -82,7 +82,8 @@ class Exploration:
     def screen(self, terminal: str | None, scrollback: bool, styles: bool) -> Data:
         done = len(self._history.draft.steps)
         answer = self._session.look(terminal, scrollback)
-        self._note_pause(done, answer)
+        if not self._stepping.locked() and len(self._history.draft.steps) == done:
+            self._note_pause(done, answer)
         return self._data(answer, styles)
 
     def export(self, replay: bool, checks: bool, stop: Stop) -> Data:
@@ -102,6 +103,8 @@ class Exploration:
             if doubted != history:
                 export = self._export(doubted)
                 export.complete(checks, stop)
+        if stop.signal:
+            raise Trouble("The export was interrupted, because its session has ended.")
         return export.data()
 
     def close(self, interrupts: bool = False) -> Data:

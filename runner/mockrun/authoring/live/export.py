@@ -27,6 +27,7 @@ from mockrun.pool.pool import Stop
 from mockrun.report.as_json import scenario_data
 from mockrun.report.problems import problem_data
 from mockrun.steps import STEPS
+from mockrun.terminal.program import QUIET
 
 # These doubts are about a program, so taking out the step that they point at settles nothing.
 _ABOUT_A_PROGRAM = ("exit", "server")
@@ -99,6 +100,14 @@ class Export:
         """Where an answer came late and no check waits for it, wait as the session did."""
         lines = self._draft.lines_of_steps()
         late = [index for index, pause in self._pauses.items() if pause.is_late]
+        for index in late:
+            seconds = self._pauses[index].seconds
+            if seconds > QUIET:
+                self._warn(
+                    f"An answer took {seconds:.1f}s, and a replay may go on without it. "
+                    f"It came after:  {self._draft.steps[index - 1].strip()}",
+                    'Add "expect_screen" there, with a text of that answer.',
+                )
         self._insert({lines[index - 1].start: [("wait_for", {"settled": True})] for index in late})
 
     def _add_checks(self, all_checks: bool, stop: Stop) -> None:
@@ -258,14 +267,13 @@ def _paces(spans: Mapping[int, range], pauses: Mapping[int, Pause]) -> dict[int,
 
 
 def _checks_from(scenario: Scenario, first: int, draft: Draft) -> list[str]:
-    """The text of the checks that follow one another from there. An `expect` consumes, so a
-    second one that reads the same is another check."""
+    """The text of the checks that follow one another from there, which need no copy."""
     texts = []
     for step in scenario.steps[first:]:
         index = draft.step_at(own_line(step))
         if index is None or not STEPS[step.kind].asserts or STEPS[step.kind].starts:
             break
-        if not STEPS[step.kind].reads_stream:
+        if not STEPS[step.kind].reads_stream:  # A second `expect` looks at later output.
             texts.append(draft.steps[index])
     return texts
 
