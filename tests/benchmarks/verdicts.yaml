@@ -197,3 +197,29 @@ steps:
   - press: [a, b]
   - write_line: cd
   - expect: a|b|cd|
+---
+name: A signal straight after the start finds its handler
+steps:
+  - spawn: [python3, -S, -c, "import signal; signal.signal(signal.SIGUSR1, lambda *_: print('got')); input()"]
+  - signal: USR1
+  - expect: got
+---
+name: A kill does not hide a crash on the last input
+tags: [failed]
+steps:
+  - spawn: [python3, -S, -c, "input(); import os; os.abort()"]
+  - press: enter
+  - kill
+---
+name: A run sees the work that input began
+steps:
+  - spawn: {shell: 'read x; touch saved; read x'}
+  - press: enter
+  - run: test -e saved
+---
+name: A program that Ctrl-C ends is not alive
+tags: [failed]
+steps:
+  - spawn: {shell: 'trap "sleep 0.03; exit" INT; read x'}
+  - press: ctrl+c
+  - check_pid: ${pid}

@@ -15,6 +15,9 @@ from mockrun.vt.painting import inked_width
 # The default colours of a screen. page.css has them too.
 _INK = (229, 229, 229)
 _PAPER = (12, 14, 18)
+# xterm's blue, in which ls shows folders, cannot be read on that paper.
+_BLUE = 4
+_READABLE_BLUE = (59, 142, 234)
 
 
 def escaped(text: str) -> str:
@@ -74,6 +77,8 @@ def _cell(row: Row, column: int) -> str:
 def _css(style: Style) -> str:
     ink = rgb(style.color, _INK)
     paper = rgb(style.background, _PAPER)
+    if style.color == _BLUE and style.background is None:
+        ink = _READABLE_BLUE
     if style.reverse:
         ink, paper = paper, ink
     rules = []
