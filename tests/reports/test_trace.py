@@ -52,6 +52,11 @@ def test_a_match_is_marked_where_it_stands_last_even_across_a_wrap():
     assert sorted(Trace(result, 10, 1000).steps[0].marks) == [(1, 17), (1, 18), (2, 0), (2, 1)]
 
 
+def test_blue_is_lightened_only_on_the_dark_paper():
+    assert "#0000ee" not in rendered(traced(output(1, "\x1b[34mfolder")))
+    assert "#0000ee" in rendered(traced(output(1, "\x1b[34;47mfolder")))
+
+
 def test_calls_and_requests_stand_at_their_moments():
     call = events.StubCalled(2, "git", "push <b>", fits=False)
     trace = Trace(traced(output(1, "a"), call, output(3, "b"), events.Requested(4, "GET", "/?q", 200, b"hi")), 9, 99)

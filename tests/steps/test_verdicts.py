@@ -22,6 +22,7 @@ DOUBTFUL = {
     "a signal from elsewhere": ("exit", 1, ["spawn: sleep 60", shell("kill ${pid}", "run")]),
     "a terminal that was replaced": ("exit", 1, [shell("exit 3"), "wait_for: {settled: true}", BASH, "write: a"]),
     "a status long after Ctrl-C": ("exit", 1, [BASH, "press: ctrl+c", "write_line: exit 3"]),
+    "a crash below a script": ("exit", 1, ["run: {command: [sh, -c, 'exit 139', wrapper], exit: nonzero}"]),
     "bash's drawing": ("redraw", 3, [BASH, "write_line: false && echo DONE", f"expect: {{text: DONE, {SOON}}}"]),
     "with its newline": ("redraw", 3, [BASH, "write_line: ': DONE'", rf'expect: {{text: "DONE\n", {SOON}}}']),
     "typed in two steps": ("redraw", 4, [BASH, "write: ': DONE'", "press: enter", f"expect: {{text: DONE, {SOON}}}"]),
@@ -157,6 +158,10 @@ FORBIDDEN = {
     "in another terminal": [shell("echo Error; read x"), "spawn: echo Done", "expect: Done"],
     "on stdout": ["run: echo Error"],
     "on stderr": [shell("echo Error >&2; exit 1", "run")],
+    "from a daemon": [
+        shell("mkfifo go; (read x < go; echo Error >&2; sleep 60) &", "run"),
+        shell("echo > go", "run"),
+    ],
     "in colours": [shell(r"printf 'Er\033[31mror'", "run")],
     "split across writes": [shell("printf Er; read x; printf ror; clear; read x"), r'write: "\x04"'],
     "in a flood": [shell("seq 900000; echo Error; seq 900000; echo Done"), "expect: {text: Done, timeout: 60s}"],

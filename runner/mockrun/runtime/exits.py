@@ -60,7 +60,15 @@ def accepts(run: ScenarioRun, wanted: ExitSet, ended: Exited, is_script: bool) -
             f"The shell exited with status {_NOT_FOUND}. {_NOT_FOUND_HINT}",
             f"Check the program's name. If it is right, expect the status {_NOT_FOUND} itself.",
         )
-    return not _crash_behind(ended.code, is_script)
+    if _crash_behind(ended.code, is_script):
+        return False
+    if crash := _crash_behind(ended.code, True):  # the program may be a script that starts another
+        run.doubt(
+            "exit",
+            f"A script gives the status {ended.code} when a program has crashed with {crash}.",
+            f"Correct the program. If the status is right, expect {ended.code} itself.",
+        )
+    return True
 
 
 def judge_unchecked(run: ScenarioRun) -> None:

@@ -193,8 +193,13 @@ def _shortened(line: str) -> str:
 
 def printed(run: ScenarioRun, program: PipedProgram) -> str:
     shown = []
-    for name, output in (("stdout", program.stdout), ("stderr", program.stderr)):
-        if (text := start_and_end(run, output)).strip():
+    outputs = {
+        "stdout": program.stdout,
+        "stderr": program.stderr,
+        "after its exit, by what it started": program.after_exit,
+    }
+    for name, output in outputs.items():
+        if output and (text := start_and_end(run, output)).strip():
             shown.append(f"[{name}]\n{text}")
     return "\n".join(shown) or "(nothing was printed)"
 

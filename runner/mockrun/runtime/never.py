@@ -13,6 +13,7 @@ from mockrun.runtime import explaining, typed_text
 from mockrun.runtime.run import ScenarioRun
 from mockrun.terminal.loop import Handlers
 from mockrun.terminal.output import Output, StreamSearch
+from mockrun.terminal.piped import PipedProgram
 from mockrun.terminal.program import Program
 from mockrun.terminal.terminal import Terminal
 from mockrun.vt.matcher import Matcher
@@ -37,7 +38,11 @@ class Never:
         self._inputs: dict[Terminal, int] = {}  # those whose echo has been judged
 
     def follow(self, program: Program) -> None:
-        for output in program.outputs:
+        outputs = list(program.outputs)
+        if isinstance(program, PipedProgram):
+            program.after_exit = Output(program.launch.policy.root)
+            outputs.append(program.after_exit)
+        for output in outputs:
             for matcher in self._matchers:
                 search = StreamSearch(output, matcher, self._run.loop, skips_drawing=True)
                 search.hold_output()

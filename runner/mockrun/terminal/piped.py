@@ -15,7 +15,7 @@ _LARGEST_PIPE = 1 << 20
 
 
 class PipedProgram(Program):
-    """Its output ends when it exits. What a daemon writes to the pipes after that is dropped."""
+    """Its output ends when it exits. What a daemon writes to the pipes after that is apart."""
 
     def __init__(
         self, launch: Launch, keepers: Keepers, on_denial: Callable[[Denial], None], stdin: bytes
@@ -24,6 +24,7 @@ class PipedProgram(Program):
         self.stdout = Output(launch.policy.root)
         self.stderr = Output(launch.policy.root)
         self.outputs = [self.stdout, self.stderr]
+        self.after_exit: Output | None = None  # both streams; without it they are dropped
         self.is_exit_checked = True  # whoever runs it waits for that
         self._unsent = memoryview(stdin)
         self._input: Stream | None = None
@@ -59,10 +60,15 @@ class PipedProgram(Program):
         if data is None:
             del self._outputs[stream]
             stream.close()
+            if self.after_exit and not self._outputs:
+                self.after_exit.ended = True
         elif data and not self._outputs[stream].ended:
             output = self._outputs[stream]
             self._note_output("stdout" if output is self.stdout else "stderr", data)
             output.append(data)
+        elif self.after_exit:
+            self.after_exit.append(data)
+            self.after_exit.forget(self.after_exit.spool.end)
         return bool(data)
 
     def _write(self) -> None:
@@ -91,4 +97,7 @@ class PipedProgram(Program):
             self._outputs.popitem()[0].close()
         self.stdout.spool.close()
         self.stderr.spool.close()
+        if self.after_exit:
+            self.after_exit.ended = True
+            self.after_exit.spool.close()
         self.forget_output()
