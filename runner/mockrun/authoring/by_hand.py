@@ -55,7 +55,7 @@ def by_hand(
 
 def _visit(job: Job, words: list[str], listener: InputListener) -> Visit:
     assert sys.platform != "win32"
-    from mockrun.authoring.person import Person
+    from mockrun.authoring.person import Person  # type: ignore[attr-defined, unused-ignore]
 
     host = Host(job.settings.isolation)
     ending = None

@@ -2,7 +2,8 @@
 
 1. A draft, with checks of what the person saw, is saved at once.
 2. The inputs alone are replayed several times. What all runs have in common becomes the checks.
-3. That scenario is replayed too. If it does not hold, more runs are observed, twice at most.
+3. That scenario is replayed too. If a check fails, more runs are observed. They change that
+   check, or else it is left out.
 """
 
 import contextlib
@@ -14,7 +15,7 @@ from mockrun.authoring.replays import Replays
 from mockrun.authoring.saving import save, store
 from mockrun.authoring.script import Script
 from mockrun.authoring.strengthening import observe
-from mockrun.authoring.writing.checks import Checks
+from mockrun.authoring.writing.checks import Checks, NewStep
 from mockrun.authoring.writing.writer import write_checks
 from mockrun.loading.building import Overrides
 from mockrun.loading.loader import Loader
@@ -22,7 +23,7 @@ from mockrun.model.observed import Observed
 from mockrun.model.result import ScenarioResult
 from mockrun.model.scenario import Scenario
 
-_ROUNDS = 3
+_ROUNDS = 4
 _PROOFS = 3
 
 
@@ -40,6 +41,7 @@ class Recording:
         self._overrides = Overrides({**variables, **script.secrets})
         self._checks = write_checks(self._loaded(None), [script.seen()], marked=script.marked)
         self._stored: list[str] = []
+        self._failed_checks: list[tuple[int, NewStep]] = []
 
     @property
     def text(self) -> str:
@@ -64,14 +66,28 @@ class Recording:
                 # The file's own failure names a line that the person can find.
                 failed = failed or observed
                 break
-            if failed is None or failed.status != "failed":
+            if failed is None or not self._note_failed_check(scenario, failed):
                 break
         return Steadied(scenario, self._checks, self._stored, failed)
+
+    def _note_failed_check(self, scenario: Scenario, result: ScenarioResult) -> bool:
+        """False if something else went wrong."""
+        if result.status != "failed" or result.failure is None:
+            return False
+        for (after, written), step in zip(
+            self._script.steps(self._checks), scenario.steps, strict=True
+        ):
+            if after is not None and step.location.line == result.failure.line:
+                self._failed_checks.append((after, written))
+                return True
+        return False
 
     def _rewrite(self, inputs: Scenario, runs: list[Observed]) -> None:
         folder = os.path.splitext(os.path.basename(self.path))[0]
         every = [*runs, self._script.seen(runs[0])]
         self._checks = write_checks(inputs, every, folder, self._script.marked)
+        for after, check in self._failed_checks:
+            self._checks.drop(after, check)
         stored = store(self._checks, inputs)
         for path in set(self._stored) - set(stored):
             with contextlib.suppress(OSError):

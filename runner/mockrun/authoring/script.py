@@ -8,7 +8,7 @@ from mockrun.authoring.listener import LEAVE_KEY
 from mockrun.authoring.opening import Opening
 from mockrun.authoring.recorder import Recorder
 from mockrun.authoring.strokes import strokes_of
-from mockrun.authoring.writing.checks import Checks
+from mockrun.authoring.writing.checks import Checks, NewStep
 from mockrun.authoring.writing.spelling import step_lines
 from mockrun.model.observed import Answer, Observed, Outcome, Passage
 from mockrun.model.quoting import as_yaml
@@ -98,25 +98,34 @@ class Script:
     def _joined(self, step: int, span: range) -> Answer:
         parts = [self._recorder.moments[index].answer for index in span]
         printed = "".join(part.printed for part in parts)
+        begins_line = all(part.passages[0].begins_line for part in parts)
         return parts[-1]._replace(
             step=step,
             printed=printed,
-            passages=(Passage(step, printed),),
+            passages=(Passage(step, printed, begins_line),),
             is_drawn=any(part.is_drawn for part in parts),
         )
 
     def text(self, checks: Checks | None = None) -> str:
+        lines = [*self._keys(), "steps:"]
+        for _, step in self.steps(checks):
+            lines += [f"  {line}".rstrip(" ") for line in step_lines(*step)]
+        return "\n".join(lines) + "\n"
+
+    def steps(self, checks: Checks | None) -> list[tuple[int | None, NewStep]]:
+        """All, in order. A check has beside it the number of the step that it follows."""
         steps = [(step.name, step.value) for step in self._steps]
         if self._ending and self._ending.signal:
             name = signal_name(self._ending.signal).removeprefix("SIG")
             steps.append(("expect_exit", {"signal": name}))
         elif self._ending:
             steps.append(("expect_exit", self._ending.code))
-        lines = [*self._keys(), "steps:"]
+        every: list[tuple[int | None, NewStep]] = []
         for number, step in enumerate(steps):
-            for name, value in [step, *(checks.after.get(number, []) if checks else [])]:
-                lines += [f"  {line}".rstrip(" ") for line in step_lines(name, value)]
-        return "\n".join(lines) + "\n"
+            every.append((None, step))
+            if checks:
+                every += [(number, check) for check in checks.after.get(number, [])]
+        return every
 
     def _keys(self) -> list[str]:
         lines = [_HEADING, "strict: true"]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from mockrun.model.frame import Frame
 from mockrun.model.observed import Answer, Passage
 from mockrun.terminal.loop import Handlers
 from mockrun.terminal.terminal import Terminal
@@ -43,7 +44,9 @@ class RawAnswer(NamedTuple):
         return self.answer._replace(passages=tuple(passages))
 
     def _begins_line(self, index: int) -> bool:
-        return index == 0 or self.data[index - 1] in b"\r\n"
+        if index == 0:
+            return self.answer.passages[0].begins_line
+        return self.data[index - 1] in b"\r\n"
 
 
 class AnswerReader:
@@ -85,7 +88,7 @@ class AnswerReader:
             step=step,
             program=program,
             printed=printed,
-            passages=(Passage(step, printed),),
+            passages=(Passage(step, printed, _begins_a_row(printed, frame, rows_printed)),),
             frame=frame,
             is_full_screen=is_full_screen,
             is_drawn=is_drawn or squeezed(printed) not in squeezed(frame.text),
@@ -104,6 +107,18 @@ class AnswerReader:
             if first < end:
                 data[first:end] = bytes(end - first)
         return bytes(data)
+
+
+def _begins_a_row(printed: str, frame: Frame, rows_printed: int) -> bool:
+    """The answer to a key, such as a line from a shell's history, stands after the prompt."""
+    first_row = frame.cursor[0] - rows_printed
+    words = printed.partition("\n")[0].split()
+    if first_row < 0 or not words:
+        return True
+    if rows_printed:
+        first_row = max(first_row - 1, 0)  # a line may have wrapped that was not counted
+    rows = frame.rows[first_row : frame.cursor[0] + 1]
+    return any(row.text.lstrip().startswith(words[0][:20]) for row in rows)
 
 
 def squeezed(text: str) -> str:

@@ -1,11 +1,12 @@
 """The checks that are written, and what goes with them."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from mockrun.authoring.writing.steady import ANY, Rules, as_shown, common_lines
 from mockrun.checks.subject import Subject
-from mockrun.model.quoting import quoted
+from mockrun.model.quoting import quoted, step_as_yaml
 
 NewStep = tuple[str, Any]  # its name and its value
 
@@ -32,6 +33,15 @@ class Checks:
 
     def add(self, after: int, name: str, value: Any) -> None:
         self.after.setdefault(after, []).append((name, value))
+
+    def drop(self, after: int, step: NewStep) -> None:
+        """A check that all runs seemed to allow, and that failed in a replay all the same."""
+        if step not in self.after.get(after, []):
+            return
+        self.after[after].remove(step)
+        self.snapshots = [each for each in self.snapshots if each.name != _snapshot_name(*step)]
+        spelt = step_as_yaml(*step).removeprefix("- ")
+        self.left_out.insert(0, f"a check that did not hold: {textwrap.shorten(spelt, 100)}")
 
     def leave_out(self, sentence: str) -> None:
         if sentence not in self.left_out:
@@ -63,6 +73,12 @@ class Checks:
             count += 1
             name = f"{wanted} {count}"
         return name
+
+
+def _snapshot_name(name: str, value: Any) -> str | None:
+    if isinstance(value, dict):
+        return value.get("name" if name == "snapshot" else "snapshot")
+    return value if name == "snapshot" else None
 
 
 def _short(line: str) -> str:

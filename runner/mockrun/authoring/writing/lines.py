@@ -8,7 +8,8 @@ from mockrun.authoring.writing.checks import Checks
 from mockrun.authoring.writing.spelling import check_for, regex
 from mockrun.authoring.writing.steady import ANY, says_something
 
-MOST_LINES = 30  # of one text, in the scenario itself
+MOST_LINES = 30  # of one text in the scenario itself, if it can be a snapshot instead
+_MOST_LINES_EVER = 200
 _LONGEST_REGEX = 40  # a longer text reads better as a block
 _PROMPT_SIGN = re.compile(r"([#$%>❯]) \Z")
 
@@ -26,9 +27,9 @@ def line_checks(
     else:
         prompt = _unended_line(last, begins_line or bool(ended))
     checks.note_changes(steady, texts[0][0])
-    if len(ended) > MOST_LINES:
-        half = MOST_LINES // 2
-        checks.leave_out(f"{len(ended) - MOST_LINES:,} lines in the middle of a long text")
+    if len(ended) > _MOST_LINES_EVER:
+        half = _MOST_LINES_EVER // 2
+        checks.leave_out(f"{len(ended) - 2 * half:,} lines in the middle of a long text")
         ended = [*ended[:half], None, *ended[-half:]]
     found = []
     for start, block in _blocks(ended, is_unbroken=_is_unbroken(texts)):

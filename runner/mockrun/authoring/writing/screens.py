@@ -56,6 +56,8 @@ class Screen:
         self.steady = checks.steady_lines(self.texts)
         self.is_live = self.answer.is_full_screen and (was_live or _is_live(self.texts))
         self.parts = [part for line in self.steady for part in _parts(line, self.is_live)]
+        self.masks = masks_for(self.steady, self.texts) if checks.folder else None
+        self.can_be_stored = self.masks is not None and bool(self.parts)
 
 
 def _text(frame: Frame) -> str:
@@ -149,10 +151,11 @@ def _add_texts(checks: Checks, screen: Screen, parts: list[Part]) -> None:
 
 def _add_snapshot(checks: Checks, screen: Screen, new: list[Part]) -> bool:
     """A text goes before it. That tells a reader what it shows, and --update when to store it."""
-    masks = masks_for(screen.steady, screen.texts)
-    if checks.folder is None or masks is None or not screen.parts:
+    if not screen.can_be_stored:
         return False
+    masks = screen.masks or []
     worded = [part for part in new if re.search(r"[^\W\d]{3}", part.text)]
+    worded.sort(key=lambda part: ANY in part.text)
     _add_texts(checks, screen, (worded or new)[:1])
     title = next((part.text for part in worded + screen.parts), "")
     name = checks.free_name(" ".join(re.findall(r"[^\W\d_]+", title)[:4])[:40].lower() or "screen")

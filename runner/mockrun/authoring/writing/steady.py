@@ -19,7 +19,8 @@ PROJECT = "\ufdd2"
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
 _WEEKDAY = r"(?:\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? +)?"
 _DATE = re.compile(
-    rf"{_WEEKDAY}(?:\b\d\d? +{_MONTH}\b(?:,? \d{{4}})?|\b{_MONTH} +\d\d?\b(?:,? \d{{4}})?"
+    rf"{_WEEKDAY}(?:\b\d\d? +{_MONTH}\b(?! +\d\d?\b(?!:))(?:,? \d{{4}})?"
+    rf"|\b{_MONTH} +\d\d?\b(?:,? \d{{4}})?"
     rf"|\b{_MONTH} \d{{4}}|\b\d{{4}}[-/]\d\d[-/]\d\dT?|\b\d\d?/\d\d?/\d{{2,4}}"
     rf"|\b\d\d?\.\d\d?\.\d{{4}}|\b\d\d?[-/]{_MONTH}[-/]\d{{2,4}})"
 )

@@ -63,7 +63,7 @@ def _add_answers(
         step = scenario.steps[answer.step]
         before = {after: len(steps) for after, steps in checks.after.items()}
         is_drawn = any(each.is_drawn for each, _ in versions)
-        is_long = bool(checks.folder) and answer.printed.count("\n") > MOST_LINES
+        is_long = answer.printed.count("\n") > MOST_LINES and screen.can_be_stored
         if not is_drawn and not is_long:
             _add_passages(checks, versions)
         if is_drawn or is_long or answer.step in marked:
