@@ -53,6 +53,9 @@ class Content(Subject):
     def texts(self) -> Iterator[str]:
         return as_texts(self.blocks(), self._start.view)
 
+    def frozen(self) -> "Value":
+        return Value.of(self.name, self.text("store as a snapshot"))
+
     def tail(self) -> str:
         """The last of its text, for a failure to show."""
         offset = max(0, self._size - self._start.offset - _TAIL)

@@ -138,20 +138,21 @@ class Judge:
             self._same_bytes(other.bytes_reader(), subject, f"differs from {other.name}")
         if check.snapshot is not None:
             comparison = self._snapshots.compare(check.snapshot, check.masks, subject)
-            self._snapshot(comparison, subject)
+            self._snapshot(comparison)
 
     def _same_bytes(self, expected: Read, subject: Subject, words: str) -> None:
         if differing := difference(expected, subject.bytes_reader()):
             message = sentence(f"{subject.name} {words}.")
             raise Miss(lambda: differing.failure(self._masker, message))
 
-    def _snapshot(self, comparison: Comparison, subject: Subject) -> None:
+    def _snapshot(self, comparison: Comparison) -> None:
         if not comparison.is_equal and not self._snapshots.is_updating:
             kind = NoSnapshot if comparison.stored is None else Miss
-            raise kind(lambda: comparison.failure(subject, self._masker))
+            raise kind(lambda: comparison.failure(self._masker))
         self.evidence.snapshots.append(comparison)
         if comparison.hides_everything:
-            message = f'"mask" hides all of {subject.name}, so this snapshot can hardly fail.'
+            name = comparison.subject.name
+            message = f'"mask" hides all of {name}, so this snapshot can hardly fail.'
             hint = "Mask only the parts that change."
             self.evidence.weaknesses.append(Weakness("slip", message, hint))
 

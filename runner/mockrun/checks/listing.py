@@ -5,12 +5,15 @@ import re
 import stat
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from glob import escape
 from typing import NamedTuple
 
 from mockrun.checks.misses import Unreadable
-from mockrun.model.problem import StepFailed
+from mockrun.model.problem import BadValue, StepFailed
 
 MOST_ENTRIES = 200_000
+_MOST_EXPANSIONS = 1000
+_WORD_IN_BRACKETS = r"\[{1,2}(?:\w|\.{0,3}[a-z]{2}[\w=-]*)\]"
 
 
 class Entry(NamedTuple):
@@ -88,6 +91,11 @@ class Glob(NamedTuple):
         parts = tuple(part for part in text.split("/") if part not in ("", "."))
         return Glob(text, parts, text.endswith("/"))
 
+    @property
+    def with_literal_brackets(self) -> "Glob":
+        """Brackets around a word, as in pages/[id].tsx, are part of the name."""
+        return self._replace(parts=tuple(map(_with_literal_brackets, self.parts)))
+
     def matches(self, path: str, is_folder: bool) -> bool:
         names = path.split("/")
         return (is_folder or not self.is_folder) and len(names) in self._reach(names)
@@ -116,5 +124,30 @@ class Glob(NamedTuple):
         return counts
 
 
+def _with_literal_brackets(part: str) -> str:
+    """After a wildcard, as in *.py[co], they stay a choice of characters."""
+    start = re.split(r"[*?]", part)[0]
+    return re.sub(_WORD_IN_BRACKETS, lambda word: escape(word.group()), start) + part[len(start) :]
+
+
+def without_braces(text: str) -> list[str]:
+    """As in a shell, *.{js,css} stands for two globs."""
+    done: list[str] = []
+    waiting = [text]
+    for _ in range(_MOST_EXPANSIONS):
+        if not waiting:
+            return list(dict.fromkeys(done))
+        glob = waiting.pop()
+        braces = re.search(r"(?<!\[)\{([^{},]*,[^{}]*)\}", glob)
+        if braces is None:
+            done.append(glob)
+            continue
+        for choice in reversed(braces[1].split(",")):
+            waiting.append(glob[: braces.start()] + choice + glob[braces.end() :])
+    raise BadValue(
+        f"The braces in {text} stand for more than a few hundred globs.", "Use a * instead."
+    )
+
+
 def _name_fits(name: str, part: str) -> bool:
-    return name == part or fnmatchcase(name, part)  # [id].tsx is also a real name
+    return name == part or fnmatchcase(name, part)  # a name may look like a pattern

@@ -3,19 +3,20 @@
 import contextlib
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from mockrun.checks.diffs import text_difference
 from mockrun.checks.matchers import PATTERN
+from mockrun.checks.misses import sentence
 from mockrun.checks.subject import WRAP, Subject
 from mockrun.language import values
 from mockrun.language.fields import Values, field, list_of
 from mockrun.model.encoding import decode
 from mockrun.model.problem import BadValue, StepFailed, Trouble, Unsafe
 from mockrun.model.scenario import Scenario
-from mockrun.vt.masking import Masker
+from mockrun.vt.masking import MASK, Masker
 
 MASKED = "<masked>"
 _STAND_INS = (MASKED, "${root}", "<root>", "${shared}")
@@ -46,6 +47,9 @@ class Comparison(NamedTuple):
     path: str
     stored: str | None
     actual: str  # the same as `stored`, if they count as equal
+    name: str
+    masks: Sequence[re.Pattern[str]]
+    subject: Subject
 
     @property
     def is_equal(self) -> bool:
@@ -56,12 +60,12 @@ class Comparison(NamedTuple):
         text, _, _ = self.actual.partition(_STYLES_HEADING)
         return MASKED in text and not text.replace(MASKED, "").strip()
 
-    def failure(self, subject: Subject, masker: Masker) -> StepFailed:
+    def failure(self, masker: Masker) -> StepFailed:
         if self.stored is None:
             return StepFailed(f"The snapshot {self.shown} does not exist yet.", _UPDATE_HINT)
         differing = text_difference(self.stored, self.actual)
         assert differing
-        message = f"{subject.name[:1].upper()}{subject.name[1:]} differs from {self.shown}."
+        message = sentence(f"{self.subject.name} differs from {self.shown}.")
         labels = ("stored", "now")
         return differing.failure(masker, message, _UPDATE_HINT, labels, shows_line_ends=False)
 
@@ -83,14 +87,37 @@ class Comparison(NamedTuple):
 
 class Snapshots:
     def __init__(
-        self, scenario: Scenario, variables: Values, masker: Masker, is_updating: bool
+        self,
+        scenario: Scenario,
+        variables: Values,
+        masker: Masker,
+        is_updating: bool,
+        awaits_a_secret: Callable[[], object] = lambda: False,
     ) -> None:
         self.is_updating = is_updating
         self._scenario = scenario
         self._variables = variables
         self._masker = masker
+        self._awaits_a_secret = awaits_a_secret
 
     def compare(self, name: str, masks: Sequence[re.Pattern[str]], subject: Subject) -> Comparison:
+        """While a secret is still to be captured, any stars in the stored text may stand for it."""
+        if not self._awaits_a_secret():
+            return self._compare(name, masks, subject)
+        comparison = self._compare(name, masks, subject.frozen())
+        stored = comparison.stored
+        if stored is None or comparison.is_equal or MASK not in stored:
+            return comparison
+        if _fits_with_stars(stored, comparison.actual):
+            return comparison._replace(actual=stored)
+        self._masker.is_withholding = True  # a diff would show what the stars hide
+        return comparison
+
+    def compare_again(self, earlier: Comparison) -> Comparison:
+        """With the secrets that have been captured since."""
+        return self._compare(earlier.name, earlier.masks, earlier.subject)
+
+    def _compare(self, name: str, masks: Sequence[re.Pattern[str]], subject: Subject) -> Comparison:
         masker = Masker(self._masker.secrets)  # what is stored is never withheld
         here = self._scenario.here
         stem = os.path.splitext(os.path.basename(self._scenario.file))[0].strip("<>")
@@ -113,7 +140,7 @@ class Snapshots:
             forms = (actual, self._as_stored(_as_rows(text), masks) + styles)
             if _without_padding(stored) in map(_without_padding, forms):
                 actual = stored
-        return Comparison(shown, path, stored, actual)
+        return Comparison(shown, path, stored, actual, name, masks, subject)
 
     def _joined_where_masked(self, text: str, masks: Sequence[re.Pattern[str]]) -> str:
         """A line with a mask is stored whole: where it wraps depends on what the mask hides."""
@@ -149,6 +176,13 @@ class Snapshots:
         for name in self._scenario.ports:
             patterns[f"${{{name}}}"] = rf"(?<!\d){variables[name]}(?!\d)"
         return [(re.compile(pattern), stand_in) for stand_in, pattern in patterns.items()]
+
+
+def _fits_with_stars(stored: str, actual: str) -> bool:
+    stored, actual = ("\n".join(_without_padding(text)) for text in (stored, actual))
+    first, *middle, last = map(re.escape, re.split(r"\*+", stored))
+    pattern = first + "".join(f"(?>.*?{piece})" for piece in middle) + f".*{last}"
+    return re.fullmatch(pattern, actual, re.DOTALL) is not None
 
 
 def _substitute(text: str, pattern: re.Pattern[str], stand_in: str) -> str:

@@ -56,6 +56,10 @@ class Subject(abc.ABC):
         """What `equals` overlooked, if it held only for that."""
         return None
 
+    def frozen(self) -> "Subject":
+        """For a snapshot that is judged again, when a file or a pipe may be gone."""
+        return self
+
     def wrapped_text(self, masker: Masker) -> str:
         """For a snapshot: masked, and with WRAP in place of a newline that only the edge made."""
         return masker.excerpt(self.text("store as a snapshot")).replace(WRAP, "")

@@ -1,16 +1,38 @@
 """What has changed in ${work} and ${home}. A file is changed by its bytes or mode, not its time."""
 
+import contextlib
 import os
 import stat
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from mockrun.checks.listing import Entry, Listing, list_folder
+from mockrun.checks.listing import Entry, Listing, entry_of, list_folder
 from mockrun.checks.misses import Miss
+from mockrun.isolation.paths import is_within
+from mockrun.model.problem import Explained, StepFailed, Unsafe
 from mockrun.runtime.files import open_to_read
 from mockrun.runtime.run import ScenarioRun
 
-_LARGEST_READ = 256 << 20  # a larger file is told by its size and times
-Contents = dict[str, object]
+_MOST_READ = 256 << 20  # in one look. The largest files, past it, are told by their size and times
+_COST_OF_OPENING = 4096  # in bytes, so that the number of files that are read is bounded too
+
+
+class Fingerprint:
+    """Two are equal if the file has not changed between them."""
+
+    def __init__(self, entry: Entry, digest: bytes | str | None = None) -> None:
+        """`digest` is of a file's bytes, or a link's target. None if they were not read."""
+        self.entry = entry
+        self.digest = digest
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Fingerprint):
+            return NotImplemented
+        if self.digest is None or other.digest is None:
+            return self.entry == other.entry
+        return self.entry.mode == other.entry.mode and self.digest == other.digest
+
+
+Contents = dict[str, Fingerprint]
 
 
 class Changes(NamedTuple):
@@ -26,32 +48,48 @@ class Baseline:
 
     def __init__(self) -> None:
         self.contents: Contents = {}
-        self.problem: Miss | None = None
+        self.problem: Miss | Explained | None = None
 
 
 class HomeAsMade(Listing):
     """The home before the first step."""
 
 
-def files_now(run: ScenarioRun) -> Listing:
+def list_own_folder(run: ScenarioRun, name: Literal["home", "work"]) -> Listing:
+    """A program may have put a link in its place."""
     scratch = run.sandbox.scratch
-    in_home = {f"~/{path}": entry for path, entry in list_folder(scratch.home).items()}
+    resolved = run.sandbox.resolve(getattr(scratch, name))
+    if not is_within(resolved, scratch.path):
+        raise Unsafe(
+            f"${{{name}}} has become a link to {resolved}, outside the scratch root, "
+            "so it is not listed.",
+            "Make the program leave that folder in its place.",
+        )
+    return list_folder(resolved)
+
+
+def files_now(run: ScenarioRun) -> Listing:
+    in_home = {f"~/{path}": entry for path, entry in list_own_folder(run, "home").items()}
+    with contextlib.suppress(OSError):
+        in_home["~"] = entry_of(os.stat(run.sandbox.scratch.home))
     in_work = {
         f"./{path}" if path.partition("/")[0] == "~" else path: entry
-        for path, entry in list_folder(scratch.work).items()
+        for path, entry in list_own_folder(run, "work").items()
     }
     return in_work | in_home
 
 
 def take_baseline(run: ScenarioRun) -> None:
+    """It is mockrun's own work, so the step's time starts after it."""
     if not run.will_use("expect_changes"):
         return
     baseline = run.scope.get(Baseline)
     try:
         baseline.contents = fingerprints(run, files_now(run))
         baseline.problem = None
-    except Miss as problem:
+    except (Miss, StepFailed, Unsafe) as problem:
         baseline.problem = problem  # it is the check's to report
+    run.restart_clock()
 
 
 def changes(run: ScenarioRun, listing: Listing) -> Changes:
@@ -59,7 +97,7 @@ def changes(run: ScenarioRun, listing: Listing) -> Changes:
     if baseline.problem:
         raise baseline.problem
     before = baseline.contents
-    now = fingerprints(run, listing)
+    now = fingerprints(run, listing, before)
     return Changes(
         created=[path for path in now if path not in before],
         modified=[path for path in now if path in before and now[path] != before[path]],
@@ -67,30 +105,48 @@ def changes(run: ScenarioRun, listing: Listing) -> Changes:
     )
 
 
-def fingerprints(run: ScenarioRun, listing: Listing) -> Contents:
+def fingerprints(run: ScenarioRun, listing: Listing, before: Contents | None = None) -> Contents:
+    """With `before`, a file is read only if nothing else tells whether it has changed since."""
     scratch = run.sandbox.scratch
-    contents: Contents = {}
+    to_read = _smallest_files(listing) if before is None else _files_alike(listing, before)
+    contents = {}
     for path, entry in listing.items():
         if entry.is_folder:
-            contents[f"{path}/"] = entry.mode
-        elif path.startswith("~/"):
-            contents[path] = _fingerprint(scratch.home + path[1:], entry)
-        else:
-            contents[path] = _fingerprint(os.path.join(scratch.work, path), entry)
+            contents[f"{path}/"] = Fingerprint(entry)
+            continue
+        place = scratch.home + path[1:] if path[:2] == "~/" else os.path.join(scratch.work, path)
+        contents[path] = Fingerprint(entry, _digest(place, entry, path in to_read))
     return contents
 
 
-def _fingerprint(path: str, entry: Entry) -> object:
+def _smallest_files(listing: Listing) -> set[str]:
+    chosen = set()
+    cost = 0
+    for size, path in sorted((entry.size, path) for path, entry in listing.items()):
+        cost += max(size, _COST_OF_OPENING)
+        if cost > _MOST_READ:
+            break
+        chosen.add(path)
+    return chosen
+
+
+def _files_alike(listing: Listing, before: Contents) -> set[str]:
+    return {
+        path
+        for path, old in before.items()
+        if old.digest is not None and path in listing and listing[path].size == old.entry.size
+    }
+
+
+def _digest(path: str, entry: Entry, may_read: bool) -> bytes | str | None:
     import hashlib
 
-    try:
+    with contextlib.suppress(OSError):
         if stat.S_ISLNK(entry.mode):
             return os.readlink(path)
         if not stat.S_ISREG(entry.mode):
-            return entry.mode
-        if entry.size <= _LARGEST_READ:
+            return b""
+        if may_read:
             with open_to_read(path) as file:
-                return entry.mode, hashlib.file_digest(file, "sha256").digest()
-    except OSError:
-        pass
-    return entry
+                return hashlib.file_digest(file, "sha256").digest()
+    return None

@@ -16,12 +16,11 @@ from typing import Generic, TypeVar
 
 from mockrun.checks.judging import Evidence, Judge, NoSnapshot
 from mockrun.checks.misses import Miss
-from mockrun.checks.snapshots import Snapshots
 from mockrun.model import events
 from mockrun.model.problem import StepFailed
-from mockrun.model.result import StoredSnapshot
 from mockrun.runtime.files import file_content
 from mockrun.runtime.run import ScenarioRun
+from mockrun.runtime.snapshots import keep_snapshots, snapshots_of
 from mockrun.terminal.program import Program
 from mockrun.terminal.settling import Settling
 
@@ -63,11 +62,7 @@ class Source(abc.ABC, Generic[State]):
 
 def judge_once(run: ScenarioRun, test: Callable[[Judge], object]) -> Evidence:
     """Raises Miss. Nothing is kept until the evidence is given to `accept`."""
-    scenario = run.scenario
-    # What a scenario that is known to fail shows is not what it should show.
-    is_updating = run.settings.update and scenario.known_failure is None
-    snapshots = Snapshots(scenario, run.values, run.masker, is_updating)
-    judge = Judge(run.masker, snapshots, partial(file_content, run))
+    judge = Judge(run.masker, snapshots_of(run), partial(file_content, run))
     with run.bounded():
         test(judge)
     return judge.evidence
@@ -79,14 +74,7 @@ def accept(run: ScenarioRun, evidence: Evidence) -> None:
         run.doubt(*weakness)
     for match in evidence.matches:
         run.log.emit(events.Matched(time.monotonic(), match.text[:1000], match.cells))
-    if not run.settings.update or run.step is None:
-        return
-    for snapshot in evidence.snapshots:
-        run.snapshots.append(StoredSnapshot(snapshot.path, snapshot.actual, run.step.location))
-        if not snapshot.is_equal:
-            snapshot.store()
-            verb = "Wrote" if snapshot.stored is None else "Updated"
-            run.note(f"{verb} the snapshot {snapshot.shown}.")
+    keep_snapshots(run, evidence.snapshots)
 
 
 def explained(run: ScenarioRun, miss: Miss) -> StepFailed:
@@ -114,6 +102,10 @@ def await_check(
     evidence = watch.evidence()
     accept(run, evidence)
     return evidence
+
+
+def _snapshot_texts(evidence: Evidence) -> list[str]:
+    return [each.actual for each in evidence.snapshots]
 
 
 class _Watch(Generic[State]):
@@ -159,7 +151,7 @@ class _Watch(Generic[State]):
         except Miss as miss:
             self.miss = miss
         else:
-            if self.miss or evidence.snapshots != self._evidence.snapshots:
+            if self.miss or _snapshot_texts(evidence) != _snapshot_texts(self._evidence):
                 self._steady_since = began
             self.miss = None
             self._evidence = evidence

@@ -122,7 +122,8 @@ def not_there(run: ScenarioRun, path: str, kind: str, words: str = "did not appe
         own = without_following(run, path)
         if os.path.islink(own):
             hint = 'To check the link itself, add "link_to".'
-            return StepFailed(f"{path} is a link to {os.readlink(own)}, which is not there.", hint)
+            target = run.masker.names(os.readlink(own))
+            return StepFailed(f"{path} is a link to {target}, which is not there.", hint)
         return StepFailed(f"The {kind} {path} {words}.", where_to_look(run, path))
 
     return Unreadable(explain)
@@ -131,6 +132,8 @@ def not_there(run: ScenarioRun, path: str, kind: str, words: str = "did not appe
 def where_to_look(run: ScenarioRun, path: str) -> str:
     if not os.path.isabs(path) and os.path.exists(os.path.join(run.scenario.here, path)):
         return f"There is one beside the scenario. To name that, write ${{here}}/{path}."
+    if run.masker.is_withholding:
+        return _WHERE_PATHS_START
     folder, name = os.path.split(without_following(run, path))
     try:
         neighbours = os.listdir(folder)[:2000]

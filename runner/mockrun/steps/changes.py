@@ -3,7 +3,7 @@
 import os
 
 from mockrun.checks.judging import Judge
-from mockrun.checks.listing import Glob, Listing, last_change
+from mockrun.checks.listing import Glob, Listing, last_change, without_braces
 from mockrun.checks.misses import Miss, listed
 from mockrun.language.fields import field
 from mockrun.language.spec import step
@@ -15,6 +15,7 @@ from mockrun.runtime.checking import await_check
 from mockrun.runtime.run import ScenarioRun
 from mockrun.runtime.sources import DiskSource
 from mockrun.steps.folders import GLOBS, Globs
+from mockrun.vt.masking import Masker
 
 
 @step(
@@ -42,16 +43,20 @@ def expect_changes(
     The bare word means that nothing changed.
     """
     wanted = {"created": created, "modified": modified, "deleted": deleted}
-    globs = {verb: [_glob(run, text) for text in written] for verb, written in wanted.items()}
-    ignored = [_glob(run, text) for text in ignore]
+    globs = {verb: _globs(run, written) for verb, written in wanted.items()}
+    ignored = _globs(run, ignore)
 
     def test(judge: Judge, listing: Listing) -> None:
         judge.evidence.can_be_undone = True
-        _require(changes(run, listing), globs, ignored)
+        _require(changes(run, listing), globs, ignored, run.masker)
 
     await_check(
         run, DiskSource(run, run.sandbox.scratch.work, lambda: files_now(run), last_change), test
     )
+
+
+def _globs(run: ScenarioRun, written: Globs) -> list[Glob]:
+    return [_glob(run, each) for text in written for each in without_braces(text)]
 
 
 def _glob(run: ScenarioRun, text: str) -> Glob:
@@ -64,7 +69,7 @@ def _glob(run: ScenarioRun, text: str) -> Glob:
             f"The glob {text} lies outside ${{work}} and ${{home}}, which are all that is watched.",
             'For another place, use "expect_file" or "expect_folder".',
         )
-    return Glob.of(relative)
+    return Glob.of(relative).with_literal_brackets
 
 
 def _covers(glob: Glob, path: str) -> bool:
@@ -73,17 +78,16 @@ def _covers(glob: Glob, path: str) -> bool:
     return glob.covers(path.removeprefix("./").rstrip("/"), is_folder=path.endswith("/"))
 
 
-def _require(found: Changes, globs: dict[str, list[Glob]], ignored: list[Glob]) -> None:
+def _require(
+    found: Changes, globs: dict[str, list[Glob]], ignored: list[Glob], masker: Masker
+) -> None:
     sentences = []
     unlisted = {}
     for verb, paths in found._asdict().items():
         for glob in globs[verb]:
             if not any(_covers(glob, path) for path in paths if _can_count(glob, path)):
                 sentences.append(_did_not_happen(verb, glob, found))
-        # Folders come and go with their files. One on its own counts where nothing may change.
-        counted = [path for path in paths if not path.endswith("/")]
-        if not any(globs.values()):
-            counted += _empty_folders(paths)
+        counted = _counted(verb, paths, is_dry_run=not any(globs.values()))
         stray = [
             path
             for path in counted
@@ -91,11 +95,11 @@ def _require(found: Changes, globs: dict[str, list[Glob]], ignored: list[Glob]) 
         ]
         if stray:
             unlisted[verb] = [escape_references(path) for path in stray[:8]]
-            sentences.append(f"{verb.capitalize()}, but not listed: {listed(stray)}.")
+            sentences.append(f"{verb.capitalize()}, but not listed: {masker.names(listed(stray))}.")
     if not sentences:
         return
     hint = "Correct the step or the program."
-    if unlisted:
+    if unlisted and not masker.is_withholding:
         hint = f'If that is right, list it here, or under "ignore":  {as_yaml(unlisted)}'
     raise Miss.saying("\n".join(["The files did not change as expected.", *sentences]), hint)
 
@@ -105,9 +109,15 @@ def _can_count(glob: Glob, path: str) -> bool:
     return not path.endswith("/") or glob.is_folder or "*" not in glob.parts[-1]
 
 
-def _empty_folders(paths: list[str]) -> list[str]:
+def _counted(verb: str, paths: list[str], is_dry_run: bool) -> list[str]:
+    """Folders come and go with their files. A new, empty one counts where nothing may change."""
+    if verb == "modified":
+        return paths
+    files = [path for path in paths if not path.endswith("/")]
+    if verb == "created" and not is_dry_run:
+        return files
     parents = {os.path.dirname(path.rstrip("/")) + "/" for path in paths}
-    return [path for path in paths if path.endswith("/") and path not in parents]
+    return files + [path for path in paths if path.endswith("/") and path not in parents]
 
 
 def _did_not_happen(verb: str, glob: Glob, found: Changes) -> str:

@@ -80,7 +80,7 @@ def expect_file(
 ) -> None:
     """Wait until a file exists, and the checks on it hold."""
     has_more_to_check = check or (mode, executable, size) != (None, None, None)
-    looks_through = has_more_to_check or not (absent or link_to)
+    looks_through = has_more_to_check or not (absent or (link_to and not path.endswith("/")))
 
     def place() -> str:
         if looks_through:
@@ -97,7 +97,7 @@ def expect_file(
             _require_link(run, path, link_to)
         if entry is None:
             raise files.not_there(run, path, "folder" if path.endswith("/") else "file")
-        if path.endswith("/") and not entry.is_folder and looks_through:
+        if path.endswith("/") and not entry.is_folder:
             raise Miss.saying(f"The path {path} is a file, not a folder.", "Leave out its last /.")
         _require_facts(path, entry, mode, executable, size)
         judge.evidence.can_be_undone |= size is not None
@@ -159,7 +159,7 @@ def _require_link(run: ScenarioRun, path: str, wanted: str) -> None:
     spelt_out = wanted if wanted.startswith("~/") else os.path.join(folder, wanted)
     leads_to = files.without_following(run, os.path.join(folder, target))
     if target != wanted and leads_to != files.without_following(run, spelt_out):
-        raise Miss.saying(f"The link {path} leads to {target}, not to {wanted}.")
+        raise Miss.saying(f"The link {path} leads to {run.masker.names(target)}, not to {wanted}.")
 
 
 def _require_facts(
@@ -179,7 +179,10 @@ def _require_facts(
 
 def _end_of(run: ScenarioRun, path: str) -> str:
     try:
-        text = files.file_content(run, path).tail()
+        content = files.file_content(run, path)
+        if not content.bytes_reader()(0, 1):
+            return "(the file is empty)"
+        text = content.tail()
     except (Miss, StepFailed):
         return ""
-    return explaining.last_lines(run, text) or "(the file is empty)"
+    return explaining.last_lines(run, text) or "(the file has bytes, but no text that can be shown)"

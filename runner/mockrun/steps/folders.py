@@ -3,13 +3,14 @@
 import os
 import re
 import stat
+from collections.abc import Iterator
 from functools import partial
 
 from mockrun.checks.check import Check
 from mockrun.checks.content import Content, Value
 from mockrun.checks.diffs import difference
 from mockrun.checks.judging import Judge, Weakness
-from mockrun.checks.listing import Glob, Listing, last_change, list_folder
+from mockrun.checks.listing import Glob, Listing, last_change, list_folder, without_braces
 from mockrun.checks.misses import Miss, listed, plural
 from mockrun.checks.snapshots import MASKS, SNAPSHOT_NAME
 from mockrun.language import values
@@ -17,7 +18,7 @@ from mockrun.language.amounts import COUNT, Amount
 from mockrun.language.fields import REQUIRED, annotated, field, list_of
 from mockrun.language.spec import Arguments, step
 from mockrun.model.problem import BadValue, Unsafe, did_you_mean
-from mockrun.model.quoting import as_yaml, visible
+from mockrun.model.quoting import visible
 from mockrun.runtime import files
 from mockrun.runtime.checking import await_check
 from mockrun.runtime.run import ScenarioRun
@@ -27,10 +28,19 @@ Globs = tuple[str, ...]
 
 
 def _glob(text: str) -> str:
-    if ".." in values.path(text).split("/"):
-        raise BadValue(f"The glob {text} leads out of its folder.", "Leave out the two dots.")
-    if not Glob.of(text).parts:
-        raise BadValue(f"The glob {text} names no file.", 'For every file, write "**".')
+    for each in without_braces(values.path(text)):
+        parts = Glob.of(each).parts
+        if ".." in parts:
+            raise BadValue(f"The glob {text} leads out of its folder.", "Leave out the two dots.")
+        if not parts:
+            raise BadValue(f"The glob {text} names no file.", 'For every file, write "**".')
+        if any("**" in part and part != "**" for part in parts):
+            corrected = re.sub(r"(?<=[^/])\*\*", "*/**", re.sub(r"\*{2,}", "**", text))
+            corrected = re.sub(r"\*\*(?=[^/])", "**/*", corrected)
+            raise BadValue(
+                f"In the glob {text}, ** means any folders only where it stands alone.",
+                f'Write it as:  "{corrected}"',
+            )
     return text
 
 
@@ -75,25 +85,23 @@ def expect_folder(
     mask: tuple[re.Pattern[str], ...] = MASKS,
 ) -> None:
     """Wait until a folder exists, and holds what it should."""
-    name = f"the folder {path}"
 
     def test(judge: Judge, listing: Listing | None) -> None:
         if listing is None:
             raise _no_folder(run, path, "did not appear")
-        folder = run.sandbox.readable(path)
+        folder = _Folder(run, path, listing)
         undoable = (lacks or None, only, count, same_as)
         judge.evidence.can_be_undone = any(each is not None for each in undoable)
-        _require_each(name, listing, _inside(run, folder, has))
-        _require_none(judge, name, listing, _inside(run, folder, lacks))
+        folder.require_each(has)
+        judge.evidence.weaknesses += folder.require_none(lacks)
         if only is not None:
-            _require_only(name, listing, _inside(run, folder, only))
-        if count and not count.allows(len(found := _files(listing))):
-            words = f"{name} holds {plural(len(found), 'file')}, not {count.spoken()}"
-            raise Miss.saying(f"{words}: {listed(found)}." if found else f"{words}.")
+            folder.require_only(only)
+        if count:
+            folder.require_count(count)
         if same_as is not None:
             _require_same(run, path, listing, same_as)
         if snapshot is not None:
-            text = Value.of(f"the listing of {path}", _as_text(folder, listing))
+            text = Value.of(f"the listing of {path}", _as_text(folder.resolved, listing))
             judge.require(Check(snapshot=snapshot, masks=mask), text)
 
     def changed_at(listing: Listing | None) -> int:
@@ -116,72 +124,99 @@ def _no_folder(run: ScenarioRun, path: str, words: str) -> Miss:
     return files.not_there(run, path, "folder", words)
 
 
-def _inside(run: ScenarioRun, folder: str, written: Globs) -> list[Glob]:
-    globs = []
-    for text in written:
-        whole = run.sandbox.scratch.home + text[1:] if text.startswith("~/") else text
-        relative = whole.removeprefix(os.path.join(folder, ""))
-        if os.path.isabs(relative):
-            raise BadValue(
-                f"The glob {text} lies outside the folder.", "Write it from that folder on."
-            )
-        globs.append(Glob.of(relative)._replace(written=text))
-    return globs
-
-
 def _files(listing: Listing) -> list[str]:
     return [path for path, entry in listing.items() if not entry.is_folder]
 
 
-def _matching(glob: Glob, listing: Listing) -> list[str]:
-    return [path for path, entry in listing.items() if glob.matches(path, entry.is_folder)]
+class _Folder:
+    """One look at a folder."""
 
+    def __init__(self, run: ScenarioRun, path: str, listing: Listing) -> None:
+        self.resolved = run.sandbox.readable(path)
+        self._run = run
+        self._name = f"the folder {path}"
+        self._listing = listing
 
-def _at_any_depth(glob: Glob, listing: Listing) -> list[str]:
-    """What a bare name or pattern would match, if it were looked for in every folder."""
-    if "/" in glob.written.rstrip("/"):
-        return []
-    return _matching(Glob.of(f"**/{glob.written}"), listing)
+    def require_each(self, written: Globs) -> None:
+        for glob in self._globs(written):
+            if not self._matching(glob):
+                raise self._nothing_matches(glob)
 
+    def require_none(self, written: Globs) -> list[Weakness]:
+        weaknesses = []
+        for glob in self._globs(written):
+            if found := self._matching(glob):
+                message = f"{self._name} must lack {glob.written}, but it has {self._list(found)}."
+                raise Miss.saying(message)
+            found, hint = self._near_miss(glob)
+            if found:
+                message = f"{glob.written} matches nothing, but {self._name} has "
+                weaknesses.append(Weakness("slip", f"{message}{self._list(found)}.", hint))
+        return weaknesses
 
-def _nothing_matches(name: str, listing: Listing, glob: Glob) -> Miss:
-    hint = did_you_mean(glob.written, list(listing)[:2000], "")
-    if _at_any_depth(glob, listing):
-        hint = f"To look in every folder, write {as_yaml('**/' + glob.written, in_flow=True)}."
-    holds = f"It holds {listed(_files(listing), 20) or 'no files'}."
-    return Miss.saying(f"{name} has nothing that matches {glob.written}.\n{holds}", hint)
-
-
-def _require_each(name: str, listing: Listing, globs: list[Glob]) -> None:
-    for glob in globs:
-        if not _matching(glob, listing):
-            raise _nothing_matches(name, listing, glob)
-
-
-def _require_none(judge: Judge, name: str, listing: Listing, globs: list[Glob]) -> None:
-    for glob in globs:
-        if found := _matching(glob, listing):
-            raise Miss.saying(f"{name} must lack {glob.written}, but it has {listed(found)}.")
-        if "*" in glob.written and (deeper := _at_any_depth(glob, listing)):
-            message = (
-                f"{glob.written} looks only at the top of {name}, but it has {listed(deeper)}."
+    def require_only(self, written: Globs) -> None:
+        globs = self._globs(written)
+        files = _files(self._listing)
+        if stray := [path for path in files if not any(glob.covers(path) for glob in globs)]:
+            raise Miss.saying(
+                f"{self._name} also holds {self._list(stray)}.",
+                'If that is right, add it under "only".',
             )
-            hint = f'Write "**/{glob.written}" to look everywhere, or "./{glob.written}" if not.'
-            judge.evidence.weaknesses.append(Weakness("slip", message, hint))
+        for glob in globs:
+            found = self._matching(glob)
+            if "*" in glob.parts[-1] and not glob.is_folder:
+                found = [path for path in found if not self._listing[path].is_folder]
+            if not found:
+                raise self._nothing_matches(glob)
 
+    def require_count(self, count: Amount) -> None:
+        files = _files(self._listing)
+        if not count.allows(len(files)):
+            words = f"{self._name} holds {plural(len(files), 'file')}, not {count.spoken()}"
+            raise Miss.saying(f"{words}: {self._list(files)}." if files else f"{words}.")
 
-def _require_only(name: str, listing: Listing, globs: list[Glob]) -> None:
-    stray = [path for path in _files(listing) if not any(glob.covers(path) for glob in globs)]
-    if stray:
-        raise Miss.saying(
-            f"{name} also holds {listed(stray)}.", 'If that is right, add it under "only".'
-        )
-    for glob in globs:
-        is_a_folder_name = glob.is_folder or "*" not in glob.parts[-1]
-        if not any(
-            is_a_folder_name or not listing[each].is_folder for each in _matching(glob, listing)
-        ):
-            raise _nothing_matches(name, listing, glob)
+    def _globs(self, written: Globs) -> list[Glob]:
+        globs = []
+        for text in (each for glob in written for each in without_braces(glob)):
+            whole = self._run.sandbox.scratch.home + text[1:] if text.startswith("~/") else text
+            relative = whole.removeprefix(os.path.join(self.resolved, ""))
+            if os.path.isabs(relative):
+                raise BadValue(
+                    f"The glob {text} lies outside the folder.", "Write it from that folder on."
+                )
+            globs.append(Glob.of(relative).with_literal_brackets._replace(written=text))
+        return globs
+
+    def _matching(self, glob: Glob) -> list[str]:
+        return [path for path, each in self._listing.items() if glob.matches(path, each.is_folder)]
+
+    def _list(self, paths: list[str], most: int = 8) -> str:
+        return self._run.masker.names(listed(paths, most))
+
+    def _near_miss(self, glob: Glob) -> tuple[list[str], str]:
+        """What a glob would match if it meant what people often take it to, and a hint."""
+        for reading, hint in self._other_readings(glob.written):
+            if found := self._matching(Glob.of(reading)):
+                return found, hint
+        return [], ""
+
+    def _other_readings(self, text: str) -> Iterator[tuple[str, str]]:
+        if "[" in text:
+            yield text, "Brackets around a word are part of the name. For a choice, write {a,b}."
+        if "/" not in text.rstrip("/"):
+            yield f"**/{text}", f'Write "**/{text}" to look everywhere, or "./{text}" if not.'
+        names = text.removeprefix("./").split("/")
+        for count in range(1, len(names)):
+            if os.path.normpath(self.resolved).endswith(os.sep.join(["", *names[:count]])):
+                inside = "/".join(names[count:])
+                yield inside, f'A glob starts inside {self._name}. Write "{inside}".'
+
+    def _nothing_matches(self, glob: Glob) -> Miss:
+        _, hint = self._near_miss(glob)
+        if not hint and not self._run.masker.is_withholding:
+            hint = did_you_mean(glob.written, list(self._listing)[:2000], "")
+        holds = f"It holds {self._list(_files(self._listing), 20) or 'no files'}."
+        return Miss.saying(f"{self._name} has nothing that matches {glob.written}.\n{holds}", hint)
 
 
 def _require_same(run: ScenarioRun, path: str, listing: Listing, other: str) -> None:
@@ -194,16 +229,16 @@ def _require_same(run: ScenarioRun, path: str, listing: Listing, other: str) -> 
     theirs = set(_files(expected))
     sentences = []
     if missing := sorted(theirs - ours):
-        sentences.append(f"It lacks {listed(missing)}.")
+        sentences.append(f"It lacks {run.masker.names(listed(missing))}.")
     if extra := sorted(ours - theirs):
-        sentences.append(f"It also has {listed(extra)}.")
+        sentences.append(f"It also has {run.masker.names(listed(extra))}.")
     if sentences:
         raise Miss.saying(f"{start}. {' '.join(sentences)}")
     for name in _files(listing):
         wanted = _comparable(run, other, name, expected[name].mode)
         actual = _comparable(run, path, name, listing[name].mode)
         if differing := difference(wanted.bytes_reader(), actual.bytes_reader()):
-            message = f"{start} in {visible(name)}."
+            message = f"{start} in {run.masker.names(visible(name))}."
             raise Miss(partial(differing.failure, run.masker, message))
 
 

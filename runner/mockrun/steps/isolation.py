@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Iterator
 
-from mockrun.checks.listing import list_folder
 from mockrun.checks.misses import listed
 from mockrun.isolation.inspection import inspect
 from mockrun.isolation.sandbox import Breach, leads_to
@@ -16,7 +15,7 @@ from mockrun.language.fields import field, list_of
 from mockrun.language.spec import step
 from mockrun.model.problem import StepFailed, Unsafe
 from mockrun.runtime import explaining
-from mockrun.runtime.changes import HomeAsMade
+from mockrun.runtime.changes import HomeAsMade, list_own_folder
 from mockrun.runtime.exits import check_exit
 from mockrun.runtime.launching import run_to_exit
 from mockrun.runtime.run import ScenarioRun
@@ -64,11 +63,11 @@ def verify_isolation(
 
 def _require_home_as_made(run: ScenarioRun) -> None:
     before = run.scope.get(HomeAsMade)
-    now = list_folder(run.sandbox.scratch.home)
+    now = list_own_folder(run, "home")
     changed = sorted(f"~/{name}" for name in {*now, *before} if now.get(name) != before.get(name))
     if changed:
         raise Unsafe(
-            f"Something was written to the home: {listed(changed, 5)}. "
+            f"Something was written to the home: {run.masker.names(listed(changed, 5))}. "
             "Outside a test, that would be the person's real home.",
             "Make the program keep these files under $FLEET_ROOT.",
         )

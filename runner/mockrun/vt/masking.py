@@ -2,8 +2,10 @@
 
 import base64
 import dataclasses
+import json
 import re
-from collections.abc import Iterable, Iterator
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 from typing import Any, TypeVar
 
@@ -17,6 +19,8 @@ _SHORTEST_PIECE = 6  # of a secret that is partly overwritten or erased
 _SHORTEST_PART = 4  # of a secret that is cut off at an edge
 _BETWEEN_TEXT = re.compile(SEQUENCE.pattern + rb"|[\x00-\x08\x0a-\x1a\x1c-\x1f]+|\x1b")
 _CLIPBOARD = re.compile(rb"(?<=\x1b\]52;)([a-z0-9]*;)([A-Za-z0-9+/=]+)")
+_JSON_ESCAPE = r'\\(?:u(?:[dD][89abAB][0-9a-fA-F]{2}\\u)?[0-9a-fA-F]{4}|["\\/bfnrt])'
+_MOST_JSON_LEVELS = 2  # a document may stand in a string of another
 _KEYWORD_FIELDS = ("status", "level", "step", "kind", "stream", "phase", "cause", "outcome")
 
 Value = TypeVar("Value")
@@ -54,6 +58,10 @@ class Masker:
 
     def text(self, text: str) -> str:
         return _blotted(text, _spans(text, self._spellings)) if self else text
+
+    def names(self, text: str) -> str:
+        """For names that a program chose, such as those of its files."""
+        return WITHHELD if self.is_withholding and text else text
 
     def excerpt(self, text: str) -> str:
         """For text that was cut out of a longer one, or that a program broke into lines."""
@@ -107,6 +115,11 @@ class Masker:
         # With its sequences blanked, each byte of the text can be traced back to its place.
         shown = _BETWEEN_TEXT.sub(lambda between: bytes(len(between.group())), data)
         masked = bytearray(_CLIPBOARD.sub(self._clipboard, data))
+        if b"\\" in data:
+            text = data.decode(errors="surrogateescape")
+            for spelt in {text[start:end] for start, end in _spans(text, self.secrets)}:
+                secret = spelt.encode(errors="surrogateescape")
+                masked = masked.replace(secret, b"*" * len(secret))
         for spelling in self._spellings:
             for found in _spread(spelling).finditer(shown):
                 for index in range(*found.span()):
@@ -175,7 +188,36 @@ def _spread(secret: str) -> re.Pattern[bytes]:
     return re.compile(pattern)
 
 
-def _spans(text: str, secrets: Iterable[str], edges: bool = False) -> Iterator[tuple[int, int]]:
+def _spans(
+    text: str, secrets: Collection[str], edges: bool = False, levels: int = _MOST_JSON_LEVELS
+) -> Iterator[tuple[int, int]]:
+    """JSON may spell any character as an escape, so the text is also searched without those."""
+    yield from _literal_spans(text, secrets, edges)
+    if levels and secrets and re.search(_JSON_ESCAPE, text):
+        plain = _Unescaped(text)
+        for start, end in _spans(plain.text, secrets, edges, levels - 1):
+            yield plain.origin(start), plain.origin(end)
+
+
+class _Unescaped:
+    """A text with JSON's escapes read, which knows where each character came from."""
+
+    def __init__(self, escaped: str) -> None:
+        self._places: list[int] = []  # of each character that was an escape
+        self._shrinkage = [0]  # before the first of them, and after each
+        self.text = re.sub(_JSON_ESCAPE, self._read, escaped)
+
+    def _read(self, escape: re.Match[str]) -> str:
+        characters: str = json.loads(f'"{escape.group()}"')
+        self._places.append(escape.start() - self._shrinkage[-1])
+        self._shrinkage.append(self._shrinkage[-1] + len(escape.group()) - len(characters))
+        return characters
+
+    def origin(self, place: int) -> int:
+        return place + self._shrinkage[bisect_left(self._places, place)]
+
+
+def _literal_spans(text: str, secrets: Iterable[str], edges: bool) -> Iterator[tuple[int, int]]:
     for secret in secrets:
         start = text.find(secret)
         while start >= 0:

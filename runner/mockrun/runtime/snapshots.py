@@ -1,0 +1,104 @@
+"""Keeping the snapshots of a check that has passed.
+
+A secret can be masked only once it is captured. So a snapshot that is taken before then is neither
+stored nor finally judged until the last step that captures one has passed.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from mockrun.checks.snapshots import Comparison, Snapshots
+from mockrun.model.problem import Location
+from mockrun.model.result import StoredSnapshot
+from mockrun.model.scenario import Step
+from mockrun.runtime.run import ScenarioRun
+
+
+def snapshots_of(run: ScenarioRun) -> Snapshots:
+    return Snapshots(
+        run.scenario, run.values, run.masker, _is_updating(run), lambda: _last_to_capture(run)
+    )
+
+
+def _is_updating(run: ScenarioRun) -> bool:
+    """What a scenario that is known to fail shows is not what it should show."""
+    return run.settings.update and run.scenario.known_failure is None
+
+
+def _last_to_capture(run: ScenarioRun) -> Step | None:
+    """Of this step and those to come, the last that gives a secret its value."""
+    if not run.scenario.secrets or run.step is None:
+        return None
+    steps = run.scenario.cleanup if run.phase == "cleanup" else run.scenario.steps
+    if not any(step is run.step for step in steps):
+        steps = (run.step,)  # a live session has no steps to come
+    for step in reversed(steps):
+        names = set(step.captures)
+        for include in step.scopes:
+            if include not in run.step.scopes:
+                names.update(name for name, _ in include.values)
+        if not names.isdisjoint(run.scenario.secrets):
+            return step
+        if step is run.step:
+            break
+    return None
+
+
+def keep_snapshots(run: ScenarioRun, comparisons: Iterable[Comparison]) -> None:
+    if run.step is None:
+        return
+    for comparison in comparisons:
+        if last := _last_to_capture(run):
+            run.scope.get(_Postponed).add(run, _Waiting(comparison, run.step.location, last))
+        else:
+            _store(run, comparison, run.step.location)
+
+
+def _store(run: ScenarioRun, comparison: Comparison, location: Location) -> None:
+    if not run.settings.update:
+        return
+    run.snapshots.append(StoredSnapshot(comparison.path, comparison.actual, location))
+    if not comparison.is_equal:
+        comparison.store()
+        verb = "Wrote" if comparison.stored is None else "Updated"
+        run.note(f"{verb} the snapshot {comparison.shown}.")
+
+
+class _Waiting(NamedTuple):
+    comparison: Comparison
+    location: Location
+    until: Step
+
+
+class _Postponed:
+    def __init__(self) -> None:
+        self._waiting: list[_Waiting] = []
+        self._is_hooked = False
+
+    def add(self, run: ScenarioRun, waiting: _Waiting) -> None:
+        self._waiting.append(waiting)
+        if not self._is_hooked:
+            self._is_hooked = True
+            run.after_step.append(lambda: self._judge(run))
+            run.scope.defer(lambda: self._note_the_rest(run))
+
+    def _judge(self, run: ScenarioRun) -> None:
+        due = [each for each in self._waiting if each.until is run.step]
+        self._waiting = [each for each in self._waiting if each.until is not run.step]
+        for waiting in due:
+            comparison = snapshots_of(run).compare_again(waiting.comparison)
+            if not comparison.is_equal and not _is_updating(run):
+                # The secrets are known now, unless the steps before a cleanup have failed.
+                run.masker.is_withholding &= run.phase == "cleanup"
+                failure = comparison.failure(run.masker)
+                failure.location = waiting.location
+                raise failure
+            _store(run, comparison, waiting.location)
+
+    def _note_the_rest(self, run: ScenarioRun) -> None:
+        for waiting in self._waiting:
+            if not waiting.comparison.is_equal:
+                run.note(
+                    f"The snapshot {waiting.comparison.shown} was not stored: "
+                    "it may hold a secret that was never captured."
+                )
