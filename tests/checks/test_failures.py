@@ -2,6 +2,7 @@
 
 import pytest
 
+from mockrun import InvalidScenarios, load_scenarios
 from support import said, shell, steps
 
 pytestmark = pytest.mark.posix
@@ -51,6 +52,12 @@ def test_the_diff_of_a_large_file_is_short_and_numbers_its_lines(play):
         ("""echo '{"user": {"name": 1}}'""", {"json": "user.nmae"}, 'user has: name.\nDid you mean "name"?'),
         ("""echo '{"a": [1, 2]}'""", {"json": "a[2]"}, "a is a list of 2"),
         ("""echo '{"a": [1, 2]}'""", {"json": "a", "count": 2}, "write a[*]"),
+        ("""echo '{"a": []}'""", {"json": "a", "count": 0}, "write a[*]"),
+        ("""echo '{"a": []}'""", {"json": "a", "empty": True}, "write a[*]"),
+        ("""echo '{"a": [1, 2]}'""", {"json": "a", "lines": 2}, "write a[*]"),
+        ("echo 'a: 2.0'", {"yaml": "a", "equals": 2}, 'use "number"'),
+        ("echo a", {"not": ["x", {"text": "a", "line": 1}]}, "fits {text: a, line: 1}, which"),
+        ("echo a; echo b", {"in_order": ["b", {"line": 1}]}, "but not after"),
         ('echo "It\'s here"', "It’s here", "right single quotation mark, U+2019"),
         ("echo 'a – b'", "a - b", "prints – (en dash"),
         ("echo Order 4 placed", "Order * placed", "{like: 'Order * placed'}"),
@@ -70,6 +77,38 @@ def test_it_says_why(play, script, check, words):
 )
 def test_a_failure_mentions_a_slip_further_up(play, lines, top, words):
     assert words in said(play(steps(*lines, "run: 'false'", **top), "failed"))
+
+
+@pytest.mark.parametrize(
+    ("step", "words"),
+    [
+        ("expect: [a, b]", "any: [a, b]"),
+        ("expect_not: [a, b]", "any: [a, b]"),
+        ("expect_title: {not: []}", '"not" is empty'),
+        ("expect_title: {not: [a, {snapshot: b}]}", "Among several choices"),
+        ("""expect_title: {json: "a[?match(@.b, '(')]", count: 0}""", "not a regex"),
+        (r"""expect_title: {json: 'a[?search(@.b, "\\d")]', count: 0}""", "[0-9]"),
+        ("expect_title: {json: 'a[?@.b = 1]'}", "items[?@.name == 'Ada']"),
+        ("expect_title: {json: 'a[?@.b == x]'}", "items[?@.name == 'Ada']"),
+        ("expect_title: {json: 'a-b[?@.c > 1].d'}", """["a-b"][?@.c > 1].d"""),
+        ("expect_title: {regex: '^.*$'}", "could never fail"),
+        ("expect_title: {regex: '^.*$', count: {at_least: 1}}", "could never fail"),
+        ("expect_title: {in_order: [a, {json: b}]}", "cannot be ordered"),
+        ("expect_title: [{save: id}, '${id}']", "from the next step"),
+        ("expect_title: [{regex: '(?P<id>a)'}, '${id}']", "from the next step"),
+    ],
+)
+def test_a_check_that_is_invalid_says_what_to_write(inside, step, words):
+    inside.write("case.yaml", steps("spawn: cat", step))
+    with pytest.raises(InvalidScenarios) as raised:
+        load_scenarios("case.yaml")
+    (problem,) = raised.value.problems
+    assert words in f"{problem.message} {problem.hint}".replace('\\"', '"')
+
+
+def test_a_file_of_nuls_is_not_called_empty(play):
+    result = play(steps("write_file: {path: f, hex: 00 00}", "expect_file: {path: f, text: a}"), "failed")
+    assert result.failure.detail == "(the file has bytes, but no text that can be shown)"
 
 
 def test_a_label_names_the_step(play, project):
@@ -150,6 +189,14 @@ def test_update_stores_nothing_from_a_step_or_a_scenario_that_is_wrong(play, pro
         (["run: {command: echo Wait…, stdout: Wait…}", "run: {command: echo a, stdout: {not: Wait…}}"], None),
         ([r'run: {command: echo a, stdout: {not: "a\u2013b"}}'], None),
         (["run: {command: echo a, stdout: {not: '||'}}"], None),
+        ([shell("echo [[]]", "run", stdout={"json": "[0]", "count": 1})], "slip"),
+        ([shell("echo [[1,2]]", "run", stdout={"json": "[0]", "count": {"at_most": 1}})], "slip"),
+        ([shell("echo [[]]", "run", stdout={"json": "[0]", "empty": False})], "slip"),
+        ([shell("echo [null]", "run", stdout={"json": "[0]", "empty": False})], "slip"),
+        ([shell("echo [{}]", "run", stdout={"json": "[0]", "not": {"empty": True}})], "slip"),
+        ([shell("echo [[]]", "run", stdout={"not": {"json": "[0]", "count": 0}})], "slip"),
+        ([shell("echo [[1]]", "run", stdout={"json": "[0]", "count": 1, "empty": False})], None),
+        ([shell("echo [[]]", "run", stdout={"json": "[*]", "count": 1})], None),
     ],
 )
 def test_a_weak_pass_is_a_doubt_and_a_failure_under_strict(play, lines, kind):

@@ -10,8 +10,9 @@ from mockrun.checks import content
 from mockrun.checks.content import Value
 from mockrun.checks.listing import Glob
 from mockrun.checks.reading import CHECK
+from mockrun.language.amounts import as_number
 from mockrun.vt.text_view import as_text
-from support import said, shell, steps
+from support import python, said, shell, steps
 
 pytestmark = pytest.mark.posix
 
@@ -79,6 +80,52 @@ CASES = [
     (WORKFLOW, {"yaml": "kind", "equals": "second"}, True),
     ("day = 2024-01-31\n", {"toml": "day", "equals": "2024-01-31"}, True),
     ("a", {"not": {"same_as": "nowhere.txt"}}, False),
+    ("{", {"not": {"all": ["zz", {"json": "a"}]}}, False),
+    ("{", {"not": {"in_order": ["zz", {"line": 1, "json": "a"}]}}, False),
+    ("a", {"not": {"text": "x", "same_as": "nowhere.txt"}}, False),
+    ("a", {"not": {"line": 2, "same_as": "nowhere.txt"}}, False),
+    ("a", {"not": {"text": "x", "number": 1}}, False),
+    ("", {"not": {"line": 1, "json": "a"}}, False),
+    ("", {"not": {"line": -1, "all": [{"json": "a"}]}}, False),
+    ("a", {"not": {"line": 2, "text": "a"}}, True),
+    (ORDER, {"not": {"all": ["zz", {"json": "id"}]}}, True),
+    (ORDER, {"not": {"json": "gone", "number": 1}}, True),
+    (ORDER, {"not": {"json": "id", "all": ["zz", {"json": "a"}]}}, False),
+    ("n: 4", {"not": {"in_order": ["n:", {"number": 5}]}}, True),
+    ("a\nb\n", {"in_order": [{"line": 2, "text": "b"}, "a"]}, False),
+    ("a\nb\n", {"in_order": [{"line": 2}, {"line": 1}]}, False),
+    ("a\nb\n", {"in_order": [{"any": [{"line": 2}]}, "b"]}, False),
+    ("a\nb\n", {"in_order": ["b", {"line": 1, "not": "x"}]}, False),
+    ("a\nb\nc\n", {"in_order": [{"line": 1, "equals": "a"}, {"line": 2, "equals": "b"}, {"line": -1}]}, True),
+    ("a\r\nb\r\nc", {"in_order": ["a", "b", {"line": 3, "exactly": "c"}]}, True),
+    ("x\n\x1b[1mé a b\n", {"in_order": [{"line": 2, "text": "a"}, {"line": 2, "text": "b"}]}, True),
+    ("x\n\x1b[1mé a b\n", {"in_order": [{"line": 2, "text": "b"}, "a"]}, False),
+    ('{"a": 1}\n{"a": 2}\n', {"in_order": [{"line": 1, "json": "a"}, {"line": 2, "json": "a"}]}, True),
+    ('{"a": 1}\n{"a": 2}\n', {"in_order": [{"line": 2, "json": "a"}, "1"]}, False),
+    (ORDER, {"in_order": [{"json": "id"}, {"json": "gone", "count": 0}, {"json": "tags"}]}, True),
+    (ORDER, {"in_order": [{"json": "tags"}, {"json": "id"}]}, False),
+    (ORDER, {"in_order": [{"json": "id"}, {"json": "id"}]}, False),
+    (ORDER, {"in_order": [{"json": "items[?@.n == 1]"}, {"json": "items[?@.n == 2]"}]}, False),
+    (ORDER, {"in_order": [{"json": "$..n", "equals": 2}, {"json": "$..n", "equals": 1}]}, True),
+    (ORDER, {"in_order": [{"json": "$..n", "equals": 1}, {"json": "$..n", "equals": 2}]}, False),
+    (ORDER, {"in_order": [{"json": "id", "text": "x"}, {"json": "id", "text": "7"}]}, True),
+    (ORDER, {"in_order": [{"json": "id", "text": "7"}, {"json": "id", "text": "x"}]}, False),
+    (WORKFLOW, {"in_order": [{"yaml": "kind"}, {"yaml": "job"}]}, False),
+    ("v: 1.10", {"yaml": "v", "equals": "1.1"}, False),
+    ("v: 1.10", {"yaml": "v", "equals": "1.10", "number": 1.1}, True),
+    ("[9007199254740993.0]", {"json": "[0]", "equals": "9007199254740992"}, False),
+    ('{"a": [1.10, {"b": 1e999}]}', {"json": "a", "exactly": '[1.10,{"b":1e999}]'}, True),
+    ('{"a": [1.50]}', {"json": "a", "equals": "[1.5]"}, True),
+    ("[1e999]", {"json": "[0]", "equals": "inf"}, False),
+    ("a = +1_000.5", {"toml": "a", "number": 1000.5, "exactly": "1000.5"}, True),
+    ("a = [07:32:00.50]", {"toml": "a", "exactly": '["07:32:00.50"]'}, True),
+    ("a = 1979-05-27T07:32:00.123456789Z", {"toml": "a", "equals": "1979-05-27T07:32:00.123456789Z"}, True),
+    ("a = [{d = 2024-01-31}]", {"toml": "a[?@.d == '2024-01-31']"}, True),
+    ('["a", ""]', {"json": "[*]", "lines": 2, "equals": "a\n\n"}, True),
+    ('["a", ""]', {"json": "[*]", "all": [{"line": -1, "empty": True}]}, True),
+    ('["ab"]', {"json": "[?match(@, 'a[a-c]')]", "count": 1}, True),
+    ("a\nb\n", {"regex": "^.*$", "count": 2}, True),
+    ("a\nb\nc", {"regex": "^.*$", "count": 2}, False),
     ("N\bNA\bA _\bM_\bE", {"equals": "NA ME"}, True),
     ("a\r\n\rb\r\n", {"equals": "a\nb\n"}, True),
     ("\r10%\r20%", {"in_order": ["\r10%", "\r20%"]}, True),
@@ -93,6 +140,53 @@ def test_a_check_on_a_pipe(play, project, printed, check, holds):
     project.write("printed", printed.encode())
     step = json.dumps({"command": "cat ${here}/printed", "stdout": check}, ensure_ascii=False)
     play(steps(f"run: {step}"), "passed" if holds else "failed")
+
+
+@pytest.mark.parametrize(
+    ("printed", "order", "holds"),
+    [
+        ("aaa", ["a", "aa"], True),
+        ("aaa", ["aa", "aa"], False),
+        ("id 12 34", ["12", {"regex": r"[\d ]+"}], True),
+        ("界a b", ["a", {"equals": " b"}], True),
+        (r"12345678abcd\nx\nabcd", ["abcd", "x"], True),
+        (r"a\n\nb", [{"regex": "^$"}, "a"], False),
+        (r"a\nb", [{"line": 2, "text": "b"}, "a"], False),
+        (r"a\nb", ["b", {"line": 1}], False),
+        (r"a\nb\nc d", ["b", {"line": 3, "text": "c"}, "d"], True),
+    ],
+)
+def test_order_on_a_screen(play, printed, order, holds):
+    check = f"expect_screen: {json.dumps({'in_order': order})}"
+    play(steps(shell(f"printf '{printed}'"), "expect_exit", check, size="10x5"), "passed" if holds else "failed")
+
+
+@pytest.mark.parametrize(
+    ("call", "check", "count", "holds"),
+    [
+        ("{", {"json": "a"}, 0, False),
+        ("{", ["zz", {"json": "a"}], {"at_most": 1}, False),
+        ("{}", {"json": "a"}, 0, True),
+        ("{", {"json": "b"}, 1, True),
+    ],
+)
+def test_what_cannot_be_parsed_does_not_count_as_none(play, call, check, count, holds):
+    bodies = ['{"b": 1}', call]
+    calls = [f"run: [api, '{body}']" for body in bodies]
+    calls.append(f"expect_call: {json.dumps({'stub': 'api', 'args': check, 'count': count})}")
+    send = f"""
+        from urllib.request import urlopen
+        for body in {bodies}: urlopen("http://127.0.0.1:${{port.a}}/", body.encode())"""
+    requests = ["serve: {port: '${port.a}', routes: {POST /: ok}}", python(send, "run")]
+    requests.append("expect_request: {route: POST /other, body: {json: a}, count: 0}")
+    requests.append(f"expect_request: {json.dumps({'route': 'POST /', 'body': check, 'count': count})}")
+    for lines in (calls, requests):
+        result = play(steps(*lines, stubs="{api: {stdout: ok}}"), "passed" if holds else "failed")
+        assert holds or ("not valid JSON" in said(result) and result.failure.line == len(lines) + 2)
+
+
+def test_a_long_run_of_digits_is_no_number():
+    assert as_number("1" * 1_000_000 + "x") is None
 
 
 def test_a_star_in_a_variable_is_no_wildcard(play):

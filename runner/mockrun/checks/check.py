@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from mockrun.checks.documents import Selector
+from mockrun.checks.json_paths import Selector
 from mockrun.language.amounts import Amount
 from mockrun.vt.matcher import Matcher
 
@@ -31,13 +31,28 @@ class Check(NamedTuple):
     ignore_case: bool | None = None
     written: Any = None  # as the scenario spells it, for messages
 
+    @property
+    def inner(self) -> tuple["Check", ...]:
+        negated = (self.negated,) if self.negated else ()
+        return (*self.in_order, *self.all_of, *self.any_of, *negated)
+
     def walk(self) -> Iterator["Check"]:
         """Itself, and every check inside it."""
         yield self
-        for inner in (*self.in_order, *self.all_of, *self.any_of):
+        for inner in self.inner:
             yield from inner.walk()
-        if self.negated:
-            yield from self.negated.walk()
+
+    @property
+    def reads_a_document(self) -> bool:
+        """Whether it parses all of its subject, as opposed to one line."""
+        if self.line:
+            return False
+        return self.selector is not None or any(each.reads_a_document for each in self.inner)
+
+    @property
+    def value_count(self) -> Amount | None:
+        """Its `count`, if that is of selected values and not of a text."""
+        return self.times if self.matcher is None or self.matcher.kind == "equals" else None
 
     @property
     def only_matcher(self) -> Matcher | None:

@@ -2,7 +2,7 @@
 
 import copy
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from mockrun.checks.diffs import Read, reader_of, text_difference
 from mockrun.checks.misses import closest_sentence, sentence, spelling_hint
@@ -17,6 +17,7 @@ from mockrun.vt.text_view import as_text, as_texts
 _BLOCK = 1 << 16
 _TAIL = 1 << 14
 _BRIEF = 200
+Spellings = Callable[[], Iterable[str]]
 
 
 class Content(Subject):
@@ -97,16 +98,22 @@ class Content(Subject):
             raise out_of_reach()
         return _count(matcher, self.texts())
 
+    def whole(self) -> "Content":
+        return self._from(Position())
+
     def line(self, number: int) -> "Value | None":
-        if number > self.line_count():
+        whole = self.whole()
+        if number > whole.line_count():
             return None
-        start = self._after_newlines(number - 1)
-        end = self._after_newlines(number)
+        end = whole._after_newlines(number)
+        after = self._from(end)
+        rest = max(self._from(whole._after_newlines(number - 1)), self, key=lambda each: each.start)
+        if rest is self and self.start >= after.start:
+            return None
+        start = rest._start
         size = end.offset - start.offset
-        name = f"line {number} of {self.name}"
         if size > LARGEST_WHOLE:
             raise too_large(self, LARGEST_WHOLE, "check as one line")
-        rest = self._from(start)
         text = rest.beginning(size + len(start.view.pending)).partition("\n")[0]
         data = rest.bytes_reader()(0, size)
         if start.view.after_cr:
@@ -115,7 +122,17 @@ class Content(Subject):
             data = data[:-1]
         if as_text(data) != text:  # it shares an escape string with other lines
             data = text.encode()
-        return Value(name, data, is_printed=True)
+        return _Line(f"line {number} of {self.name}", data, rest, after)
+
+    def after_characters(self, count: int) -> "Content":
+        position = self._start
+        for data in self.blocks():
+            text, view = position.view.read(data)
+            if count <= len(text):
+                return self._from(Block(position, data, text).after_characters(count))
+            count -= len(text)
+            position = Position(position.offset + len(data), view)
+        return self._from(_at_the_end(position, position.view.rest[count:]))
 
     def _after_newlines(self, count: int) -> Position:
         position = self._start
@@ -131,7 +148,7 @@ class Content(Subject):
             position = Position(position.offset + len(data), view)
         lines = position.view.rest.split("\n", count)
         pending = lines[count] if count < len(lines) else ""
-        return Position(position.offset, Position().view._replace(pending=pending))
+        return _at_the_end(position, pending)
 
     def cleaned(self, matcher: Matcher) -> str | None:
         has_cr = False
@@ -161,28 +178,24 @@ class Content(Subject):
 class Value(Content):
     """Something small and in memory: a line, a field, a title. A failure shows it in its words."""
 
-    def __init__(
-        self, name: str, data: bytes, spellings: Iterable[str] = (), is_printed: bool = False
-    ) -> None:
-        """`equals` also accepts the `spellings`. `is_printed`: it may be wrapped in colours."""
+    def __init__(self, name: str, data: bytes, spellings: Spellings = tuple) -> None:
+        """`equals` also accepts the `spellings`."""
         super().__init__(name, reader_of(data), len(data))
         self._data = data
-        self._spellings = tuple(spellings)
-        self._is_printed = is_printed
+        self._spellings = spellings
 
     @staticmethod
-    def of(name: str, text: str, spellings: Iterable[str] = ()) -> "Value":
+    def of(name: str, text: str, spellings: Spellings = tuple) -> "Value":
         return Value(name, text.encode(errors="replace"), spellings)
 
     def find(self, matcher: Matcher) -> Match | None:
-        if matcher.kind == "equals" and any(map(matcher.is_all_of, self._spellings)):
+        is_for_the_whole = matcher.kind == "equals" and not self._start.offset
+        if is_for_the_whole and any(map(matcher.is_all_of, self._spellings())):
             return Match({}, matcher.text, self._from(Position(self._size)))
         return super().find(matcher)
 
     def value(self) -> str:
-        if self._is_printed:
-            return super().value()
-        return self._data.decode(errors="replace").removesuffix("\n")
+        return self._data[self._start.offset :].decode(errors="replace").removesuffix("\n")
 
     def lacks(self, matcher: Matcher, masker: Masker) -> StepFailed:
         if self._start.offset or self._size + len(matcher.text) > 2 * _BRIEF:
@@ -194,6 +207,27 @@ class Value(Content):
         if matcher.kind == "equals":
             return self._differs(matcher, masker, message)
         return StepFailed(sentence(message), spelling_hint(matcher, text))
+
+
+class _Line(Value):
+    def __init__(self, name: str, data: bytes, from_here: Content, after: Content) -> None:
+        super().__init__(name, data)
+        self._from_here = from_here
+        self._after = after
+
+    def value(self) -> str:
+        return self.text("save")  # without the colours that it may be printed in
+
+    def leave(self, rest: Subject) -> Subject:
+        if rest.start == self.start:
+            return self._after
+        left = sum(map(len, rest.texts()))
+        return self._from_here.after_characters(sum(map(len, self.texts())) - left)
+
+
+def _at_the_end(end: Position, pending: str) -> Position:
+    """`pending` is text that is still to be shown: an escape string that never ended held it."""
+    return Position(end.offset, Position().view._replace(pending=pending))
 
 
 def _count(matcher: Matcher, pieces: Iterable[str]) -> int:

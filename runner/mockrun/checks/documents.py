@@ -1,121 +1,127 @@
 """Narrowing a subject to what a JSONPath (RFC 9535) selects in its JSON, YAML or TOML."""
 
-import functools
 import json
 import re
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
 
+from mockrun.checks import json_text
 from mockrun.checks.content import Value
+from mockrun.checks.json_paths import Selector, compiled
 from mockrun.checks.misses import Miss, Unreadable, listed
 from mockrun.checks.parsers import PARSERS, Fraction, NotADocument
 from mockrun.checks.subject import Subject, too_large
 from mockrun.model.encoding import decode
-from mockrun.model.problem import BadValue, likely
-from mockrun.model.quoting import in_quotes, quoted
+from mockrun.model.problem import likely
+from mockrun.model.quoting import quoted
 from mockrun.vt.masking import Masker
 
 MOST_SELECTED = 16 << 20  # characters
+Place = tuple[int, ...]  # of a value. Of two, the one that stands later has the greater
 
 
-class Selector(NamedTuple):
-    language: str
-    path: str  # as it was written
-    query: Any
+class Selection:
+    """The values that a path selects."""
+
+    def __init__(
+        self, chosen: Selector, subject: Subject, masker: Masker, cache: dict[Any, Any]
+    ) -> None:
+        """`cache` spares a list of checks parsing the same subject again."""
+        key = (chosen.language, subject)
+        if key not in cache:
+            cache[key] = _parse(chosen.language, subject, masker)
+        self.chosen = chosen
+        self.source = subject
+        self._masker = masker
+        self._documents: list[Any] = cache[key]
+        self._found = [
+            (number, match)
+            for number, document in enumerate(self._documents)
+            for match in _find(chosen.query, document, subject)
+        ]
+        self.values = [match.obj for _, match in self._found]
+
+    @cached_property
+    def subject(self) -> Value:
+        return self._as_subject(self.values)
+
+    @property
+    def is_one_named_value(self) -> bool:
+        """As opposed to one that a wildcard or a filter has found."""
+        return len(self.values) == 1 and bool(self.chosen.query.singular_query())
+
+    @property
+    def spelling_hint(self) -> str:
+        if self.chosen.language == "YAML" and any(isinstance(v, Fraction) for v in self.values):
+            return 'In YAML, 1.10 and 1.1 are two texts. To compare numbers, use "number".'
+        return ""
+
+    def why_none(self) -> Miss:
+        arguments = (self.chosen, self.source, self._documents, self._masker)
+        return Miss(lambda: _nothing_selected(*arguments).explain())
+
+    def in_order(self) -> Iterator[tuple[Place, Value]]:
+        """Each value by itself, as they stand in the document."""
+        key_numbers: dict[int, dict[str, int]] = {}  # by the id of a mapping
+        placed = []
+        for number, match in self._found:
+            place = [number]
+            value = self._documents[number]
+            for part in match.parts:
+                if isinstance(value, dict) and id(value) not in key_numbers:
+                    key_numbers[id(value)] = {key: index for index, key in enumerate(value)}
+                place.append(key_numbers[id(value)][part] if isinstance(value, dict) else part)
+                value = value[part]
+            placed.append((tuple(place), value))
+        for where, value in sorted(placed, key=lambda each: each[0]):
+            yield where, self._as_subject([value])
+
+    def _as_subject(self, values: list[Any]) -> Value:
+        def spellings() -> Iterator[str]:
+            styles = [json_text.texts(values)]
+            # YAML needs no quotes around a version, and version 1.10 is not version 1.1.
+            if self.chosen.language != "YAML":
+                styles += [json_text.texts(values, each) for each in json_text.OTHER_SPELLINGS]
+            for texts in styles:
+                joined = "\n".join(texts)
+                yield joined
+                if len(values) > 1:
+                    yield joined + "\n"
+
+        name = f"the value at {self.chosen.path} in {self.source.name}"
+        return Value.of(name, _one_to_a_line(values, self.source), spellings)
 
 
-def selector(language: str, path: str) -> Selector:
-    query, error = _compiled(path)
-    if query is None:
-        raise BadValue(f"{quoted(path)} is not a JSONPath: {error}.", _path_hint(language, path))
-    return Selector(language, path, query)
-
-
-@functools.lru_cache(256)
-def _compiled(path: str) -> tuple[Any, str]:
-    import jsonpath  # it takes as long to import as a short scenario takes to run
-
-    if path == ".":
-        whole = "$"
-    elif path.startswith("$"):
-        whole = path
-    elif path.startswith((".", "[")):
-        whole = "$" + path
-    else:
-        whole = "$." + path
-    try:
-        return jsonpath.JSONPathEnvironment(strict=True).compile(whole), ""
-    except (jsonpath.JSONPathError, ValueError, OverflowError, RecursionError) as error:
-        return None, str(error).partition("\n")[0]
-
-
-def _path_hint(language: str, path: str) -> str:
-    def in_brackets(name: re.Match[str]) -> str:
-        if name[1].isdigit():
-            return f"[{name[1]}]"
-        return name[0] if name[1].isidentifier() else f"[{json.dumps(name[1])}]"
-
-    corrected = re.sub(r"(?:^(?!\$\W)|\.)([^.\[\]*]+)", in_brackets, path).replace("[]", "[*]")
-    if _compiled(corrected)[0] is not None:
-        return f"Write it as:  {language.lower()}: {in_quotes(corrected)}"
-    return "Write a path such as items[0].name, items[*].name or items[?@.size > 1]."
-
-
-class Selection(NamedTuple):
-    subject: Value
-    size: int  # how many values
-    why_none: Miss
-
-
-def select(chosen: Selector, subject: Subject, masker: Masker, cache: dict[Any, Any]) -> Selection:
-    """`cache` spares a list of checks parsing the same subject again."""
-    key = (chosen.language, subject)
-    if key not in cache:
-        cache[key] = _parse(chosen.language, subject, masker)
-    documents = cache[key]
-    try:
-        found = [value for document in documents for value in _find(chosen.query, document)]
-        text = _one_to_a_line(found, subject)
-    except RecursionError as error:
-        raise Unreadable.saying(f"{subject.name} is nested too deeply to search.") from error
-    spellings = []
-    if len(found) > 1:
-        spellings.append(text + "\n")
-    elif found and isinstance(found[0], Fraction):
-        spellings += [repr(float(found[0])), repr(float(found[0])).removesuffix(".0")]
-    name = f"the value at {chosen.path} in {subject.name}"
-    why_none = Miss(lambda: _nothing_selected(chosen, subject, documents, masker).explain())
-    return Selection(Value.of(name, text, spellings), len(found), why_none)
-
-
-def _find(query: Any, document: Any) -> list[Any]:
+def _find(query: Any, document: Any, subject: Subject) -> list[Any]:
     import jsonpath
 
     try:
         # The library would parse a document that is only a string a second time.
-        return list(query.findall(json.dumps(document) if isinstance(document, str) else document))
-    except jsonpath.JSONPathError as error:
-        raise RecursionError from error
+        return list(query.finditer(json.dumps(document) if isinstance(document, str) else document))
+    except (jsonpath.JSONPathError, RecursionError) as error:
+        raise _too_deep(subject) from error
 
 
-def _one_to_a_line(found: list[Any], subject: Subject) -> str:
+def _too_deep(subject: Subject) -> Miss:
+    return Unreadable.saying(f"{subject.name} is nested too deeply to search.")
+
+
+def _one_to_a_line(values: list[Any], subject: Subject) -> str:
     texts = []
     size = 0
-    for value in found:
-        texts.append(_as_text(value))
-        size += len(texts[-1])
-        if size > MOST_SELECTED:
-            raise too_large(Value(f"what the path selects in {subject.name}", b""), size, "check")
+    try:
+        for text in json_text.texts(values):
+            texts.append(text)
+            size += len(text)
+            if size > MOST_SELECTED:
+                selected = Value(f"what the path selects in {subject.name}", b"")
+                raise too_large(selected, MOST_SELECTED, "check")
+    except RecursionError as error:
+        raise _too_deep(subject) from error
+    if len(texts) > 1 and not texts[-1]:
+        texts.append("")  # an empty last line is a line only with its newline
     return "\n".join(texts)
-
-
-def _as_text(value: Any) -> str:
-    if isinstance(value, str):
-        return value
-    if isinstance(value, Fraction):
-        return value.written
-    if hasattr(value, "isoformat"):  # TOML has dates and times
-        return str(value.isoformat()).replace("+00:00", "Z")
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=_as_text)
 
 
 def _parse(language: str, subject: Subject, masker: Masker) -> list[Any]:
@@ -167,8 +173,10 @@ def _nothing_selected(
     cuts = [found.start() for found in re.finditer(r"[.\[]", chosen.path)]
     for cut in [*reversed(cuts), 0]:
         part = chosen.path[:cut] or "$"
-        query = _compiled(part)[0]
-        found = [value for each in documents for value in _find(query, each)] if query else []
+        query = compiled(part)[0]
+        if query is None:
+            continue
+        found = [match.obj for each in documents for match in _find(query, each, subject)]
         if not found:
             continue
         place = "The document" if part == "$" else part
@@ -180,6 +188,7 @@ def _nothing_selected(
         elif isinstance(found[0], list):
             message += f"\n{place} is a list of {len(found[0])}. Its first item is [0]."
         else:
-            message += f"\n{place} is {quoted(masker.excerpt(_as_text(found[0])[:200]))}."
+            text = next(json_text.texts(found))
+            message += f"\n{place} is {quoted(masker.excerpt(text[:200]))}."
         break
     return Miss.saying(message, hint)

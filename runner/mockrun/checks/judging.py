@@ -1,11 +1,13 @@
 """Trying a check on one look at a subject. Nothing here waits, or changes anything."""
 
+import contextlib
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mockrun.checks import documents
+from mockrun.checks import lists
 from mockrun.checks.check import Check
 from mockrun.checks.diffs import Read, difference, reader_of
+from mockrun.checks.documents import Place, Selection
 from mockrun.checks.misses import Miss, Unreadable, plural, sentence
 from mockrun.checks.snapshots import Comparison, Snapshots
 from mockrun.checks.subject import Match, Subject
@@ -14,6 +16,11 @@ from mockrun.model.problem import StepFailed
 from mockrun.model.quoting import as_yaml, quoted
 from mockrun.vt.masking import Masker
 from mockrun.vt.matcher import Matcher
+
+if TYPE_CHECKING:
+    from decimal import Decimal
+
+_LONGEST_NUMBER = 10_000
 
 
 class Weakness(NamedTuple):
@@ -53,52 +60,62 @@ class Judge:
         self, masker: Masker, snapshots: Snapshots, open_file: Callable[[str], Subject]
     ) -> None:
         self.evidence = Evidence()
+        self.may_pass_by_a_miss = False  # then, as under `not`, all of a check must be readable
         self._masker = masker
         self._snapshots = snapshots
         self._open_file = open_file
         self._documents: dict[Any, Any] = {}
 
-    def require(self, check: Check, subject: Subject) -> Subject:
+    def require(self, check: Check, subject: Subject) -> None:
+        if self.may_pass_by_a_miss:
+            self._require_readable(check, subject)
+        self._require(check, subject)
+
+    def _require(self, check: Check, subject: Subject) -> Subject:
         """Return what follows the last of its matches."""
         self.evidence.can_be_undone |= _can_be_undone(check)
-        narrowed = self._narrow(check, subject)
-        rests = [narrowed]
-        if check.matcher and check.times and check.matcher.kind != "equals":
-            rests.append(self._occurrences(check.matcher, check.times, narrowed))
-        elif check.matcher:
-            rests.append(self._matcher(check.matcher, narrowed))
-        self._whole(check, narrowed)
-        self._amounts(check, narrowed)
-        if check.in_order:
-            rests.append(self._in_order(check.in_order, narrowed))
-        for index, inner in enumerate(check.all_of):
-            rests.append(self._item(inner, narrowed, _place(index, check.all_of)))
-        if check.any_of:
-            rests.append(self._any(check.any_of, narrowed))
-        if check.negated:
-            self._not(check.negated, narrowed)
-        if check.save:
-            self.evidence.captures[check.save] = narrowed.value()
-        if narrowed is not subject:
-            return subject
-        return max(rests, key=lambda rest: rest.start)
-
-    def _narrow(self, check: Check, subject: Subject) -> Subject:
         if check.line:
-            subject = _line(subject, check.line)
+            line = _line(subject, check.line)
+            return line.leave(self._require(check._replace(line=None), line))
         if check.selector is None:
-            return subject
-        selection = documents.select(check.selector, subject, self._masker, self._documents)
-        if not selection.size and not (check.times and check.times.allows(0)):
-            raise selection.why_none
-        counts_values = check.matcher is None or check.matcher.kind == "equals"
-        if check.times and counts_values and not check.times.allows(selection.size):
-            raise Miss.saying(
-                f"the path {check.selector.path} selects {plural(selection.size, 'value')} in "
-                f"{subject.name}, not {check.times.spoken()}.",
-                _count_hint(check.selector.path, selection),
-            )
-        return selection.subject
+            return self._tests(check, subject)
+        selection = self._select(check, subject)
+        try:
+            _require_values(check, selection)
+            self._tests(check, selection.subject)
+        except Miss as miss:
+            hint = lists.hint(check, selection) or selection.spelling_hint
+            raise _reworded(miss, hint=hint) from None
+        return subject
+
+    def _select(self, check: Check, subject: Subject) -> Selection:
+        assert check.selector
+        selection = Selection(check.selector, subject, self._masker, self._documents)
+        if message := lists.misreading(check, selection):
+            self.evidence.weaknesses.append(Weakness("slip", message, lists.hint(check, selection)))
+        return selection
+
+    def _tests(self, check: Check, subject: Subject) -> Subject:
+        rests = [subject]
+        if check.matcher and check.times and check.matcher.kind != "equals":
+            rests.append(self._occurrences(check.matcher, check.times, subject))
+        elif check.matcher:
+            rests.append(self._matcher(check.matcher, subject))
+        self._whole(check, subject)
+        self._amounts(check, subject)
+        if len(check.in_order) > 1 and check.in_order[0].reads_a_document:
+            self._values_in_order(check.in_order, subject)
+        elif check.in_order:
+            rests.append(self._in_order(check.in_order, subject))
+        for index, inner in enumerate(check.all_of):
+            rests.append(self._item(inner, subject, _place(index, check.all_of)))
+        if check.any_of:
+            rests.append(self._any(check.any_of, subject))
+        if check.negated:
+            self._not(check.negated, subject)
+        if check.save:
+            self.evidence.captures[check.save] = subject.value()
+        return max(rests, key=lambda rest: rest.start)
 
     def _matcher(self, matcher: Matcher, subject: Subject) -> Subject:
         match = subject.find(matcher)
@@ -161,48 +178,72 @@ class Judge:
             raise Miss.saying(
                 f"{subject.name} has {plural(count, 'line')}, not {check.lines.spoken()}."
             )
-        if check.number is None:
-            return
-        text = subject.beginning(10_000)
-        number = as_number(text) if len(text) <= 10_000 else None
-        shown = self._masker.excerpt(text.strip()[:200])
+        if check.number and not check.number.allows(self._number(subject)):
+            shown = self._masker.excerpt(subject.beginning(_LONGEST_NUMBER).strip()[:200])
+            raise Miss.saying(f"{subject.name} is {shown}, not {check.number.spoken()}.")
+
+    def _number(self, subject: Subject) -> "Decimal":
+        text = subject.beginning(_LONGEST_NUMBER)
+        number = as_number(text) if len(text) <= _LONGEST_NUMBER else None
         if number is None:
+            shown = self._masker.excerpt(text.strip()[:200])
             raise Unreadable.saying(
                 f"{subject.name} is {quoted(shown)}, which is not a number.",
                 'Narrow it to the number alone, with "line" or "json". A fraction has a point, '
                 "and thousands have no separator.",
             )
-        if not check.number.allows(number):
-            raise Miss.saying(f"{subject.name} is {shown}, not {check.number.spoken()}.")
+        return number
 
     def _item(self, check: Check, subject: Subject, place: str) -> Subject:
         try:
-            return self.require(check, subject)
+            return self._require(check, subject)
         except Miss as miss:
-            raise _with_prefix(miss, place) from None
+            raise _reworded(miss, prefix=place) from None
 
     def _in_order(self, checks: tuple[Check, ...], subject: Subject) -> Subject:
         rest = subject
         for index, check in enumerate(checks):
-            place = _place(index, checks)
             try:
-                rest = self._item(check, rest, place)
+                rest = self._item(check, rest, _place(index, checks))
+            except Unreadable:
+                raise
             except Miss:
-                if not index or not self._holds(check, subject):
-                    raise
-                raise Miss.saying(
-                    f"{place}{subject.name[:1].upper()}{subject.name[1:]} has {_spoken(check)}, "
-                    f"but not after {_spoken(checks[index - 1])}.",
-                    'If the order does not matter, write "all" in place of "in_order".',
-                ) from None
+                with contextlib.suppress(Unreadable):
+                    if index and self._holds(check, subject):
+                        raise _out_of_order(subject, checks, index) from None
+                raise
         return rest
+
+    def _values_in_order(self, checks: tuple[Check, ...], subject: Subject) -> None:
+        """Each item takes the first of its path's values that fits, from the last one on."""
+        last: Place = ()
+        rest = subject
+        for index, check in enumerate(checks):
+            selection = self._select(check, subject)
+            if not selection.values or check.times:
+                self._item(check, subject, _place(index, checks))
+            on_one = check._replace(selector=None, times=None)
+            is_earlier = False
+            for place, value in selection.in_order():
+                shares_a_value = place == last and check.matcher is not None
+                chosen = rest if shares_a_value else value
+                if (place > last or shares_a_value) and self._holds(on_one, chosen):
+                    rest = self._require(on_one, chosen)
+                    last = place
+                    break
+                is_earlier = is_earlier or (place <= last and self._holds(on_one, value))
+            else:
+                if selection.values and not is_earlier:
+                    raise _fits_no_value(selection, checks, index)
+                if is_earlier:
+                    raise _out_of_order(subject, checks, index)
 
     def _try(self, check: Check, subject: Subject) -> tuple[Subject, Evidence]:
         """Without a trace in `evidence`."""
         before = self.evidence
         self.evidence = Evidence()
         try:
-            return self.require(check, subject), self.evidence
+            return self._require(check, subject), self.evidence
         finally:
             self.evidence = before
 
@@ -232,15 +273,41 @@ class Judge:
         return rest
 
     def _not(self, check: Check, subject: Subject) -> None:
+        self._require_readable(check, subject)
         if not self._holds(check, subject):
             return
-        for choice in check.any_of:
-            if choice.only_matcher and self._holds(choice, subject):
-                check = choice
+        if check._replace(written=None, ignore_case=None) == Check(any_of=check.any_of):
+            check = next(choice for choice in check.any_of if self._holds(choice, subject))
         words = f"fits {_spoken(check)}, which it must not"
         if check.only_matcher:
             words = subject.unwanted.format(check.only_matcher)
         raise Miss.saying(f"{subject.name} {words}.")
+
+    def _require_readable(self, check: Check, subject: Subject) -> None:
+        """Judging stops at the first miss, and would not notice what is unreadable after it."""
+        for each in check.walk():
+            if each.same_as is not None:
+                self._open_file(each.same_as)
+        self._parse_all(check, subject, is_ordered=False)
+
+    def _parse_all(self, check: Check, subject: Subject, is_ordered: bool) -> None:
+        """`is_ordered`: a number would be read from where an earlier item ends, which is unknown."""
+        if not any(each.selector or each.number for each in check.walk()):
+            return
+        if check.line:
+            try:
+                subject = _line(subject, check.line)
+            except Miss as miss:
+                raise Unreadable(miss.explain) from None
+        if check.selector:
+            selection = self._select(check, subject)
+            if not selection.values:
+                return
+            subject = selection.subject
+        if check.number and not is_ordered:
+            self._number(subject)
+        for inner in check.inner:
+            self._parse_all(inner, subject, is_ordered or inner in check.in_order)
 
 
 def _can_be_undone(check: Check) -> bool:
@@ -252,18 +319,41 @@ def _can_be_undone(check: Check) -> bool:
 
 
 def _line(subject: Subject, number: int) -> Subject:
-    wanted = number if number > 0 else subject.line_count() + 1 + number
+    whole = subject.whole()
+    wanted = number if number > 0 else whole.line_count() + 1 + number
     line = subject.line(wanted) if wanted > 0 else None
-    if line is None:
-        count = plural(subject.line_count(), "line")
-        raise Miss.saying(f"{subject.name} has {count}, so there is no line {number}.")
-    return line
+    if line is not None:
+        return line
+    count = whole.line_count()
+    if 0 < wanted <= count:
+        raise Miss.saying(f"line {number} of {subject.name} lies before what was found last.")
+    raise Miss.saying(f"{subject.name} has {plural(count, 'line')}, so there is no line {number}.")
 
 
-def _count_hint(path: str, selection: documents.Selection) -> str:
-    if selection.size == 1 and selection.subject.beginning(1).startswith("["):
-        return f"A list is one value. To count its items, write {path}[*] as the path."
-    return ""
+def _require_values(check: Check, selection: Selection) -> None:
+    size = len(selection.values)
+    if not size and not (check.times and check.times.allows(0)):
+        raise selection.why_none()
+    if check.value_count and not check.value_count.allows(size):
+        raise Miss.saying(
+            f"the path {selection.chosen.path} selects {plural(size, 'value')} in "
+            f"{selection.source.name}, not {check.value_count.spoken()}."
+        )
+
+
+def _out_of_order(subject: Subject, checks: tuple[Check, ...], index: int) -> Miss:
+    return Miss.saying(
+        f"{_place(index, checks)}{sentence(subject.name)} has {_spoken(checks[index])}, "
+        f"but not after {_spoken(checks[index - 1])}.",
+        'If the order does not matter, write "all" in place of "in_order".',
+    )
+
+
+def _fits_no_value(selection: Selection, checks: tuple[Check, ...], index: int) -> Miss:
+    return Miss.saying(
+        f"{_place(index, checks)}No value at {selection.chosen.path} in {selection.source.name} "
+        f"fits {_spoken(checks[index])}."
+    )
 
 
 def _spoken(check: Check) -> str:
@@ -274,10 +364,13 @@ def _place(index: int, checks: tuple[Check, ...]) -> str:
     return f"Check {index + 1} of {len(checks)}: " if len(checks) > 1 else ""
 
 
-def _with_prefix(miss: Miss, prefix: str) -> Miss:
+def _reworded(miss: Miss, prefix: str = "", hint: str = "") -> Miss:
+    """`hint` is for one that has none."""
+
     def explain() -> StepFailed:
         failure = miss.explain()
         failure.message = prefix + failure.message
+        failure.hint = failure.hint or hint
         return failure
 
     return type(miss)(explain)

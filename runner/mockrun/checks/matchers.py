@@ -5,7 +5,7 @@ import warnings
 from typing import Any
 
 from mockrun.language import values
-from mockrun.language.fields import Reader, Values, annotated, field
+from mockrun.language.fields import Reader, Values, annotated, field, inside
 from mockrun.model.problem import BadValue
 from mockrun.model.variables import expand
 from mockrun.vt.matcher import Matcher
@@ -84,13 +84,19 @@ def regex(text: str) -> re.Pattern[str]:
 
 def _regex(raw: Any, known: Values) -> Matcher:
     text = _something(expand(raw, known, re.escape))
-    pattern = regex(text)
-    if not pattern.groupindex and all(pattern.search(probe) for probe in ("", "\x01", "a", " ")):
-        raise BadValue(
-            "This regex also matches no text at all, so this check could never fail.",
-            'Ask for at least one character, for example with "+" in place of "*".',
-        )
-    return Matcher("regex", text, pattern=pattern)
+    return Matcher("regex", text, pattern=regex(text))
+
+
+def refuse_an_idle_regex(matcher: Matcher | None) -> None:
+    pattern = matcher.pattern if matcher else None
+    if pattern is None or pattern.groupindex:
+        return
+    if all(pattern.search(probe) for probe in ("", "\x01", "a", " ")):
+        with inside("regex"):
+            raise BadValue(
+                "This regex also matches no text at all, so this check could never fail.",
+                'Ask for at least one character, for example with "+" in place of "*".',
+            )
 
 
 def capture_names(raw: str) -> list[str]:

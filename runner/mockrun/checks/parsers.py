@@ -43,11 +43,32 @@ def _toml(text: str) -> list[Any]:
     import tomllib
 
     try:
-        return [tomllib.loads(text, parse_float=Fraction)]
+        document = tomllib.loads(text, parse_float=_toml_fraction)
     except tomllib.TOMLDecodeError as error:
         reason, _, place = str(error).rpartition(" (at ")
         line, column = re.findall(r"\d+", place) or (text.count("\n") + 1, 1)
         raise NotADocument(reason, int(line), int(column)) from error
+    # Python keeps six digits of a second's fraction, however many were written.
+    times = {
+        f"{time}.{fraction[:6]:0<6}".removesuffix(".000000"): f"{time}.{fraction}"
+        for time, fraction in re.findall(r"(\d\d:\d\d:\d\d)\.(\d+)", text)
+    }
+    return [_with_times_as_text(document, times)]
+
+
+def _toml_fraction(written: str) -> Fraction:
+    return Fraction(written.replace("_", "").removeprefix("+"))
+
+
+def _with_times_as_text(value: Any, times: dict[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_times_as_text(item, times) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_times_as_text(item, times) for item in value]
+    if not hasattr(value, "isoformat"):
+        return value
+    text = value.isoformat().replace("+00:00", "Z")
+    return re.sub(r"\d\d:\d\d:\d\d[.\d]*", lambda time: times.get(time[0], time[0]), text)
 
 
 def _yaml(text: str) -> list[Any]:

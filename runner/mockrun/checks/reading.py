@@ -5,7 +5,7 @@ from typing import Any
 
 from mockrun.checks import matchers
 from mockrun.checks.check import Check
-from mockrun.checks.documents import Selector, selector
+from mockrun.checks.json_paths import Selector, selector
 from mockrun.checks.snapshots import MASKS, SNAPSHOT_NAME
 from mockrun.language import values
 from mockrun.language.amounts import COUNT, NUMBER, Amount
@@ -122,6 +122,8 @@ def _check(
         "id",
     ),
 ) -> Check:
+    if count is None or count == Amount(1, None):
+        matchers.refuse_an_idle_regex(regex)
     check = Check(
         line=line,
         selector=json or yaml or toml,
@@ -142,6 +144,7 @@ def _check(
         ignore_case=ignore_case,
     )
     _refuse_idle_fields(check)
+    _refuse_what_has_no_order(in_order)
     return check.ignoring_case() if ignore_case else check
 
 
@@ -174,12 +177,24 @@ def _refuse_idle_fields(check: Check) -> None:
     for choice in check.any_of:
         if any(each.snapshot for each in choice.walk()):
             raise BadValue(
-                'Under "any", --update could not tell which snapshot to store.', "Move it out."
+                "Among several choices, --update could not tell which snapshot to store.",
+                "Put it in a check of its own.",
             )
     if check.negated:
         refuse_keeping(check.negated, "not")
     if check == Check(ignore_case=check.ignore_case):
         raise BadValue("This check asks for nothing.", 'Add a field such as "text".')
+
+
+def _refuse_what_has_no_order(checks: tuple[Check, ...]) -> None:
+    if len(checks) < 2 or not any(each.reads_a_document for each in checks):
+        return
+    languages = {each.selector.language if each.selector else "" for each in checks}
+    if len(languages) > 1 or "" in languages or any(each.line for each in checks):
+        raise BadValue(
+            "A value that a path selects cannot be ordered against a text or a line.",
+            'Give every item a path, or put one outside:  {json: "items[*].name", in_order: [a, b]}',
+        )
 
 
 def refuse_keeping(check: Check, negation: str) -> None:

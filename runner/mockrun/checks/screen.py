@@ -40,6 +40,7 @@ class ScreenSubject(Subject):
         self._looks = looks or {}
         self._with_styles = with_styles
         self._start: Cell = (0, 0)
+        self._outside: ScreenSubject | None = None  # what it is a line of
 
     @property
     def start(self) -> Cell:
@@ -76,9 +77,8 @@ class ScreenSubject(Subject):
     def _matches(
         self, matcher: Matcher, readings: tuple[Reading, ...] = READINGS
     ) -> Iterator[ScreenMatch]:
-        for match in screen_matches(self._frame, _for_text(matcher), self._rows, readings):
-            if match.cells and match.cells[0] < self._start:
-                continue
+        wanted = _for_text(matcher)
+        for match in screen_matches(self._frame, wanted, self._rows, readings, self._start):
             if all(self._has_looks(style) for style in match.styles(self._frame)):
                 yield match
 
@@ -86,18 +86,38 @@ class ScreenSubject(Subject):
         return all(getattr(style, name) == wanted for name, wanted in self._looks.items())
 
     def find(self, matcher: Matcher) -> Match | None:
-        match = next(self._matches(matcher), None)
+        match = self._first(matcher)
         if match is None:
             return None
-        rest = copy.copy(self)
+        rest = self._from(match.end)
         may_grow = False
         if match.cells:
-            row, column = match.cells[-1]
-            rest._start = (row, column + 1)
-            may_grow = matcher.may_grow and row == self._frame.cursor[0]
+            may_grow = matcher.may_grow and match.cells[-1][0] == self._frame.cursor[0]
         top = self._frame.scrollback
         on_screen = tuple((row - top, column) for row, column in match.cells if row >= top)
         return Match(match.captures, match.text, rest, may_grow, on_screen)
+
+    def _first(self, matcher: Matcher) -> ScreenMatch | None:
+        """One that wraps may stand before one that does not."""
+        match = next(self._matches(matcher), None)
+        if match and match.cells and any(self._frame.rows[index].wraps for index in self._rows):
+            joined = next(self._matches(matcher, ("joined",)), None)
+            if joined and joined.cells and joined.cells[0] < match.cells[0]:
+                return joined
+        return match
+
+    def _from(self, start: Cell) -> "ScreenSubject":
+        rest = copy.copy(self)
+        rest._start = start
+        return rest
+
+    def whole(self) -> "ScreenSubject":
+        return self._from((0, 0))
+
+    def leave(self, rest: Subject) -> Subject:
+        if self._outside is None:
+            return rest
+        return self._outside._from(rest.start if rest.start > self.start else (self._rows.stop, 0))
 
     def count(self, matcher: Matcher) -> int:
         return len(self.occurrences(matcher))
@@ -110,11 +130,14 @@ class ScreenSubject(Subject):
 
     def line(self, number: int) -> "ScreenSubject | None":
         """A line that wraps is one line."""
-        if number > self.line_count():
+        if number > self.whole().line_count():
             return None
-        rows = [index for index in self._rows if index >= self._start[0]]
+        rows = self._rows
         ends = [index for index in rows if not self._frame.rows[index].wraps or index == rows[-1]]
+        if ends[number - 1] < self._start[0]:
+            return None
         line = copy.copy(self)
+        line._outside = self
         line.name = f"line {number} of {self.name}"
         line._rows = range(ends[number - 2] + 1 if number > 1 else rows[0], ends[number - 1] + 1)
         return line

@@ -39,6 +39,7 @@ def _choices(
         default=(),
     ),
 ) -> Choices:
+    matchers.refuse_an_idle_regex(regex)
     single = text or like or regex or exact_bytes or hex
     return (single,) if single else tuple(each for inner in any_of for each in inner)
 

@@ -46,7 +46,18 @@ class Subject(abc.ABC):
 
     @abc.abstractmethod
     def line(self, number: int) -> "Subject | None":
-        """From 1. None if there are fewer."""
+        """From 1, counted in the `whole`. None if there are fewer, or if it lies before `start`."""
+
+    @abc.abstractmethod
+    def whole(self) -> "Subject":
+        """With all that lies before its `start`."""
+
+    def leave(self, rest: "Subject") -> "Subject":
+        """For a line: the same rest, of the subject that it is a line of.
+
+        If nothing was matched in the line, that is what follows the whole line.
+        """
+        return rest
 
     @abc.abstractmethod
     def lacks(self, matcher: Matcher, masker: Masker) -> StepFailed:

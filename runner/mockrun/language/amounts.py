@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     Number = int | float | Decimal
 
-_NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,4})?"
+_NUMBER = r"[+-]?(?:\d++(?:\.\d*+)?|\.\d+)(?:[eE][+-]?\d{1,4})?"
 
 
 class Amount(NamedTuple):

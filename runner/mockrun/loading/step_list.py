@@ -2,9 +2,10 @@
 
 import sys
 from collections.abc import Callable
+from functools import partial
 
 from mockrun.checks.matchers import capture_names
-from mockrun.language.fields import Fields
+from mockrun.language.fields import Fields, Values
 from mockrun.language.spec import Arguments, StepSpec
 from mockrun.language.values import OFF_WINDOWS
 from mockrun.loading.documents import Document, WrittenStep
@@ -15,7 +16,7 @@ from mockrun.loading.source import Node
 from mockrun.model.problem import BadValue, InvalidScenarios, Problem, did_you_mean
 from mockrun.model.quoting import as_yaml
 from mockrun.model.scenario import IncludeVars, Step
-from mockrun.model.variables import BUILT_IN
+from mockrun.model.variables import BUILT_IN, UnknownVariable
 from mockrun.steps import STEPS
 
 MOST_STEPS = 100_000
@@ -97,7 +98,9 @@ class StepList:
         arguments = dict(spec.record.defaults)
         problems: list[Problem] = []
         for parameter, read in spec.parts(fields):
-            arguments[parameter] = self._known.attempt(step.value, read, problems)
+            arguments[parameter] = self._known.attempt(
+                step.value, partial(_before_its_captures, read, fields), problems
+            )
         # A reader says more about a wrong value than the schema does.
         explained = {problem.location.line for problem in problems}
         problems += [each.problem for each in step.value_faults if each.node.line not in explained]
@@ -220,6 +223,20 @@ class StepList:
         except BadValue as error:
             self._problems.append(node.problem(error.message, error.hint))
         return None
+
+
+def _before_its_captures(read: Callable[[Values], object], fields: Fields, known: Values) -> object:
+    try:
+        return read(known)
+    except UnknownVariable as unknown:
+        if unknown.name not in (*capture_names(str(fields)), *_saved_names(fields)):
+            raise
+        error = BadValue(
+            f"This step gives ${{{unknown.name}}} its value, so it exists only from the next step.",
+            "Move the check that uses it to a later step.",
+        )
+        error.path = unknown.path
+        raise error from None
 
 
 def _saved_names(written: object) -> list[str]:

@@ -53,7 +53,8 @@ class Validator:
 
     def _explain(self, error: Any, top: Node) -> Iterator[Fault]:
         node = top.inside(error.absolute_path)
-        keys = [part for part in error.absolute_path if isinstance(part, str)]
+        path = _as_written(top, list(error.absolute_path))
+        keys = [part for part in path if isinstance(part, str)]
         name = keys[-1] if keys else self.name
         if "propertyNames" in error.schema_path:
             key = node.keys[error.instance]
@@ -68,15 +69,15 @@ class Validator:
             is_short_form = (node.line, node.column) == (top.line, top.column)
             if self._is_step and is_short_form:
                 name = self.name
-            words = self._words(error, node, name, self._example(error, name))
+            words = self._words(error, node, name, self._example(path, name))
             is_value = error.validator in _VALUE_RULES and not isinstance(error.instance, dict)
             yield Fault(node, node.problem(*words), is_value)
 
-    def _example(self, error: Any, name: str) -> str:
+    def _example(self, path: list[Any], name: str) -> str:
         if name == self.name and self._is_step:
             return f"For example:  {step_as_yaml(name, self.schema['examples'][0])}"
         schema = self.schema
-        for part in error.absolute_path:
+        for part in path:
             if part not in schema.get("properties", {}):
                 break
             schema = schema["properties"][part]
@@ -105,7 +106,8 @@ class Validator:
     def _words(self, error: Any, node: Node, name: str, example: str) -> tuple[str, str]:
         rule: Any = error.validator_value
         if error.validator == "type":
-            return _wrong_type(node, name, types_of({"type": rule}), example)
+            message, hint = _wrong_type(node, name, types_of({"type": rule}), example)
+            return message, _choices_hint(node, error.schema) + hint
         if error.validator == "required":
             missing = next(each for each in rule if each not in node.value)
             owner = f'"{name}"' if " " not in name else name.capitalize()
@@ -134,6 +136,25 @@ class Validator:
             str(node.value), [each for each in choices if isinstance(each, str)], listed
         )
         return f'{quoted(str(node.value))} is not allowed for "{name}".', hint
+
+
+def _as_written(top: Node, path: list[Any]) -> list[Any]:
+    """Without the field that a bare list stands for, which its author never wrote."""
+    if path[-1:] in (["all"], ["any"]):
+        parent = top.inside(path[:-1])
+        if parent.keys[path[-1]] is parent:
+            return path[:-1]
+    return path
+
+
+def _choices_hint(node: Node, schema: Schema) -> str:
+    is_several = isinstance(node.value, list) and len(node.value) > 1
+    if not is_several or "any" not in schema.get("properties", ()):
+        return ""
+    return (
+        f"For whichever comes first, write:  {as_yaml({'any': node.plain()})}\n"
+        "For all of them, write a step for each.\n"
+    )
 
 
 def _wrong_type(node: Node, name: str, types: list[str], example: str) -> tuple[str, str]:

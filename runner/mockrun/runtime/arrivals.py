@@ -1,10 +1,11 @@
 """The calls that stubs got and the requests that servers got, and waiting for a number of them."""
 
+import contextlib
 from collections.abc import Callable, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from mockrun.checks.judging import Evidence, Judge
-from mockrun.checks.misses import Miss
+from mockrun.checks.misses import Miss, Unreadable
 from mockrun.language.amounts import Amount
 from mockrun.model.problem import StepFailed
 from mockrun.model.quoting import visible
@@ -96,7 +97,10 @@ def await_arrivals(run: ScenarioRun, arrivals: Sequence[Arrival], wanted: Wanted
 
 
 class _Tally(checking.Source[int], Generic[Arrival]):
-    """Each arrival is judged once. The state is how many of them fit."""
+    """Each arrival is judged once. The state is how many of them fit.
+
+    A step that can pass with none must not do so because an arrival could not be parsed.
+    """
 
     def __init__(
         self, run: ScenarioRun, arrivals: Sequence[Arrival], wanted: Wanted[Arrival]
@@ -108,19 +112,32 @@ class _Tally(checking.Source[int], Generic[Arrival]):
         self._judged = 0
         self._fitting: set[int] = set()
         self._last_evidence = Evidence()
+        self._unreadable: Arrival | None = None
 
     def state(self) -> int:
         for index in range(self._judged, len(self._arrivals)):
             try:
                 self._last_evidence = self._judge(self._arrivals[index])
+            except Unreadable:
+                if self._unreadable is None and self._wanted.times.allows(0):
+                    self._unreadable = self._arrivals[index]
             except Miss:
                 continue
-            self._fitting.add(index)
+            else:
+                self._fitting.add(index)
         self._judged = len(self._arrivals)
+        if self._unreadable is not None:
+            raise Unreadable.saying(
+                "A call or request could not be checked, so it cannot be ruled out."
+            )
         return len(self._fitting)
 
     def _judge(self, arrival: Arrival) -> Evidence:
-        return checking.judge_once(self._run, lambda judge: self._wanted.require(judge, arrival))
+        def test(judge: Judge) -> None:
+            judge.may_pass_by_a_miss = self._wanted.times.allows(0)
+            self._wanted.require(judge, arrival)
+
+        return checking.judge_once(self._run, test)
 
     def require(self, judge: Judge, count: int) -> None:
         if not self._wanted.times.allows(count):
@@ -129,7 +146,9 @@ class _Tally(checking.Source[int], Generic[Arrival]):
         judge.evidence.can_be_undone = self._wanted.times.at_most is not None
 
     def is_final(self) -> bool:
-        if self._has_too_many():
+        with contextlib.suppress(Unreadable):
+            self.state()
+        if self._has_too_many() or self._unreadable is not None:
             return True
         if not all(each.is_gone or each.is_helper for each in self.programs()):
             return False
@@ -138,7 +157,7 @@ class _Tally(checking.Source[int], Generic[Arrival]):
 
     def _has_too_many(self) -> bool:
         at_most = self._wanted.times.at_most
-        return at_most is not None and self.state() > at_most
+        return at_most is not None and len(self._fitting) > at_most
 
     def programs(self) -> list[Program]:
         return self._run.programs
@@ -149,6 +168,10 @@ class _Tally(checking.Source[int], Generic[Arrival]):
     def explain(self, failure: StepFailed) -> None:
         failure.detail = self._listing()
         failure.hint = explaining.COMPARE
+        if self._unreadable is not None:
+            self._add_why_not(failure, self._unreadable, "It is")
+            failure.hint = 'If it is right as it is, rule out a plain "text" instead.'
+            return
         if self._has_too_many():
             return
         if not self.is_final():
@@ -157,11 +180,14 @@ class _Tally(checking.Source[int], Generic[Arrival]):
         if not others:
             return
         nearest = max(reversed(others[-_MOST_COMPARED:]), key=self._wanted.likeness)
+        self._add_why_not(failure, nearest, "Nearest")
+
+    def _add_why_not(self, failure: StepFailed, arrival: Arrival, label: str) -> None:
         try:
-            self._judge(nearest)
+            self._judge(arrival)
         except Miss as miss:
             why = checking.explained(self._run, miss)
-            failure.message += f"\nNearest: {shown(self._run, str(nearest))}\n{why.message}"
+            failure.message += f"\n{label}: {shown(self._run, str(arrival))}\n{why.message}"
             failure.hint = why.hint or failure.hint
             failure.diff = why.diff
 

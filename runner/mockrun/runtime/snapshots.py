@@ -4,7 +4,7 @@ A secret can be masked only once it is captured. So a snapshot that is taken bef
 stored nor finally judged until the last step that captures one has passed.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from mockrun.checks.snapshots import Comparison, Snapshots
@@ -29,19 +29,23 @@ def _last_to_capture(run: ScenarioRun) -> Step | None:
     """Of this step and those to come, the last that gives a secret its value."""
     if not run.scenario.secrets or run.step is None:
         return None
-    steps = run.scenario.cleanup if run.phase == "cleanup" else run.scenario.steps
-    if not any(step is run.step for step in steps):
-        steps = (run.step,)  # a live session has no steps to come
-    for step in reversed(steps):
+    last = None
+    for step in (run.step, *_steps_to_come(run)):
         names = set(step.captures)
         for include in step.scopes:
             if include not in run.step.scopes:
                 names.update(name for name, _ in include.values)
         if not names.isdisjoint(run.scenario.secrets):
-            return step
+            last = step
+    return last
+
+
+def _steps_to_come(run: ScenarioRun) -> Sequence[Step]:
+    steps = run.scenario.cleanup if run.phase == "cleanup" else run.scenario.steps
+    for index, step in enumerate(steps):
         if step is run.step:
-            break
-    return None
+            return steps[index + 1 :]
+    return ()  # in a live session
 
 
 def keep_snapshots(run: ScenarioRun, comparisons: Iterable[Comparison]) -> None:

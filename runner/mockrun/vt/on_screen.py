@@ -23,6 +23,7 @@ class ScreenMatch(NamedTuple):
     cells: tuple[Cell, ...]
     captures: dict[str, str]
     text: str
+    end: Cell  # where what follows it begins
 
     def styles(self, frame: Frame) -> list[Style]:
         """Of the characters that can be seen; of the blanks only if it is all blank."""
@@ -31,7 +32,11 @@ class ScreenMatch(NamedTuple):
 
 
 def screen_matches(
-    frame: Frame, matcher: Matcher, rows: range, readings: tuple[Reading, ...] = READINGS
+    frame: Frame,
+    matcher: Matcher,
+    rows: range,
+    readings: tuple[Reading, ...] = READINGS,
+    since: Cell = (0, 0),
 ) -> Iterator[ScreenMatch]:
     """`matcher` is for text, not for bytes."""
     seen = set()
@@ -42,19 +47,39 @@ def screen_matches(
             continue
         seen.add(text)
         starts = list(accumulate(map(len, lines), initial=0))
-        for start, end, captures in _spans(matcher, text):
+        first = _offset(frame, rows, lines, starts, since)
+        for start, end, captures in _spans(matcher, text, first):
             cells = tuple(_cells(frame, rows, lines, starts, start, end))
-            yield ScreenMatch(cells, captures, text[start:end])
+            place = bisect_right(starts, end) - 1
+            after = (rows.start + place, 0)
+            if place < len(lines):
+                after = (rows[place], _column(frame.rows[rows[place]], end - starts[place]))
+            yield ScreenMatch(cells, captures, text[start:end], max(after, since))
 
 
-def _spans(matcher: Matcher, text: str) -> list[Span]:
+def _offset(frame: Frame, rows: range, lines: list[str], starts: list[int], cell: Cell) -> int:
+    """Of a cell, in the joined lines."""
+    row, column = cell
+    if row not in rows:
+        return 0 if row < rows.start else starts[-1]
+    place = row - rows.start
+    before = "".join(frame.rows[row].cells[:column])
+    return starts[place] + min(len(before), len(lines[place].removesuffix("\n")))
+
+
+def _column(row: Row, characters: int) -> int:
+    """The first before which so many characters stand."""
+    return bisect_left(list(accumulate(map(len, row.cells), initial=0)), characters)
+
+
+def _spans(matcher: Matcher, text: str, first: int) -> list[Span]:
     if matcher.kind == "equals":
-        whole = text.rstrip("\n")
+        whole = text[first:].rstrip("\n")
         is_equal = matcher._replace(text=matcher.text.rstrip("\n")).is_all_of(whole)
-        return [Span(0, len(whole), {})] if is_equal else []
+        return [Span(first, first + len(whole), {})] if is_equal else []
     if matcher.kind == "regex" and not text.endswith("\n\n"):
         text = text[:-1]  # the last newline only ends the screen
-    return list(matcher.spans(text))
+    return list(matcher.spans(text, first)) if first <= len(text) else []
 
 
 def _line(row: Row, reading: Reading, is_last: bool) -> str:
