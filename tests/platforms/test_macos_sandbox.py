@@ -1,5 +1,6 @@
 """The sandbox profile and its canary. Only the last test runs the real sandbox-exec."""
 
+import errno
 import re
 import subprocess
 import sys
@@ -102,6 +103,24 @@ def test_the_program_gets_the_profile_that_was_tried(stand_in, tmp_path):
     confined.enter(None)
     _, argv, _ = confined.command("/bin/sh", ["sh", "-c", "true"], {})
     assert argv[1:] == ["-p", (tmp_path / "tried").read_text(), "/bin/sh", "-c", "true"]
+
+
+@pytest.mark.parametrize(
+    ("text", "mode", "error"),
+    [
+        ("#!/bin/sh\n", 0o644, errno.EACCES),
+        ("#! /no/sh -e\n", 0o755, errno.ENOENT),
+        ("#!/bin/sh\r\n", 0o755, errno.ENOENT),
+        ("echo hello\n", 0o755, errno.ENOEXEC),
+    ],
+)
+def test_what_cannot_start_is_not_left_to_sandbox_exec(stand_in, tmp_path, text, mode, error):
+    script = tmp_path / "script"
+    script.write_text(text)
+    script.chmod(mode)
+    with pytest.raises(OSError) as caught:
+        stand_in("").command(str(script), ["script"], {})
+    assert caught.value.errno == error
 
 
 def output_of(confined, argv, env):

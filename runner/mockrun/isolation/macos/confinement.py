@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import os
+import re
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
 
@@ -14,6 +15,7 @@ from mockrun.model.problem import Unsafe
 
 SANDBOX_EXEC = "/usr/bin/sandbox-exec"
 _PATIENCE = 20.0
+_LONGEST_SHEBANG = 512
 # The loader drops these for Apple's own programs, and sandbox-exec is one.
 _DROPPED = ("DYLD_", "LD_LIBRARY_PATH=")
 # The last trial must succeed: it shows that the two before it failed because they were denied.
@@ -58,12 +60,27 @@ class MacConfinement(Confinement):
     def command(
         self, executable: str, argv: Sequence[str], env: Mapping[str, str]
     ) -> tuple[str, Sequence[str], Mapping[str, str]]:
-        # sandbox-exec would turn this into an exit status, which could pass for the program's own.
-        if not (os.path.isfile(executable) and os.access(executable, os.X_OK)):
-            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+        _refuse_unstartable(executable)
         executable, env = with_own_mktemp(executable, env, self._policy.root)
         program = [*_restoring_variables(executable, env), executable, *argv[1:]]
         return SANDBOX_EXEC, [SANDBOX_EXEC, "-p", self._profile, *program], env
+
+
+def _refuse_unstartable(executable: str) -> None:
+    """Raise what exec would. sandbox-exec gives an exit status, which could pass for the program's.
+
+    It also hands a script without "#!" to sh, which Linux does not.
+    """
+    if not (os.path.isfile(executable) and os.access(executable, os.X_OK)):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+    if not os.access(executable, os.R_OK):
+        return
+    with open(executable, "rb") as file:
+        start = file.read(_LONGEST_SHEBANG)
+    if shebang := re.match(rb"#![ \t]*([^ \t\n\0]+)", start):
+        os.stat(shebang[1])
+    elif b"\0" not in start:  # every compiled program has one in its header
+        raise OSError(errno.ENOEXEC, os.strerror(errno.ENOEXEC))
 
 
 def _restoring_variables(executable: str, env: Mapping[str, str]) -> list[str]:
