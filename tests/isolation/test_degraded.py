@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from mockrun.isolation.linux import calls
 from support import MOCKRUN, shell, steps, words_of
+
+if sys.platform == "linux":
+    from mockrun.isolation.linux import calls
 
 pytestmark = pytest.mark.linux
 ATTEMPT = steps(shell("! touch ${env.DECOY}/new && ! cat ${env.DECOY}/diary.txt && mkdir a && : > b && mv b a", "run"))
