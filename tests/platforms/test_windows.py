@@ -204,3 +204,11 @@ def test_the_accounts_home_is_known_whatever_userprofile_says(project):
     listed = subprocess.run([sys.executable, "-c", source], env=project.env, capture_output=True, text=True, check=True)
     decoy, account = listed.stdout.split("|")
     assert decoy == str(project.home) != account
+
+
+@pytest.mark.parametrize("arguments", [("--debug", "a.yaml"), ("explore",), ("record", "b.yaml", "--", "mock", "echo")])
+def test_what_needs_a_posix_terminal_is_refused(project, arguments):
+    project.write("a.yaml", "steps: [run: mock exit 0]")
+    done = project.mockrun(*arguments)
+    assert done.returncode == 2
+    assert "needs Linux or macOS" in done.stderr

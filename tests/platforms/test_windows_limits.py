@@ -19,7 +19,7 @@ REFUSED = {
     "signal: TERM": "no signals",
     "expect_exit: {signal: TERM}": "except KILL",
     "expect_exit: {restored: true}": "its modes",
-    "stop: {signal: TERM}": "presses Ctrl-C",
+    "stop: {signal: TERM}": "sends Ctrl-C",
     "expect_file: {path: a, mode: 600}": "no mode",
     "expect_file: {path: a, executable: false}": "no mode",
     "write_file: {path: a, mode: 600}": "no mode",

@@ -6,6 +6,8 @@ NO_SEQUENCES = "Wine's console drops or redraws escape sequences"
 
 # A name is a test's id below tests/. Without its [parameters], it stands for all of them.
 SKIPS = {
+    "platforms/test_everywhere.py::test_the_bell_is_heard": "Wine's console drops the bell",
+    "platforms/test_everywhere.py::test_the_key_ctrl_c_interrupts_a_program": "Wine's console closes at Ctrl-C",
     "platforms/test_windows.py::test_a_shipped_scenario_passes[clipboard.yaml]": NO_SEQUENCES,
     "platforms/test_windows.py::test_a_shipped_scenario_passes[screen.yaml]": NO_SEQUENCES,
 }

@@ -44,6 +44,10 @@ class Resize(NamedTuple):
     size: Size
 
 
+class Interrupt(NamedTuple):
+    """On Windows: send the Ctrl-C event to all processes on the program's console."""
+
+
 class MemberList(NamedTuple):
     """What the worker cannot find out about a program's processes by itself."""
 

@@ -9,12 +9,12 @@ from mockrun.language.fields import field
 from mockrun.language.spec import step
 from mockrun.processes.messages import signal_name
 from mockrun.processes.tree import Process
-from mockrun.runtime import keyboard
 from mockrun.runtime.run import ScenarioRun
 from mockrun.steps import windows_limits
 from mockrun.terminal.terminal import Terminal
 
-_CTRL_C = b"\x03"
+if sys.platform == "win32":
+    from mockrun.terminal.windows import RelayedConsole
 
 
 @step(
@@ -46,7 +46,7 @@ def stop(
         return
     if terminal.exit is None:  # otherwise only its daemons are left, and its status stands
         terminal.note_signal(number)
-    _signal(run, terminal, number)
+    _signal(terminal, number)
     if not run.loop.wait_until(lambda: terminal.is_gone, time.monotonic() + grace):
         run.note(
             f"stop: the program was still running {values.spoken(grace)} after "
@@ -55,10 +55,11 @@ def stop(
         run.kill([terminal])
 
 
-def _signal(run: ScenarioRun, terminal: Terminal, number: int) -> None:
+def _signal(terminal: Terminal, number: int) -> None:
     if sys.platform != "win32":
         # The program that saves may be the child of a shell or of npm, which pass no signal on.
         for process in [Process(pid) for pid in terminal.members()]:
             process.send_signal(number)
     elif terminal.is_open:
-        keyboard.send(run, _CTRL_C)
+        assert isinstance(terminal.device, RelayedConsole)
+        terminal.device.interrupt()

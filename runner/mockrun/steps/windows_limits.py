@@ -30,7 +30,7 @@ def no_signals(arguments: Arguments) -> None:
 
 def only_interrupt(arguments: Arguments) -> None:
     if arguments["number"] != signal.SIGINT:
-        raise BadValue('Windows has no signals: there, "stop" presses Ctrl-C.', 'Remove "signal".')
+        raise BadValue('Windows has no signals: there, "stop" sends Ctrl-C.', 'Remove "signal".')
 
 
 def endings(arguments: Arguments) -> None:

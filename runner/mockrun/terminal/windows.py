@@ -7,7 +7,7 @@ import time
 from mockrun.model.problem import StepFailed
 from mockrun.model.scenario import Size
 from mockrun.processes.channel import Channel
-from mockrun.processes.messages import Resize
+from mockrun.processes.messages import Interrupt, Resize
 from mockrun.processes.windows.echo import Unmarker
 from mockrun.processes.windows.typed import ANSWER, ConsoleInput
 from mockrun.vt.echo import LineDiscipline, LineModes
@@ -145,6 +145,10 @@ class RelayedConsole(RelayedPipe):
 
     def resize(self, size: Size) -> None:
         self._keeper.send(Resize(size))
+
+    def interrupt(self) -> None:
+        """Unlike the key, this also reaches a program that reads key by key."""
+        self._keeper.send(Interrupt())
 
     def program_exited(self) -> None:
         """The keeper ends the output."""

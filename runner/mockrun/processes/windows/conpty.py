@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 from ctypes.wintypes import DWORD
 from threading import Event, Lock, Thread
-from typing import Any
+from typing import Any, TypeVar
 
 import winpty
 
@@ -32,6 +32,8 @@ _QUIET = 0.35
 _LONGEST_DRAIN = 2.0  # while a process that outlives the program keeps printing
 # pywinpty 2 takes a length, and keeps back what exceeds it.
 _READ_ARGUMENTS = (_BLOCK,) if winpty.__version__.startswith("2.") else ()
+
+Result = TypeVar("Result")
 
 
 class ConsoleRelay:
@@ -91,6 +93,9 @@ class ConsoleRelay:
             if self._pty:
                 self._pty.set_size(size.columns, size.rows)
 
+    def interrupt(self) -> None:
+        self._on_console(_send_ctrl_c)
+
     def _relay_output(self) -> None:
         with contextlib.suppress(OSError):
             while not (self._closed.is_set() or self._no_more_output.is_set()):
@@ -140,24 +145,35 @@ class ConsoleRelay:
                 self._questions.sendall(ANSWER.pack(*self._ask_console()))
 
     def _ask_console(self) -> ConsoleInput:
+        return self._on_console(_console_input) or ConsoleInput()
+
+    def _on_console(self, action: Callable[[], Result]) -> Result | None:
+        """Only a process on the console can use it, so the keeper joins it for a moment."""
         clients = [self.pid] if self.exit_code() is None else self._members()
         with self._joining:
             for pid in clients:
                 with contextlib.suppress(OSError):
-                    return _console_input(pid)
-        return ConsoleInput()
+                    win32.FreeConsole()
+                    win32.AttachConsole(pid)
+                    try:
+                        return action()
+                    finally:
+                        win32.FreeConsole()  # at once, or closing the console would end us too
+        return None
 
 
-def _console_input(pid: int) -> ConsoleInput:
-    """Only a process on the console can ask, so the keeper joins it for a moment."""
-    win32.FreeConsole()
-    win32.AttachConsole(pid)
-    with contextlib.ExitStack() as undo:
-        undo.callback(win32.FreeConsole)  # at once, or closing the console would end us too
-        keyboard = win32.open_device("CONIN$")
-        undo.callback(win32.CloseHandle, keyboard)
+def _console_input() -> ConsoleInput:
+    keyboard = win32.open_device("CONIN$")
+    try:
         mode = DWORD()
         waiting = DWORD()
         win32.GetNumberOfConsoleInputEvents(keyboard, ctypes.byref(waiting))
         win32.GetConsoleMode(keyboard, ctypes.byref(mode))
         return ConsoleInput(mode.value, waiting.value)
+    finally:
+        win32.CloseHandle(keyboard)
+
+
+def _send_ctrl_c() -> None:
+    win32.SetConsoleCtrlHandler(None, True)  # the keeper is on the console too
+    win32.GenerateConsoleCtrlEvent(win32.CTRL_C_EVENT, 0)

@@ -19,6 +19,7 @@ from mockrun.processes.messages import (
     Emptied,
     Exited,
     Handles,
+    Interrupt,
     Kill,
     Launch,
     MemberList,
@@ -43,6 +44,8 @@ class Relay(Protocol):
         """Whether the worker has all that the program wrote. `is_last`: nothing can write more."""
 
     def resize(self, size: Size) -> None: ...
+
+    def interrupt(self) -> None: ...
 
 
 def main(worker: Channel) -> None:
@@ -108,6 +111,8 @@ def _attend(worker: Channel, own_job: job.Job, relay: Relay) -> None:
             message = worker.messages.popleft()
             if isinstance(message, Resize):
                 relay.resize(message.size)
+            elif isinstance(message, Interrupt):
+                relay.interrupt()
             elif isinstance(message, Kill):
                 _kill_all(own_job)
         if (code := relay.exit_code()) is not None:

@@ -55,6 +55,9 @@ class PipeRelay:
     def resize(self, size: Size) -> None:
         """Pipes have no size."""
 
+    def interrupt(self) -> None:
+        """Only a terminal's program is ever interrupted."""
+
     def _drain(self, pipe: int, stream: socket.socket, delivered: Event) -> None:
         """The output ends with the program, though a daemon may hold the pipe for ever."""
         with contextlib.suppress(OSError):

@@ -7,6 +7,7 @@ from typing import Any
 
 assert sys.platform == "win32"
 
+CTRL_C_EVENT = 0
 CURRENT_PROCESS = -1
 DUPLICATE_SAME_ACCESS = 0x2
 ERROR_MORE_DATA = 234
@@ -101,6 +102,7 @@ DuplicateHandle = _function(
     "DuplicateHandle", BOOL, HANDLE, HANDLE, HANDLE, LPVOID, DWORD, BOOL, DWORD
 )
 FreeConsole = _function("FreeConsole", BOOL, raises=False)
+GenerateConsoleCtrlEvent = _function("GenerateConsoleCtrlEvent", BOOL, DWORD, DWORD)
 GetConsoleMode = _function("GetConsoleMode", BOOL, HANDLE, LPVOID)
 GetExitCodeProcess = _function("GetExitCodeProcess", BOOL, HANDLE, LPVOID)
 GetNumberOfConsoleInputEvents = _function("GetNumberOfConsoleInputEvents", BOOL, HANDLE, LPVOID)
