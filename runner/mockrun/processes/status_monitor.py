@@ -9,9 +9,10 @@ import psutil
 
 from mockrun.processes.activity import Activity, Look
 
+if sys.platform == "darwin":
+    from mockrun.processes import xnu_tasks
+
 QUIET = 0.03  # two ticks of the clock by which Windows counts processor time
-# macOS and Windows call a process "running" even while all of its threads sleep.
-STATUS_SHOWS_SLEEP = sys.platform == "linux"
 
 
 class StatusMonitor:
@@ -26,14 +27,16 @@ class StatusMonitor:
     def look(self) -> Look:
         used = {}
         statuses = set()
+        can_run = False
         for pid in self._members():
             with contextlib.suppress(psutil.Error):
                 process = psutil.Process(pid)
-                statuses.add(process.status())
+                status = process.status()
+                statuses.add(status)
+                can_run |= _can_run(pid, status)
                 times = process.cpu_times()
                 used[pid] = round(times.user + times.system, 2)
-        is_running = STATUS_SHOWS_SLEEP and psutil.STATUS_RUNNING in statuses
-        if is_running or used != self._used:
+        if can_run or used != self._used:
             self._used = used
             self._ran_at = time.monotonic()
             self.wakeups += 1
@@ -47,3 +50,13 @@ class StatusMonitor:
 
     def close(self) -> None:
         """It holds nothing open."""
+
+
+def _can_run(pid: int, status: str) -> bool:
+    """On a loaded machine, a program with work to do may get no processor time for a while.
+
+    macOS and Windows call a process "running" even while all of its threads sleep.
+    """
+    if sys.platform == "darwin":
+        return xnu_tasks.runnable_threads(pid) > 0
+    return sys.platform == "linux" and status == psutil.STATUS_RUNNING
