@@ -1,9 +1,25 @@
-"""For `.ci/like-macos`: every Python that starts with this on its path waits as it does on macOS."""
+"""`.ci/like-macos` installs this as sitecustomize, so that mockrun's processes work as they do on macOS."""
 
 import os
+import sys
 
-from mockrun.processes import executables, proc_monitor, status_monitor
+IS_MAIN = sys.orig_argv[1:3] == ["-m", "mockrun"]
+IS_WORKER = "from mockrun.pool.worker import" in sys.orig_argv[-1]
 
-proc_monitor.is_available = lambda: False
-status_monitor.STATUS_SHOWS_SLEEP = False
-executables.SHELL = (os.environ["LIKE_MACOS_SHELL"], "-c")
+if IS_MAIN or IS_WORKER:
+    from mockrun.processes import executables, proc_monitor
+    from mockrun.terminal.terminal import Terminal
+
+    proc_monitor.is_available = lambda: False
+    executables.SHELL = (os.path.join(os.path.dirname(__file__), "sh"), "-c")
+    hear_exit = Terminal._exited
+
+    def end_output_first(terminal):
+        """XNU revokes the terminal as the program exits, which is before its keeper can tell."""
+        if terminal.is_open:
+            terminal.device.program_exited()
+            terminal.read()
+            terminal.read()
+        hear_exit(terminal)
+
+    Terminal._exited = end_output_first

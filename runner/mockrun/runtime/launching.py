@@ -152,6 +152,7 @@ def _launch(
         )
     if not sandbox.enforcement.blocks:
         refuse_unless_allowed_unblocked(run, command)
+    if not sandbox.enforcement.watched:
         _check_the_mocks_file(run, command, folder)
     argv = (executable if os.path.dirname(name) else name, *command.argv[1:])
     root = None if sandbox.scratch.keep else sandbox.scratch.root
@@ -162,7 +163,7 @@ def _launch(
 
 
 def _check_the_mocks_file(run: ScenarioRun, command: Command, folder: str) -> None:
-    """Nothing would stop it from writing the file that it is given."""
+    """Without the watcher, nothing would report that it tried to write a file outside."""
     if not _is_mock(run, command) or len(command.argv) < 2:
         return
     position = _MOCK_FILE_ARGUMENTS.get(command.argv[1])

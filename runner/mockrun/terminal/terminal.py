@@ -150,6 +150,8 @@ class Terminal(Program):
     def read(self) -> None:
         data = self.device.read() if self.is_open else b""
         if data is None:
+            # On macOS the output ends with the program, before the keeper tells of its exit.
+            self.modes_at_exit = self.modes_at_exit or self.device.line_modes()
             self._end()
         elif data:
             self.last_activity = time.monotonic()
