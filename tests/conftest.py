@@ -33,8 +33,9 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture
 def project():
-    # Not tmp_path: socket paths below it would be too long.
-    with tempfile.TemporaryDirectory(prefix="t", ignore_cleanup_errors=True) as base:
+    # Not tmp_path, nor the temporary folder of macOS: socket paths below them would be too long.
+    parent = "/tmp" if sys.platform == "darwin" else None
+    with tempfile.TemporaryDirectory(prefix="t", dir=parent, ignore_cleanup_errors=True) as base:
         made = Project(Path(base).resolve())
         yield made
         assert fingerprint(made.home) == made.home_as_sealed, "the decoy home was changed"

@@ -23,7 +23,14 @@ COMPLETED = {
 }
 
 
-@pytest.mark.parametrize("shell", [pytest.param(name, marks=pytest.mark.needs(name)) for name in SHELLS])
+@pytest.mark.parametrize(
+    "shell",
+    [
+        pytest.param("bash", marks=[pytest.mark.needs("bash"), pytest.mark.linux]),  # Apple's is 3.2, without compopt
+        pytest.param("zsh", marks=pytest.mark.needs("zsh")),
+        pytest.param("fish", marks=pytest.mark.needs("fish")),
+    ],
+)
 def test_tab_completes_in_the_real_shell(project, terminal, shell):
     command, set_up = SHELLS[shell]
     project.write("script", project.mockrun("completion", shell).stdout)

@@ -58,7 +58,9 @@ def test_the_window_and_ctrl_c_reach_the_program(terminal):
 def test_the_terminal_is_put_right_however_it_ends(terminal, ending):
     program = r"printf '\033[?1049h\033[?1000h\033[?2004h\033[>1u\033[>4;2mup'; read line; kill -9 $$"
     explore = shlex.join([*MOCKRUN, "explore", "--", "sh", "-c", program])
-    script = f'before=$(stty -g); {explore}; echo "status $?"; [ "$(stty -g)" = "$before" ] && echo restored'
+    # XNU sets the flag PENDIN at each return to line mode, so it must be set before too.
+    before = "stty -icanon; stty icanon; before=$(stty -g)"
+    script = f'{before}; {explore}; echo "status $?"; [ "$(stty -g)" = "$before" ] && echo restored'
     hand = terminal("sh", "-c", script).until(lambda screen: screen.strip() == "up")
     (mockrun,) = psutil.Process(hand.child.pid).children()
     started = mockrun.children(recursive=True)

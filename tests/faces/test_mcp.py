@@ -163,6 +163,7 @@ def test_a_file_is_opened_at_a_line_and_gets_several_steps_and_checks(project):
     wait_until(lambda: not project.roots(), "the teardown")
 
 
+@pytest.mark.posix
 def test_an_agent_cannot_widen_the_isolation(project):
     outside = project.base / "outside"
     outside.mkdir()
@@ -189,14 +190,20 @@ def test_an_agent_cannot_widen_the_isolation(project):
         assert await agent.status("steps: [spawn: mock exit 0, snapshot: new]") == "failed"
         assert not (project.path / "__snapshots__").exists()
 
+        project.write("mockrun.yaml", f"isolation: {{write: [{outside}]}}")
+        assert await agent.status("steps: [run: mock exit 0]") == "unsafe"
+
+    talk(project, conversation)
+
+
+@pytest.mark.linux
+def test_a_violation_ends_a_session_and_is_not_exported(project):
+    async def conversation(agent):
         session = (await agent("open"))["session"]
         await agent("step", session=session, step="run: mock exit 0")
         ended = await agent("step", session=session, step=f"run: touch {project.home}/new")
         assert ended["ended"] and ended["status"] == "unsafe" and ended["isolation"]["violations"]
         assert "touch" not in (await agent("export", session=session, replay=False))["scenario"]
-
-        project.write("mockrun.yaml", f"isolation: {{write: [{outside}]}}")
-        assert await agent.status("steps: [run: mock exit 0]") == "unsafe"
 
     talk(project, conversation)
 
@@ -229,9 +236,12 @@ def test_everything_is_torn_down(project, ending):
         ]
         await asyncio.to_thread(wait_until, lambda: len([*project.temp.glob("*/work/up")]) == 2, "both waits")
         (server,) = set(psutil.Process().children()) - before
-        started = server.children(recursive=True)
+        # On Windows the server has a console host of its own, which ends only with it.
+        started = [each for each in server.children(recursive=True) if each.name() != "conhost.exe"]
         if ending == "kill":
             server.kill()
+            # Now, since on Windows the client kills all that is left as it leaves.
+            await asyncio.to_thread(wait_until, lambda: is_clean(started), "the teardown")
         elif ending == "cancel":
             for call in calls:
                 call.cancel()

@@ -61,6 +61,7 @@ def test_the_python_repl(project, terminal):
     assert "42" in failing_step(project)
 
 
+@pytest.mark.linux  # Apple's vim shows no ruler
 @pytest.mark.needs("vim")
 def test_vim(project, terminal):
     notes = project.write("notes.txt", "first line\nsecond line\n")
@@ -117,7 +118,8 @@ def test_piped_input_waits_for_each_prompt(project):
 @pytest.mark.parametrize(
     ("pause", "between"),
     [
-        ("sleep 1", [whole("first\\nlast")]),
+        # macOS cannot tell what was unread when the program exited, so there the Ctrl-D is kept.
+        pytest.param("sleep 1", [whole("first\\nlast")], marks=pytest.mark.linux),
         ("sleep 1; cat", [whole("first"), {"press": "ctrl+d"}, whole("last")]),
     ],
 )

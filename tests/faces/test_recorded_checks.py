@@ -24,7 +24,11 @@ def record_script(project, script, *options):
 
 @pytest.mark.parametrize(
     "name",
-    ["invoice", *(pytest.param(name, marks=pytest.mark.needs(name)) for name in ("whiptail", "fzf", "nano", "htop"))],
+    [
+        "invoice",
+        *(pytest.param(name, marks=pytest.mark.needs(name)) for name in ("whiptail", "fzf", "htop")),
+        pytest.param("nano", marks=[pytest.mark.needs("nano"), pytest.mark.linux]),  # Apple's is pico
+    ],
 )
 def test_a_real_program_replays_without_doubt_and_fails_on_a_wrong_value(project, terminal, name):
     assert "falsify: clean" in record_case(project, terminal, name).screen

@@ -63,7 +63,11 @@ REFUSED = {
         """verify_isolation: {paths_from: [echo, '{"a": "${root}", "b": [{"c": "/var/vault"}]}']}"""
     ),
     "a written home": steps("run: touch ${home}/.config/app", "verify_isolation: {home: empty}"),
-    "a live process with another home": steps(shell("HOME=/var exec sh -c 'echo up; read x'"), "expect: up"),
+    "a live process with another home": steps(
+        # Not sh: macOS hides the environment of Apple's own programs.
+        shell(f"HOME=/var exec {sys.executable} -Sc 'input(\"up\")'"),
+        "expect: up",
+    ),
 }
 
 

@@ -61,7 +61,7 @@ def test_one_verdict_in_every_format(project, status):
     assert ("<pre>" in (project.path / "summary.md").read_text(encoding="utf-8")) == is_red
 
 
-@pytest.mark.posix
+@pytest.mark.linux
 @pytest.mark.needs("asciinema", "script")
 def test_a_failures_artifacts(project):
     lines = [

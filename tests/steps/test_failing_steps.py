@@ -1,5 +1,7 @@
 """Every assertion can fail, and says why and what to do."""
 
+import sys
+
 import pytest
 
 from mockrun.steps import STEPS
@@ -11,6 +13,7 @@ IDLE = "spawn: sleep 60"
 SOON = "timeout: 200ms"
 RED = shell(r"printf '\033]2;Title\007\033]52;c;aGk=\007\033[31mERROR\033[0m fine\nsecond'")
 MOUSE = shell(r"printf '\033[?1000hButton'; sleep 60")
+MOST_OF_A_LINE = "x" * (3000 if sys.platform == "linux" else 600)  # XNU's holds 1,023
 
 # The last step of each fails, with these words.
 FAILURES = {
@@ -70,7 +73,10 @@ FAILURES = {
     "write_file on a pipe": (["run: mkfifo a", "write_file: a"], "cannot be written"),
     "write too late": (["spawn: mock exit 4", "expect_not: {text: x, for: 30s}", "write: x"], "status 4 before"),
     "write a missing file": ([IDLE, "write: {file: nothing.txt}"], "does not exist"),
-    "write a long line": (["spawn: cat", f"write: {'x' * 3000}", f"write: {'x' * 3000}"], "would cut this line"),
+    "write a long line": (
+        ["spawn: cat", f"write: {MOST_OF_A_LINE}", f"write: {MOST_OF_A_LINE}"],
+        "would cut this line",
+    ),
     "write to a deaf program": (
         [shell("yes | head -c 500000 > f; stty raw; echo go; sleep 60"), "expect: go", f"write: {{file: f, {SOON}}}"],
         "did not read its input",
@@ -105,6 +111,11 @@ FAILURES = {
         [shell(r"printf '\033[?2026hhalf'; sleep 60"), "expect: half", f"expect_screen: {{text: half, {SOON}}}"],
         "did not show",
     ),
+    "expect_request": (
+        ["serve: {port: '${port.a}', routes: {GET /: ok}}", f"expect_request: {{route: GET /, {SOON}}}"],
+        "0 requests",
+    ),
+    "expect_call": (["run: git status", f"expect_call: {{stub: git, args: push, {SOON}}}"], "0 times"),
     "expect_bell": (["spawn: echo quiet", "expect_bell"], "bell"),
     "expect_title": ([RED, "expect_title: {equals: Tit}"], 'title is "Title"'),
     "expect_title unset": (["spawn: echo Title", "expect_title: Title"], "did not set the window title"),
@@ -120,7 +131,7 @@ FAILURES = {
 @pytest.mark.parametrize("name", FAILURES)
 def test_the_last_step_fails_and_explains(play, name):
     lines, words = FAILURES[name]
-    result = play(steps(*lines), "failed")
+    result = play(steps(*lines) + "stubs: {git: {}}", "failed")
     assert [step.status for step in result.steps] == ["passed"] * (len(lines) - 1) + ["failed"]
     assert result.failure.line == len(lines) + 1
     assert words in said(result)
