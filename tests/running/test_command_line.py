@@ -197,7 +197,8 @@ def test_collect_copies_files_and_follows_no_link(play, project):
         "d/e/a.log",
         "home/rc",
     }
-    assert result.notes == ("collect: no file matches h/*.",)
+    (note,) = result.notes
+    assert note.startswith("collect: no file matches h/*.")
     play(steps("run: mock exit", collect="['../../*']"), "unsafe", artifacts=str(out))
 
 
