@@ -120,3 +120,20 @@ def test_a_check_after_a_signal_judges_the_answer(play, act, check, answer):
 
     play(scenario("true"))
     assert play(scenario(answer), "failed").failure.line == 6
+
+
+def test_a_kill_does_not_cut_short_the_answer_that_expect_not_is_about(play):
+    program = python("import time; input()\nwhile time.process_time() < 0.4: pass\nprint('Error'); input()")
+    failure = play(steps(program, "press: enter", "expect_not: Error", "kill"), "failed", strict=True).failure
+    assert failure.line == 4
+
+
+@pytest.mark.parametrize("act", [[shell("echo > go", "run")], [shell("read x; echo > go; read x"), "press: enter"]])
+def test_a_screen_is_judged_after_what_was_done_elsewhere(play, act):
+    def scenario(answer):
+        server = shell(f"mkfifo go; echo Online; read x < go; sleep 0.03; {answer}; read x", terminal="server")
+        check = "expect_screen: {text: Online, terminal: server, timeout: 300ms}"
+        return steps(server, "expect_screen: Online", *act, check)
+
+    play(scenario("true"))
+    play(scenario("clear"), "failed")

@@ -138,8 +138,10 @@ class ScenarioRun:
             self.log.emit(events.Denied(time.monotonic(), *facts))
 
     def begin(self, step: Step, terminal_name: str | None, timeout: float) -> None:
+        # An `expect_not` without `for` shows nothing of how far the program has come.
+        if self.step is None or self.step.kind != "expect_not" or "for" in self.step.fields:
+            self.last_step_began_at = self.step_began_at
         self.step = step
-        self.last_step_began_at = self.step_began_at
         self.step_began_at = time.monotonic()
         self.terminal_name = terminal_name
         self.timeout = timeout

@@ -12,6 +12,7 @@ from mockrun.processes.activity import Activity
 from mockrun.runtime import explaining
 from mockrun.runtime.checking import Source, State
 from mockrun.runtime.run import ScenarioRun
+from mockrun.terminal.piped import PipedProgram
 from mockrun.terminal.program import Program
 from mockrun.terminal.terminal import Terminal
 
@@ -59,9 +60,18 @@ class TerminalSource(Source[State]):
         return self._terminal.output.ended
 
     def programs(self) -> list[Program]:
-        return [self._terminal]
+        """What was typed into another terminal may be on its way to this one."""
+        return list(dict.fromkeys([self._terminal, *self._run.owing_an_answer()]))
+
+    def _is_silent_since_an_act_elsewhere(self) -> bool:
+        moments = [each.disturbed_at for each in self._run.owing_an_answer()]
+        if isinstance(self._run.last_program, PipedProgram):
+            moments.append(self._run.last_program.started_at)
+        return self._terminal.last_activity < max(moments, default=0.0)
 
     def before_input(self) -> list[State]:
+        if self._is_silent_since_an_act_elsewhere():
+            return [self.state()]
         shown = self._run.scope.get(_BeforeInput).get(self._terminal)
         if shown is None:
             return []
