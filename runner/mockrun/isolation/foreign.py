@@ -2,7 +2,7 @@
 
 import re
 
-from mockrun.isolation.advice import as_yaml
+from mockrun.isolation import advice
 from mockrun.isolation.policy import Denial
 from mockrun.model.problem import Unsafe
 
@@ -42,14 +42,14 @@ def hints(denial: Denial) -> list[str]:
     if denial.foreign == "remote":
         return [
             'Point the program at a server of the scenario: "serve" starts one.',
-            _tolerate(as_yaml(f"*:{denial.path.rpartition(':')[2]}")),
+            _tolerate(advice.as_yaml(f"*:{denial.path.rpartition(':')[2]}")),
         ]
     elsewhere = _FREE_PORT if port else _OWN_NAME
     if denial.foreign == "neighbour":
         return [elsewhere, 'If it cannot be changed, give both scenarios the same "lock".']
     if denial.foreign == "taken":
         return [elsewhere, "If it cannot be changed, stop the other program first."]
-    declaration = f"isolation: {{connect: [{port or as_yaml(denial.path)}]}}"
+    declaration = f"isolation: {{connect: [{port or advice.as_yaml(denial.path)}]}}"
     return [
         "Start a server in the scenario, so that the test cannot change real data.",
         f"If it is meant to use that one, add this to the scenario:  {declaration}",
@@ -62,7 +62,7 @@ def _object_hints(denial: Denial) -> list[str]:
             "Make the program take its key from a file in ${root}, or use a private one.",
             'If an earlier run left it behind, remove it with "ipcrm".',
         ]
-    declaration = f"isolation: {{write: [{as_yaml('/'.join(denial.path.split('/')[:4]))}]}}"
+    declaration = f"isolation: {{write: [{advice.as_yaml('/'.join(denial.path.split('/')[:4]))}]}}"
     return [
         "Make the program use a name of its own. If an earlier run left this one, remove it.",
         f"If it is meant to use that one, add this to the scenario:  {declaration}",

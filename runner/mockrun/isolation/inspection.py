@@ -2,19 +2,28 @@
 
 import contextlib
 import os
+import sys
 from collections.abc import Iterable, Iterator
 
-import psutil
-
 from mockrun.isolation.sandbox import Breach, Sandbox
+
+if sys.platform == "linux":
+    from mockrun.isolation.linux.process_facts import ProcessFacts
+
+    _ERRORS = (OSError,)
+else:
+    import psutil
+    from psutil import Process as ProcessFacts
+
+    _ERRORS = (OSError, psutil.Error)
 
 _MOVE_HINT = "Make the program keep its files under $FLEET_ROOT or $HOME, as they are given to it."
 
 
 def inspect(pids: Iterable[int], sandbox: Sandbox) -> None:
     for pid in pids:
-        with contextlib.suppress(psutil.Error, OSError):  # it may end while we look
-            process = psutil.Process(pid)
+        with contextlib.suppress(*_ERRORS):  # it may end while we look
+            process = ProcessFacts(pid)
             suspected = set(_breaches(process, sandbox))
             if suspected:
                 # A descriptor can be reused between reading its path and its mode, so look again.
@@ -27,7 +36,7 @@ def inspect(pids: Iterable[int], sandbox: Sandbox) -> None:
                 raise Breach(action, path, name, pid, f"{name} (PID {pid}) {what}.", hint)
 
 
-def _breaches(process: psutil.Process, sandbox: Sandbox) -> Iterator[tuple[str, str, str]]:
+def _breaches(process: ProcessFacts, sandbox: Sandbox) -> Iterator[tuple[str, str, str]]:
     policy = sandbox.policy
     cwd = process.cwd()
     if policy.zone(cwd) == "home":

@@ -1,12 +1,13 @@
 """One scenario's isolation: its grants, checked and made a policy, and the checks of its steps."""
 
+from __future__ import annotations
+
 import functools
 import glob
 import os
 from collections.abc import Collection, Mapping
 
-from mockrun.isolation import given
-from mockrun.isolation.advice import Advice
+from mockrun.isolation import advice, given
 from mockrun.isolation.enforcement import Enforcement
 from mockrun.isolation.environment import base_environment, moved_variables, search_path
 from mockrun.isolation.installations import Installations
@@ -72,8 +73,8 @@ class Sandbox:
         self.policy = self._policy()
 
     @property
-    def advice(self) -> Advice:
-        return Advice(self.caller, self._open_project, self.scratch.path, self._may_write)
+    def advice(self) -> advice.Advice:
+        return advice.Advice(self.caller, self._open_project, self.scratch.path, self._may_write)
 
     def _program_folders(self) -> list[str]:
         in_project = [os.path.join(self.project, folder) for folder in _PROJECT_PROGRAMS]

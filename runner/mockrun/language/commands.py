@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from mockrun.language.fields import TEXT_TYPES, Reader, Values, field, one_of
@@ -18,6 +19,14 @@ _PART = re.compile(
     | (?P<plain>[^ \t\r\n'"\\|<>;&`$]+|[$\\]) | (?P<unclosed>['"])""",
     re.DOTALL | re.VERBOSE,
 )
+
+
+class Surroundings(NamedTuple):
+    """What a step changes about the place in which its program starts."""
+
+    env: Mapping[str, str] = {}
+    unset: tuple[str, ...] = ()
+    cwd: str | None = None
 
 
 class Command(NamedTuple):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from mockrun.checks.misses import character_name, look_alike
+from mockrun.checks import misses
 from mockrun.loading.roles import Text
 from mockrun.loading.source import Node
 from mockrun.model.problem import Problem
@@ -41,7 +41,7 @@ class WeakChecks:
             return
         known = "\n".join(self._expected[-100:]) if _is_odd(node.value) else ""
         as_written = "".join(node.source.lines[node.line - 1 : node.last_line])
-        odd = look_alike("".join(each for each in node.value if each not in known))
+        odd = misses.look_alike("".join(each for each in node.value if each not in known))
         if odd and odd in as_written:
             yield next(_curly_quotes(node), None) or _look_alike(node, odd)
         if text.role in _LOOKED_FOR:
@@ -56,7 +56,7 @@ def _is_odd(text: str) -> bool:
 
 def _look_alike(node: Node, character: str) -> Problem:
     return node.problem(
-        f"This text holds {character_name(character)}, which a program may print otherwise.",
+        f"This text holds {misses.character_name(character)}, which a program may print otherwise.",
         "Type the plain character, or delete it. If it is meant, write it in double quotes as "
         f"\\u{ord(character):04x}.",
     )

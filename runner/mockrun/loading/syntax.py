@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import yaml
 
-from mockrun.checks.misses import character_name
+from mockrun.checks import misses
 from mockrun.loading.source import Node, Source
 from mockrun.model.problem import Problem
 from mockrun.model.quoting import in_quotes
@@ -48,7 +48,7 @@ def odd_characters(source: Source) -> Iterator[Problem]:
         elif found := re.match(r" *([‐-―−•]) ", line):
             yield Problem(
                 source.at(number, found.start(1) + 1),
-                f"This line starts with {character_name(found[1])}, which is not YAML's dash.",
+                f"This line starts with {misses.character_name(found[1])}, which is not YAML's dash.",
                 'Delete it, and type "-", the minus key.',
             )
 

@@ -3,20 +3,15 @@
 import dataclasses
 import re
 
-import psutil
-
-from mockrun.isolation.foreign import UNNAMED_HOLDER
+from mockrun.isolation import foreign
 from mockrun.model.quoting import visible
 from mockrun.model.result import ScenarioResult
 
-_MENTION = re.compile(
-    r"(?:(?P<name>@.*?)|:(?P<port>\d+)(?P<udp>/udp)?), which is held by "
-    + re.escape(UNNAMED_HOLDER)
-)
+_MENTION = r"(?:(?P<name>@.*?)|:(?P<port>\d+)(?P<udp>/udp)?), which is held by "
 
 
 def name_holders(result: ScenarioResult) -> ScenarioResult:
-    if result.failure and UNNAMED_HOLDER in result.failure.message:
+    if result.failure and foreign.UNNAMED_HOLDER in result.failure.message:
         failure = dataclasses.replace(result.failure, message=_named(result.failure.message))
         result = dataclasses.replace(result, failure=failure)
     if any(doubt.kind == "server" for doubt in result.doubts):
@@ -26,10 +21,14 @@ def name_holders(result: ScenarioResult) -> ScenarioResult:
 
 
 def _named(message: str) -> str:
-    return _MENTION.sub(lambda found: found[0].replace(UNNAMED_HOLDER, _holder(found)), message)
+    unnamed = foreign.UNNAMED_HOLDER
+    pattern = _MENTION + re.escape(unnamed)
+    return re.sub(pattern, lambda found: found[0].replace(unnamed, _holder(found)), message)
 
 
 def _holder(mention: re.Match[str]) -> str:
+    import psutil  # most runs never get here
+
     try:
         if mention["name"]:
             sockets = psutil.net_connections("unix")
@@ -43,4 +42,4 @@ def _holder(mention: re.Match[str]) -> str:
                 return visible(f"{psutil.Process(each.pid).name()} (PID {each.pid})")
     except (psutil.Error, OSError):
         pass  # it is another user's, or has ended
-    return UNNAMED_HOLDER
+    return foreign.UNNAMED_HOLDER

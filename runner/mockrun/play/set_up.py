@@ -4,7 +4,7 @@ import contextlib
 import os
 from collections.abc import Iterator
 
-from mockrun.checks.listing import list_folder
+from mockrun.checks import listing
 from mockrun.language import values
 from mockrun.language.commands import Command
 from mockrun.mock_bin import write_launcher
@@ -12,8 +12,7 @@ from mockrun.model.problem import BadValue, Explained, Location
 from mockrun.model.scenario import Grants
 from mockrun.model.variables import define, expand
 from mockrun.play.job import Job
-from mockrun.runtime import making
-from mockrun.runtime.changes import HomeAsMade
+from mockrun.runtime import changes, making
 from mockrun.runtime.claims import claim_port
 from mockrun.runtime.launching import Launches, find_program, refuse_unless_allowed_unblocked
 from mockrun.runtime.run import ScenarioRun
@@ -59,7 +58,7 @@ def set_up(run: ScenarioRun, job: Job) -> Iterator[Location]:
         description = making.ENTRY.read(file.fields, run.values)
         making.make(run, values.PATH.read(file.path, run.values), description, file.folder)
     if run.will_use("verify_isolation"):
-        run.scope.get(HomeAsMade).update(list_folder(sandbox.scratch.home))
+        run.scope.get(changes.HomeAsMade).update(listing.list_folder(sandbox.scratch.home))
 
     yield scenario.where("requires")
     names = [expand(name, run.values) for name in scenario.requires]

@@ -1,16 +1,20 @@
 """A worker: it plays one scenario at a time, and tears down when the main process goes away."""
 
+from __future__ import annotations
+
 import contextlib
 import os
 import sys
+from typing import TYPE_CHECKING
 
 from mockrun.model.problem import Interrupted, explained
-from mockrun.play.attempts import play
-from mockrun.play.host import Host
 from mockrun.play.job import Job
 from mockrun.pool.messages import Cancel
 from mockrun.processes.channel import Channel
-from mockrun.terminal.loop import Handlers
+
+if TYPE_CHECKING:
+    from mockrun.play.host import Host
+    from mockrun.terminal.loop import Handlers
 
 
 class _Parent:
@@ -37,6 +41,9 @@ class _Parent:
 
 
 def main(channel: Channel) -> None:
+    # The main process forks as early as it can, and loads scenarios while we load the engine.
+    from mockrun.play.host import Host
+
     level = channel.receive()
     if level is None:
         return
@@ -49,6 +56,9 @@ def main(channel: Channel) -> None:
 
 
 def _serve(host: Host, channel: Channel) -> None:
+    host.keepers.warm_up()  # before the engine is loaded, so that it need not wait for that
+    from mockrun.play.attempts import play
+
     parent = _Parent(channel)
     while (message := channel.receive()) is not None:
         if isinstance(message, Job):

@@ -11,7 +11,7 @@ from mockrun.model.result import Failure, ScenarioResult
 from mockrun.model.scenario import IsolationLevel
 from mockrun.play.holders import name_holders
 from mockrun.play.job import Job, Shared
-from mockrun.processes.interpreter import start_module
+from mockrun.processes import interpreter
 
 _EXIT_PATIENCE = 30.0
 
@@ -38,7 +38,7 @@ class Worker:
 
             self.process, self.channel = forking.fork(worker.main, "mr-worker")
         else:
-            self.process, self.channel = start_module("mockrun.pool.worker")
+            self.process, self.channel = interpreter.start_module("mockrun.pool.worker")
         self.channel.send(level)
         self.job: Job | None = None
         self.shared: Shared | None = None  # once it has played a setup, and holds its root

@@ -1,5 +1,6 @@
 """A worker's keepers. One whose program has left nothing is used again, which saves a fork."""
 
+import contextlib
 import os
 import sys
 from typing import Protocol
@@ -44,6 +45,11 @@ class Keepers:
         self._strangers = children(os.getpid())  # from before, such as a worker of this process
         self._all: list[Keeper] = []
         self._idle: list[Keeper] = []
+
+    def warm_up(self) -> None:
+        """Have a keeper get ready for the first program."""
+        with contextlib.suppress(OSError):  # a step that needs one will say so
+            self.give_back(self.take())
 
     def take(self) -> Keeper:
         while self._idle:

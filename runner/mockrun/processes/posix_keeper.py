@@ -10,11 +10,12 @@ import os
 import select
 import signal
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from mockrun.isolation.enforcement import Confinement, Watcher
 from mockrun.isolation.platforms import confinement
 from mockrun.isolation.scratch import Root
+from mockrun.processes import posix_launch, starter
 from mockrun.processes.channel import Channel
 from mockrun.processes.messages import Emptied, Exited, Launch, MemberList, NotStarted, Started
 from mockrun.processes.readiness import wait_ready
@@ -25,7 +26,6 @@ assert sys.platform != "win32"
 
 if TYPE_CHECKING:
     from mockrun.processes.lineage import Lineage
-    from mockrun.processes.starter import Starter
 
 _SCAN_EVERY = 0.1
 _LAST_CALL_PATIENCE = 5.0
@@ -47,6 +47,14 @@ def _reset_signals() -> None:
     signal.signal(signal.SIGPIPE, signal.SIG_IGN)
 
 
+class _Starter(Protocol):
+    thread: int
+
+    def make_last_call(self) -> None: ...
+
+    def end(self) -> None: ...
+
+
 class _Keeper:
     def __init__(self, worker: Channel, is_subreaper: bool) -> None:
         self._worker = worker
@@ -57,7 +65,7 @@ class _Keeper:
         self._program: int | None = None  # until it is reaped
         self._occupied = False
         self._watcher: Watcher | None = None
-        self._starter: Starter | None = None
+        self._starter: _Starter | None = None
         self._needs_last_call = False
         self._told_to_leave = False
         self._wakeups, wake = os.pipe()
@@ -191,17 +199,17 @@ class _Keeper:
         starters_end: Channel,
         streams: list[int],
     ) -> Started | NotStarted:
-        from mockrun.processes.starter import Listener, Starter
-
-        starter = Starter(launch, confined, starters_end)
+        if sys.platform != "linux":
+            raise NotImplementedError("only Linux can confine a thread")
+        thread = starter.Starter(launch, confined, starters_end)
         try:
-            starter.start(streams)
-            self._starter = starter
+            thread.start(streams)
+            self._starter = thread
             self._needs_last_call = launch.enforcement.loses_calls
-            while isinstance(message := self._hear(status), Listener):
+            while isinstance(message := self._hear(status), starter.Listener):
                 self._watcher = confined.watch(message.descriptor, self._worker.send)
         finally:
-            starter.finish_start()
+            thread.finish_start()
         assert isinstance(message, Started | NotStarted)
         if self._lineage and isinstance(message, Started):
             self._lineage.add(message.pid)
@@ -215,8 +223,6 @@ class _Keeper:
         childs_end: Channel,
         streams: list[int],
     ) -> Started | NotStarted:
-        from mockrun.processes import posix_launch
-
         pid, ends = posix_launch.fork_program(launch, confined, childs_end)
         childs_end.close()
         streams += ends

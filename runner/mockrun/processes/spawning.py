@@ -9,9 +9,11 @@ import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 
-from mockrun.isolation.linux.kernel import libc
+from mockrun.isolation.linux import kernel
 
 assert sys.platform == "linux"
+
+libc = kernel.libc
 
 # These flags are the same in glibc and musl.
 _SETSIGDEF = 0x04

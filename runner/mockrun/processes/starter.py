@@ -23,10 +23,9 @@ from typing import NamedTuple
 
 from mockrun.isolation.enforcement import Confinement
 from mockrun.isolation.linux import kernel
-from mockrun.processes import new_terminal
+from mockrun.processes import new_terminal, spawning
 from mockrun.processes.channel import Channel
 from mockrun.processes.messages import Launch, NotStarted, Started
-from mockrun.processes.spawning import Spawn
 
 assert sys.platform == "linux"
 
@@ -52,7 +51,7 @@ class Starter:
     def start(self, streams: list[int]) -> None:
         """Add the worker's ends to `streams`. Call `finish_start` once the answer has come."""
         launch = self._launch
-        spawn = Spawn(launch.executable, launch.argv, launch.env)
+        spawn = spawning.Spawn(launch.executable, launch.argv, launch.env)
         self._held.callback(spawn.close)
         if launch.size is None:
             self._connect_pipes(spawn, streams)
@@ -81,7 +80,7 @@ class Starter:
     def end(self) -> None:
         self._orders.put(None)
 
-    def _connect_pipes(self, spawn: Spawn, streams: list[int]) -> None:
+    def _connect_pipes(self, spawn: spawning.Spawn, streams: list[int]) -> None:
         for standard in (0, 1, 2):
             ours, theirs = os.pipe()
             if standard == 0:
@@ -90,12 +89,12 @@ class Starter:
             self._held.callback(os.close, theirs)
             spawn.copy_as(theirs, standard)
 
-    def _live(self, spawn: Spawn) -> None:
+    def _live(self, spawn: spawning.Spawn) -> None:
         self._status.send(self._start_program(spawn))
         while order := self._orders.get():
             order()
 
-    def _start_program(self, spawn: Spawn) -> Started | NotStarted:
+    def _start_program(self, spawn: spawning.Spawn) -> Started | NotStarted:
         launch = self._launch
         try:
             # A signal could interrupt a call of this thread, which would look like a lost one.

@@ -4,13 +4,18 @@ import contextlib
 import sys
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-import psutil
-
+from mockrun import lazy
 from mockrun.processes.activity import Activity, Look
 
 if sys.platform == "darwin":
     from mockrun.processes import xnu_tasks
+
+if TYPE_CHECKING:
+    import psutil
+else:
+    psutil = lazy.Module("psutil")
 
 QUIET = 0.03  # two ticks of the clock by which Windows counts processor time
 

@@ -3,8 +3,14 @@
 import contextlib
 import os
 import sys
+from typing import TYPE_CHECKING
 
-import psutil
+from mockrun import lazy
+
+if TYPE_CHECKING:
+    import psutil
+else:
+    psutil = lazy.Module("psutil")
 
 _HAS_CHILDREN_FILE = sys.platform == "linux" and os.path.exists(
     f"/proc/self/task/{os.getpid()}/children"

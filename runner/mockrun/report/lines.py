@@ -13,7 +13,7 @@ from mockrun.model.problem import Location, Problem
 from mockrun.model.quoting import visible
 from mockrun.model.result import Doubt, Failure, ScenarioResult, Status, StepResult
 from mockrun.report.rerun import rerun_command
-from mockrun.vt.painting import inked_width, rich_style, runs
+from mockrun.vt import painting
 
 Piece = tuple[str, str]  # Its text, and a style in rich's words.
 Line = list[Piece]
@@ -242,12 +242,12 @@ def excerpt_lines(location: Location, points: bool) -> Iterator[Line]:
 
 
 def screen_lines(frame: Frame) -> Iterator[Line]:
-    widths = [inked_width(row) for row in frame.rows]
+    widths = [painting.inked_width(row) for row in frame.rows]
     height = max((index + 1 for index, width in enumerate(widths) if width), default=0)
     label = "─ screen " if height else "─ screen (blank) "
     width = max(16, *widths)
     yield [(f"  ╭{label.ljust(width + 2, '─')}╮", "dim")]
     for row in frame.rows[:height]:
-        painted = [(text, rich_style(style)) for text, style in runs(row, width)]
+        painted = [(text, painting.rich_style(style)) for text, style in painting.runs(row, width)]
         yield [("  │ ", "dim"), *painted, (" " * (width - len(row.cells)) + " │", "dim")]
     yield [(f"  ╰{'─' * (width + 2)}╯", "dim")]

@@ -1,14 +1,16 @@
 """The one way in which a program is started, for every step and every face."""
 
+from __future__ import annotations
+
 import errno
 import itertools
 import os
 import time
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from mockrun.isolation.inspection import inspect
-from mockrun.language.commands import Command, shell_command
+from mockrun.language.commands import Command, Surroundings, shell_command
 from mockrun.model import events
 from mockrun.model.problem import ProgramNotFound, StepFailed, Trouble, Unsafe, did_you_mean
 from mockrun.model.scenario import Size
@@ -16,7 +18,7 @@ from mockrun.processes.executables import UNSTARTABLE, command_line, locate
 from mockrun.processes.messages import Launch, NotStarted
 from mockrun.runtime import oversight
 from mockrun.runtime.run import START_PATIENCE, ScenarioRun
-from mockrun.terminal.piped import PipedProgram
+from mockrun.terminal import piped
 from mockrun.terminal.program import Program
 from mockrun.terminal.terminal import Terminal
 
@@ -25,14 +27,6 @@ _INSTALLED_MOCK = ("mockrun-mock", "mockrun-mock.exe")
 _MOCK_FILE_ARGUMENTS = {"pwd": 2, "envvar": 3}
 
 Started = TypeVar("Started", bound=Program)
-
-
-class Surroundings(NamedTuple):
-    """What a step changes about the place in which its program starts."""
-
-    env: Mapping[str, str] = {}
-    unset: tuple[str, ...] = ()
-    cwd: str | None = None
 
 
 class Launches:
@@ -82,23 +76,23 @@ def run_to_exit(
     command: Command,
     surroundings: Surroundings | None = None,
     stdin: bytes | str = b"",
-) -> PipedProgram:
+) -> piped.PipedProgram:
     """`stdin` is the input, or the path of a file. `exit` is None if the step's time ran out."""
     launch = _launch(run, command, surroundings or Surroundings(), None)
     if isinstance(stdin, str):
         launch = launch._replace(stdin_path=stdin)
         stdin = b""
-    program = _start(run, PipedProgram(launch, run.keepers, run.observe, stdin), command)
+    program = _start(run, piped.PipedProgram(launch, run.keepers, run.observe, stdin), command)
     run.loop.wait_until(lambda: program.exit, run.deadline)
     inspect(program.members(), run.sandbox)
     oversight.check_streams(run)
     return program
 
 
-def start_helper(run: ScenarioRun, command: Command, env: Mapping[str, str]) -> PipedProgram:
+def start_helper(run: ScenarioRun, command: Command, env: Mapping[str, str]) -> piped.PipedProgram:
     """Start a part of the mock that stays, such as a server. No step acts on it."""
     launch = _launch(run, command, Surroundings(env), None)
-    program = PipedProgram(launch, run.keepers, run.observe, b"")
+    program = piped.PipedProgram(launch, run.keepers, run.observe, b"")
     program.is_helper = True
     return _start(run, program, command)
 

@@ -1,18 +1,22 @@
 """Making a file, a folder or a link, as `files` or `write_file` describes it."""
 
+from __future__ import annotations
+
 import os
 import re
 import shutil
 import stat
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from mockrun.isolation.paths import is_within
 from mockrun.language import values
 from mockrun.language.fields import annotated, beside, field, mapping
 from mockrun.model.problem import BadValue, StepFailed
 from mockrun.model.quoting import quoted
-from mockrun.runtime.files import create, make_folders, without_following, writing
-from mockrun.runtime.run import ScenarioRun
+from mockrun.runtime import files
+
+if TYPE_CHECKING:
+    from mockrun.runtime.run import ScenarioRun
 
 
 class Description(NamedTuple):
@@ -105,7 +109,7 @@ def make(run: ScenarioRun, path: str, wanted: Description, folder: str = "") -> 
     else:
         made = run.sandbox.writable(path)
         _fill(run, path, wanted, folder)
-    with writing(path):
+    with files.writing(path):
         if wanted.mode is not None:
             os.chmod(made, wanted.mode)
         elif wanted.executable:
@@ -119,21 +123,21 @@ def _fill(run: ScenarioRun, path: str, wanted: Description, folder: str) -> None
     if wanted.fixture is not None:
         _copy(run, wanted.fixture, folder, path, wanted.executable)
     elif path.endswith("/") and not wanted.data:
-        with writing(path):
-            make_folders(run.sandbox.writable(path))
+        with files.writing(path):
+            files.make_folders(run.sandbox.writable(path))
     else:
-        with create(run, path) as file:
+        with files.create(run, path) as file:
             file.write(wanted.data)
 
 
 def _link(run: ScenarioRun, path: str, target: str) -> str:
-    link = without_following(run, path)
+    link = files.without_following(run, path)
     parent = run.sandbox.writable(os.path.dirname(link))
     if target.startswith("~/"):
         target = run.sandbox.scratch.home + target[1:]
     leads_to = run.sandbox.readable(os.path.join(parent, target))
-    with writing(path):
-        make_folders(parent)
+    with files.writing(path):
+        files.make_folders(parent)
         if os.path.islink(link) or os.path.isfile(link):
             os.unlink(link)
         os.symlink(target, link, target_is_directory=os.path.isdir(leads_to))
@@ -156,7 +160,7 @@ def _copy(run: ScenarioRun, fixture: str, folder: str, path: str, executable: bo
                     f"The fixture {name} holds itself.",
                     "Remove the link, or name a smaller folder.",
                 )
-            make_folders(target)
+            files.make_folders(target)
             for child in os.listdir(source):
                 paths = (os.path.join(name, child), os.path.join(target, child))
                 waiting.append((*paths, (*above, source)))
@@ -172,6 +176,6 @@ def _copy_file(run: ScenarioRun, name: str, source: str, target: str, executable
         raise StepFailed(
             f"The fixture {name} is neither a file nor a folder.", "Remove it from the fixture."
         )
-    with open(source, "rb") as original, create(run, target) as copy:
+    with open(source, "rb") as original, files.create(run, target) as copy:
         shutil.copyfileobj(original, copy)
     os.chmod(target, 0o755 if executable or mode & stat.S_IXUSR else 0o644)

@@ -1,8 +1,9 @@
 """What is judged of every program, whatever the steps check, and the moments at which it is."""
 
+from __future__ import annotations
+
 from mockrun.model.variables import expand
-from mockrun.runtime import early_matches, exits, unwatched
-from mockrun.runtime.never import Never
+from mockrun.runtime import early_matches, exits, never, unwatched
 from mockrun.runtime.run import ScenarioRun
 from mockrun.terminal.program import Program
 from mockrun.terminal.terminal import Terminal
@@ -11,7 +12,7 @@ from mockrun.terminal.terminal import Terminal
 class Oversight:
     def __init__(self) -> None:
         self.has_begun = False
-        self.never: Never | None = None
+        self.never: never.Never | None = None
         self.have_steps_passed = False
 
 
@@ -24,7 +25,7 @@ def oversee(run: ScenarioRun, program: Program) -> None:
         run.after_last_step.insert(0, lambda: _after_last_step(run, oversight))
         run.before_release.append(lambda program: _before_release(run, oversight, program))
         if run.scenario.never:
-            oversight.never = Never(run)
+            oversight.never = never.Never(run)
             run.loop.sources.append(oversight.never)
     if oversight.never:
         oversight.never.follow(program)
@@ -34,8 +35,9 @@ def oversee(run: ScenarioRun, program: Program) -> None:
 
 def check_streams(run: ScenarioRun) -> None:
     """Before a step fails for a reason that a forbidden text would explain better."""
-    if never := run.scope.get(Oversight).never:
-        never.check_streams()
+    oversight = run.scope.get(Oversight)
+    if oversight.never:
+        oversight.never.check_streams()
 
 
 def before_input(run: ScenarioRun, terminal: Terminal) -> None:

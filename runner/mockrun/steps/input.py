@@ -1,17 +1,21 @@
 """Steps that type."""
 
+from __future__ import annotations
+
 from functools import partial
+from typing import TYPE_CHECKING
 
 from mockrun.language import values
 from mockrun.language.fields import REQUIRED, beside, field, list_of, one_of
 from mockrun.language.spec import step
 from mockrun.language.values import encoded
 from mockrun.model.problem import BadValue, StepFailed
-from mockrun.runtime.files import existing_file, open_to_read
-from mockrun.runtime.keyboard import current_modes, send, send_key, send_line
-from mockrun.runtime.run import ScenarioRun
+from mockrun.runtime import files, keyboard
 from mockrun.steps import windows_limits
-from mockrun.vt.keys import check_key, encode_key, encode_paste
+from mockrun.vt import keys
+
+if TYPE_CHECKING:
+    from mockrun.runtime.run import ScenarioRun
 
 _FILE_BLOCK = 1 << 20
 
@@ -35,11 +39,11 @@ def _bytes_or_path(
 def write(run: ScenarioRun, what: bytes | str = beside(one_of(_bytes_or_path), REQUIRED)) -> None:
     """Type exactly this, with no Enter after it."""
     if isinstance(what, bytes):
-        send(run, what)
+        keyboard.send(run, what)
         return
-    with open_to_read(existing_file(run, what)) as file:
+    with files.open_to_read(files.existing_file(run, what)) as file:
         while block := file.read(_FILE_BLOCK):
-            send(run, block)
+            keyboard.send(run, block)
 
 
 @step("write_line", "Alice", terminal=True, sends_input=True)
@@ -53,12 +57,12 @@ def write_line(
     ),
 ) -> None:
     """Type this, then Enter."""
-    send_line(run, encoded(text))
+    keyboard.send_line(run, encoded(text))
 
 
 def _key(name: str) -> str:
     try:
-        check_key(name)
+        keys.check_key(name)
     except ValueError as error:
         raise BadValue(
             str(error), 'Name one key at a time, as in [ctrl+a, enter]. To type text, use "write".'
@@ -79,21 +83,22 @@ TIMES = values.whole_number("a count", 1, 1000)
 )
 def press(
     run: ScenarioRun,
-    keys: tuple[str, ...] = field(
+    names: tuple[str, ...] = field(
         list_of(values.parsed(_key), may_be_empty=False),
         "One key or a list: a character, enter, tab, escape, space, backspace, delete, insert, up, "
         "down, left, right, home, end, pageup, pagedown or f1 to f12, after any of ctrl+, alt+ and "
         "shift+.",
         "ctrl+c",
+        key="keys",
         default=REQUIRED,
     ),
     times: int = field(TIMES, "How often to press them all. The default is 1.", 3, default=1),
 ) -> None:
     """Press keys, encoded for the modes that the program has set."""
-    for index, key in enumerate(keys * times):
+    for index, key in enumerate(names * times):
         if index and not run.terminal.is_open:
             return  # typed ahead, as in `send`
-        send_key(run, partial(encode_key, key))
+        keyboard.send_key(run, partial(keys.encode_key, key))
 
 
 @step("paste", "first line\nsecond line", terminal=True, sends_input=True)
@@ -103,7 +108,7 @@ def paste(
 ) -> None:
     """Paste text, bracketed if the program has asked for that."""
     try:
-        data = encode_paste(text, current_modes(run, run.terminal))
+        data = keys.encode_paste(text, keyboard.current_modes(run, run.terminal))
     except ValueError as error:
         raise StepFailed(str(error), 'To send these very bytes, use "write".') from error
-    send(run, data)
+    keyboard.send(run, data)

@@ -1,17 +1,23 @@
 """Steps that end processes, and that check whether they live."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from mockrun.language import values
 from mockrun.language.exits import EXIT_SET, SUCCESS, ExitSet
 from mockrun.language.fields import REQUIRED, field
 from mockrun.language.spec import Arguments, step
 from mockrun.model.problem import BadValue, StepFailed
-from mockrun.processes.messages import signal_name
-from mockrun.processes.tree import Process
+from mockrun.processes import messages, tree
 from mockrun.runtime import exits, explaining, oversight
-from mockrun.runtime.run import ScenarioRun
 from mockrun.steps import windows_limits
-from mockrun.terminal.terminal import Terminal
-from mockrun.vt.restored import left_changed
+from mockrun.terminal import terminal
+from mockrun.vt import restoring
+
+if TYPE_CHECKING:
+    from mockrun.runtime.run import ScenarioRun
+    from mockrun.terminal.terminal import Terminal
 
 _HIGHEST_PID = 2**32 - 1
 
@@ -63,7 +69,7 @@ def expect_exit(
         is_right = exits.accepts(run, code or SUCCESS, actual, exits.is_shell(terminal))
     if not is_right:
         oversight.check_streams(run)
-        wanted = signal_name(signal) if signal else code or SUCCESS
+        wanted = messages.signal_name(signal) if signal else code or SUCCESS
         raise StepFailed(
             f"The program {actual}, but {wanted} was expected.",
             f'If that is right, write "expect_exit: {exits.as_expected(actual)}".',
@@ -79,7 +85,7 @@ def _check_restored(run: ScenarioRun, terminal: Terminal) -> None:
             'End the program with a key or a "signal", or leave out "restored".',
         )
     run.settle([terminal])  # the last of its output may still be on the way
-    if faults := left_changed(terminal.display, terminal.modes_at_exit):
+    if faults := restoring.left_changed(terminal.display, terminal.modes_at_exit):
         raise StepFailed(
             f"The program left {' and '.join(faults)}.",
             "It must put the terminal back before it exits, or the shell after it is hard to use.",
@@ -111,9 +117,9 @@ def send_signal(
                 "See on the screen why it ended.",
             )
         pid = run.terminal.pid or 0
-    process = Process(pid)
+    process = tree.Process(pid)
     owner = next((each for each in run.programs if pid in each.members()), None)
-    if isinstance(owner, Terminal):
+    if isinstance(owner, terminal.Terminal):
         owner.read()
         owner.begin_input()  # a check after it judges the answer
     if owner is None or process.has_exited() or not process.send_signal(name):
@@ -156,7 +162,7 @@ def check_pid(
     ),
 ) -> None:
     """Check that a process is alive, or wait until it is dead. A zombie is dead."""
-    process = Process(pid)
+    process = tree.Process(pid)
     if state == "dead":
         run.wait_until(
             process.has_exited,

@@ -1,31 +1,29 @@
 """Steps that start programs."""
 
+from __future__ import annotations
+
 import os
 import time
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-from mockrun.checks.check import Check
-from mockrun.checks.content import Content
-from mockrun.checks.judging import Evidence
-from mockrun.checks.misses import Miss
+from mockrun.checks import content, judging, misses
 from mockrun.checks.reading import CHECK
 from mockrun.language import values
 from mockrun.language.amounts import DURATIONS, Amount
-from mockrun.language.commands import COMMAND_OR_SHELL, Command
+from mockrun.language.commands import COMMAND_OR_SHELL, Command, Surroundings
 from mockrun.language.exits import EXIT_SET, SUCCESS, ExitSet
 from mockrun.language.fields import REQUIRED, beside, field, mapping, one_of
 from mockrun.language.spec import step
 from mockrun.model.problem import BadValue, StepFailed
 from mockrun.model.scenario import Size
-from mockrun.runtime import checking, explaining
-from mockrun.runtime.changes import take_baseline
-from mockrun.runtime.exits import check_exit
-from mockrun.runtime.files import create, existing_file
-from mockrun.runtime.launching import Surroundings, run_to_exit, start_terminal
-from mockrun.runtime.run import ScenarioRun
-from mockrun.runtime.sources import remember_before_input
+from mockrun.runtime import changes, checking, exits, explaining, files, launching, sources
 from mockrun.steps import windows_limits
-from mockrun.terminal.piped import PipedProgram
+
+if TYPE_CHECKING:
+    from mockrun.checks.check import Check
+    from mockrun.runtime.run import ScenarioRun
+    from mockrun.terminal.piped import PipedProgram
 
 _FIRST_RETRY = 0.01
 _SLOWEST_RETRY = 0.25
@@ -76,9 +74,9 @@ def spawn(
     ),
 ) -> None:
     """Start a program in a new terminal."""
-    take_baseline(run)
-    terminal = start_terminal(run, command, surroundings, size)
-    remember_before_input(run, terminal)
+    changes.take_baseline(run)
+    terminal = launching.start_terminal(run, command, surroundings, size)
+    sources.remember_before_input(run, terminal)
     if "pid" not in run.captured:
         run.values["pid"] = str(terminal.pid)
 
@@ -144,17 +142,17 @@ def run_command(
     if stdout_to:
         run.sandbox.writable(stdout_to)  # refused before the program has done anything
     if isinstance(stdin, str) and stdin != os.devnull:
-        stdin = existing_file(run, stdin)
-    take_baseline(run)
+        stdin = files.existing_file(run, stdin)
+    changes.take_baseline(run)
     pause = _FIRST_RETRY
     earlier = None
     while True:
-        program = run_to_exit(run, command, surroundings, stdin)
+        program = launching.run_to_exit(run, command, surroundings, stdin)
         seconds = time.monotonic() - program.started_at
         try:
             if stdout_to:
                 _write_output(run, program, stdout_to)
-            check_exit(run, command, program, exit)
+            exits.check_exit(run, command, program, exit)
             evidence = _check_stream(run, command, program, "stdout", stdout)
             evidence.add(_check_stream(run, command, program, "stderr", stderr))
             _check_time(command, seconds, took)
@@ -175,26 +173,26 @@ def run_command(
         pause = min(pause * 2, _SLOWEST_RETRY)
 
 
-def _content(program: PipedProgram, stream: str, name: str) -> Content:
+def _content(program: PipedProgram, stream: str, name: str) -> content.Content:
     spool = (program.stdout if stream == "stdout" else program.stderr).spool
-    return Content(name, spool.read, spool.end)
+    return content.Content(name, spool.read, spool.end)
 
 
 def _write_output(run: ScenarioRun, program: PipedProgram, path: str) -> None:
-    with create(run, path) as file:
+    with files.create(run, path) as file:
         file.writelines(_content(program, "stdout", path).blocks())
 
 
 def _check_stream(
     run: ScenarioRun, command: Command, program: PipedProgram, stream: str, check: Check | None
-) -> Evidence:
+) -> judging.Evidence:
     if check is None:
-        return Evidence()
+        return judging.Evidence()
     name = f"{_STREAM_NAMES[stream]} of {command.name.replace('The shell', 'the shell')}"
-    content = _content(program, stream, name)
+    printed = _content(program, stream, name)
     try:
-        return checking.judge_once(run, lambda judge: judge.require(check, content))
-    except Miss as miss:
+        return checking.judge_once(run, lambda judge: judge.require(check, printed))
+    except misses.Miss as miss:
         failure = checking.explained(run, miss)
     other = "stderr" if stream == "stdout" else "stdout"
     if _is_in(run, check, _content(program, other, name)):
@@ -204,11 +202,11 @@ def _check_stream(
     raise failure
 
 
-def _is_in(run: ScenarioRun, check: Check, content: Content) -> bool:
+def _is_in(run: ScenarioRun, check: Check, printed: content.Content) -> bool:
     """Whether the check finds something there. One that only rules things out does not."""
     try:
-        evidence = checking.judge_once(run, lambda judge: judge.require(check, content))
-    except (Miss, StepFailed):
+        evidence = checking.judge_once(run, lambda judge: judge.require(check, printed))
+    except (misses.Miss, StepFailed):
         return False
     return any(match.text for match in evidence.matches)
 

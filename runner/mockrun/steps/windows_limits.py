@@ -8,7 +8,7 @@ import signal
 
 from mockrun.language.spec import Arguments
 from mockrun.model.problem import BadValue
-from mockrun.processes.messages import KILL
+from mockrun.processes import messages
 
 _CONTROL_SEQUENCE = rb"\x1b\[[0-?]*[ -/]*[@-~]?"
 _NO_CONDITION = {
@@ -34,7 +34,7 @@ def only_interrupt(arguments: Arguments) -> None:
 
 
 def endings(arguments: Arguments) -> None:
-    if arguments["signal"] not in (None, KILL):
+    if arguments["signal"] not in (None, messages.KILL):
         raise BadValue(
             "On Windows no signal ends a program, except KILL from the kill step.",
             'Expect a "code".',

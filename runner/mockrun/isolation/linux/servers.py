@@ -18,8 +18,6 @@ import sys
 from ipaddress import ip_address
 from typing import Literal
 
-import psutil
-
 from mockrun.isolation.ledger import Ledger, digest
 from mockrun.isolation.linux import sockets
 from mockrun.isolation.linux.sockets import Abstract, Address, Endpoint, Host, Listener
@@ -113,6 +111,8 @@ class Servers:
 
     @functools.cached_property
     def _own_addresses(self) -> set[Host]:
+        import psutil  # most runs never get here
+
         found = set()
         for addresses in psutil.net_if_addrs().values():
             for each in addresses:

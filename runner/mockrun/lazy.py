@@ -1,0 +1,36 @@
+"""Modules that are loaded when they are first used. Imports are most of a short run's time.
+
+In a package that calls `submodules`, there are two ways to import:
+
+    from mockrun.runtime import files           loads it at the first `files.create`
+    from mockrun.runtime.files import create    loads it now
+
+importlib's LazyLoader does not serve: it is unsafe with threads, and a failed load is for ever.
+"""
+
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from importlib.machinery import PathFinder
+from typing import Any
+
+
+class Module:
+    def __init__(self, name: str) -> None:
+        self.__name__ = name
+
+    def __getattr__(self, attribute: str) -> Any:
+        module = import_module(self.__name__)
+        self.__dict__ = module.__dict__  # From now on, its names are found without this method.
+        return getattr(module, attribute)
+
+
+def submodules(package: str) -> Callable[[str], Module]:
+    """The `__getattr__` of this package."""
+
+    def find(name: str) -> Module:
+        if not PathFinder.find_spec(f"{package}.{name}", sys.modules[package].__path__):
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        return Module(f"{package}.{name}")
+
+    return find
