@@ -56,7 +56,7 @@ def test_the_diff_of_a_large_file_is_short_and_numbers_its_lines(play):
         ("""echo '{"a": []}'""", {"json": "a", "empty": True}, "write a[*]"),
         ("""echo '{"a": [1, 2]}'""", {"json": "a", "lines": 2}, "write a[*]"),
         ("echo 'a: 2.0'", {"yaml": "a", "equals": 2}, 'use "number"'),
-        ("echo a", {"not": ["x", {"text": "a", "line": 1}]}, "fits {text: a, line: 1}, which"),
+        ("echo a", {"not": ["x", {"text": "a", "not": "b"}]}, "fits {text: a, not: b}, which"),
         ("echo a; echo b", {"in_order": ["b", {"line": 1}]}, "but not after"),
         ('echo "It\'s here"', "It’s here", "right single quotation mark, U+2019"),
         ("echo 'a – b'", "a - b", "prints – (en dash"),
@@ -82,6 +82,8 @@ def test_a_failure_mentions_a_slip_further_up(play, lines, top, words):
 @pytest.mark.parametrize(
     ("step", "words"),
     [
+        ("expect_screen: {not: Error, color: red}", "absent: true"),
+        ("expect_screen: {text: OK, not: Error, bold: true}", "absent: true"),
         ("expect: [a, b]", "any: [a, b]"),
         ("expect_not: [a, b]", "any: [a, b]"),
         ("expect_title: {not: []}", '"not" is empty'),
@@ -197,6 +199,13 @@ def test_update_stores_nothing_from_a_step_or_a_scenario_that_is_wrong(play, pro
         ([shell("echo [[]]", "run", stdout={"not": {"json": "[0]", "count": 0}})], "slip"),
         ([shell("echo [[1]]", "run", stdout={"json": "[0]", "count": 1, "empty": False})], None),
         ([shell("echo [[]]", "run", stdout={"json": "[*]", "count": 1})], None),
+        (["run: {command: echo abc, stdout: {not: {equals: abc}}}"], "slip"),
+        (["run: {command: echo abc, stdout: {not: [x, {exactly: abc}]}}"], "slip"),
+        (["run: {command: echo abc, stdout: {not: {equals: ab}}}"], None),
+        (["run: {command: echo Segmentation fault, stdout: {yaml: error, count: 0}}"], "slip"),
+        (["write_file: a", "expect_file: {path: a, same_as: ./a}"], "slip"),
+        (["run: {command: echo a, stdout_to: a, stdout: {same_as: a}}"], "slip"),
+        (["write_file: d/a", "expect_folder: {path: d, same_as: d/}"], "slip"),
     ],
 )
 def test_a_weak_pass_is_a_doubt_and_a_failure_under_strict(play, lines, kind):

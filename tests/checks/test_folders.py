@@ -43,6 +43,9 @@ def test_braces_and_brackets(play, names, fields, holds):
         ("src/a.b", "*.{a,b}", "**/*.b"),
         ("a.pyc", "app/*.pyc", "*.pyc"),
         ("src/a.pyc", "./app/**/*.pyc", "**/*.pyc"),
+        ("pkg/build/a.o", "build/*.o", "**/build/*.o"),
+        ("src/a.pyc", r"src\*.pyc", "src/*.pyc"),
+        ("a.pyc", ".pyc", "**/*.pyc"),
         ("main.c", "main.[ch]", "{a,b}"),
     ],
 )

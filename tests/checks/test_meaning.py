@@ -111,6 +111,8 @@ CASES = [
     (ORDER, {"in_order": [{"json": "id", "text": "x"}, {"json": "id", "text": "7"}]}, True),
     (ORDER, {"in_order": [{"json": "id", "text": "7"}, {"json": "id", "text": "x"}]}, False),
     (WORKFLOW, {"in_order": [{"yaml": "kind"}, {"yaml": "job"}]}, False),
+    ("a b a", {"in_order": [{"text": "a", "count": 2}, "b"]}, False),
+    ("a a b a", {"in_order": [{"text": "a", "count": {"at_least": 2}}, "b"]}, True),
     ("v: 1.10", {"yaml": "v", "equals": "1.1"}, False),
     ("v: 1.10", {"yaml": "v", "equals": "1.10", "number": 1.1}, True),
     ("[9007199254740993.0]", {"json": "[0]", "equals": "9007199254740992"}, False),

@@ -52,6 +52,12 @@ class Selection:
         return len(self.values) == 1 and bool(self.chosen.query.singular_query())
 
     @property
+    def is_in_plain_text(self) -> bool:
+        """Almost any text, such as an error message, is a YAML document of one string."""
+        are_texts = all(isinstance(document, str) for document in self._documents)
+        return self.chosen.language == "YAML" and are_texts and not self.values
+
+    @property
     def spelling_hint(self) -> str:
         if self.chosen.language == "YAML" and any(isinstance(v, Fraction) for v in self.values):
             return 'In YAML, 1.10 and 1.1 are two texts. To compare numbers, use "number".'

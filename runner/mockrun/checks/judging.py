@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mockrun.checks import lists
+from mockrun.checks import lists, wording
 from mockrun.checks.check import Check
 from mockrun.checks.diffs import Read, difference, reader_of
 from mockrun.checks.documents import Place, Selection
@@ -12,8 +12,7 @@ from mockrun.checks.misses import Miss, Unreadable, plural, sentence
 from mockrun.checks.snapshots import Comparison, Snapshots
 from mockrun.checks.subject import Match, Subject
 from mockrun.language.amounts import Amount, as_number
-from mockrun.model.problem import StepFailed
-from mockrun.model.quoting import as_yaml, quoted
+from mockrun.model.quoting import quoted
 from mockrun.vt.masking import Masker
 from mockrun.vt.matcher import Matcher
 
@@ -29,6 +28,12 @@ class Weakness(NamedTuple):
     kind: str
     message: str
     hint: str
+
+
+def same_as_itself(path: str) -> Weakness:
+    message = f"{path} is compared with itself, so this check could never fail."
+    hint = 'Under "same_as", name the expected copy. One beside the scenario is ${here}/NAME.'
+    return Weakness("slip", message, hint)
 
 
 class Evidence:
@@ -85,7 +90,7 @@ class Judge:
             self._tests(check, selection.subject)
         except Miss as miss:
             hint = lists.hint(check, selection) or selection.spelling_hint
-            raise _reworded(miss, hint=hint) from None
+            raise wording.reworded(miss, hint=hint) from None
         return subject
 
     def _select(self, check: Check, subject: Subject) -> Selection:
@@ -93,6 +98,10 @@ class Judge:
         selection = Selection(check.selector, subject, self._masker, self._documents)
         if message := lists.misreading(check, selection):
             self.evidence.weaknesses.append(Weakness("slip", message, lists.hint(check, selection)))
+        if selection.is_in_plain_text:
+            message = f"{subject.name} is only plain text to YAML, so no path selects anything."
+            hint = "Also check a key that must be there."
+            self.evidence.weaknesses.append(Weakness("slip", sentence(message), hint))
         return selection
 
     def _tests(self, check: Check, subject: Subject) -> Subject:
@@ -108,7 +117,7 @@ class Judge:
         elif check.in_order:
             rests.append(self._in_order(check.in_order, subject))
         for index, inner in enumerate(check.all_of):
-            rests.append(self._item(inner, subject, _place(index, check.all_of)))
+            rests.append(self._item(inner, subject, wording.place(index, check.all_of)))
         if check.any_of:
             rests.append(self._any(check.any_of, subject))
         if check.negated:
@@ -198,19 +207,19 @@ class Judge:
         try:
             return self._require(check, subject)
         except Miss as miss:
-            raise _reworded(miss, prefix=place) from None
+            raise wording.reworded(miss, prefix=place) from None
 
     def _in_order(self, checks: tuple[Check, ...], subject: Subject) -> Subject:
         rest = subject
         for index, check in enumerate(checks):
             try:
-                rest = self._item(check, rest, _place(index, checks))
+                rest = _past_repeats(check, self._item(check, rest, wording.place(index, checks)))
             except Unreadable:
                 raise
             except Miss:
                 with contextlib.suppress(Unreadable):
                     if index and self._holds(check, subject):
-                        raise _out_of_order(subject, checks, index) from None
+                        raise wording.out_of_order(subject, checks, index) from None
                 raise
         return rest
 
@@ -221,7 +230,7 @@ class Judge:
         for index, check in enumerate(checks):
             selection = self._select(check, subject)
             if not selection.values or check.times:
-                self._item(check, subject, _place(index, checks))
+                self._item(check, subject, wording.place(index, checks))
             on_one = check._replace(selector=None, times=None)
             is_earlier = False
             for place, value in selection.in_order():
@@ -234,9 +243,9 @@ class Judge:
                 is_earlier = is_earlier or (place <= last and self._holds(on_one, value))
             else:
                 if selection.values and not is_earlier:
-                    raise _fits_no_value(selection, checks, index)
+                    raise wording.fits_no_value(selection, checks, index)
                 if is_earlier:
-                    raise _out_of_order(subject, checks, index)
+                    raise wording.out_of_order(subject, checks, index)
 
     def _try(self, check: Check, subject: Subject) -> tuple[Subject, Evidence]:
         """Without a trace in `evidence`."""
@@ -267,7 +276,7 @@ class Judge:
                 misses.append(miss)
         if not held:
             is_unreadable = any(isinstance(miss, Unreadable) for miss in misses)
-            raise (Unreadable if is_unreadable else Miss)(lambda: _none_of(misses))
+            raise (Unreadable if is_unreadable else Miss)(lambda: wording.none_of(misses))
         rest, evidence = min(held, key=lambda each: each[0].start)
         self.evidence.add(evidence)
         return rest
@@ -275,13 +284,29 @@ class Judge:
     def _not(self, check: Check, subject: Subject) -> None:
         self._require_readable(check, subject)
         if not self._holds(check, subject):
+            for choice in (check, *check.any_of):
+                self._doubt_a_last_newline(choice, subject)
             return
         if check._replace(written=None, ignore_case=None) == Check(any_of=check.any_of):
             check = next(choice for choice in check.any_of if self._holds(choice, subject))
-        words = f"fits {_spoken(check)}, which it must not"
+        words = f"fits {wording.spoken(check)}, which it must not"
         if check.only_matcher:
             words = subject.unwanted.format(check.only_matcher)
         raise Miss.saying(f"{subject.name} {words}.")
+
+    def _doubt_a_last_newline(self, check: Check, subject: Subject) -> None:
+        if check.line or check.selector:
+            return
+        if check.exactly is not None:
+            check = check._replace(exactly=check.exactly + b"\n")
+        elif check.matcher and check.matcher.kind == "equals":
+            check = check._replace(matcher=check.matcher._replace(text=check.matcher.text + "\n"))
+        else:
+            return
+        if self._holds(check, subject):
+            message = f"{subject.name} differs from what is ruled out only by its last newline."
+            hint = 'End that text with "\\n", or rule it out with "text".'
+            self.evidence.weaknesses.append(Weakness("slip", sentence(message), hint))
 
     def _require_readable(self, check: Check, subject: Subject) -> None:
         """Judging stops at the first miss, and would not notice what is unreadable after it."""
@@ -330,6 +355,16 @@ def _line(subject: Subject, number: int) -> Subject:
     raise Miss.saying(f"{subject.name} has {plural(count, 'line')}, so there is no line {number}.")
 
 
+def _past_repeats(check: Check, rest: Subject) -> Subject:
+    """`rest` follows the first occurrence, but all that `count` asks for must come first."""
+    if not (check.matcher and check.times) or check.selector:
+        return rest
+    for _ in range(int(check.times.at_least or 0) - 1):
+        if match := rest.find(check.matcher):
+            rest = match.rest
+    return rest
+
+
 def _require_values(check: Check, selection: Selection) -> None:
     size = len(selection.values)
     if not size and not (check.times and check.times.allows(0)):
@@ -339,46 +374,3 @@ def _require_values(check: Check, selection: Selection) -> None:
             f"the path {selection.chosen.path} selects {plural(size, 'value')} in "
             f"{selection.source.name}, not {check.value_count.spoken()}."
         )
-
-
-def _out_of_order(subject: Subject, checks: tuple[Check, ...], index: int) -> Miss:
-    return Miss.saying(
-        f"{_place(index, checks)}{sentence(subject.name)} has {_spoken(checks[index])}, "
-        f"but not after {_spoken(checks[index - 1])}.",
-        'If the order does not matter, write "all" in place of "in_order".',
-    )
-
-
-def _fits_no_value(selection: Selection, checks: tuple[Check, ...], index: int) -> Miss:
-    return Miss.saying(
-        f"{_place(index, checks)}No value at {selection.chosen.path} in {selection.source.name} "
-        f"fits {_spoken(checks[index])}."
-    )
-
-
-def _spoken(check: Check) -> str:
-    return str(check.only_matcher or as_yaml(check.written))
-
-
-def _place(index: int, checks: tuple[Check, ...]) -> str:
-    return f"Check {index + 1} of {len(checks)}: " if len(checks) > 1 else ""
-
-
-def _reworded(miss: Miss, prefix: str = "", hint: str = "") -> Miss:
-    """`hint` is for one that has none."""
-
-    def explain() -> StepFailed:
-        failure = miss.explain()
-        failure.message = prefix + failure.message
-        failure.hint = failure.hint or hint
-        return failure
-
-    return type(miss)(explain)
-
-
-def _none_of(misses: list[Miss]) -> StepFailed:
-    failures = [miss.explain() for miss in misses[:10]]
-    lines = [f'None of the {plural(len(misses), "check")} under "any" holds.']
-    lines += [f"{number}. {each.message}" for number, each in enumerate(failures, 1)]
-    hint = next((each.hint for each in failures if each.hint), "")
-    return StepFailed("\n".join(lines), hint)

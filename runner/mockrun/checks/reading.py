@@ -6,7 +6,6 @@ from typing import Any
 from mockrun.checks import matchers
 from mockrun.checks.check import Check
 from mockrun.checks.json_paths import Selector, selector
-from mockrun.checks.snapshots import MASKS, SNAPSHOT_NAME
 from mockrun.language import values
 from mockrun.language.amounts import COUNT, NUMBER, Amount
 from mockrun.language.fields import (
@@ -52,6 +51,24 @@ _NOT = field(
     "A missing file, or a document that cannot be parsed, still fails.",
     "DEBUG",
     key="not",
+)
+
+
+def _snapshot_name(text: str) -> str:
+    if not re.fullmatch(r'[^\x00-\x1f/\\:*?"<>|.][^\x00-\x1f/\\:*?"<>|]{0,120}', text):
+        raise BadValue(
+            f'"{text}" cannot be the name of a snapshot file.',
+            "Use letters, digits, spaces and dashes.",
+        )
+    return text
+
+
+SNAPSHOT_NAME = values.parsed(_snapshot_name)
+MASKS = field(
+    list_of(matchers.PATTERN),
+    "Regular expressions for parts of a snapshot that change from run to run.",
+    [r"\d+ ms"],
+    default=(),
 )
 
 

@@ -8,13 +8,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from mockrun.checks.diffs import text_difference
-from mockrun.checks.matchers import PATTERN
 from mockrun.checks.misses import sentence
 from mockrun.checks.subject import WRAP, Subject
-from mockrun.language import values
-from mockrun.language.fields import Values, field, list_of
+from mockrun.language.fields import Values
 from mockrun.model.encoding import decode
-from mockrun.model.problem import BadValue, StepFailed, Trouble, Unsafe
+from mockrun.model.problem import StepFailed, Trouble, Unsafe
 from mockrun.model.scenario import Scenario
 from mockrun.vt.masking import MASK, Masker
 
@@ -22,24 +20,6 @@ MASKED = "<masked>"
 _STAND_INS = (MASKED, "${root}", "<root>", "${shared}")
 _STYLES_HEADING = "\n--- styles ---\n"
 _UPDATE_HINT = "If it is right as it is, run again with --update to store it."
-
-
-def _name(text: str) -> str:
-    if not re.fullmatch(r'[^\x00-\x1f/\\:*?"<>|.][^\x00-\x1f/\\:*?"<>|]{0,120}', text):
-        raise BadValue(
-            f'"{text}" cannot be the name of a snapshot file.',
-            "Use letters, digits, spaces and dashes.",
-        )
-    return text
-
-
-SNAPSHOT_NAME = values.parsed(_name)
-MASKS = field(
-    list_of(PATTERN),
-    "Regular expressions for parts of a snapshot that change from run to run.",
-    [r"\d+ ms"],
-    default=(),
-)
 
 
 class Comparison(NamedTuple):

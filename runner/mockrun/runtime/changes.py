@@ -1,16 +1,21 @@
 """What has changed in ${work} and ${home}. A file is changed by its bytes or mode, not its time."""
 
+from __future__ import annotations
+
 import contextlib
 import os
 import stat
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from mockrun.checks.listing import Entry, Listing, entry_of, list_folder
-from mockrun.checks.misses import Miss
+from mockrun.checks import listing as listings
+from mockrun.checks import misses
 from mockrun.isolation.paths import is_within
-from mockrun.model.problem import Explained, StepFailed, Unsafe
-from mockrun.runtime.files import open_to_read
+from mockrun.model.problem import StepFailed, Unsafe
+from mockrun.runtime import files
 from mockrun.runtime.run import ScenarioRun
+
+if TYPE_CHECKING:
+    from mockrun.checks.listing import Entry, Listing
 
 _MOST_READ = 256 << 20  # in one look. The largest files, past it, are told by their size and times
 _COST_OF_OPENING = 4096  # in bytes, so that the number of files that are read is bounded too
@@ -48,10 +53,10 @@ class Baseline:
 
     def __init__(self) -> None:
         self.contents: Contents = {}
-        self.problem: Miss | Explained | None = None
+        self.problem: Exception | None = None
 
 
-class HomeAsMade(Listing):
+class HomeAsMade(dict[str, "Entry"]):
     """The home before the first step."""
 
 
@@ -65,13 +70,13 @@ def list_own_folder(run: ScenarioRun, name: Literal["home", "work"]) -> Listing:
             "so it is not listed.",
             "Make the program leave that folder in its place.",
         )
-    return list_folder(resolved)
+    return listings.list_folder(resolved)
 
 
 def files_now(run: ScenarioRun) -> Listing:
     in_home = {f"~/{path}": entry for path, entry in list_own_folder(run, "home").items()}
     with contextlib.suppress(OSError):
-        in_home["~"] = entry_of(os.stat(run.sandbox.scratch.home))
+        in_home["~"] = listings.entry_of(os.stat(run.sandbox.scratch.home))
     in_work = {
         f"./{path}" if path.partition("/")[0] == "~" else path: entry
         for path, entry in list_own_folder(run, "work").items()
@@ -87,7 +92,7 @@ def take_baseline(run: ScenarioRun) -> None:
     try:
         baseline.contents = fingerprints(run, files_now(run))
         baseline.problem = None
-    except (Miss, StepFailed, Unsafe) as problem:
+    except (misses.Miss, StepFailed, Unsafe) as problem:
         baseline.problem = problem  # it is the check's to report
     run.restart_clock()
 
@@ -147,6 +152,6 @@ def _digest(path: str, entry: Entry, may_read: bool) -> bytes | str | None:
         if not stat.S_ISREG(entry.mode):
             return b""
         if may_read:
-            with open_to_read(path) as file:
+            with files.open_to_read(path) as file:
                 return hashlib.file_digest(file, "sha256").digest()
     return None

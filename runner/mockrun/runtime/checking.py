@@ -14,11 +14,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Generic, TypeVar
 
-from mockrun.checks.judging import Evidence, Judge, NoSnapshot
+from mockrun.checks.check import Check
+from mockrun.checks.judging import Evidence, Judge, NoSnapshot, Weakness, same_as_itself
 from mockrun.checks.misses import Miss
 from mockrun.model import events
 from mockrun.model.problem import StepFailed
-from mockrun.runtime.files import file_content
+from mockrun.runtime.files import file_content, without_following
 from mockrun.runtime.run import ScenarioRun
 from mockrun.runtime.snapshots import keep_snapshots, snapshots_of
 from mockrun.terminal.program import Program
@@ -75,6 +76,15 @@ def accept(run: ScenarioRun, evidence: Evidence) -> None:
     for match in evidence.matches:
         run.log.emit(events.Matched(time.monotonic(), match.text[:1000], match.cells))
     keep_snapshots(run, evidence.snapshots)
+
+
+def compared_with_itself(run: ScenarioRun, check: Check, path: str) -> list[Weakness]:
+    """`path` is the file that holds the check's subject."""
+    return [
+        same_as_itself(each.same_as)
+        for each in check.walk()
+        if each.same_as and without_following(run, each.same_as) == without_following(run, path)
+    ]
 
 
 def explained(run: ScenarioRun, miss: Miss) -> StepFailed:

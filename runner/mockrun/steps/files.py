@@ -14,7 +14,7 @@ from mockrun.language.fields import REQUIRED, beside, field
 from mockrun.language.spec import Arguments, step
 from mockrun.model.problem import BadValue, StepFailed
 from mockrun.runtime import explaining, files, making
-from mockrun.runtime.checking import await_check
+from mockrun.runtime.checking import await_check, compared_with_itself
 from mockrun.runtime.run import ScenarioRun
 from mockrun.runtime.sources import DiskSource
 from mockrun.steps import windows_limits
@@ -103,6 +103,7 @@ def expect_file(
         judge.evidence.can_be_undone |= size is not None
         if check:
             judge.require(check, files.file_content(run, path))
+            judge.evidence.weaknesses += compared_with_itself(run, check, path)
 
     source = DiskSource(run, place(), lambda: _entry(place()), _changed_at)
     try:

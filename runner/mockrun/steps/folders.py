@@ -9,10 +9,10 @@ from functools import partial
 from mockrun.checks.check import Check
 from mockrun.checks.content import Content, Value
 from mockrun.checks.diffs import difference
-from mockrun.checks.judging import Judge, Weakness
+from mockrun.checks.judging import Judge, Weakness, same_as_itself
 from mockrun.checks.listing import Glob, Listing, last_change, list_folder, without_braces
 from mockrun.checks.misses import Miss, listed, plural
-from mockrun.checks.snapshots import MASKS, SNAPSHOT_NAME
+from mockrun.checks.reading import MASKS, SNAPSHOT_NAME
 from mockrun.language import values
 from mockrun.language.amounts import COUNT, Amount
 from mockrun.language.fields import REQUIRED, annotated, field, list_of
@@ -100,6 +100,8 @@ def expect_folder(
             folder.require_count(count)
         if same_as is not None:
             _require_same(run, path, listing, same_as)
+            if run.sandbox.resolve(same_as) == folder.resolved:
+                judge.evidence.weaknesses.append(same_as_itself(same_as))
         if snapshot is not None:
             text = Value.of(f"the listing of {path}", _as_text(folder.resolved, listing))
             judge.require(Check(snapshot=snapshot, masks=mask), text)
@@ -203,13 +205,19 @@ class _Folder:
     def _other_readings(self, text: str) -> Iterator[tuple[str, str]]:
         if "[" in text:
             yield text, "Brackets around a word are part of the name. For a choice, write {a,b}."
-        if "/" not in text.rstrip("/"):
-            yield f"**/{text}", f'Write "**/{text}" to look everywhere, or "./{text}" if not.'
         names = text.removeprefix("./").split("/")
         for count in range(1, len(names)):
             if os.path.normpath(self.resolved).endswith(os.sep.join(["", *names[:count]])):
                 inside = "/".join(names[count:])
                 yield inside, f'A glob starts inside {self._name}. Write "{inside}".'
+        if "\\" in text:
+            slashed = text.replace("\\", "/")
+            yield slashed, f'On every system, a glob has / between its names. Write "{slashed}".'
+        if text.startswith("./"):
+            return
+        yield f"**/{text}", f'Write "**/{text}" to look everywhere, or "./{text}" if not.'
+        if re.fullmatch(r"\.\w+", text):
+            yield f"**/*{text}", f'For names that end so, write "**/*{text}". If not, "./{text}".'
 
     def _nothing_matches(self, glob: Glob) -> Miss:
         _, hint = self._near_miss(glob)

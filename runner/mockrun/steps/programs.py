@@ -154,6 +154,8 @@ def run_command(
                 _write_output(run, program, stdout_to)
             exits.check_exit(run, command, program, exit)
             evidence = _check_stream(run, command, program, "stdout", stdout)
+            if stdout and stdout_to:
+                evidence.weaknesses += checking.compared_with_itself(run, stdout, stdout_to)
             evidence.add(_check_stream(run, command, program, "stderr", stderr))
             _check_time(command, seconds, took)
             checking.accept(run, evidence)

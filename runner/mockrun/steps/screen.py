@@ -55,6 +55,12 @@ def _check_screen_fields(arguments: Arguments) -> None:
             "A screen is cells and not bytes, so it cannot be compared byte for byte.",
             'Use "equals" or "snapshot".',
         )
+    if arguments["looks"] and any(each.negated for each in parts):
+        raise BadValue(
+            'Beside "not", a colour or an attribute could mean two things.',
+            'If it must not show in this style, write "text" and "absent: true" in place of "not". '
+            'If it must not show at all, give "not" a step of its own.',
+        )
     if arguments["looks"] and (
         any(each.selector for each in parts) or not any(each.matcher for each in parts)
     ):

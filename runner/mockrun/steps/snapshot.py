@@ -4,8 +4,8 @@ import re
 
 from mockrun.checks.check import Check
 from mockrun.checks.judging import Judge
+from mockrun.checks.reading import MASKS, SNAPSHOT_NAME
 from mockrun.checks.screen import ScreenSubject
-from mockrun.checks.snapshots import MASKS, SNAPSHOT_NAME
 from mockrun.language.fields import REQUIRED, field
 from mockrun.language.spec import step
 from mockrun.model.frame import Frame

@@ -1,6 +1,5 @@
 """Hiding secrets in text, on screens and in raw output, also where they are split or cut."""
 
-import base64
 import dataclasses
 import json
 import re
@@ -17,8 +16,8 @@ MASK = "***"
 WITHHELD = "(withheld: it may hold a secret)"
 _SHORTEST_PIECE = 6  # of a secret that is partly overwritten or erased
 _SHORTEST_PART = 4  # of a secret that is cut off at an edge
-_BETWEEN_TEXT = re.compile(SEQUENCE.pattern + rb"|[\x00-\x08\x0a-\x1a\x1c-\x1f]+|\x1b")
-_CLIPBOARD = re.compile(rb"(?<=\x1b\]52;)([a-z0-9]*;)([A-Za-z0-9+/=]+)")
+_BETWEEN_TEXT = SEQUENCE.pattern + rb"|[\x00-\x08\x0a-\x1a\x1c-\x1f]+|\x1b"
+_CLIPBOARD = rb"(?<=\x1b\]52;)([a-z0-9]*;)([A-Za-z0-9+/=]+)"
 _JSON_ESCAPE = r'\\(?:u(?:[dD][89abAB][0-9a-fA-F]{2}\\u)?[0-9a-fA-F]{4}|["\\/bfnrt])'
 _MOST_JSON_LEVELS = 2  # a document may stand in a string of another
 _KEYWORD_FIELDS = ("status", "level", "step", "kind", "stream", "phase", "cause", "outcome")
@@ -113,8 +112,8 @@ class Masker:
         if self.is_withholding:
             return re.sub(rb"[^\r\n ]", b"*", data)
         # With its sequences blanked, each byte of the text can be traced back to its place.
-        shown = _BETWEEN_TEXT.sub(lambda between: bytes(len(between.group())), data)
-        masked = bytearray(_CLIPBOARD.sub(self._clipboard, data))
+        shown = re.sub(_BETWEEN_TEXT, lambda between: bytes(len(between.group())), data)
+        masked = bytearray(re.sub(_CLIPBOARD, self._clipboard, data))
         if b"\\" in data:
             text = data.decode(errors="surrogateescape")
             for spelt in {text[start:end] for start, end in _spans(text, self.secrets)}:
@@ -129,6 +128,8 @@ class Masker:
         return bytes(masked)
 
     def _clipboard(self, found: re.Match[bytes]) -> bytes:
+        import base64
+
         try:
             plain = base64.b64decode(found[2] + b"==")
         except ValueError:

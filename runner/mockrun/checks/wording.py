@@ -1,0 +1,51 @@
+"""The words for a miss of a check that holds other checks."""
+
+from mockrun.checks.check import Check
+from mockrun.checks.documents import Selection
+from mockrun.checks.misses import Miss, plural, sentence
+from mockrun.checks.subject import Subject
+from mockrun.model.problem import StepFailed
+from mockrun.model.quoting import as_yaml
+
+
+def out_of_order(subject: Subject, checks: tuple[Check, ...], index: int) -> Miss:
+    return Miss.saying(
+        f"{place(index, checks)}{sentence(subject.name)} has {spoken(checks[index])}, "
+        f"but not after {spoken(checks[index - 1])}.",
+        'If the order does not matter, write "all" in place of "in_order".',
+    )
+
+
+def fits_no_value(selection: Selection, checks: tuple[Check, ...], index: int) -> Miss:
+    return Miss.saying(
+        f"{place(index, checks)}No value at {selection.chosen.path} in {selection.source.name} "
+        f"fits {spoken(checks[index])}."
+    )
+
+
+def spoken(check: Check) -> str:
+    return str(check.only_matcher or as_yaml(check.written))
+
+
+def place(index: int, checks: tuple[Check, ...]) -> str:
+    return f"Check {index + 1} of {len(checks)}: " if len(checks) > 1 else ""
+
+
+def reworded(miss: Miss, prefix: str = "", hint: str = "") -> Miss:
+    """`hint` is for one that has none."""
+
+    def explain() -> StepFailed:
+        failure = miss.explain()
+        failure.message = prefix + failure.message
+        failure.hint = failure.hint or hint
+        return failure
+
+    return type(miss)(explain)
+
+
+def none_of(misses: list[Miss]) -> StepFailed:
+    failures = [miss.explain() for miss in misses[:10]]
+    lines = [f'None of the {plural(len(misses), "check")} under "any" holds.']
+    lines += [f"{number}. {each.message}" for number, each in enumerate(failures, 1)]
+    hint = next((each.hint for each in failures if each.hint), "")
+    return StepFailed("\n".join(lines), hint)
