@@ -45,12 +45,20 @@ def test_files_that_are_written_changed_and_deleted_are_checked(project):
         assert "expect_" in failing_step(project, "--timeout", "300ms")
 
 
-def test_a_long_answer_is_a_snapshot_with_a_mask_for_what_changes(project):
-    script = 'seq 100 120; echo "Job $$ done"; seq 200 240'
-    assert 'what * stands for in "Job * done"' in record_script(project, script)
+@pytest.mark.parametrize("changing", ['echo "Job $$ done"', "date", "echo; echo $$; echo"])
+def test_a_long_answer_is_a_snapshot_with_a_mask_for_what_changes(project, changing):
+    script = f"seq 100 120; {changing}; seq 200 240"
+    assert "Left out" in record_script(project, script)
     assert len(steps(project)) <= 4 and steps(project)[-2]["snapshot"]["mask"]
     project.write("app.sh", script.replace("120;", "120 | sed s/110/111/;"))
     assert "snapshot" in failing_step(project)
+
+
+def test_a_long_answer_whose_length_changes_is_checked_in_its_middle_too(project):
+    script = "seq 100 160; echo npm notice; [ $(($(date +%s) % 2)) = 0 ] || echo npm notice"
+    record_script(project, script)
+    project.write("app.sh", script.replace("160;", "160 | sed s/130/131/;"))
+    assert failing_step(project)
 
 
 def test_an_update_notice_and_a_version_are_left_out(project):
@@ -68,7 +76,7 @@ def test_the_check_key_makes_a_snapshot_and_does_not_reach_the_program(project, 
     project.write("app.sh", 'echo Name; read name; echo "[$name]"')
     hand = terminal("mockrun", "record", "-o", "r.yaml", *options, "--", "sh", "app.sh").see("Name")
     held(hand.send(f"{key}Ada\r"))
-    assert steps(project)[2:5] == [{"snapshot": "name"}, {"write_line": "Ada"}, {"expect": "[Ada]\n"}]
+    assert steps(project)[-4:-1] == [{"snapshot": "name"}, {"write_line": "Ada"}, {"expect": "[Ada]\n"}]
 
 
 @pytest.mark.parametrize("key", ["x", "enter", "ctrl+]", "nonsense"])
@@ -91,10 +99,48 @@ def test_a_key_that_needs_a_keyboard_protocol_is_recorded_by_name(project, termi
     assert not any(hand.display.modes)
 
 
-@pytest.mark.parametrize("password", ["x", "a b", 'it\'s "${x}" #1'])
+@pytest.mark.parametrize("password", ["x", "a b", 'it\'s "${x}" #z'])
 def test_any_password_stays_out_of_what_is_stored(project, terminal, password):
     project.write("app.sh", 'stty -echo; echo Password:; read -r word; echo "$word" > saved; seq 40 >> saved')
-    held(record(terminal, "sh", "app.sh").see("Password:").send(f"{password}\r"))
+    project.write("mockrun.yaml", "timeout: 2s")
+    hand = record(terminal, "sh", "app.sh").see("Password:")
+    held(hand.send(f"{password}\r"))
     assert {"write_line": "${password}"} in steps(project)
+    assert ("a check that did not hold" in hand.screen) == (password == "x")  # too short to be told from text
     for path in project.path.glob("__snapshots__/r/*"):
         assert password not in path.read_text()
+
+
+def test_a_key_that_is_answered_after_the_prompt_is_not_taken_to_begin_a_line(project, terminal):
+    project.write("app.sh", "stty -icanon -echo; printf 'Sure? '; head -c1 >/dev/null; echo yes; echo Done here")
+    hand = record(terminal, "sh", "app.sh").prompt("Sure?")
+    held(hand.send("y"))
+    assert {"expect": "yes\nDone here\n"} in steps(project) and "Left out" not in hand.screen
+
+
+def test_a_size_before_a_date_is_not_its_day(project):
+    record_script(project, "echo hi > f; date '+Size 3 %b %e %H:%M f'")
+    assert {"expect": {"like": "Size 3 * f\n"}} in steps(project)
+
+
+def test_a_number_is_checked_in_a_row_that_also_holds_a_date(project):
+    record_script(project, 'echo "| 42 | $(date +%F) |"')
+    project.write("app.sh", 'echo "| 43 | $(date +%F) |"')
+    assert "42" in failing_step(project)
+
+
+@pytest.mark.parametrize("part", ["$$", "$(date +%F)", "$(date +%Y%m%d)"])
+def test_a_file_whose_name_changes_is_read_all_the_same(project, part):
+    record_script(project, f"echo Total 42 > bill-{part}.txt; echo other > notes.txt")
+    assert {"run": {"shell": "cat bill-*.txt", "stdout": {"equals": "Total 42\n"}}} in steps(project)
+    project.write("app.sh", "echo Total 42 > bill-tomorrow.txt; echo other > notes.txt")
+    assert project.mockrun("r.yaml").returncode == 0
+    project.write("app.sh", "echo Total 43 > bill-tomorrow.txt; echo other > notes.txt")
+    assert "run" in failing_step(project)
+
+
+def test_a_monitor_without_the_alternate_screen_is_checked_by_its_labels(project, terminal):
+    rows = 'for n in 1 2 3 4 5; do echo "Job  $$$n  0.0  idle"; done'
+    project.write("app.sh", f"printf '\\033[?25l\\033[HMonitor\\n'; {rows}; read x; printf '\\033[?25h'")
+    held(record(terminal, "sh", "app.sh").see("idle").send("\r"))
+    assert steps(project)[1:] == [{"expect_screen": {"regex": "^Monitor$"}}, {"press": "enter"}, {"expect_exit": 0}]

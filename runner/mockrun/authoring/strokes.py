@@ -71,6 +71,8 @@ def _keys(data: bytes, at: int, moment: Moment) -> Iterator[Stroke]:
         mouse = _MOUSE.fullmatch(sent)
         if moment.mode == "raw" and (name := key_name(sent, moment.keyboard)):
             yield Stroke("key", name, at)
+        elif moment.mode != "raw" and (kind, value) == ("key", "ctrl+j"):
+            yield Stroke("key", "enter", at)  # in line mode the program cannot tell them apart
         elif mouse is None:
             yield Stroke(kind, value, at)
         elif mouse[4] == b"M":  # a step sends the release too, and there is none for a move

@@ -8,7 +8,7 @@ from mockrun.authoring.writing.checks import Checks, Snapshot
 from mockrun.authoring.writing.lines import MOST_LINES, line_checks
 from mockrun.authoring.writing.masks import masks_for
 from mockrun.authoring.writing.spelling import literal
-from mockrun.authoring.writing.steady import ANY
+from mockrun.authoring.writing.steady import ANY, as_shown
 from mockrun.checks.content import Value
 from mockrun.model.observed import Outcome, WrittenFile
 from mockrun.model.variables import escape_references
@@ -33,7 +33,8 @@ def add_file_checks(
     steady = []
     for file in runs[0][0].files:
         is_in_all = all(_same_change(file, files) for files in by_path)
-        if is_in_all and not housekeeping(file.path):
+        has_steady_name = ANY not in checks.rules.apply(file.path, runs[0][1])
+        if is_in_all and has_steady_name and not housekeeping(file.path):
             steady.append(file)
     steady_paths = {file.path for file in steady}
     others = [sorted(files.keys() - steady_paths) for files in by_path]
@@ -54,8 +55,38 @@ def add_file_checks(
             unread += 1
             if unread <= _MOST_NAMES and (not lists_changes or file.path.startswith("../")):
                 checks.add(after, "expect_file", path)
+    named_anew = [path for paths in others for path in paths if not housekeeping(path)]
+    for glob in sorted(set(map(_any_name, named_anew))):
+        if not _add_by_glob(checks, glob, runs, steady_paths, after):
+            checks.leave_out(f"what is in {glob}, whose name changes")
     if unread:
         checks.leave_out(f"what is in {unread:,} of the files: they are links, large or too many")
+
+
+def _add_by_glob(
+    checks: Checks, glob: str, runs: Sequence[tuple[Outcome, str]], steady: set[str], after: int
+) -> bool:
+    """For one file whose name changes. `expect_file` takes no glob, so a shell reads it."""
+    names = []
+    versions = []
+    for outcome, root in runs:
+        files = [file for file in outcome.files if file.path not in steady]
+        files = [file for file in files if _any_name(file.path) == glob]
+        if (
+            len(files) != 1
+            or not files[0].data
+            or _NOT_PLAIN.search(files[0].data.decode(errors="replace"))
+        ):
+            return False
+        names.append((files[0].path, root))
+        versions.append((files[0].data, root))
+    name = checks.steady_lines(names)[0]
+    if not checks.folder or not name or not re.fullmatch(rf"[\w~/.{ANY}][\w/.{ANY}-]*", name):
+        return False
+    shown = as_shown(name)
+    stdout = _content(checks, WrittenFile(shown, "created"), versions)
+    checks.add(after, "run", {"shell": f"cat {shown_path(shown)}", "stdout": stdout})
+    return True
 
 
 def _same_change(file: WrittenFile, files: dict[str, WrittenFile]) -> bool:
@@ -78,7 +109,6 @@ def _changes(
         changes.setdefault("ignore", []).append(_glob(path))
     named_anew = [[path for path in paths if not housekeeping(path)] for paths in others]
     for glob in sorted({_any_name(path) for paths in named_anew for path in paths}):
-        checks.leave_out(f"what is in {glob}, whose name changes")
         if not glob.startswith("../"):
             is_in_all = all(glob in map(_any_name, paths) for paths in named_anew)
             changes.setdefault("created" if is_in_all else "ignore", []).append(glob)

@@ -23,7 +23,7 @@ from mockrun.vt.colors import color_name
 
 _MOST_NEW_TEXTS = 4
 _MOST_LABELS = 3
-_MOST_CHANGING_ROWS = 3  # or a quarter of them
+_FEWEST_LIVE_ROWS = 3
 _PART = re.compile(r"[^ \u2500-\u259f\u2800-\u28ff]+(?: [^ \u2500-\u259f\u2800-\u28ff]+)*")
 
 
@@ -54,21 +54,27 @@ class Screen:
         self.has_scrolled = any(answer.has_scrolled for answer, _ in runs)
         self.texts = [(_text(answer.frame), root) for answer, root in runs]
         self.steady = checks.steady_lines(self.texts)
-        self.is_live = self.answer.is_full_screen and (was_live or _is_live(self.texts))
+        self.is_live = self._is_live(was_live)
         self.parts = [part for line in self.steady for part in _parts(line, self.is_live)]
         self.masks = masks_for(self.steady, self.texts) if checks.folder else None
         self.can_be_stored = self.masks is not None and bool(self.parts)
 
+    def _is_live(self, was_live: bool) -> bool:
+        runs = [text.replace(root, "").split("\n") for text, root in self.texts]
+        changing = sum(len(set(row)) > 1 for row in zip(*runs, strict=False))
+        if was_live and changing:
+            return True
+        # top does without the alternate screen, but it hides the cursor as other monitors do.
+        if not self.answer.is_full_screen and self.answer.frame.cursor_visible:
+            return False
+        # On a quiet machine few figures change, but the times beside them show what they are.
+        unsteady = sum(line is None or ANY in line for line in self.steady)
+        inked = sum(bool(line.strip()) for line in runs[0])
+        return changing >= _FEWEST_LIVE_ROWS and unsteady > max(_FEWEST_LIVE_ROWS, inked // 4)
+
 
 def _text(frame: Frame) -> str:
     return "".join(ScreenSubject(frame).texts())
-
-
-def _is_live(texts: Sequence[tuple[str, str]]) -> bool:
-    runs = [text.replace(root, "").split("\n") for text, root in texts]
-    inked = sum(bool(line.strip()) for line in runs[0])
-    changing = sum(len(set(row)) > 1 for row in zip(*runs, strict=False))
-    return changing > max(_MOST_CHANGING_ROWS, inked // 4)
 
 
 def _parts(line: str | None, is_live: bool) -> list[Part]:

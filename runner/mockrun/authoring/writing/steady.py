@@ -21,7 +21,7 @@ _WEEKDAY = r"(?:\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? +)?"
 _DATE = re.compile(
     rf"{_WEEKDAY}(?:\b\d\d? +{_MONTH}\b(?! +\d\d?\b(?!:))(?:,? \d{{4}})?"
     rf"|\b{_MONTH} +\d\d?\b(?:,? \d{{4}})?"
-    rf"|\b{_MONTH} \d{{4}}|\b\d{{4}}[-/]\d\d[-/]\d\dT?|\b\d\d?/\d\d?/\d{{2,4}}"
+    rf"|\b{_MONTH} \d{{4}}|(?<!\d)\d{{4}}[-/]\d\d[-/]\d\dT?|\b\d\d?/\d\d?/\d{{2,4}}"
     rf"|\b\d\d?\.\d\d?\.\d{{4}}|\b\d\d?[-/]{_MONTH}[-/]\d{{2,4}})"
 )
 _TIME = re.compile(
@@ -61,6 +61,7 @@ class Rules:
         host = re.escape(socket.gethostname().partition(".")[0])
         self._host = re.compile(rf"(?<![\w.-])(?!localhost){host}(?![\w-])")
         unsteady = [rf"[\w.-]*@{host}\b[\w.-]*", *_UNSTEADY]
+        unsteady.append(rf"(?<!\d){datetime.date.today():%Y%m%d}(?:[-_T]?\d{{4,6}})?")
         if has_secrets:
             unsteady.append(r"[*•●]{3,}")
         self._unsteady = re.compile("|".join(unsteady))
@@ -143,8 +144,8 @@ def _joined(line: str) -> str:
 
 def says_something(line: str) -> bool:
     """Whether enough of a steady line is left for a check."""
-    if ANY in line:
-        return bool(re.search(r"[^\W\d]{2}", line))
+    if ANY in line:  # a word, or a number that stands apart from what changes
+        return bool(re.search(rf"[^\W\d]{{2}}|(?<![^\s|,;])[^\s|,;{ANY}]*\d(?![^\s|,;])", line))
     return bool(line.strip())
 
 
