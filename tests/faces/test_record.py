@@ -296,3 +296,10 @@ def test_a_bare_prompt_in_tmux_is_waited_for_but_not_its_date_or_host(project, t
     assert screen.startswith(">\n") and time.strftime("%b") not in screen + str(steps(project))
     assert f'"{socket.gethostname()}"' not in screen + str(steps(project))
     holds_twenty_times(project)
+
+
+def test_the_inputs_are_saved_although_the_project_has_become_invalid(project, terminal):
+    hand = record(terminal, "sh", "-c", "echo waiting; read line").see("waiting")
+    project.write("mockrun.yaml", "timeout: soon")
+    assert hand.send("typed\r").status() == 2 and "mockrun.yaml" in hand.screen
+    assert {"write_line": "typed"} in steps(project)

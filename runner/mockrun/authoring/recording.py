@@ -20,6 +20,7 @@ from mockrun.authoring.writing.writer import write_checks
 from mockrun.loading.building import Overrides
 from mockrun.loading.loader import Loader
 from mockrun.model.observed import Observed
+from mockrun.model.problem import InvalidScenarios
 from mockrun.model.result import ScenarioResult
 from mockrun.model.scenario import Scenario
 
@@ -29,7 +30,7 @@ _PROOFS = 3
 
 class Steadied(NamedTuple):
     scenario: Scenario
-    checks: Checks
+    left_out: list[str]
     stored: list[str]  # the paths of snapshots and copies
     failed: ScenarioResult | None  # a replay that did not pass
 
@@ -39,7 +40,9 @@ class Recording:
         self.path = path
         self._script = script
         self._overrides = Overrides({**variables, **script.secrets})
-        self._checks = write_checks(self._loaded(None), [script.seen()], marked=script.marked)
+        self._checks: Checks | None = None
+        with contextlib.suppress(InvalidScenarios):  # save the inputs first; `steady` says why
+            self._checks = write_checks(self._loaded(None), [script.seen()], marked=script.marked)
         self._stored: list[str] = []
         self._failed_checks: list[tuple[int, NewStep]] = []
 
@@ -68,7 +71,8 @@ class Recording:
                 break
             if failed is None or not self._note_failed_check(scenario, failed):
                 break
-        return Steadied(scenario, self._checks, self._stored, failed)
+        left_out = self._checks.left_out if self._checks else []
+        return Steadied(scenario, left_out, self._stored, failed)
 
     def _note_failed_check(self, scenario: Scenario, result: ScenarioResult) -> bool:
         """False if something else went wrong."""

@@ -161,7 +161,7 @@ def _print_checks(steadied: Steadied, printer: Printer) -> None:
         folder = safe(os.path.relpath(os.path.dirname(steadied.stored[0])))
         files = counted(len(steadied.stored), "file")
         printer.text(f"Wrote {files} to compare with, in {folder}. Keep them together.\n")
-    left_out = steadied.checks.left_out
+    left_out = steadied.left_out
     if left_out:
         lines = ["Left out, because it may change from run to run:"]
         lines += [f"  {safe(each)}" for each in left_out[:_MOST_LEFT_OUT]]

@@ -11,7 +11,7 @@ from mockrun.authoring.writing.steady import ANY, says_something
 MOST_LINES = 30  # of one text in the scenario itself, if it can be a snapshot instead
 _MOST_LINES_EVER = 200
 _LONGEST_REGEX = 40  # a longer text reads better as a block
-_PROMPT_SIGN = re.compile(r"([#$%>❯]) \Z")
+_PROMPT_SIGN = re.compile(r"(?:[#$%>❯] |(?<=[\w~])[#$])\Z")
 
 
 def line_checks(
@@ -22,7 +22,7 @@ def line_checks(
     *ended, last = steady
     if last and ANY in last and (sign := _PROMPT_SIGN.search(last)):
         # The rest of a shell's prompt tells of the machine, and # or $ of the account.
-        prompt = [{"regex": "[#$] "} if sign[1] in "#$" else sign.group()]
+        prompt = [{"regex": "[#$]" + sign[0][1:]} if sign[0][0] in "#$" else sign[0]]
         steady[-1] = ""
     else:
         prompt = _unended_line(last, begins_line or bool(ended))
