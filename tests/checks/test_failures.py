@@ -56,7 +56,7 @@ def test_the_diff_of_a_large_file_is_short_and_numbers_its_lines(play):
         ("""echo '{"a": []}'""", {"json": "a", "empty": True}, "write a[*]"),
         ("""echo '{"a": [1, 2]}'""", {"json": "a", "lines": 2}, "write a[*]"),
         ("echo 'a: 2.0'", {"yaml": "a", "equals": 2}, 'use "number"'),
-        ("echo a", {"not": ["x", {"text": "a", "not": "b"}]}, "fits {text: a, not: b}, which"),
+        ("echo a", {"not": ["x", {"text": "a", "not": ["b"]}]}, "fits {text: a, not: [b]}, which"),
         ("echo a; echo b", {"in_order": ["b", {"line": 1}]}, "but not after"),
         ('echo "It\'s here"', "It’s here", "right single quotation mark, U+2019"),
         ("echo 'a – b'", "a - b", "prints – (en dash"),

@@ -50,6 +50,11 @@ class Check(NamedTuple):
         return self.selector is not None or any(each.reads_a_document for each in self.inner)
 
     @property
+    def needs_no_text(self) -> bool:
+        """It asks only whether a path selects anything, or how much."""
+        return self == Check(selector=self.selector, times=self.times, written=self.written)
+
+    @property
     def value_count(self) -> Amount | None:
         """Its `count`, if that is of selected values and not of a text."""
         return self.times if self.matcher is None or self.matcher.kind == "equals" else None

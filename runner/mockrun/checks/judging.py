@@ -87,7 +87,8 @@ class Judge:
         selection = self._select(check, subject)
         try:
             _require_values(check, selection)
-            self._tests(check, selection.subject)
+            if not check.needs_no_text:
+                self._tests(check, selection.subject)
         except Miss as miss:
             hint = lists.hint(check, selection) or selection.spelling_hint
             raise wording.reworded(miss, hint=hint) from None

@@ -1,5 +1,7 @@
 """The words for a miss of a check that holds other checks."""
 
+from typing import Any
+
 from mockrun.checks.check import Check
 from mockrun.checks.documents import Selection
 from mockrun.checks.misses import Miss, plural, sentence
@@ -24,7 +26,21 @@ def fits_no_value(selection: Selection, checks: tuple[Check, ...], index: int) -
 
 
 def spoken(check: Check) -> str:
-    return str(check.only_matcher or as_yaml(check.written))
+    return str(check.only_matcher or as_yaml(_short(check.written)))
+
+
+def _short(written: Any) -> Any:
+    """The loader has spelt out the short forms, in which people write checks."""
+    if isinstance(written, list):
+        return [_short(item) for item in written]
+    if not isinstance(written, dict):
+        return written
+    if list(written) == ["text"]:
+        return written["text"]
+    short = {key: _short(value) for key, value in written.items()}
+    if list(written.get("not", ())) == ["any"]:
+        short["not"] = short["not"]["any"]
+    return short
 
 
 def place(index: int, checks: tuple[Check, ...]) -> str:
