@@ -103,7 +103,7 @@ class Exploration:
             if doubted != history:
                 export = self._export(doubted)
                 export.complete(checks, stop)
-        if stop.signal:
+        if stop.signal and (replay or checks):
             raise Trouble("The export was interrupted, because its session has ended.")
         return export.data()
 
