@@ -12,6 +12,7 @@ import mockrun
 from support import REPOSITORY, shell, steps, words_of
 
 PASSING, FAILING = steps("run: mock exit"), steps("run: mock exit 1")
+COMMANDS = {"python": "python3", "redis": "redis-server"}  # of scenarios that are not named for theirs
 
 
 def names(report, status=None):
@@ -28,7 +29,7 @@ def test_the_shipped_scenarios_pass(project):
 @pytest.mark.parametrize(
     "name",
     [
-        pytest.param(path.stem, marks=pytest.mark.needs(path.stem.replace("python", "python3")))
+        pytest.param(path.stem, marks=pytest.mark.needs(COMMANDS.get(path.stem, path.stem)))
         for path in sorted((REPOSITORY / "scenarios/real").glob("*.yaml"))
     ],
 )
