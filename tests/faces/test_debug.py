@@ -4,7 +4,7 @@ import pytest
 
 from support import shell, steps
 
-pytestmark = pytest.mark.linux
+pytestmark = pytest.mark.posix
 FAILS = "expect: {text: never, timeout: 1ms}"
 LEAVE = "\x1d" * 3
 
@@ -41,6 +41,7 @@ def test_with_no_live_program_there_is_a_shell_in_the_root(project, terminal):
     assert hand.status() == 1 and "failed too" not in hand.screen
 
 
+@pytest.mark.linux
 def test_isolation_holds_while_the_person_looks_around(project, terminal):
     project.write("a.yaml", steps("run: mock exit 3"))
     hand = terminal("mockrun", "a.yaml", "--debug", size=(100, 60))
