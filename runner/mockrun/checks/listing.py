@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+import sys
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from glob import escape
@@ -34,10 +35,15 @@ Listing = dict[str, Entry]  # by path from the folder, with / between the names
 
 
 def entry_of(status: os.stat_result) -> Entry:
-    if stat.S_ISDIR(status.st_mode):
-        return Entry(status.st_mode)
-    times = (status.st_ctime_ns, status.st_mtime_ns)
-    return Entry(status.st_mode, status.st_size, *times, status.st_ino)
+    mode = status.st_mode
+    changed_at = status.st_ctime_ns
+    if sys.platform == "win32":
+        changed_at = max(changed_at, status.st_mtime_ns)  # there, ctime is the time of creation
+        if status.st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT:
+            mode = stat.S_IFLNK  # a junction, which lstat calls a folder
+    if stat.S_ISDIR(mode):
+        return Entry(mode)
+    return Entry(mode, status.st_size, changed_at, status.st_mtime_ns, status.st_ino)
 
 
 def last_change(listing: Listing) -> int:
