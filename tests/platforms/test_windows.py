@@ -1,5 +1,6 @@
 """The real command on Windows. `.ci/wine` runs these under Wine."""
 
+import os
 import subprocess
 import sys
 import sysconfig
@@ -7,6 +8,7 @@ import sysconfig
 import psutil
 import pytest
 
+from mockrun.checks.listing import last_change, list_folder
 from support import REPOSITORY, is_running, wait_until, words_of
 
 pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="needs Windows, or .ci/wine")
@@ -212,3 +214,24 @@ def test_what_needs_a_posix_terminal_is_refused(project, arguments):
     done = project.mockrun(*arguments)
     assert done.returncode == 2
     assert "needs Linux or macOS" in done.stderr
+
+
+def test_a_junction_is_listed_and_never_followed(project):
+    import _winapi
+
+    _winapi.CreateJunction(str(project.home), str(project.path / "junction"))
+    assert list(list_folder(str(project.path))) == ["junction"]
+
+
+def test_a_file_that_is_written_again_has_changed_since_its_creation(project):
+    path = project.write("notes.txt", "")
+    later = path.stat().st_mtime_ns + 60 * 10**9
+    os.utime(path, ns=(later, later))
+    assert last_change(list_folder(str(project.path))) == later
+
+
+def test_a_keepers_start_is_not_the_programs_time(project):
+    project.write("slow/sitecustomize.py", "import sys, time; time.sleep(11 * ('windows.keeper' in sys.orig_argv[-1]))")
+    scenario = "steps: [run: {command: mock exit 0, timeout: 10s, took: {at_most: 10s}}]"
+    entry = project.passes(scenario, env={"PYTHONPATH": str(project.path / "slow")})
+    assert entry["duration_ms"] > 11_000

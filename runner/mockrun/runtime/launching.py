@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import itertools
 import os
+import sys
 import time
 from collections.abc import Iterator, Mapping
 from typing import TypeVar
@@ -233,6 +234,12 @@ def _start(run: ScenarioRun, program: Started, command: Command) -> Started:
         raise Trouble("The program's keeper does not answer.", "The machine may be overloaded.")
     if program.not_started:
         raise _explain(program.not_started, program.launch.executable)
+    if sys.platform == "win32":
+        # There each keeper is a fresh Python, whose slow start is not the program's time.
+        now = time.monotonic()
+        run.deadline += now - program.started_at
+        program.started_at = now
+        program.disturbed_at = now
     return program
 
 
