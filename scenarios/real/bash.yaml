@@ -4,7 +4,8 @@ requires: [bash]
 platforms: [linux, macos]
 steps:
   - spawn: bash --norc
-  - write_line: sleep 60
+  - write_line: echo nap-$((1 + 1)); sleep 60
+  - expect: nap-2
   - press: ctrl+c
   - write_line: echo status=$?
   - expect: status=130

@@ -17,10 +17,6 @@ from support import MOCKRUN, Project  # noqa: E402
 
 def measure(name, project, options):
     hand = record_case(project, lambda _, *words: Hand(project, [*MOCKRUN, *words]), name)
-    if options.show:
-        print(hand.screen[hand.screen.find("Wrote r.yaml") :], (project.path / "r.yaml").read_text(), sep="\n")
-        for path in project.path.glob("__snapshots__/r/*.txt"):
-            print(f"--- {path.name}\n{path.read_text()}")
     report = project.report("r.yaml", "--repeat", options.repeat, "-j", 4)
     passed = report["summary"]["passed"]
     missed = wrongs_that_pass(project, CASES[name].wrongs, "--timeout", "3s")
@@ -33,7 +29,12 @@ def measure(name, project, options):
         *{str(each["failure"]) for each in report["scenarios"] if each["failure"]},
         flush=True,
     )
-    return passed == options.repeat and not missed and not report["doubt_count"]
+    holds = passed == options.repeat and not missed and not report["doubt_count"]
+    if options.show or not holds:
+        print(hand.screen[hand.screen.find("Wrote r.yaml") :], (project.path / "r.yaml").read_text(), sep="\n")
+        for path in project.path.glob("__snapshots__/r/*.txt"):
+            print(f"--- {path.name}\n{path.read_text()}")
+    return holds
 
 
 def main():

@@ -11,7 +11,7 @@ from mockrun.authoring.writing.steady import ANY, says_something
 MOST_LINES = 30  # of one text in the scenario itself, if it can be a snapshot instead
 _MOST_LINES_EVER = 200
 _LONGEST_REGEX = 40  # a longer text reads better as a block
-_PROMPT_SIGN = re.compile(r"(?:[#$%>❯] |(?<=[\w~])[#$])\Z")
+_PROMPT_SIGN = re.compile(rf"(?:[#$%>❯] |(?<=[\w~{ANY}])[#$])\Z")
 
 
 def line_checks(
