@@ -10,6 +10,7 @@ import sys
 from collections.abc import Iterable, Iterator
 
 from mockrun.isolation.editables import editable_sources
+from mockrun.isolation.environment import search_path
 from mockrun.isolation.paths import is_within_any, parents
 from mockrun.isolation.policy import SYSTEM_FOLDERS
 from mockrun.isolation.real_home import Caller
@@ -51,7 +52,7 @@ _VERSION_CHOICES = (
 
 
 class Installations:
-    """Looks at each PATH folder once, for all the scenarios of a worker."""
+    """Looks at each PATH folder once, for all scenarios."""
 
     def __init__(self, caller: Caller) -> None:
         self.caller = caller
@@ -59,10 +60,7 @@ class Installations:
             name: caller.environ[name] for name in _VERSION_CHOICES if name in caller.environ
         }
         self._found: dict[str, tuple[str, ...]] = {}
-        self._own_programs = {
-            os.path.dirname(sys.executable),
-            os.path.dirname(os.path.realpath(sys.executable)),
-        }
+        self.usual = self._find_usual()
 
     def behind(self, program_folders: Iterable[str]) -> list[str]:
         """The installations that the programs in these folders belong to."""
@@ -81,9 +79,11 @@ class Installations:
                 found.append(path)
         return tuple(found)
 
-    def own(self) -> list[str]:
-        """The Python that runs mockrun also runs the mock."""
-        return self.behind(self._own_programs)
+    def _find_usual(self) -> list[str]:
+        """Those behind the caller's PATH, and the Python that runs mockrun and the mock."""
+        own = [sys.executable, os.path.realpath(sys.executable)]
+        on_path = search_path(self.caller.environ.get("PATH", os.defpath))
+        return self.behind([*on_path, *map(os.path.dirname, own)])
 
     def repository_of(self, project: str) -> list[str]:
         """A git worktree or submodule has a .git file, which names the folder with its history."""

@@ -5,6 +5,7 @@ One folder can have several such paths: a volume may ignore case, and a folder m
 is compared with the home by `lies_in`, which asks the volume what each folder is.
 """
 
+import functools
 import os
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
@@ -33,7 +34,12 @@ def is_within(path: str, folder: str) -> bool:
 
 
 def is_within_any(path: str, folders: Iterable[str]) -> bool:
-    return any(is_within(path, folder) for folder in folders)
+    return (os.path.normcase(path) + os.sep).startswith(_beginnings(tuple(folders)))
+
+
+@functools.lru_cache(64)
+def _beginnings(folders: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(os.path.normcase(folder).rstrip(os.sep) + os.sep for folder in folders)
 
 
 def lies_in(path: str, folder: str, identify: Identify = identity) -> bool:

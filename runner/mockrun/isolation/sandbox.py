@@ -58,11 +58,9 @@ class Sandbox:
         self._installations = installations
         self._sealed = sealed
         self._open_project: str | None = None  # never the home, nor a folder above it
-        tools = [
-            *installations.behind(self._program_folders()),
-            *installations.own(),
-            mock_folder(),
-        ]
+        in_project = [os.path.join(self.project, folder) for folder in _PROJECT_PROGRAMS]
+        tools = [*installations.usual, mock_folder()]
+        tools += installations.behind(filter(os.path.isdir, in_project))
         if not self.caller.covers_a_home(self.project):
             self._open_project = self.project
             tools += [self.project, *installations.repository_of(self.project)]
@@ -75,11 +73,6 @@ class Sandbox:
     @property
     def advice(self) -> advice.Advice:
         return advice.Advice(self.caller, self._open_project, self.scratch.path, self._may_write)
-
-    def _program_folders(self) -> list[str]:
-        in_project = [os.path.join(self.project, folder) for folder in _PROJECT_PROGRAMS]
-        on_path = search_path(self.caller.environ.get("PATH", os.defpath))
-        return on_path + [folder for folder in in_project if os.path.isdir(folder)]
 
     def _policy(self) -> Policy:
         globs = []

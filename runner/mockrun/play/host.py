@@ -7,8 +7,8 @@ from mockrun.isolation import given
 from mockrun.isolation.enforcement import Enforcement
 from mockrun.isolation.installations import Installations
 from mockrun.isolation.platforms import establish
-from mockrun.isolation.real_home import Caller
 from mockrun.model.scenario import IsolationLevel
+from mockrun.play.job import Job
 from mockrun.processes.keepers import Keepers
 from mockrun.runtime.scope import Scope
 
@@ -31,9 +31,9 @@ class Host:
         self.scope = Scope()  # a setup leaves its root here, until the process ends
         self._installations: Installations | None = None
 
-    def installations(self, caller: Caller) -> Installations:
-        if self._installations is None or self._installations.caller != caller:
-            self._installations = Installations(caller)
+    def installations(self, job: Job) -> Installations:
+        if self._installations is None or self._installations.caller != job.caller:
+            self._installations = job.installations or Installations(job.caller)
         return self._installations
 
     def close(self) -> None:

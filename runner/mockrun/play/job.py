@@ -1,11 +1,14 @@
 """A scenario that is to be played, with all that its worker must know."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from mockrun.isolation.real_home import Caller
 from mockrun.model.result import Failure, ScenarioResult, Status
 from mockrun.model.scenario import Scenario, Settings
+
+if TYPE_CHECKING:
+    from mockrun.isolation.installations import Installations
 
 
 class Shared(NamedTuple):
@@ -30,6 +33,7 @@ class Job(NamedTuple):
     repetition: int = 1
     shared: Shared | None = None
     is_setup: bool = False
+    installations: "Installations | None" = None  # the caller's, if they are known already
 
     def result(
         self, status: Status, failure: Failure | None = None, reason: str = ""

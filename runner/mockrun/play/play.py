@@ -53,7 +53,7 @@ class Play:
             scratch = Scratch(job.parent, job.settings.keep)
             self._root_scope.defer(scratch.close)
             send(scratch.root)
-            installations = host.installations(job.caller)
+            installations = host.installations(job)
             folders = (scenario.here, scenario.project)
             sandbox = Sandbox(
                 scratch, installations, host.enforcement, *folders, job.settings.sealed

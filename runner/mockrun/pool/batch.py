@@ -143,8 +143,7 @@ class Batch:
                 self._queue.release(job)
                 self._record(job, job.result("error", Failure.of(job.scenario.location, error)))
             return
-        worker.job = job
-        worker.channel.send(job)
+        self._workers.assign(worker, job)
 
     def _listen(self) -> None:
         workers = {worker.channel.fileno(): worker for worker in self._workers.busy}

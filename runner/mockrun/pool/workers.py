@@ -6,6 +6,7 @@ import os
 import sys
 from typing import Protocol
 
+from mockrun.isolation import installations
 from mockrun.isolation.scratch import Root
 from mockrun.model.result import Failure, ScenarioResult
 from mockrun.model.scenario import IsolationLevel
@@ -40,6 +41,7 @@ class Worker:
         else:
             self.process, self.channel = interpreter.start_module("mockrun.pool.worker")
         self.channel.send(level)
+        self.is_new = True
         self.job: Job | None = None
         self.shared: Shared | None = None  # once it has played a setup, and holds its root
         self._root: Root | None = None
@@ -109,6 +111,7 @@ class Workers:
         # It removes the setup's root when it exits, which it also does if this process is killed.
         self._holders: list[Worker] = []
         self._strangers: list[int] | None = None
+        self._installations: installations.Installations | None = None
 
     def warm_up(self, count: int) -> None:
         """Fork workers now, while this process is small and has no threads."""
@@ -133,6 +136,16 @@ class Workers:
         worker = self._idle.pop(0) if self._idle else Worker(self._level)
         self.busy.append(worker)
         return worker
+
+    def assign(self, worker: Worker, job: Job) -> None:
+        """The first job brings what is installed, found while the worker was getting ready."""
+        worker.job = job
+        if worker.is_new:
+            if self._installations is None or self._installations.caller != job.caller:
+                self._installations = installations.Installations(job.caller)
+            job = job._replace(installations=self._installations)
+            worker.is_new = False
+        worker.channel.send(job)
 
     def give_back(self, worker: Worker) -> None:
         self.busy.remove(worker)

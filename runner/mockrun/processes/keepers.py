@@ -35,7 +35,6 @@ class Keeper(Protocol):
 
 class Keepers:
     def __init__(self) -> None:
-        # Imported by a worker, while the main process loads the scenarios.
         if sys.platform == "win32":
             from mockrun.processes.windows.handle import JobKeeper as NewKeeper
         else:

@@ -1,6 +1,7 @@
 """A keeper on Linux or macOS, as its worker sees it."""
 
 import errno
+import itertools
 import os
 import sys
 
@@ -10,11 +11,15 @@ from mockrun.processes.reaper import adopt_orphans
 
 assert sys.platform != "win32"
 
+_made = itertools.count()
+
 
 class ForkedKeeper:
     is_reusable = True
 
     def __init__(self) -> None:
+        if next(_made):  # The first loads them beside its worker. The others find them loaded.
+            posix_keeper.load_modules()
         self._process, self.channel = forking.fork(posix_keeper.main, "mr-keeper")
         self.pid = self._process.pid
         self._strays: list[tree.Process] = []

@@ -10,6 +10,7 @@ import os
 import select
 import signal
 import sys
+from importlib import import_module
 from typing import TYPE_CHECKING, Protocol
 
 from mockrun.isolation.enforcement import Confinement, Watcher
@@ -31,10 +32,20 @@ _SCAN_EVERY = 0.1
 _LAST_CALL_PATIENCE = 5.0
 
 
+def load_modules() -> None:
+    """Those with which a program is usually started."""
+    if sys.platform == "linux":
+        import_module("mockrun.isolation.linux.confinement")
+        import_module("mockrun.processes.starter")
+    else:
+        import_module("mockrun.processes.posix_launch")
+
+
 def main(worker: Channel) -> None:
     os.umask(0o022)
     os.chdir("/")
     _reset_signals()
+    load_modules()
     _Keeper(worker, is_subreaper=adopt_orphans()).serve()
 
 

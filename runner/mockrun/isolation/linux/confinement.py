@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from mockrun.isolation.enforcement import Confinement, Enforcement
 from mockrun.isolation.linux import kernel, landlock, seccomp
+from mockrun.isolation.linux.canaries import expect_denial, list_the_top_folder, make_and_remove
 from mockrun.isolation.linux.watcher import Watcher
 from mockrun.isolation.paths import is_within, parents
 from mockrun.isolation.policy import (
@@ -47,7 +48,7 @@ class LinuxConfinement(Confinement):
                 expect_denial(list_the_top_folder)
                 beside_root = self._policy.root + "-canary"
                 if self._policy.zone(beside_root) != "write":
-                    expect_denial(lambda: _make_and_remove(beside_root))
+                    expect_denial(lambda: make_and_remove(beside_root))
             if self._enforcement.watched:
                 hand_over(seccomp.install(is_light=self._policy.rules.watch == "light"))
                 # Landlock does not see this call, so only the watcher can deny it.
@@ -69,28 +70,6 @@ class LinuxConfinement(Confinement):
     def close(self) -> None:
         if self._ruleset:
             self._ruleset.close()
-
-
-def list_the_top_folder() -> None:
-    os.close(os.open("/", os.O_RDONLY | os.O_DIRECTORY))
-
-
-def _make_and_remove(folder: str) -> None:
-    os.mkdir(folder)
-    os.rmdir(folder)
-
-
-def expect_denial(canary: Callable[[], object]) -> None:
-    try:
-        canary()
-    except PermissionError:
-        return
-    except OSError:
-        pass
-    raise Unsafe(
-        "A trial access outside the scratch root was not denied, so the program was not started.",
-        'Run "mockrun doctor" to see what this machine can enforce.',
-    )
 
 
 def _ruleset(policy: Policy, abi: int) -> landlock.Ruleset:

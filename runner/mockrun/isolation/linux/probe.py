@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from mockrun.isolation.enforcement import Enforcement
 from mockrun.isolation.linux import kernel, landlock, memory, seccomp, sockets
-from mockrun.isolation.linux.confinement import expect_denial, list_the_top_folder
+from mockrun.isolation.linux.canaries import expect_denial, list_the_top_folder
 from mockrun.model.problem import Unsafe
 
 assert sys.platform == "linux"
@@ -23,8 +23,12 @@ _REASONS = {
 
 
 def probe() -> Enforcement:
-    no_landlock = _why_not(_try_landlock)
-    no_watcher = _why_not(_try_watcher, needs_memory=True)
+    with _Trial(_try_landlock) as landlock_trial, _Trial(_try_watcher) as watcher_trial:
+        has_sock_diag = _sees_own_listeners()
+        no_landlock = landlock_trial.why_not()
+        no_watcher = watcher_trial.why_not()
+        if not no_watcher and not memory.can_read(watcher_trial.child):
+            no_watcher = "this system forbids reading a child's memory (kernel.yama.ptrace_scope)"
     abi = 0
     if not no_landlock:
         abi = landlock.version()
@@ -32,7 +36,7 @@ def probe() -> Enforcement:
         abi = 0
         no_landlock = "its first version forbids moving files between folders"
     is_watched = not no_watcher
-    sees_listeners = is_watched and _sees_own_listeners()
+    sees_listeners = is_watched and has_sock_diag
     gaps = []
     if no_landlock:
         gaps.append(f"Landlock is not available: {no_landlock}.")
@@ -92,26 +96,34 @@ def _try_watcher() -> None:
         raise OSError(0, "the kernel gave no listener")
 
 
-def _why_not(trial: Callable[[], None], needs_memory: bool = False) -> str:
-    """Empty when the trial works."""
-    ours, theirs = socket.socketpair()
-    child = os.fork()
-    if child == 0:
-        try:
-            ours.close()
-            theirs.sendall(_outcome(trial).encode())
-            theirs.recv(1)  # stay, to be looked at
-        finally:
-            os._exit(0)
-    theirs.close()
-    with ours:
-        outcome = ours.recv(4096).decode() or "the trial was killed"
-        if outcome == "works" and needs_memory and not memory.can_read(child):
-            outcome = "this system forbids reading a child's memory (kernel.yama.ptrace_scope)"
-    os.waitpid(child, 0)
-    if outcome == "works":
-        return ""
-    return outcome
+class _Trial:
+    """It runs in a child, beside the caller. The child stays until the end, to be looked at."""
+
+    def __init__(self, trial: Callable[[], None]) -> None:
+        self._ours, theirs = socket.socketpair()
+        self.child = os.fork()
+        if self.child == 0:
+            try:
+                self._ours.close()
+                theirs.sendall(_outcome(trial).encode())
+                theirs.recv(1)
+            finally:
+                os._exit(0)
+        theirs.close()
+
+    def __enter__(self) -> "_Trial":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._ours.close()
+        os.waitpid(self.child, 0)
+
+    def why_not(self) -> str:
+        """Empty when the trial works."""
+        outcome = self._ours.recv(4096).decode() or "the trial was killed"
+        if outcome == "works":
+            return ""
+        return outcome
 
 
 def _outcome(trial: Callable[[], None]) -> str:
