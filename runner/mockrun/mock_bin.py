@@ -5,7 +5,6 @@ import functools
 import os
 import shutil
 import sys
-import sysconfig
 
 _LONGEST_SHEBANG = 120  # older kernels cut the line at 127 bytes
 _CONSOLE = "from mock.commands import console; console()"
@@ -90,8 +89,10 @@ def get_mock_bin() -> str:
                 f"MOCKRUN_MOCK_BIN is {chosen}, which is not an executable file."
             )
         return os.path.abspath(chosen)
+    from sysconfig import get_path
+
     name = "mockrun-mock.exe" if sys.platform == "win32" else "mockrun-mock"
-    if installed := shutil.which(os.path.join(sysconfig.get_path("scripts"), name)):
+    if installed := shutil.which(os.path.join(get_path("scripts"), name)):
         return installed
     if not os.path.exists(_built_launcher()):
         _built_launcher.cache_clear()

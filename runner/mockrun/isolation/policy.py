@@ -89,9 +89,9 @@ _BOOKKEEPING = (
     "/tmp/hsperfdata_",  # Java's counters
 )
 # gpg prefers these folders for its sockets, and uses its own home if it cannot make them.
-_GPG_SOCKETS = re.compile(r"/run/user/\d+/gnupg(/d\.\w+)?")
+_GPG_SOCKETS = r"/run/user/\d+/gnupg(/d\.\w+)?"
 # Tools look for these in every folder above their script, whatever the working folder.
-_PROJECT_FILES = re.compile(
+_PROJECT_FILES = (
     r"package\.json|node_modules(/.*)?|[jt]sconfig\.json|\.nvmrc"
     r"|pyvenv\.cfg|pyproject\.toml|setup\.cfg|(tox|\.?pytest|\.?mypy)\.ini|(uv|\.?ruff)\.toml"
     r"|Cargo\.toml|rust-toolchain(\.toml)?|\.cargo/config(\.toml)?|go\.(mod|work)"
@@ -99,9 +99,7 @@ _PROJECT_FILES = re.compile(
     r"|\.(python|node|ruby)-versions?|\.tool-versions"
 )
 # These only look, but refresh the index on the way if they can lock it.
-_GIT_LOOKING = re.compile(
-    r"(?:[^\0]*/)?git\0(?:-[Cc]\0[^\0]*\0|--[^\0]*\0)*(?:status|describe|diff)\0"
-)
+_GIT_LOOKING = r"(?:[^\0]*/)?git\0(?:-[Cc]\0[^\0]*\0|--[^\0]*\0)*(?:status|describe|diff)\0"
 
 Zone = Literal["write", "read", "device", "home", "outside"]
 # "write" opens a file for writing. "change" alters its name or its metadata.
@@ -241,7 +239,7 @@ class Policy:
         path = attempt.path
         if attempt.action == "create the folder" and os.path.lexists(path):
             return Ruling(errno.EEXIST, "silent", path)
-        if attempt.action == "create the folder" and _GPG_SOCKETS.fullmatch(path):
+        if attempt.action == "create the folder" and re.fullmatch(_GPG_SOCKETS, path):
             return Ruling(errno.EACCES, "silent", path)
         if zone == "home":
             return self._violation(attempt)
@@ -285,7 +283,7 @@ class Policy:
             for parent in parents(anchor):
                 if is_within(path, parent):
                     name = path[len(parent) :].lstrip("/")
-                    if (works_below and "/" not in name) or _PROJECT_FILES.fullmatch(name):
+                    if (works_below and "/" not in name) or re.fullmatch(_PROJECT_FILES, name):
                         return True
                     break
         return False
@@ -306,4 +304,4 @@ def _is_housekeeping(path: str, actor: Actor) -> bool:
     """Whether a program writes in a readable folder only to be quicker the next time."""
     if "__pycache__" in path.split("/"):
         return True
-    return path.endswith("/index.lock") and bool(_GIT_LOOKING.match(actor.command_line()))
+    return path.endswith("/index.lock") and bool(re.match(_GIT_LOOKING, actor.command_line()))

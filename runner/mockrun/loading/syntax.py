@@ -11,8 +11,8 @@ from mockrun.loading.source import Node, Source
 from mockrun.model.problem import Problem
 from mockrun.model.quoting import in_quotes
 
-_KEY_AND_VALUE = re.compile(r"(\s*(?:-\s+)?(?:[A-Z]+ )?[\w./~*-]+:[ \t]+)(\S.*?)\s*")
-_BARE_VARIABLE_IN_FLOW = re.compile(
+_KEY_AND_VALUE = r"(\s*(?:-\s+)?(?:[A-Z]+ )?[\w./~*-]+:[ \t]+)(\S.*?)\s*"
+_BARE_VARIABLE_IN_FLOW = (
     r"""((?:[\[,]|\w:)\s*)([^\s\[\]{},:"'][^\[\]{},:"']*?)?"""
     r"""(\$\{[^{}]*\}(?:[^\[\]{},"'$]|\$\{[^{}]*\})*)"""
 )
@@ -24,7 +24,7 @@ LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 def quoting_hint(node: Node) -> str:
     line = node.source.line(node.line)
-    parts = _KEY_AND_VALUE.fullmatch(line) if len(line) < _LONGEST_CORRECTION else None
+    parts = re.fullmatch(_KEY_AND_VALUE, line) if len(line) < _LONGEST_CORRECTION else None
     if parts and parts.start(2) >= node.column - 2:
         return f"If it is text, put it in quotes:  {parts[1].strip()} {in_quotes(parts[2])}"
     return "If it is text, put it in quotes."
@@ -112,13 +112,15 @@ def explain_syntax_error(
 
 
 def _corrections(line: str) -> Iterator[tuple[str, str]]:
-    parts = _KEY_AND_VALUE.fullmatch(line)
+    parts = re.fullmatch(_KEY_AND_VALUE, line)
     if not parts:
         return
     key, value = parts.groups()
     if value[0] in "[{" and "${" in value:
-        fixed = _BARE_VARIABLE_IN_FLOW.sub(
-            lambda found: found[1] + in_quotes((found[2] or "") + found[3].rstrip()), value
+        fixed = re.sub(
+            _BARE_VARIABLE_IN_FLOW,
+            lambda found: found[1] + in_quotes((found[2] or "") + found[3].rstrip()),
+            value,
         )
         yield "Inside { } or [ ], a value with a variable needs quotes.", key + fixed
     if value[0] == value[-1] == '"' and "\\" in value:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import os
 import sys
 from typing import TYPE_CHECKING
@@ -42,6 +43,7 @@ class _Parent:
 
 def main(channel: Channel) -> None:
     # The main process forks as early as it can, and loads scenarios while we load the engine.
+    gc.disable()  # What imports make is never garbage.
     from mockrun.play.host import Host
 
     level = channel.receive()
@@ -59,6 +61,8 @@ def _serve(host: Host, channel: Channel) -> None:
     host.keepers.warm_up()  # before the engine is loaded, so that it need not wait for that
     from mockrun.play.attempts import play
 
+    gc.freeze()
+    gc.enable()
     parent = _Parent(channel)
     while (message := channel.receive()) is not None:
         if isinstance(message, Job):

@@ -5,18 +5,22 @@ command anywhere in a line. GitHub also takes `::` at the start of one, after an
 """
 
 import re
+from itertools import pairwise
 
 _BRACKET = r"(##(?:vso|teamcity)?)\[(?=[a-z])"
-_COMMAND = re.compile(rf"{_BRACKET}|^[^\S\n]*::(?=[a-z].*::)", re.IGNORECASE | re.MULTILINE)
+_COMMAND = rf"(?im){_BRACKET}|^[^\S\n]*::(?=[a-z].*::)"
 
 
 def escape_positions(text: str) -> list[int]:
     """Where a backslash must go. It is visible, since .NET's searches skip what has no width."""
-    return [found.end() - 1 for found in _COMMAND.finditer(text)]
+    if "##" not in text and "::" not in text:
+        return []
+    return [found.end() - 1 for found in re.finditer(_COMMAND, text)]
 
 
 def for_a_log(text: str) -> str:
-    return _COMMAND.sub(lambda found: f"{found[0][:-1]}\\{found[0][-1]}", text)
+    cuts = [0, *escape_positions(text), len(text)]
+    return "\\".join(text[start:end] for start, end in pairwise(cuts))
 
 
 def json_for_a_log(text: str) -> str:
