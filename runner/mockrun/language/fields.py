@@ -8,6 +8,7 @@ The loader tries every value before anything runs, with the very reader that the
 """
 
 import contextlib
+import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -124,12 +125,12 @@ class Record:
         for key, raw in fields.items():
             if key in self._fields:
                 parameter, reader = self._fields[key]
-                yield parameter, _bound(reader, raw, key)
+                yield parameter, functools.partial(_read_at, key, reader, raw)
         for parameter, group in self.groups.items():
             own = group.reader.schema["properties"]
-            given = {key: raw for key, raw in fields.items() if key in own}
-            if given:
-                yield parameter, _bound(group.reader, given)
+            if not own.keys().isdisjoint(fields):
+                given = {key: raw for key, raw in fields.items() if key in own}
+                yield parameter, functools.partial(group.reader.read, given)
 
     def arguments(self, fields: Fields, values: Values) -> dict[str, Any]:
         arguments = dict(self.defaults)
@@ -169,15 +170,12 @@ def _each_required(keys: Sequence[str]) -> list[Schema]:
     return [{"required": [key]} for key in keys]
 
 
-def _bound(reader: Reader, raw: Any, *path: str) -> Callable[[Values], Any]:
-    def read(values: Values) -> Any:
-        try:
-            return reader.read(raw, values)
-        except BadValue as error:
-            error.path = (*path, *error.path)
-            raise
-
-    return read
+def _read_at(key: str, reader: Reader, raw: Any, values: Values) -> Any:
+    try:
+        return reader.read(raw, values)
+    except BadValue as error:
+        error.path = (key, *error.path)
+        raise
 
 
 def mapping(

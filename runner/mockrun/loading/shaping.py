@@ -5,6 +5,7 @@ are taken in any letter case, a single value stands for a list of one, and a sho
 first field.
 """
 
+import functools
 import re
 
 from mockrun.language.fields import Schema, types_of
@@ -16,6 +17,7 @@ _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "o
 _WHOLE_NUMBER = re.compile(r"\d{1,18}", re.ASCII)
 
 
+@functools.lru_cache(256)
 def keyword(name: str) -> str:
     return re.sub(r"[- ]", "_", name.strip().lower())
 

@@ -2,45 +2,17 @@
 
 import time
 from collections.abc import Callable
-from typing import NamedTuple
 
 from mockrun.isolation.paths import is_within
 from mockrun.language.values import spoken
-from mockrun.model.frame import Frame
 from mockrun.model.problem import StepFailed
 from mockrun.processes.activity import Activity
 from mockrun.runtime import explaining
 from mockrun.runtime.checking import Source, State
 from mockrun.runtime.run import ScenarioRun
+from mockrun.runtime.shown import BeforeInput, Shown, shown_by
 from mockrun.terminal.piped import PipedProgram
 from mockrun.terminal.program import Program
-from mockrun.terminal.terminal import Terminal
-
-
-class Shown(NamedTuple):
-    frame: Frame
-    title: str | None
-    clipboard: str | None
-    bells: int
-
-
-def shown_by(terminal: Terminal, scrollback: bool = False) -> Shown:
-    display = terminal.display
-    return Shown(terminal.frame(scrollback), display.title, display.clipboard, display.bells)
-
-
-class _BeforeInput(dict[Terminal, Shown]):
-    pass
-
-
-def remember_before_input(run: ScenarioRun, terminal: Terminal) -> None:
-    """It takes the emulator, so a scenario that never looks at a screen is spared it."""
-
-    def remember() -> None:
-        run.scope.get(_BeforeInput)[terminal] = shown_by(terminal)
-
-    if run.will_use("expect_screen", "expect_title", "expect_clipboard"):
-        terminal.before_input = remember
 
 
 class TerminalSource(Source[State]):
@@ -72,7 +44,7 @@ class TerminalSource(Source[State]):
     def before_input(self) -> list[State]:
         if self._is_silent_since_an_act_elsewhere():
             return [self.state()]
-        shown = self._run.scope.get(_BeforeInput).get(self._terminal)
+        shown = self._run.scope.get(BeforeInput).get(self._terminal)
         if shown is None:
             return []
         if self._scrollback:

@@ -17,7 +17,8 @@ from mockrun.model.problem import BadValue, StepFailed
 from mockrun.model.scenario import Size
 from mockrun.runtime.checking import await_check
 from mockrun.runtime.run import ScenarioRun
-from mockrun.runtime.sources import Shown, TerminalSource
+from mockrun.runtime.shown import Shown
+from mockrun.runtime.sources import TerminalSource
 from mockrun.steps.input import TIMES
 from mockrun.steps.screen_fields import COLUMN, LOOKS, ROW, ROWS, SCROLLBACK, STYLES, one_row
 

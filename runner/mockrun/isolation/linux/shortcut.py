@@ -15,7 +15,7 @@ from collections.abc import Iterable
 from mockrun.isolation.linux import attempts, calls, kernel, memory
 from mockrun.isolation.linux.calls import Call, PathArgument
 from mockrun.isolation.linux.resolving import resolve
-from mockrun.isolation.paths import is_within, is_within_any
+from mockrun.isolation.paths import is_within_any, parents
 from mockrun.isolation.policy import SYSTEM_FOLDERS, Policy
 
 assert sys.platform == "linux"
@@ -97,10 +97,11 @@ class Shortcut:
 
 def _beginnings(folders: Iterable[str], policy: Policy) -> tuple[bytes, ...]:
     """Of the folders in which the same holds for every path."""
+    holds_a_home = {*policy.real_home}.union(*map(parents, policy.real_home))
     found = []
     for folder in folders:
         is_special = folder != policy.root and is_within_any(folder, ("/proc", "/dev"))
-        if not is_special and not any(is_within(home, folder) for home in policy.real_home):
+        if not is_special and folder not in holds_a_home:
             found.append(os.fsencode(folder) + b"/")
     return tuple(found)
 
