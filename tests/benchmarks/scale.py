@@ -11,7 +11,7 @@ import time
 import psutil
 
 from measuring import MOCKRUN, workplace
-from workloads import POUR, flood, greetings, save_as_scenarios
+from workloads import POUR, PROGRAMS, flood, greetings, round_trips, save_as_run, save_as_scenarios
 
 MOST_MEMORY = 150e6
 LINEAR_ENOUGH = 13  # for ten times the work
@@ -26,8 +26,14 @@ def output_then(*steps):
     return save
 
 
+def running(script_of):
+    return lambda size, folder: save_as_run(script_of(size), folder)
+
+
 CASES = {
     "scenarios": (200, lambda count, folder: save_as_scenarios(greetings(count), folder)),
+    "round trips": (1000, lambda count, folder: save_as_scenarios(round_trips(count), folder)),
+    **{name: (size, running(script_of)) for name, (script_of, size) in PROGRAMS.items()},
     "bytes, searched as they come": (50_000_000, lambda size, folder: save_as_scenarios(flood(size), folder)),
     "bytes, by a regex over lines": (50_000_000, output_then(r"expect: {regex: '\s+THE-END$'}")),
     "bytes, searched afterwards": (50_000_000, output_then("expect_exit", "expect_not: ABSENT", "expect: FIRST")),
@@ -59,7 +65,7 @@ def holds(name):
     size, save = CASES[name]
     small, large = measure(size, save), measure(10 * size, save)
     for amount, (taken, memory, descriptors) in ((size, small), (10 * size, large)):
-        print(f"{amount:>12,} {name:30}{taken:6.1f} s {memory / 1e6:5.0f} MB {descriptors:3} descriptors", flush=True)
+        print(f"{amount:>12,} {name:32}{taken:6.1f} s {memory / 1e6:5.0f} MB {descriptors:3} descriptors", flush=True)
     return large[0] <= LINEAR_ENOUGH * small[0] and large[1] <= MOST_MEMORY and large[2] <= small[2] + 10
 
 

@@ -25,6 +25,36 @@ WORKLOADS = {
     "One scenario": lambda: greetings(1),
 }
 
+COMMIT = "git -c user.name=a -c user.email=a@b commit -q"
+C_SOURCE = r"#include <stdio.h>\n#include <stdlib.h>\nint main(){}"
+
+
+def commits(count):
+    return f"git init -q r; cd r; for i in $(seq {count}); do echo $i >f$i; git add .; {COMMIT} -m $i; done"
+
+
+def compilations(count):
+    return f"printf '{C_SOURCE}' >a.c; for i in $(seq {count}); do gcc a.c; done"
+
+
+def tree_copies(count):
+    return f"for i in $(seq {count}); do cp -r /usr/include p; grep -rc include p >/dev/null; rm -r p; done"
+
+
+# Ordinary work for the watcher: a function that gives a shell script, and its usual size.
+PROGRAMS = {
+    "git commits": (commits, 40),
+    "gcc": (compilations, 15),
+    "Copy, search and remove a tree": (tree_copies, 1),
+}
+
+
+def save_as_run(script, folder):
+    import json
+
+    scenario = {"timeout": "10 minutes", "steps": [{"run": {"shell": script}}]}
+    (folder / "a.yaml").write_text(json.dumps(scenario))
+
 
 def save_as_scenarios(conversations, folder):
     import json

@@ -2,7 +2,7 @@
 
 Landlock, seccomp and capabilities all belong to a thread, and a program inherits them from the
 thread that starts it. That costs far less than a fork of Python. The keeper's first thread stays
-free, and answers the watcher. So the starter must make no watched call while it holds Python's lock.
+free, and answers the watcher. So the starter must make no watched call while it holds the GIL.
 
 1. It confines itself, proves that with the canaries, and starts the program.
 2. It stays until the program is over, because a program can ask to die with its parent thread.
