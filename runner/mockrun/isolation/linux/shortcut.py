@@ -16,7 +16,7 @@ from mockrun.isolation.linux import attempts, calls, kernel, memory
 from mockrun.isolation.linux.calls import Call, PathArgument
 from mockrun.isolation.linux.resolving import resolve
 from mockrun.isolation.paths import is_within_any, parents
-from mockrun.isolation.policy import SYSTEM_FOLDERS, Policy
+from mockrun.isolation.policy import DEVICES, SYSTEM_FOLDERS, Policy
 
 assert sys.platform == "linux"
 
@@ -25,6 +25,7 @@ _MOST_REMEMBERED = 10_000
 _CREATE_NEW = os.O_CREAT | os.O_EXCL
 # No program of a scenario can change the links in these, so a path there is resolved only once.
 _UNCHANGING = (b"/usr/", b"/lib/", b"/lib64/", b"/bin/", b"/etc/")
+_DEVICES = {os.fsencode(path) for path in DEVICES}
 
 # For openat2(2). O_DIRECTORY makes the open of a file fail once it is found, which saves a close.
 _OPENAT2 = ctypes.c_long(437)  # the same on x86-64 and aarch64
@@ -74,6 +75,8 @@ class Shortcut:
             return False
         if only_reads and follows and self._can_remember and named.startswith(_UNCHANGING):
             return named in self._remembered or self._remember(named, thread)
+        if named in _DEVICES and argument.action == "open":
+            return _meets_no_link(named, follows)
         path = named
         if not named.startswith(b"/"):
             path = attempts.starting_folder(argument, thread, arguments) + b"/" + named
