@@ -64,21 +64,19 @@ def waiting_hint(run: ScenarioRun, program: Program | None) -> str:
 
 def _typing_hint(run: ScenarioRun, terminal: Terminal) -> str:
     """Why a program that waits for input may not have had what was typed."""
-    look = terminal.look()
-    if look.activity is not Activity.LISTENING:
+    if terminal.activity() is not Activity.LISTENING:
         return ""
     modes = terminal.device.line_modes()
     echoed = terminal.keyboard.echoed
     lacks_enter = terminal.last_typed >= b" "
     if modes.canonical and lacks_enter and (echoed or not modes.echo):
         return 'The program gets a line only after Enter. Use "write_line" in place of "write".'
-    early_line = run.scope.get(TypedAhead).get(terminal)
-    if modes.canonical and not modes.echo and echoed and (early_line or not look.is_exact):
+    if modes.canonical and not modes.echo and echoed:
         return (
-            "A password prompt drops what is typed too early. "
-            'Before typing, add "wait_for: {input: hidden}".'
+            "The program is waiting for a password, and drops what is typed before it asks. "
+            'Type it after "wait_for: {input: hidden}".'
         )
-    if early_line:
+    if early_line := run.scope.get(TypedAhead).get(terminal):
         return (
             f"The program is waiting for input. It was not reading yet when line {early_line} "
             'typed, and may have dropped that. Before that line, "expect" its prompt.'
