@@ -2,6 +2,7 @@
 
 import random
 import re
+import sys
 
 import pytest
 
@@ -72,7 +73,7 @@ BAD_STEPS = {
     r'run: "a\0b"': "NUL",
     "press: entr": "enter",
     "signal: TREM": 'Did you mean "TERM"?',
-    "expect_exit: {code: 1, signal: TERM}": "never both",
+    "expect_exit: {code: 1, signal: KILL}": "never both",
     "check_pid: {pid: 5, is: ded}": 'Did you mean "dead"?',
     "check_pid: 0": "not a process ID",
     "resize: 80": "not a size",
@@ -217,6 +218,8 @@ def test_a_bad_file(inside, text, line, words):
 
 @pytest.mark.parametrize("step", BAD_STEPS)
 def test_a_suggested_line_is_valid(inside, step):
+    if sys.platform == "win32" and step.startswith(r'expect_not: "\e['):
+        pytest.skip("Windows refuses to look for a control sequence, however it is written")
     (problem,) = problems_of(inside, steps("spawn: mock echo", step) + "vars: {empty: }\n")
     for suggested in re.findall(r":  (\S.*)", problem.hint):
         assert any(map(loads, placings(suggested, step))), suggested
