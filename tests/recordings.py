@@ -207,7 +207,8 @@ def wrongs_that_pass(project, wrongs, *arguments):
         original = (project.path / file).read_text()
         assert right in original
         (project.path / file).write_text(original.replace(right, wrong))
-        if project.report("r.yaml", *arguments)["summary"]["failed"] != 1:
-            passing.append(wrong)
+        (entry,) = project.report("r.yaml", *arguments)["scenarios"]
+        if entry["status"] != "failed":
+            passing.append(f"{wrong}: {entry['status']} {entry['failure']}")
         (project.path / file).write_text(original)
     return passing
