@@ -208,7 +208,9 @@ def test_the_accounts_home_is_known_whatever_userprofile_says(project):
     assert decoy == str(project.home) != account
 
 
-@pytest.mark.parametrize("arguments", [("--debug", "a.yaml"), ("explore",), ("record", "b.yaml", "--", "mock", "echo")])
+@pytest.mark.parametrize(
+    "arguments", [("--debug", "a.yaml"), ("explore",), ("record", "-o", "b.yaml", "--", "mock", "echo")]
+)
 def test_what_needs_a_posix_terminal_is_refused(project, arguments):
     project.write("a.yaml", "steps: [run: mock exit 0]")
     done = project.mockrun(*arguments)

@@ -8,6 +8,7 @@ NO_SEQUENCES = "Wine's console drops or redraws escape sequences"
 SKIPS = {
     "platforms/test_everywhere.py::test_the_bell_is_heard": "Wine's console drops the bell",
     "platforms/test_everywhere.py::test_the_key_ctrl_c_interrupts_a_program": "Wine's console closes at Ctrl-C",
+    "platforms/test_windows.py::test_a_junction_is_listed_and_never_followed": "Wine cannot make a junction",
     "platforms/test_windows.py::test_a_shipped_scenario_passes[clipboard.yaml]": NO_SEQUENCES,
     "platforms/test_windows.py::test_a_shipped_scenario_passes[screen.yaml]": NO_SEQUENCES,
     "running/test_command_line.py::test_the_shipped_scenarios_pass": NO_SEQUENCES,  # test_windows.py runs each
