@@ -150,6 +150,23 @@ def test_expect_request_fails_and_lists_what_came(play, fields, words):
     assert result.failure.line == 4 and words in said(result) + result.failure.detail
 
 
+@pytest.mark.parametrize(
+    ("route", "is_doubted"),
+    [
+        ("POST /v1/release", True),
+        ("POST /v1/Releases/", True),
+        ("POST /v1/releases", False),
+        ("POST /v1/*", False),
+        ("POST /v2/releases", False),
+        ("POST /v1/users", False),
+        ("DELETE /v1/releases", False),
+    ],
+)
+def test_no_request_for_a_misspelt_route_is_a_doubt(play, route, is_doubted):
+    result = play(steps(serve({"POST /v1/releases": ""}), f"expect_request: {{route: {route}, count: 0}}"))
+    assert [('"POST /v1/releases"' in doubt.hint) for doubt in result.doubts] == [True] * is_doubted
+
+
 def test_a_request_counts_even_if_its_sender_does_not_wait(play):
     sent = client(r"socket.create_connection(('127.0.0.1', ${port.api})).sendall(b'GET / HTTP/1.0\r\n\r\n')")
     play(steps(serve({"GET /": ""}), sent, "expect_request: {route: GET /, count: 1}"))

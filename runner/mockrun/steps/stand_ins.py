@@ -1,5 +1,7 @@
 """Steps for what stands in for the program's surroundings: stub commands and a stub HTTP server."""
 
+import re
+
 from mockrun.checks.check import Check
 from mockrun.checks.content import Value
 from mockrun.checks.judging import Judge
@@ -17,6 +19,7 @@ from mockrun.runtime.serving import Routes, Servers
 from mockrun.runtime.stub_rules import no_such_stub
 from mockrun.runtime.stubs import calls_of
 
+_LIKELY_A_SLIP = 0.9
 _PORT = values.whole_number("a port", 1, 65535)
 _COUNT = field(
     COUNT, "How many must fit. The default is at least 1.", 2, 0, default=Amount(1, None)
@@ -149,6 +152,25 @@ def expect_request(
         return f"{request} {servers.body_of(request).beginning(_BODY_LISTED)}".rstrip()
 
     await_arrivals(run, servers.requests.all, Wanted(count, require, likeness, wording, describe))
+    if count.allows(0):
+        served = [each for server in servers.by_port.values() for each in server.routes]
+        _doubt_a_misspelt_route(run, route, served)
+
+
+def _doubt_a_misspelt_route(run: ScenarioRun, route: Route, served: list[Route]) -> None:
+    if any(route.fits(*each) or each.fits(*route) for each in served):
+        return
+    for each in served:
+        has_same_numbers = re.findall(r"\d+", each.path) == re.findall(r"\d+", route.path)
+        is_close = similarity(each.path.lower(), route.path.lower()) >= _LIKELY_A_SLIP
+        if each.method == route.method and has_same_numbers and is_close:
+            run.doubt(
+                "slip",
+                f"No server has the route {route}, so this step would never find a request.",
+                f'Did you mean "{each}"? If not, leave the step out: '
+                "a request that no route fits fails the scenario anyway.",
+            )
+            return
 
 
 def _header(request: Request, name: str, check: Check) -> Value:
