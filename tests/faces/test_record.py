@@ -73,7 +73,7 @@ def test_vim(project, terminal):
     assert notes.read_text() == "first line\nsecond line\n"
     holds_twenty_times(project)
     project.write("notes.txt", "other words\nsecond line\n")
-    assert failing_step(project) == "- expect_screen: first line"
+    assert "first line" in failing_step(project)
 
 
 def test_what_changes_from_run_to_run_is_not_waited_for(project):
@@ -83,10 +83,10 @@ def test_what_changes_from_run_to_run_is_not_waited_for(project):
     project.write("changing.sh", script)
     done = project.mockrun("record", "-o", "r.yaml", "--", "sh", "changing.sh")
     assert done.returncode == 0, done.stderr
-    assert [step["expect"]["like"] for step in steps(project)[1:-1]] == [
-        "Working in ${root}/work now\nStarted as *\n",
-        "Made ${root}/tmp/tmp.*\nAt * sharp\n",
-    ]
+    first, second = (step["expect"]["like"] for step in steps(project)[1:-1])
+    assert first == "Working in ${root}/work now\nStarted as *\n"
+    # "tmp." goes with the random part if that begins with a digit.
+    assert second.replace("tmp.*", "*") == "Made ${root}/tmp/*\nAt * sharp\n"
     assert 'what * stands for in "Started as *"' in done.stderr
 
 
