@@ -32,7 +32,7 @@ def test_a_port_is_given_once_until_its_claim_is_closed(few_ports):
 
 
 def test_another_process_gets_only_the_port_that_is_left(few_ports):
-    source = f"from mockrun.runtime import claims; claims.PORTS = {few_ports!r}; print(claims.claim_port()[0])"
+    source = f"import mockrun.runtime.claims as claims; claims.PORTS = {few_ports!r}; print(claims.claim_port()[0])"
     first, first_claim = claims.claim_port()
     second, second_claim = claims.claim_port()
     with first_claim, second_claim:

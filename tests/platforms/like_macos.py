@@ -7,7 +7,9 @@ IS_MAIN = sys.orig_argv[1:3] == ["-m", "mockrun"]
 IS_WORKER = "from mockrun.pool.worker import" in sys.orig_argv[-1]
 
 if IS_MAIN or IS_WORKER:
-    from mockrun.processes import executables, proc_monitor
+    # Not "from mockrun.processes import": that gives stand-ins, which would lose the changes.
+    import mockrun.processes.executables as executables
+    import mockrun.processes.proc_monitor as proc_monitor
     from mockrun.terminal.terminal import Terminal
 
     proc_monitor.is_available = lambda: False
