@@ -139,6 +139,28 @@ def test_a_file_whose_name_changes_is_read_all_the_same(project, part):
     assert "run" in failing_step(project)
 
 
+def test_a_name_that_changes_may_hold_what_a_shell_treats_specially(project):
+    script = 'echo Total 42 > "Ada\'s bill (new) $(date +%F).txt"'
+    record_script(project, script)
+    project.write("app.sh", script.replace("42", "43"))
+    assert "run" in failing_step(project)
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("VALID key\\n", "INVALID key\\n"),
+        ("$12.50\\n", "-$12.50\\n"),
+        ("3 files. Delete? ", "13 files. Delete? "),
+        ("50%%", "150%%"),
+    ],
+)
+def test_an_answer_is_not_satisfied_by_the_end_of_a_longer_one(project, right, wrong):
+    record_script(project, f"printf -- '{right}'")
+    project.write("app.sh", f"printf -- '{wrong}'")
+    assert "expect" in failing_step(project)
+
+
 def test_a_monitor_without_the_alternate_screen_is_checked_by_its_labels(project, terminal):
     rows = 'for n in 1 2 3 4 5; do echo "Job  $$$n  0.0  idle"; done'
     project.write("app.sh", f"printf '\\033[?25l\\033[HMonitor\\n'; {rows}; read x; printf '\\033[?25h'")

@@ -81,12 +81,16 @@ def _add_by_glob(
         names.append((files[0].path, root))
         versions.append((files[0].data, root))
     name = checks.steady_lines(names)[0]
-    if not checks.folder or not name or not re.fullmatch(rf"[\w~/.{ANY}][\w/.{ANY}-]*", name):
+    if not checks.folder or not name or not re.fullmatch(rf"[\w~/.{ANY}][^*$\x00-\x1f]*", name):
         return False
     shown = as_shown(name)
     stdout = _content(checks, WrittenFile(shown, "created"), versions)
-    checks.add(after, "run", {"shell": f"cat {shown_path(shown)}", "stdout": stdout})
+    checks.add(after, "run", {"shell": f"cat {_for_a_shell(shown)}", "stdout": stdout})
     return True
+
+
+def _for_a_shell(glob: str) -> str:
+    return shown_path(re.sub(r"[^\w/.~*-]", r"\\\g<0>", glob))
 
 
 def _same_change(file: WrittenFile, files: dict[str, WrittenFile]) -> bool:

@@ -6,11 +6,12 @@ from typing import Any
 
 from mockrun.authoring.writing.checks import Checks
 from mockrun.authoring.writing.spelling import check_for, regex
-from mockrun.authoring.writing.steady import ANY, says_something
+from mockrun.authoring.writing.steady import ANY, PROJECT, ROOT, says_something
 
 MOST_LINES = 30  # of one text in the scenario itself, if it can be a snapshot instead
 _MOST_LINES_EVER = 200
 _LONGEST_REGEX = 40  # a longer text reads better as a block
+_AMOUNT = re.compile(rf"(?:[^\w\s{ANY}{ROOT}{PROJECT}]{{1,2}}|[$€£¥] )?\d")
 _PROMPT_SIGN = re.compile(rf"(?:[#$%>❯] |(?<=[\w~{ANY}])[#$])\Z")
 
 
@@ -81,10 +82,14 @@ def _block(lines: list[str], begins_line: bool) -> list[Any]:
 
 
 def _may_end_a_longer_line(line: str) -> bool:
-    """As 42 ends 142, and "valid key" ends "invalid key". A sentence's capital is its start."""
-    if line[0] == ANY or line[0].isspace():
-        return False
-    return line[0].isalnum() and not (line[0].isupper() and " " in line.strip())
+    """As 42 ends 142, $5 ends -$5, and "VALID key" ends "INVALID key".
+
+    A sentence's capital is its start.
+    """
+    if _AMOUNT.match(line):
+        return True
+    is_sentence = line[0].isupper() and line[1:2].islower() and " " in line.strip()
+    return line[0].isalnum() and not is_sentence
 
 
 def _unended_line(line: str | None, begins_line: bool) -> list[Any]:
@@ -92,6 +97,8 @@ def _unended_line(line: str | None, begins_line: bool) -> list[Any]:
     if line is None or not says_something(line):
         return []
     if not line[-1].isalnum():
+        if begins_line and _AMOUNT.match(line):  # "3 files. Delete?" ends "13 files. Delete?"
+            return [{"regex": f"^{regex(line.rstrip())}"}]
         return [check_for(line.strip())]
     start = "^" if begins_line and _may_end_a_longer_line(line) else ""
     if start or line[-1].isdigit():
