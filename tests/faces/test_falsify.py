@@ -28,6 +28,17 @@ def unnoticed(entry):
     return [(fault["kind"], fault["line"]) for fault in entry["faults"] if not fault["noticed"]]
 
 
+def pasted(text, fault):
+    lines = text.splitlines()
+    at = fault["add_at"]
+    if fault["add"].startswith("- "):
+        lines[at - fault["replaces"] : at] = [f"  {line}" for line in fault["add"].splitlines()]
+    else:
+        step = lines[at - 1].replace(", exit: any", "")
+        lines[at - 1] = f"{step[:-1]}, {fault['add']}}}"
+    return "\n".join(lines)
+
+
 def test_a_scenario_that_checks_its_outcome_and_exit_is_clean(project):
     entry = falsified(project, steps(*STRONG, timeout="10 minutes"))  # so a replay that sat it out would hang
     assert [(fault["kind"], fault["line"], fault["noticed"]) for fault in entry["faults"]] == [
@@ -62,6 +73,12 @@ def test_strict_notices_a_status_that_no_step_looks_at(project):
         (("spawn: {shell: 'echo hi; exit 3', terminal: a}", "expect: hi"), [("exit", 2)]),
         (("run: {shell: 'echo made > out.txt'}",), [("silent", 2)]),
         (("run: {shell: 'echo Total: 5'}",), [("silent", 2)]),
+        (("run: echo hello  # a short form has no place for a field",), [("silent", 2)]),
+        (("run: [echo, hello]",), [("silent", 2)]),
+        (("spawn: echo hi", "expect: hi", "expect_exit: any"), [("exit", 2)]),
+        (("spawn:\n      shell: |\n" + "        true\n" * 6 + "        echo hi\n      cwd: .", "expect_exit: 0"),
+         [("silent", 2)]),
+        (("spawn:\n      shell: |\n        echo hi", "expect_exit: 0"), [("silent", 2)]),
         (("run: {shell: 'echo hi; exit 3', stdout: hi, exit: any}",), [("exit", 2)]),
         (("spawn: {shell: \"printf '\\\\033[?1049hMenu'; read x; printf '\\\\033[HDone'; read x\"}",
           "expect_screen: Menu", "press: enter"), [("input", 4)]),
@@ -74,14 +91,26 @@ def test_the_step_to_add_passes_and_catches_its_fault(project, lines, missed):
     for fault in entry["faults"]:
         if fault["noticed"]:
             continue
-        mended = text.splitlines()
-        if fault["add"].startswith("- "):
-            mended[fault["add_at"] : fault["add_at"]] = [f"  {line}" for line in fault["add"].splitlines()]
-        else:
-            step = mended[fault["add_at"] - 1].replace(", exit: any", "")
-            mended[fault["add_at"] - 1] = f"{step[:-1]}, {fault['add']}}}"
-        after = falsified(project, "\n".join(mended))
+        mended = pasted(text, fault)
+        after = falsified(project, mended)
         assert after["status"] == "passed" and (fault["kind"], fault["line"]) not in unnoticed(after), mended
+
+
+@pytest.mark.parametrize("answer", ["Hello $who, that is 15", "hello $who"])
+def test_the_step_to_add_fits_every_case(project, answer):
+    lines = (f"spawn: {{shell: 'echo Name?; read who; echo {answer}'}}", "expect: Name?", "write_line: ${who}")
+    text = steps(*lines, cases="[{who: A. (Ann)}, {who: '1'}]")
+    project.write("case.yaml", text)
+    first, second = (each["faults"][-1] for each in project.report("falsify", "case.yaml")["scenarios"])
+    assert first == second and first["hint"].startswith("After line")
+    project.write("case.yaml", pasted(text, first))
+    summary = project.report("falsify", "case.yaml", "--strict")["summary"]
+    assert summary == {"tried": 2, "left_out": 0, "faults": 6, "unnoticed": 0}
+
+
+def test_a_step_that_fits_only_one_case_is_said_to(project):
+    project.write("case.yaml", steps("run: expr ${a} + 10", cases="[{a: 1}, {a: 2}]"))
+    assert project.mockrun("falsify", "case.yaml").stdout.count("make a variable of what differs") == 2
 
 
 def test_a_call_of_a_stub_is_an_effect(project):
@@ -164,7 +193,8 @@ def test_an_interrupt_leaves_nothing(project):
     with project.start("falsify", "case.yaml") as process:
         wait_until(project.roots, "a scratch root")
         process.send_signal(signal.SIGTERM)
-        assert "partial" in process.communicate()[0] and process.returncode == 143
+        report = process.communicate()[0]
+        assert "partial" in report and "does not pass" not in report and process.returncode == 143
 
 
 def test_the_shipped_scenarios_are_clean(project):

@@ -17,6 +17,7 @@ from mockrun.authoring.replays import Replays, observed_in
 from mockrun.authoring.unchecked import unchecked_files, unchecked_lines
 from mockrun.model import events
 from mockrun.model.observed import Observed, Outcome
+from mockrun.model.problem import Location
 from mockrun.model.result import ScenarioResult
 from mockrun.model.scenario import Scenario, Settings
 from mockrun.play.trials import Fault, Trial
@@ -24,6 +25,10 @@ from mockrun.pool.pool import Pool, RunListener, Stop
 from mockrun.steps import STEPS
 
 _SCENARIOS_AT_ONCE = 64  # what is observed of each is held until its faults are judged
+_CONFLICT = (
+    "The right answer differs each time that this line is used, so make a variable of what "
+    "differs, such as a column of the cases."
+)
 
 
 def falsify(
@@ -40,7 +45,27 @@ def falsify(
     for first in range(0, len(scenarios), _SCENARIOS_AT_ONCE):
         found += _falsify_some(replays, scenarios[first : first + _SCENARIOS_AT_ONCE])
     duration_ms = round((time.monotonic() - began) * 1000, 1)
-    return Findings(tuple(found), duration_ms, replays.stopped_by)
+    return Findings(_with_conflicts_named(found), duration_ms, replays.stopped_by)
+
+
+def _with_conflicts_named(found: list[ScenarioFindings]) -> tuple[ScenarioFindings, ...]:
+    """Cases share their lines, as do the users of an include. One's check may fail another."""
+    additions: dict[tuple[Location, str], set[str]] = {}
+    for scenario in found:
+        for finding in scenario.unnoticed:
+            assert finding.remedy
+            key = (finding.location, finding.fault.kind)
+            additions.setdefault(key, set()).add(finding.remedy.addition)
+
+    def named(finding: Finding) -> Finding:
+        remedy = finding.remedy
+        if not remedy or not remedy.addition:
+            return finding
+        if len(additions[finding.location, finding.fault.kind]) == 1:
+            return finding
+        return finding._replace(remedy=remedy._replace(advice=f"{_CONFLICT} {remedy.advice}"))
+
+    return tuple(each._replace(faults=tuple(map(named, each.faults))) for each in found)
 
 
 def _falsify_some(replays: Replays, scenarios: Sequence[Scenario]) -> list[ScenarioFindings]:

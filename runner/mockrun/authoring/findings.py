@@ -98,7 +98,10 @@ def _why_left_out(result: ScenarioResult) -> Iterator[Line]:
         yield [(f"  It is a known failure, so it does not pass: {safe(result.reason)}", "")]
     elif result.failure:
         first = result.failure.message.partition("\n")[0]
-        yield [(f"  It does not pass ({result.status}): {safe(first)}", "")]
+        verdict = f"It does not pass ({result.status})"
+        if result.status == "error":  # perhaps only in a replay with a fault
+            verdict = "It could not be tried"
+        yield [(f"  {verdict}: {safe(first)}", "")]
 
 
 def _finding_lines(finding: Finding) -> Iterator[Line]:
@@ -189,4 +192,6 @@ def _fault_data(finding: Finding) -> dict[str, Any]:
     if remedy := finding.remedy:
         data |= {"hint": remedy.advice, "add": remedy.addition}
         data["add_at"] = remedy.place.line if remedy.place else None
+        data["add_in"] = remedy.place.file if remedy.place else None
+        data["replaces"] = remedy.replaces
     return data

@@ -1,8 +1,10 @@
 """The step that would have noticed a fault: a check that only the runs without it give."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from mockrun.authoring.writing.references import variables_at, with_references
 from mockrun.authoring.writing.spelling import step_lines
 from mockrun.authoring.writing.writer import write_checks
 from mockrun.model import events
@@ -12,15 +14,20 @@ from mockrun.model.quoting import as_yaml
 from mockrun.model.scenario import Scenario
 from mockrun.model.variables import escape_references
 from mockrun.play.trials import Fault
+from mockrun.report.lines import source_line
 from mockrun.steps import STEPS
 
 Call = events.StubCalled | events.Requested
+
+# As "- run: make" or "- expect_exit", which have no place for another field.
+_SHORT_FORM = re.compile(r"\s*-\s+\w+(?::\s+(?P<value>[^\s{&*#].*))?\s*")
 
 
 class Remedy(NamedTuple):
     advice: str
     addition: str = ""  # YAML
-    place: Location | None = None  # of the step that it follows, or goes into
+    place: Location | None = None  # the line that it follows, goes into or replaces
+    replaces: bool = False
 
 
 class Remedies:
@@ -84,15 +91,25 @@ class Remedies:
         return None
 
     def _after(self, number: int, name: str, value: Any) -> Remedy:
-        place = self._scenario.steps[number].location
-        addition = "\n".join(step_lines(name, value))
-        return Remedy(f"After {self._line(place)}, add:", addition, place)
+        start = self._scenario.steps[number].location
+        place = start._replace(line=max(start.line, start.last_line))
+        value = with_references(value, variables_at(self._scenario, number))
+        return Remedy(f"After {self._line(place)}, add:", "\n".join(step_lines(name, value)), place)
 
     def _within(self, number: int, key: str, value: Any) -> Remedy:
-        place = self._scenario.steps[number].location
-        return Remedy(
-            f"In the step at {self._line(place)}, write:", f"{key}: {as_yaml(value)}", place
-        )
+        step = self._scenario.steps[number]
+        place = step.location
+        value = with_references(value, variables_at(self._scenario, number))
+        field = f"{key}: {as_yaml(value)}"
+        short = _SHORT_FORM.fullmatch(source_line(place))
+        if not short or place.last_line > place.line:
+            return Remedy(f"In the step at {self._line(place)}, write:", field, place)
+        lines = [f"- {step.kind}:"]
+        main_key = next(iter(STEPS[step.kind].schema["properties"]))
+        if short["value"] and main_key != key:
+            lines.append(f"    {main_key}: {short['value']}")
+        lines.append(f"    {field}")
+        return Remedy(f"Replace {self._line(place)} with:", "\n".join(lines), place, replaces=True)
 
     def _line(self, place: Location) -> str:
         return f"line {place.line}" if place.file == self._scenario.file else str(place)

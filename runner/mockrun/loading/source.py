@@ -32,7 +32,7 @@ class Source:
             for number, text in shown
             if text.strip()
         )
-        return Location(self.name, line, column, excerpt)
+        return Location(self.name, line, column, excerpt, last_line)
 
 
 class Node:

@@ -20,6 +20,7 @@ class Location(NamedTuple):
     line: int = 0
     column: int = 0
     excerpt: tuple[tuple[int, str], ...] = ()  # numbered source lines around it
+    last_line: int = 0  # of what starts there, if it is known
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}" if self.line else self.file
