@@ -65,7 +65,9 @@ def test_the_python_repl(project, terminal):
 @pytest.mark.needs("vim")
 def test_vim(project, terminal):
     notes = project.write("notes.txt", "first line\nsecond line\n")
-    hand = record(terminal, "vim", "notes.txt").see("second line").see("All")
+    # If the answers to its questions about the terminal come as it draws, vim erases its own ruler.
+    no_questions = "set t_RV= t_u7= t_RB= t_RF= t_RC= t_RS="
+    hand = record(terminal, "vim", "--cmd", no_questions, "notes.txt").see("second line").see("All")
     hand.send("o").see("INSERT").type("added").see("added").send("\x1b").until(lambda screen: "INSERT" not in screen)
     hand.type(":w").see(":w").send("\r").see("written").type(":q").see(":q")
     held(hand.send("\r"))
