@@ -27,10 +27,12 @@ def follow(page, project, terminal):
     for prose, language, body in blocks(page):
         if saved := re.search(r"Save \w+ as `(.*?)`|<!-- file: (\S+) -->", prose):
             project.write(saved[1] or saved[2], body)
-        for line in body.splitlines() if language == "sh" else ():
-            done = subprocess.run(line, shell=True, cwd=project.path, env=project.env, input=b"", capture_output=True)
-            assert done.returncode == 0, (line, done.stdout, done.stderr)
-            count += 1
+        if language == "sh":  # in one shell, since a line may use a variable that an earlier one set
+            done = subprocess.run(
+                ["sh", "-ec", body], cwd=project.path, env=project.env, input=b"", capture_output=True
+            )
+            assert done.returncode == 0, (body, done.stdout, done.stderr)
+            count += len(body.splitlines())
         for command, shown in re.findall(r"(?ms)^\$ (.*?)\n(.*?)(?=^\$ |\Z)", body) if language == "console" else ():
             hand = terminal(*shlex.split(command), size=(120, 60))
             if typed := re.search(r"type `(\w+)` and press Enter", prose):
@@ -47,7 +49,7 @@ def test_the_tutorial(project, terminal):
     assert (project.path / "scenarios/bob.yaml").read_text() == shown
 
 
-@pytest.mark.parametrize(("page", "commands"), [("authoring.md", 9), ("pytest.md", 5), ("agents.md", 1)])
+@pytest.mark.parametrize(("page", "commands"), [("authoring.md", 9), ("pytest.md", 5), ("agents.md", 5)])
 def test_the_other_pages(project, terminal, page, commands):
     if page == "authoring.md":
         project.mockrun("init")
