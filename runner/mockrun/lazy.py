@@ -12,17 +12,26 @@ import sys
 from collections.abc import Callable
 from importlib import import_module
 from importlib.machinery import PathFinder
+from types import ModuleType
 from typing import Any
 
 
 class Module:
     def __init__(self, name: str) -> None:
-        self.__name__ = name
+        vars(self)["__name__"] = name
 
     def __getattr__(self, attribute: str) -> Any:
-        module = import_module(self.__name__)
-        self.__dict__ = module.__dict__  # From now on, its names are found without this method.
-        return getattr(module, attribute)
+        return getattr(_load(self), attribute)
+
+    def __setattr__(self, attribute: str, value: object) -> None:
+        setattr(_load(self), attribute, value)
+
+
+def _load(stand_in: Module) -> ModuleType:
+    module = import_module(stand_in.__name__)
+    # From now on, its names are found as quickly as in the module itself.
+    object.__setattr__(stand_in, "__dict__", vars(module))
+    return module
 
 
 def submodules(package: str) -> Callable[[str], Module]:

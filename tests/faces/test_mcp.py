@@ -146,7 +146,7 @@ def test_a_file_is_opened_at_a_line_and_gets_several_steps_and_checks(project):
         opened = await agent("open", file="a.yaml", until=4)
         session = opened["session"]
         assert opened["screen"] == "one" and opened["cursor"]["column"] == 4
-        done = await agent("step", session=session, steps=["write: two", "run: mock exit 1", "write: three"])
+        done = await agent("step", session=session, steps=[{"write": "two"}, "run: mock exit 1", "write: three"])
         assert (done["status"], done["steps_passed"], done["screen"]) == ("failed", 1, "onetwo")
         exported = await agent("export", session=session, checks=True)
         assert exported["replay"]["status"] == "passed" and re.search("expect.*two", exported["scenario"])

@@ -317,7 +317,7 @@ class Judge:
         self._parse_all(check, subject, is_ordered=False)
 
     def _parse_all(self, check: Check, subject: Subject, is_ordered: bool) -> None:
-        """`is_ordered`: a number would be read from where an earlier item ends, which is unknown."""
+        """`is_ordered`: a number would be read from an earlier item's end, which is unknown."""
         if not any(each.selector or each.number for each in check.walk()):
             return
         if check.line:

@@ -210,7 +210,8 @@ def _refuse_what_has_no_order(checks: tuple[Check, ...]) -> None:
     if len(languages) > 1 or "" in languages or any(each.line for each in checks):
         raise BadValue(
             "A value that a path selects cannot be ordered against a text or a line.",
-            'Give every item a path, or put one outside:  {json: "items[*].name", in_order: [a, b]}',
+            "Give every item a path, or put one outside:  "
+            '{json: "items[*].name", in_order: [a, b]}',
         )
 
 

@@ -48,7 +48,8 @@ def odd_characters(source: Source) -> Iterator[Problem]:
         elif found := re.match(r" *([‐-―−•]) ", line):
             yield Problem(
                 source.at(number, found.start(1) + 1),
-                f"This line starts with {misses.character_name(found[1])}, which is not YAML's dash.",
+                f"This line starts with {misses.character_name(found[1])}, "
+                "which is not YAML's dash.",
                 'Delete it, and type "-", the minus key.',
             )
 

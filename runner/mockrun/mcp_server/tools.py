@@ -17,6 +17,7 @@ from mockrun.loading.loader import Loaded
 from mockrun.loading.source import Source
 from mockrun.mcp_server.project import Project
 from mockrun.model.problem import BadValue
+from mockrun.model.quoting import as_yaml
 from mockrun.model.result import RunResult, ScenarioResult
 from mockrun.model.scenario import Scenario
 from mockrun.pool.pool import Stop
@@ -134,7 +135,7 @@ class Tools:
         return {"session": name, **answer}
 
     async def step(
-        self, session: str, step: str | None = None, steps: list[str] | None = None
+        self, session: str, step: str | None = None, steps: list[str | Data] | None = None
     ) -> Data:
         """Do one "step" in YAML, such as "press: [down, enter]", or several "steps" in turn.
 
@@ -148,7 +149,7 @@ class Tools:
             raise BadValue(
                 'Give exactly one step, such as "expect: Welcome".', 'Several go in "steps".'
             )
-        texts = [step] if step else steps or []
+        texts = [step] if step else [_as_text(each) for each in steps or []]
         # Half a step leaves a state that no scenario describes, so cancelling ends the session.
         return await self._in_thread(lambda: exploration.step(texts), exploration.abandon)
 
@@ -259,3 +260,10 @@ def _check_setup(source: Source) -> None:
     for key in _NOT_IN_A_SETUP:
         if draft.section(key):
             raise BadValue(f'The setup of a session cannot hold "{key}".', "Leave it out.")
+
+
+def _as_text(step: str | Data) -> str:
+    """An agent may give a step as the mapping that its YAML would be."""
+    if isinstance(step, str):
+        return step
+    return as_yaml(step)
