@@ -3,7 +3,6 @@
 import atexit
 import functools
 import os
-import shutil
 import sys
 
 _LONGEST_SHEBANG = 120  # older kernels cut the line at 127 bytes
@@ -89,10 +88,11 @@ def get_mock_bin() -> str:
                 f"MOCKRUN_MOCK_BIN is {chosen}, which is not an executable file."
             )
         return os.path.abspath(chosen)
+    from shutil import which
     from sysconfig import get_path
 
     name = "mockrun-mock.exe" if sys.platform == "win32" else "mockrun-mock"
-    if installed := shutil.which(os.path.join(get_path("scripts"), name)):
+    if installed := which(os.path.join(get_path("scripts"), name)):
         return installed
     if not os.path.exists(_built_launcher()):
         _built_launcher.cache_clear()
@@ -101,6 +101,7 @@ def get_mock_bin() -> str:
 
 @functools.cache
 def _built_launcher() -> str:
+    from shutil import rmtree
     from tempfile import mkdtemp
 
     folder = mkdtemp(prefix="mockrun-mock-")
@@ -109,6 +110,6 @@ def _built_launcher() -> str:
     @atexit.register
     def remove() -> None:
         if os.getpid() == owner:  # a forked child inherits this handler
-            shutil.rmtree(folder, ignore_errors=True)
+            rmtree(folder, ignore_errors=True)
 
     return write_launcher(folder, "mockrun-mock")

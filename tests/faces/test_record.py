@@ -291,7 +291,10 @@ def test_a_bare_number_is_not_satisfied_by_a_longer_one(project, terminal, drawi
 
 @pytest.mark.needs("tmux")
 def test_a_bare_prompt_in_tmux_is_waited_for_but_not_its_date_or_host(project, terminal):
-    hand = record(terminal, "tmux", "new", "PS1='> ' sh").see(">").see("[0]").type("echo $((6*7))x").see("x")
+    # The window has a name, or tmux would rename it at a moment of its own choosing.
+    hand = (
+        record(terminal, "tmux", "new", "-n", "work", "PS1='> ' sh").see(">").see("[0]").type("echo $((6*7))x").see("x")
+    )
     held(hand.send("\r").see("42x\n>").type("exit").see("exit").send("\r"))
     first = next(step["snapshot"]["name"] for step in steps(project) if "snapshot" in step)
     screen = (project.path / f"__snapshots__/r/{first}.txt").read_text()

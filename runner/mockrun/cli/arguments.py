@@ -6,6 +6,7 @@ is imported.
 """
 
 import argparse
+import functools
 import os
 import re
 from collections.abc import Callable
@@ -45,6 +46,10 @@ class Parser(argparse.ArgumentParser):
             return self.parse_args(words)
         return self.parse_intermixed_args(words)
 
+    def format_help(self) -> str:
+        self.formatter_class = argparse.RawDescriptionHelpFormatter
+        return super().format_help()
+
     def error(self, message: str) -> NoReturn:
         hint = f'"{self.prog} --help" lists the options.'
         if unknown := re.match(r"unrecognized arguments: (-[\w-]+)", message):
@@ -60,7 +65,8 @@ def parser_for(command: str) -> Parser:
     parser = Parser(
         prog=f"mockrun {command}",
         description=f"{COMMANDS[command][0].upper()}{COMMANDS[command][1:]}.",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        # argparse makes one for every option, and would import shutil to find the width.
+        formatter_class=functools.partial(argparse.HelpFormatter, width=80),
         allow_abbrev=False,
     )
     parser.command = command

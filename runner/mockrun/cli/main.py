@@ -4,6 +4,7 @@ Until `console` has taken over Ctrl-C, that key prints a traceback. So this modu
 only what Python has loaded already, and the rest when it is needed.
 """
 
+import atexit
 import gc
 import os
 import sys
@@ -21,9 +22,13 @@ def console() -> "NoReturn":
         code = main(sys.argv[1:])
         _flush()
     except KeyboardInterrupt:
-        code = _INTERRUPTED
-    gc.freeze()  # Otherwise Python searches all that is loaded for garbage on its way out.
-    sys.exit(code)
+        sys.exit(_INTERRUPTED)
+    if "threading" in sys.modules:  # Python waits for threads on its way out.
+        gc.freeze()  # Otherwise it also searches all that is loaded for garbage.
+        sys.exit(code)
+    # Taking every module apart would be a twentieth of a short run.
+    atexit._run_exitfuncs()
+    os._exit(code)
 
 
 def main(words: list[str]) -> int:

@@ -6,10 +6,8 @@ only if the marker is right and the lock is free. A kept root has no marker.
 
 import contextlib
 import os
-import shutil
 import stat
 import sys
-import tempfile
 from typing import NamedTuple
 
 from mockrun.isolation.ledger import PREFIX, Ledger
@@ -54,7 +52,7 @@ class Root(NamedTuple):
 
 class Scratch:
     def __init__(self, parent: str, keep: bool) -> None:
-        self.path = tempfile.mkdtemp(prefix=PREFIX, dir=parent)
+        self.path = _new_folder(parent)
         self.root = Root(self.path, os.lstat(self.path).st_ino)
         self.keep = keep
         self.home = os.path.join(self.path, "home")
@@ -94,6 +92,15 @@ class Scratch:
         if self._lock is not None:
             os.close(self._lock)
             self._lock = None
+
+
+def _new_folder(parent: str) -> str:
+    """As tempfile.mkdtemp, which takes longer to import than a short scenario takes to play."""
+    while True:
+        path = os.path.join(parent, PREFIX + os.urandom(4).hex())
+        with contextlib.suppress(FileExistsError):
+            os.mkdir(path, 0o700)
+            return path
 
 
 def scratch_parent(chosen: str | None, caller: Caller) -> str:
@@ -189,7 +196,9 @@ def _remove_tree(path: str) -> None:
         if os.rmdir in os.supports_dir_fd:
             _remove_mostly_empty(path)
         else:
-            shutil.rmtree(path)
+            from shutil import rmtree
+
+            rmtree(path)
         return
     # Left are folders without write permission, and trees too deep for recursion or for one path.
     # Each folder is opened up and its subfolders are moved to the top, so no path grows long.

@@ -4,6 +4,7 @@ import contextlib
 import math
 import os
 import sys
+from importlib import import_module
 from typing import Protocol
 
 from mockrun.isolation import installations
@@ -15,6 +16,11 @@ from mockrun.play.job import Job, Shared
 from mockrun.processes import interpreter
 
 _EXIT_PATIENCE = 30.0
+# Loaded before the fork, these are loaded once. The rest, each side loads beside the other.
+_NEEDED_ON_BOTH_SIDES = (
+    *("steps.programs", "steps.input", "steps.output", "steps.processes"),
+    *("isolation.installations", "processes.reaper", "vt.masking"),
+)
 
 
 class _Process(Protocol):
@@ -115,6 +121,8 @@ class Workers:
 
     def warm_up(self, count: int) -> None:
         """Fork workers now, while this process is small and has no threads."""
+        for module in _NEEDED_ON_BOTH_SIDES:
+            import_module(f"mockrun.{module}")
         while len(self._idle) < count:
             self._idle.append(Worker(self._level, may_fork=True))
 

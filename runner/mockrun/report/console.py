@@ -14,7 +14,7 @@ from mockrun.report.summary import summary_line
 
 if TYPE_CHECKING:
     from rich.console import Console
-    from rich.status import Status
+    from rich.live import Live
 
 _PLAIN_BOXES = str.maketrans("─│╭╮╰╯…", "-|++++~")
 
@@ -90,13 +90,15 @@ class ConsoleReport(RunListener):
         self._verbosity = verbosity
         self._rerun_options = rerun_options
         self._shows_progress = progress and printer.is_terminal
-        self._progress: Status | None = None
+        self._progress: Live | None = None
         self._grants_shown: set[str] = set()
         self._is_after_a_gap = True
 
     def running(self, names: list[str], done: int, total: int) -> None:
         if not self._shows_progress or self._printer.error:
             return
+        from rich.live import Live
+        from rich.spinner import Spinner
         from rich.text import Text
 
         text = Text.assemble(
@@ -107,10 +109,16 @@ class ConsoleReport(RunListener):
         )
         text.truncate(max(self._printer.console.width - 4, 10), overflow="ellipsis")
         if self._progress is None:
-            self._progress = self._printer.console.status(text)
-            self._progress.start()
-        self._progress.status = text
-        self._progress.renderable.update(text=text)
+            self._spinner = Spinner("dots", text, style="status.spinner")
+            self._progress = Live(
+                self._spinner,
+                console=self._printer.console,
+                transient=True,
+                refresh_per_second=12.5,
+            )
+            # Drawn at once. If its thread drew it first, a result could be printed right behind it.
+            self._progress.start(refresh=True)
+        self._spinner.update(text=text)
 
     def finished(self, result: ScenarioResult) -> None:
         needs_a_look = not result.ok or result.status == "flaky" or result.doubts

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 import stat
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -176,6 +175,8 @@ def _copy_file(run: ScenarioRun, name: str, source: str, target: str, executable
         raise StepFailed(
             f"The fixture {name} is neither a file nor a folder.", "Remove it from the fixture."
         )
+    from shutil import copyfileobj
+
     with open(source, "rb") as original, files.create(run, target) as copy:
-        shutil.copyfileobj(original, copy)
+        copyfileobj(original, copy)
     os.chmod(target, 0o755 if executable or mode & stat.S_IXUSR else 0o644)

@@ -1,6 +1,5 @@
 """A queue of bytes that moves to disk when it grows: memory is bounded, and nothing is lost."""
 
-import tempfile
 from collections.abc import Iterator
 from typing import IO
 
@@ -68,7 +67,9 @@ class Spool:
         """Losing output is an error only for a step that needs it."""
         try:
             if self._file is None and self._lost_because is None:
-                self._file = tempfile.TemporaryFile(dir=self._folder, buffering=0)  # noqa: SIM115
+                from tempfile import TemporaryFile  # most outputs are short
+
+                self._file = TemporaryFile(dir=self._folder, buffering=0)  # noqa: SIM115
                 self._file_start = self._memory_start
             if self._file:
                 if self.end - self._file_start > ON_DISK:
