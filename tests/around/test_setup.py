@@ -137,11 +137,16 @@ def test_a_secret_that_it_saves_stays_masked(project):
     assert entry["status"] == "failed" and "7654321" not in json.dumps(entry)
 
 
-def test_its_doubts_are_shown_once(project):
+def test_its_doubts_are_shown_once_with_the_first_scenario_even_if_that_ends_last(project):
     project.write("mockrun.yaml", "setup: {steps: [expect_file: {path: nothing, text: x, absent: true}]}")
-    project.write("a.yaml", USES_IT.replace("app,", "echo app,").replace("${version}", "").replace("app '", "app'"))
-    doubts = [[doubt["kind"] for doubt in each["doubts"]] for each in project.report("a.yaml")["scenarios"]]
-    assert doubts == [["missing"], [], []]
+    project.write("log/keep", "")
+    # With two workers, c starts only when b has ended, and a cannot end before c has started.
+    scripts = {"a": "until test -e ${project}/log/c; do sleep 0.01; done", "b": "true", "c": "touch ${project}/log/c"}
+    for name, script in scripts.items():
+        project.write(f"{name}.yaml", steps(shell(script, "run"), isolation='{write: ["${project}/log"]}'))
+    report = project.report("-j", 2, "a.yaml", "b.yaml", "c.yaml")
+    assert report["exit_code"] == 0
+    assert [[doubt["kind"] for doubt in each["doubts"]] for each in report["scenarios"]] == [["missing"], [], []]
 
 
 @pytest.mark.parametrize("during", ["setup", "scenario"])

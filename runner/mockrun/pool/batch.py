@@ -54,7 +54,8 @@ class Batch:
         self._queue = JobQueue()
         self._snapshots = Snapshots()
         self._results: list[ScenarioResult] = []
-        self._early: dict[int, ScenarioResult] = {}  # by job number: ahead of one that still runs
+        # By job number: those that ended ahead of one that still runs.
+        self._early: dict[int, tuple[Job, ScenarioResult]] = {}
         self._next_number = 1
         self._total = 0
         self._halt_reason: str | None = None
@@ -183,9 +184,10 @@ class Batch:
         if job.is_setup:
             self._setups.add(job, result, shared)
             return
-        self._early[job.number] = self._setups.with_remarks(job, result)
+        self._early[job.number] = (job, result)
         while self._next_number in self._early:
-            self._report(self._early.pop(self._next_number))
+            job, result = self._early.pop(self._next_number)
+            self._report(self._setups.with_remarks(job, result))
             self._next_number += 1
 
     def _report(self, result: ScenarioResult) -> None:

@@ -46,7 +46,7 @@ class Setups:
         return job._replace(shared=self._shared[job.scenario.project])
 
     def with_remarks(self, job: Job, result: ScenarioResult) -> ScenarioResult:
-        """A setup that passed is not listed, so the first result after it carries its remarks."""
+        """A setup that passed is not listed, so its first scenario carries its remarks."""
         if job.shared is None or job.scenario.project not in self._unreported:
             return result
         setup = self._unreported.pop(job.scenario.project)
