@@ -302,7 +302,38 @@ def test_artifacts_keep_every_stream_whole(play, project):
     result = play(scenario, "failed", artifacts=str(project.path / "kept"))
     kept = {Path(path).name: Path(path).read_bytes() for path in result.artifacts}
     assert (kept["run-1-line-5.stdout"], kept["run-1-line-5.stderr"]) == (b"out\n", b"err\n")
-    assert kept["terminal-2.raw"] == b"FIRST ******\r\n" + b"x" * 9_000_000 + b"\r\nLAST\r\n"
+    # Without the flood, whose diff would bury the rest of a report.
+    assert kept["terminal-2.raw"].replace(b"x", b"") == b"FIRST ******\r\n\r\nLAST\r\n"
+    assert kept["terminal-2.raw"].count(b"x") == 9_000_000
+
+
+SLOW_TO_SAY_THAT_NOTHING_IS_LEFT = """
+import time
+from mockrun.processes import channel, messages
+
+send = channel.Channel.send
+
+def send_late(self, message, *descriptors):
+    time.sleep(0.5 * isinstance(message, messages.Emptied))
+    send(self, message, *descriptors)
+
+channel.Channel.send = send_late
+"""
+
+
+@pytest.mark.parametrize("keeper", ["", SLOW_TO_SAY_THAT_NOTHING_IS_LEFT], ids=["quick", "slow"])
+def test_the_names_of_artifacts_do_not_depend_on_the_keepers_speed(project, keeper):
+    project.write("site/sitecustomize.py", keeper)
+    ended = ["spawn: echo ended", "expect_exit"]
+    running = [shell("echo running; exec cat"), "expect: running"]
+    last = ["spawn: echo last", "expect_exit"]
+    lines = ["run: 'true'", *ended, *running, *last, shell("echo out; exit 1", "run")]
+    project.run(steps(*lines), "--artifacts", "out", env={"PYTHONPATH": str(project.path / "site")})
+    kept = {path.name: path.read_bytes() for path in (project.path / "out/001-case").iterdir()}
+    for number, text in enumerate([b"running", b"last", b"ended"], 1):
+        assert kept[f"terminal-{number}.raw"] == text + b"\r\n"
+        assert text in kept[f"terminal-{number}.svg"]
+    assert kept["run-2-line-9.stdout"] == b"out\n"
 
 
 def test_collect_hides_a_secret_in_a_name_and_takes_a_deep_tree(play, project):

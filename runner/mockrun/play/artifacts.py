@@ -72,6 +72,17 @@ def _slug(name: str) -> str:
     return re.sub(r"\W+", "-", name).strip("-").lower()[:50] or "scenario"
 
 
+def screens(run: ScenarioRun) -> dict[Terminal, Frame]:
+    """Of every terminal, in the order of their files: those that are done with come last."""
+
+    def is_done_with(terminal: Terminal) -> bool:
+        # Not `is_gone`: the keeper tells of that a moment after the exit that a step waits for.
+        return bool(terminal.exit) and not terminal.orphans() and not run.is_within_reach(terminal)
+
+    terminals = [each for each in run.all_programs() if isinstance(each, Terminal) and each.pid]
+    return {each: each.frame() for each in sorted(terminals, key=is_done_with)}
+
+
 def keep_terminals(
     run: ScenarioRun, folder: str, frames: dict[Terminal, Frame], failure_text: str
 ) -> list[str]:
@@ -80,21 +91,20 @@ def keep_terminals(
     files: dict[str, Iterable[bytes]] = {
         "failure.txt": [masker.text(failure_text).encode(errors="replace")]
     }
-    programs = sorted((*run.released, *run.programs), key=lambda program: program.number)
-    # Those that have a screen come first, so that their numbers do not depend on earlier ones.
-    others = [each for each in programs if isinstance(each, Terminal) and each not in frames]
+    later = {each: frame for each, frame in screens(run).items() if each not in frames}
     names = {terminal: name for name, terminal in run.terminals.items()}
-    for number, terminal in enumerate([*frames, *others], 1):
+    for number, (terminal, frame) in enumerate((frames | later).items(), 1):
         stem = f"terminal-{number}"
         if terminal in names:
             stem += f"-{_slug(masker.text(names[terminal]))}"
-        if terminal in frames:
-            svg = screen_as_svg(masker.frame(frames[terminal]), masker.text(run.scenario.name))
-            files[f"{stem}.svg"] = [svg.encode()]
+        svg = screen_as_svg(masker.frame(frame), masker.text(run.scenario.name))
+        files[f"{stem}.svg"] = [svg.encode()]
         files[f"{stem}.raw"] = _whole(run, (terminal.whole or {}).get("terminal"))
         if terminal.recording:
             files[f"{stem}.cast"] = _asciicast(terminal.recording, masker)
-    piped = [each for each in programs if not isinstance(each, Terminal) and not each.is_helper]
+    piped = [
+        each for each in run.all_programs() if not isinstance(each, Terminal) and not each.is_helper
+    ]
     for number, program in enumerate(piped, 1):
         line = f"-line-{program.location.line}" if program.location else ""
         for stream, spool in (program.whole or {}).items():

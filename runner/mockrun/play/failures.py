@@ -111,7 +111,7 @@ def _other_output(run: ScenarioRun, shown: Terminal | None, words: Explained) ->
             parts.append(f"{_title(last)} {last.exit}. It printed:\n{printed}")
     if shown and shown.exit and shown.exit.code != 0:
         parts.append(explaining.scrolled_start(run, shown))
-    ended_badly = filter(exits.has_ended_badly, (*run.released, *run.programs))
+    ended_badly = filter(exits.has_ended_badly, run.all_programs())
     for program in list(ended_badly)[-_MOST_BAD_ENDS:]:
         if program is shown and str(program.exit) in words.message:
             continue

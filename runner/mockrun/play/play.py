@@ -115,9 +115,10 @@ class Play:
 
     def _keep_frames(self) -> None:
         if self.run.settings.artifacts and not self._frames:
-            terminals = [each for each in self.run.programs if isinstance(each, Terminal)]
             with contextlib.suppress(OSError):
-                self._frames = {each: each.frame() for each in terminals if each.pid}
+                from mockrun.play import artifacts
+
+                self._frames = artifacts.screens(self.run)
 
     def _stop_at_a_violation(self) -> None:
         if self.run.observations:

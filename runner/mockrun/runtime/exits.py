@@ -73,7 +73,7 @@ def accepts(run: ScenarioRun, wanted: ExitSet, ended: Exited, is_script: bool) -
 
 def judge_unchecked(run: ScenarioRun) -> None:
     """A crash fails the scenario, and any other bad end that no step looked at is a doubt."""
-    for program in (*run.released, *run.programs):
+    for program in run.all_programs():
         if not (isinstance(program, Terminal) and program.exit and has_ended_badly(program)):
             continue
         program.is_exit_checked = True

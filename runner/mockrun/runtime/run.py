@@ -146,9 +146,17 @@ class ScenarioRun:
         self.terminal_name = terminal_name
         self.timeout = timeout
         self.restart_clock()
-        in_use = (self.last_terminal, *self.terminals.values())
-        for program in [each for each in self.programs if each.is_gone and each not in in_use]:
-            self.release(program)  # no later step can name it
+        for program in [each for each in self.programs if each.is_gone]:
+            if not self.is_within_reach(program):
+                self.release(program)
+
+    def is_within_reach(self, program: Program) -> bool:
+        """Whether a later step can act on it."""
+        return program is self.last_terminal or program in self.terminals.values()
+
+    def all_programs(self) -> list[Program]:
+        """The released ones too, in the order in which they were started."""
+        return sorted((*self.released, *self.programs), key=lambda program: program.number)
 
     def restart_clock(self) -> None:
         self.deadline = time.monotonic() + self.timeout
@@ -238,7 +246,7 @@ class ScenarioRun:
         if program.is_gone:
             for judge in self.before_release:
                 judge(program)
-            if program.whole or program.has_unexplained_exit:
+            if program.whole is not None or program.has_unexplained_exit:
                 self.released.append(program)
             program.close()
             self.programs.remove(program)

@@ -124,7 +124,7 @@ class _PortWait:
 
 def _nothing_listened(run: ScenarioRun, where: str) -> StepFailed:
     hint = explaining.waiting_hint(run, None)
-    if any(each.has_unexplained_exit for each in (*run.released, *run.programs)):
+    if any(each.has_unexplained_exit for each in run.all_programs()):
         hint = "A program has ended badly. If it is the server, see why in what it printed."
     elif hint == explaining.COMPARE:
         hint = 'No program is running. Start the server first, with "spawn".'
