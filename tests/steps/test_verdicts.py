@@ -140,6 +140,34 @@ def test_a_crash_after_the_last_step_fails(play, signal):
     assert f"SIG{signal}" in said(play(steps(shell(f"echo up; sleep 0.02; kill -{signal} $$"), "expect: up"), "failed"))
 
 
+def late_keeper(project, news, delay):
+    """An environment in which keepers hold back one kind of message, as on an overloaded machine."""
+    source = f"""
+        import time
+        from mockrun.processes import channel, messages
+
+        send = channel.Channel.send
+
+        def send_late(self, message, *descriptors):
+            time.sleep({delay} * isinstance(message, messages.{news}))
+            send(self, message, *descriptors)
+
+        channel.Channel.send = send_late
+    """
+    return {"PYTHONPATH": str(project.write("site/sitecustomize.py", source).parent)}
+
+
+@pytest.mark.parametrize("has_proc", [True, False])
+def test_a_crash_fails_though_its_keeper_is_late_to_tell(project, has_proc):
+    env = late_keeper(project, "Exited", 0.4)
+    if not has_proc:
+        with open(project.path / "site/sitecustomize.py", "a") as site:
+            site.write("from mockrun.processes import proc_monitor\nproc_monitor.is_available = lambda: False\n")
+    entry = project.run(steps(shell("echo up; kill -SEGV $$"), "expect: up"), env=env)
+    assert entry["status"] == "failed"
+    assert "SIGSEGV" in entry["failure"]["message"]
+
+
 def test_a_crash_fails_wherever_it_happens(play):
     below_a_shell = [shell("echo up; sh -c 'kill -SEGV $$'; exit $?"), "expect: up"]
     in_a_handler = [shell("trap 'kill -SEGV $$' INT; read x"), "press: ctrl+c"]
@@ -307,28 +335,13 @@ def test_artifacts_keep_every_stream_whole(play, project):
     assert kept["terminal-2.raw"].count(b"x") == 9_000_000
 
 
-SLOW_TO_SAY_THAT_NOTHING_IS_LEFT = """
-import time
-from mockrun.processes import channel, messages
-
-send = channel.Channel.send
-
-def send_late(self, message, *descriptors):
-    time.sleep(0.5 * isinstance(message, messages.Emptied))
-    send(self, message, *descriptors)
-
-channel.Channel.send = send_late
-"""
-
-
-@pytest.mark.parametrize("keeper", ["", SLOW_TO_SAY_THAT_NOTHING_IS_LEFT], ids=["quick", "slow"])
-def test_the_names_of_artifacts_do_not_depend_on_the_keepers_speed(project, keeper):
-    project.write("site/sitecustomize.py", keeper)
+@pytest.mark.parametrize("delay", [0, 0.5])
+def test_the_names_of_artifacts_do_not_depend_on_the_keepers_speed(project, delay):
     ended = ["spawn: echo ended", "expect_exit"]
     running = [shell("echo running; exec cat"), "expect: running"]
     last = ["spawn: echo last", "expect_exit"]
     lines = ["run: 'true'", *ended, *running, *last, shell("echo out; exit 1", "run")]
-    project.run(steps(*lines), "--artifacts", "out", env={"PYTHONPATH": str(project.path / "site")})
+    project.run(steps(*lines), "--artifacts", "out", env=late_keeper(project, "Emptied", delay))
     kept = {path.name: path.read_bytes() for path in (project.path / "out/001-case").iterdir()}
     for number, text in enumerate([b"running", b"last", b"ended"], 1):
         assert kept[f"terminal-{number}.raw"] == text + b"\r\n"

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 
 class Activity(enum.Enum):
-    BUSY = "busy"  # a thread can run, or what the program has sent is still unread
+    BUSY = "busy"  # a thread can run, or its output or its exit status is still on the way
     RESTING = "resting"  # it waits for something else than the terminal: a timer, the network
     LISTENING = "listening"  # it waits for input from the terminal
     STOPPED = "stopped"  # by a signal

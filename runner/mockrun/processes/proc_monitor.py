@@ -211,6 +211,8 @@ class ProcMonitor:
         return has_run
 
     def _judge(self, threads: list[_Thread]) -> Look:
+        if all(thread.state in _DEAD_STATES for thread in threads):
+            return _BUSY  # the keeper has yet to tell how it ended
         timer_at = math.inf
         is_listening = False
         is_stopped = False

@@ -33,7 +33,8 @@ class StatusMonitor:
         used = {}
         statuses = set()
         can_run = False
-        for pid in self._members():
+        members = self._members()
+        for pid in members:
             with contextlib.suppress(psutil.Error):
                 process = psutil.Process(pid)
                 status = process.status()
@@ -45,7 +46,8 @@ class StatusMonitor:
             self._used = used
             self._ran_at = time.monotonic()
             self.wakeups += 1
-        if time.monotonic() < self._ran_at + QUIET:
+        awaits_its_exit_status = not members or statuses == {psutil.STATUS_ZOMBIE}
+        if awaits_its_exit_status or time.monotonic() < self._ran_at + QUIET:
             return Look(Activity.BUSY, is_exact=False)
         if statuses == {psutil.STATUS_STOPPED}:
             return Look(Activity.STOPPED, is_exact=False)
