@@ -1,6 +1,5 @@
 # "mock capture" shows each chunk of input that it gets, until it has seen "ping".
 name: Mouse bytes and keys reach the program unchanged
-strict: true
 platforms: [linux, macos]  # an older Windows console rewrites escape sequences
 steps:
   - spawn: mock capture
@@ -10,7 +9,6 @@ steps:
   - expect: {bytes: "MOUSE_OK:\e[A"}
 ---
 name: A word is recognised across two chunks
-strict: true
 steps:
   - spawn: mock capture
   - write: pi

@@ -1,5 +1,4 @@
 name: One check language for output and files
-strict: true
 files:
   order.json: '{"id": "x7", "items": [{"name": "Tea", "price": 2.50}, {"name": "Cake"}]}'
 steps:
@@ -19,7 +18,6 @@ steps:
   - run: {command: mock exit 3, exit: nonzero}
 ---
 name: Only the listed files change
-strict: true
 files:
   out/kept.txt: kept
 steps:

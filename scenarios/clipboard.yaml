@@ -1,6 +1,5 @@
 # OSC 52 is how a terminal program copies text. Your own clipboard is never touched.
 name: A program copies text and exits
-strict: true
 steps:
   - spawn: mock osc52
   - expect: {bytes: "\e]52;c;dGVzdA==\a"}  # the exact bytes
@@ -8,7 +7,6 @@ steps:
   - expect_exit: 0
 ---
 name: A program copies text and stays until its window is closed
-strict: true
 steps:
   - spawn: mock osc52_alive
   - expect_clipboard: test

@@ -1,6 +1,5 @@
 # The simplest scenario: start a program, type something, and expect an answer.
 name: The mock echoes what is typed
-strict: true
 steps:
   - spawn: mock echo
   - write: hello

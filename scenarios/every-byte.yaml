@@ -1,6 +1,5 @@
 # The mock's terminal is raw: Ctrl-C, Ctrl-D and bytes that are not text all pass.
 name: Every byte value survives the round trip
-strict: true
 platforms: [linux, macos]  # a Windows console carries text, not bytes
 steps:
   - spawn: mock echo

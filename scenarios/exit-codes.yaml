@@ -1,6 +1,5 @@
 # A matrix runs the scenario once for each value.
 name: The exit status is reported
-strict: true
 matrix:
   code: [0, 1, 42]
 steps:

@@ -1,6 +1,5 @@
 # Programs start in ${work}, with the files and the environment that the scenario gives them.
 name: A program gets its folder and its environment
-strict: true
 vars:
   version: 1.10  # text stays as typed: this is not 1.1
 env:

@@ -1,6 +1,5 @@
 # A well-behaved program ends its children when its window is closed.
 name: Closing the terminal leaves no orphan
-strict: true
 steps:
   - spawn: mock spawn_child
   - expect: {regex: 'GRANDCHILD_PID:(?P<child>\d+)'}

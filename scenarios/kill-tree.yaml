@@ -1,6 +1,5 @@
 # A named group in a regex becomes a variable for the steps after it.
 name: Killing a terminal ends its whole process tree
-strict: true
 steps:
   - spawn: mock spawn_child 60000
   - expect: {regex: 'GRANDCHILD_PID:(?P<grandchild>\d+)'}

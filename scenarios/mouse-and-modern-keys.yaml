@@ -1,6 +1,5 @@
 # The mock echoes the requests for the mouse and the keyboard protocol, and so turns them on.
 name: A drag, a double click and shift+enter reach the program
-strict: true
 emulate: modern
 platforms: [linux, macos]  # an older Windows console rewrites escape sequences
 steps:

@@ -1,6 +1,5 @@
 # The mock echoes escape sequences too, so this scenario can draw on its own screen.
 name: The screen shows what a person would see
-strict: true
 size: 40x6
 steps:
   - spawn: mock echo

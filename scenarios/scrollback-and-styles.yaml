@@ -1,6 +1,5 @@
 # The mock echoes escape sequences too, so this scenario can draw on its own screen.
 name: Checks see what scrolled off, how text looks, and the bell
-strict: true
 platforms: [linux, macos]  # a Windows console redraws, and an older one drops links
 size: 30x3
 steps:

@@ -1,5 +1,4 @@
 name: A server fails once, then answers
-strict: true
 cases:
   - {case: unauthorized, status: 401}
   - {case: unavailable, status: 503}

@@ -1,5 +1,4 @@
 name: Stopping ends a program, and passes when nothing runs
-strict: true
 steps:
   - stop
   - spawn: mock sleep 60000

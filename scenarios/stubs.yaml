@@ -1,5 +1,4 @@
 name: A stub answers by its rules, and remembers its calls
-strict: true
 stubs:
   deploy:
     - {args: {like: "push *"}, exit: 1, stderr: rejected}

@@ -1,6 +1,5 @@
 # Steps act on the terminal spawned last, unless they name another.
 name: Two terminals do not disturb each other
-strict: true
 steps:
   - spawn: {command: mock echo, terminal: left}
   - spawn: {command: mock echo, terminal: right}

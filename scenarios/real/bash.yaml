@@ -1,5 +1,4 @@
 name: Ctrl-C in bash ends the command, not the shell
-strict: true
 requires: [bash]
 platforms: [linux, macos]
 steps:

@@ -1,5 +1,4 @@
 name: A button in dialog is clicked
-strict: true
 requires: [dialog]
 platforms: [linux, macos]
 steps:

@@ -1,6 +1,5 @@
 # With --height, fzf asks the terminal where the cursor is, and waits for the answer.
 name: fzf narrows a list and prints the choice
-strict: true
 requires: [fzf]
 platforms: [linux, macos]
 files:
@@ -15,7 +14,6 @@ steps:
   - expect_file: {path: choice.txt, equals: "banana\n"}
 ---
 name: fzf takes a query and Enter as soon as it listens
-strict: true
 requires: [fzf]
 platforms: [linux]
 steps:

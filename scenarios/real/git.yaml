@@ -1,6 +1,5 @@
 # "git config --global" writes to the scratch home, never to yours.
 name: git commits with a configuration of its own
-strict: true
 requires: [git]
 files:
   notes.txt: "first line\n"

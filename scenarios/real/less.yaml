@@ -1,6 +1,5 @@
 # less switches the arrow keys to another encoding. "press" follows it.
 name: less scrolls and searches
-strict: true
 requires: [less]
 platforms: [linux, macos]
 steps:

@@ -1,5 +1,4 @@
 name: The Python REPL reads a password without showing it
-strict: true
 requires: [python3]
 platforms: [linux, macos]
 vars: {password: open-sesame}

@@ -1,6 +1,5 @@
 # redis-cli drops a line that is typed while it waits for the server.
 name: redis-cli gets every line
-strict: true
 requires: [redis-server, redis-cli]
 platforms: [linux]
 steps:

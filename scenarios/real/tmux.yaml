@@ -1,6 +1,5 @@
 # tmux as a session daemon around the mock. Its socket lies in the scratch root, so your own tmux is safe.
 name: Two tmux clients see one program, which survives a detach and dies with the server
-strict: true
 requires: [tmux]
 platforms: [linux, macos]
 steps:
@@ -23,7 +22,6 @@ steps:
   - expect_no_orphans
 ---
 name: tmux relays the clipboard and the mouse
-strict: true
 requires: [tmux]
 platforms: [linux, macos]
 files:

@@ -1,5 +1,4 @@
 name: vim edits and saves a file
-strict: true
 requires: [vim]
 platforms: [linux, macos]
 steps:

@@ -1,6 +1,5 @@
 # Each box discards what was typed before it opened. Input waits until the program listens.
 name: Two whiptail boxes are answered
-strict: true
 requires: [whiptail]
 platforms: [linux]
 steps:

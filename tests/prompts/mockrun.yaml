@@ -1,3 +1,2 @@
-strict: true
 timeout: 30s
 never: [sesame]

@@ -5,13 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from support import python, said, shell, steps
+from support import python, said, shell, steps, words_of
 
 pytestmark = pytest.mark.linux
 
 BASH = "spawn: {command: bash --norc, env: {PS1: 'P> '}}"
 SOON = "timeout: 300ms"
 IN_PIECES = r"printf 'ror\r\033[3Cxx\rEr\033[1;3Hror\n'"
+NO_ERROR = ["expect_screen: {not: Error}", "expect_not: Error"]
 MENU = shell("echo plum; read x; echo pear; read x")
 ASK = shell('printf "Password: "; read p; echo accepted; read x')
 ASK_HIDDEN = shell('stty -echo; printf "Password: "; read p; echo accepted; read x')
@@ -23,30 +24,26 @@ DOUBTFUL = {
     "a terminal that was replaced": ("exit", 1, [shell("exit 3"), "wait_for: {settled: true}", BASH, "write: a"]),
     "a status long after Ctrl-C": ("exit", 1, [BASH, "press: ctrl+c", "write_line: exit 3"]),
     "a crash below a script": ("exit", 1, ["run: {command: [sh, -c, 'exit 139', wrapper], exit: nonzero}"]),
-    "bash's drawing": ("redraw", 3, [BASH, "write_line: false && echo DONE", f"expect: {{text: DONE, {SOON}}}"]),
-    "with its newline": ("redraw", 3, [BASH, "write_line: ': DONE'", rf'expect: {{text: "DONE\n", {SOON}}}']),
-    "typed in two steps": ("redraw", 4, [BASH, "write: ': DONE'", "press: enter", f"expect: {{text: DONE, {SOON}}}"]),
-    "answered only by a later line": (
-        "redraw",
-        3,
-        [BASH, "write_line: ': DONE'", f"expect: {{text: DONE, {SOON}}}", "write_line: echo DONE"],
-    ),
-    "after a line that held the prompt": (
-        "redraw",
-        4,
-        [BASH, "write_line: ': P>'", "write_line: ': DONE'", f"expect: {{text: DONE, {SOON}}}"],
-    ),
     "taken up by a pattern": (
         "unwatched",
         3,
         [shell("echo status: Error"), r"expect: {regex: 'status: \w+'}", "expect_not: Error"],
     ),
-    "an old menu": ("stale", 4, [MENU, "expect_screen: plum", "press: enter", f"expect: {{text: plum, {SOON}}}"]),
     "gone past": ("unwatched", 3, [shell("echo Error; echo Done"), "expect: Done", "expect_not: Error"]),
     "more often than asked for": (
         "unwatched",
         4,
         [shell("echo Error; echo Error; echo Done"), "expect: Error", "expect: Done", "expect_not: Error"],
+    ),
+    "ruled out on the screen too": (
+        "unwatched",
+        4,
+        [
+            shell("echo Error; clear; echo Done; read x"),
+            "expect: Done",
+            "expect_screen: {not: Error}",
+            "expect_not: Error",
+        ],
     ),
     "later": (
         "unwatched",
@@ -58,6 +55,15 @@ DOUBTFUL = {
     "a visible password": ("unwatched", 4, [ASK, "write_line: sesame", "expect: accepted", "expect_not: sesame"]),
     "after a run": ("terminal", 3, ["spawn: cat", "run: echo Error", "expect_not: Error"]),
     "after a run and a file": ("terminal", 4, ["spawn: cat", "run: touch a", "expect_file: a", "expect_not: Error"]),
+}
+
+# The last step asks for a text that is no answer to the last input.
+NO_ANSWER = {
+    "bash's drawing": [BASH, "write_line: false && echo DONE", "expect: DONE"],
+    "with its newline": [BASH, "write_line: ': DONE'", r'expect: "DONE\n"'],
+    "typed in two steps": [BASH, "write: ': DONE'", "press: enter", "expect: DONE"],
+    "after a line that held the prompt": [BASH, "write_line: ': P>'", "write_line: ': DONE'", "expect: DONE"],
+    "an old menu": [MENU, "expect_screen: plum", "press: enter", "expect: plum"],
 }
 
 RIGHT = {
@@ -104,23 +110,37 @@ RIGHT = {
 
 
 @pytest.mark.parametrize("name", DOUBTFUL)
-def test_a_weak_pass_is_a_doubt_and_fails_under_strict(play, name):
+def test_a_weak_pass_fails_and_is_a_doubt_only_on_request(play, name):
     kind, number, lines = DOUBTFUL[name]
-    (doubt,) = play(steps(*lines)).doubts
-    assert (doubt.kind, doubt.line) == (kind, number + 1)
+    assert play(steps(*lines), "failed").failure.line == number + 1
+    (doubt,) = play(steps(*lines, strict="false")).doubts
+    assert (doubt.kind, doubt.line) == (kind, number + 2)
     assert doubt.hint
-    assert play(steps(*lines), "failed", strict=True).failure.line == number + 1
+
+
+def test_the_option_and_the_scenario_win_over_a_project_that_is_not_strict(play, project):
+    project.write("mockrun.yaml", "strict: false")
+    weak = [shell("echo up; exit 3"), "expect: up"]
+    play(steps(*weak))
+    play(steps(*weak), "failed", strict=True)
+    play(steps(*weak, strict="true"), "failed")
+
+
+@pytest.mark.parametrize("name", NO_ANSWER)
+def test_what_is_no_answer_never_matches(play, name):
+    *start, last = NO_ANSWER[name]
+    last = last.replace("expect: ", "expect: {text: ") + f", {SOON}}}"
+    assert play(steps(*start, last, strict="false"), "failed").failure.line == len(start) + 3
 
 
 @pytest.mark.parametrize("name", RIGHT)
-def test_a_right_scenario_raises_no_doubt(play, name):
-    assert play(steps(*RIGHT[name])).doubts == ()
-    play(steps(*RIGHT[name]), strict=True)
+def test_a_right_scenario_passes(play, name):
+    play(steps(*RIGHT[name]))
 
 
-def test_under_strict_a_drawing_is_echo(play):
+def test_a_drawing_is_echo(play):
     start = [BASH, "write_line: echo pid=$$"]
-    play(steps(*start, "expect_not: echo", "expect: {regex: 'pid=(?P<p>.+)'}", "run: test ${p} = ${pid}"), strict=True)
+    play(steps(*start, "expect_not: echo", "expect: {regex: 'pid=(?P<p>.+)'}", "run: test ${p} = ${pid}"))
 
 
 def test_an_exit_that_cleanup_looks_at_is_no_doubt(play):
@@ -130,9 +150,9 @@ def test_an_exit_that_cleanup_looks_at_is_no_doubt(play):
 def test_a_missing_program_is_no_known_failure(play):
     for start in ("spawn: no-such-program", shell("no-such-program"), "run: no-such-program"):
         scenario = steps(start, "spawn: 'true'" if start.startswith("run") else "expect: x", known_failure="later")
-        assert [doubt.kind for doubt in play(scenario, "known_failure").doubts] == ["excused"]
-        assert "only because" in said(play(scenario, "failed", strict=True))
-    assert play(steps("run: 'false'", known_failure="later"), "known_failure", strict=True).doubts == ()
+        assert "only because" in said(play(scenario, "failed"))
+        assert [doubt.kind for doubt in play(f"strict: false\n{scenario}", "known_failure").doubts] == ["excused"]
+    assert play(steps("run: 'false'", known_failure="later"), "known_failure").doubts == ()
 
 
 @pytest.mark.parametrize("signal", ["SEGV", "ABRT", "BUS", "FPE", "ILL", "TRAP", "SYS"])
@@ -229,6 +249,26 @@ def test_never_lets_pass(play, name):
 def test_never_takes_every_check_on_a_stream(play, entry):
     play(steps(shell("printf E12; read x"), never=f"[{entry}]"), "failed")
     play(steps(shell("printf F12; read x"), never=f"[{entry}]"))
+
+
+def test_a_scenario_lifts_one_entry_of_the_projects_never(play, project):
+    project.write("mockrun.yaml", r"never: [Panic, Oops, {regex: 'E\d'}]")
+    assert "allow: {never: [Panic]}" in said(play(steps("run: echo Panic"), "failed"))
+    play(steps("run: echo Panic", allow="{never: [Panic]}"))
+    assert "Oops" in said(play(steps("run: echo Panic Oops", allow="{never: Panic}"), "failed"))
+    for entry in (r"{regex: 'E\d'}", r"'E\d'"):
+        play(steps("run: echo E1", allow=f"{{never: [{entry}]}}"))
+    assert "allow" not in said(play(steps("run: echo Panic", allow="{never: Panic}", never="[Panic]"), "failed"))
+
+
+@pytest.mark.parametrize(
+    ("allow", "words"), [("{never: [Pnaic]}", "[Panic]"), ("{crash: [SEGF]}", '"SEGV"'), ("{crash: [TERM]}", "crash")]
+)
+def test_an_allowance_that_names_nothing_is_invalid(project, allow, words):
+    project.write("mockrun.yaml", "never: [Panic]")
+    entry = project.run(steps("run: 'true'", allow=allow))
+    assert entry["status"] == "invalid"
+    assert words in words_of(entry)
 
 
 def test_never_waits_for_the_end_of_a_line(play):

@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 from mockrun.language import values
 from mockrun.language.fields import Reader, Values, list_of
-from mockrun.model.problem import BadValue
+from mockrun.model.problem import BadValue, did_you_mean
 from mockrun.model.quoting import quoted
 
 _HIGHEST = 2**32 - 1  # on Windows
+CRASHES = ("SEGV", "ABRT", "BUS", "FPE", "ILL", "TRAP", "SYS")
 
 
 class ExitSet(NamedTuple):
@@ -62,3 +63,14 @@ def _read(raw: Any, known: Values) -> ExitSet:
 EXIT_SET = Reader(
     _STATUS | {"type": ["integer", "string", "array"], "items": _STATUS, "minItems": 1}, _read
 )
+
+
+def crash_name(text: str) -> str:
+    name = text.strip().upper().removeprefix("SIG")
+    if name not in CRASHES:
+        hint = did_you_mean(name, CRASHES, f"Write one of {', '.join(CRASHES)}.")
+        raise BadValue(f"{quoted(text)} is not the signal of a crash.", hint)
+    return name
+
+
+CRASH = values.parsed(crash_name)

@@ -7,8 +7,10 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from mockrun.language import values
+from mockrun.language.exits import crash_name
 from mockrun.loading import stand_ins
 from mockrun.loading.documents import Document
+from mockrun.loading.forbidden import forbidden
 from mockrun.loading.keys import KEYS, PLATFORMS
 from mockrun.loading.known import Known
 from mockrun.loading.layers import Layers
@@ -18,7 +20,7 @@ from mockrun.loading.source import Node
 from mockrun.loading.step_list import ReadIncluded, StepList
 from mockrun.loading.tables import Table
 from mockrun.model.problem import BadValue, Problem, did_you_mean
-from mockrun.model.scenario import File, Grants, Scenario
+from mockrun.model.scenario import Allowed, File, Grants, Scenario
 from mockrun.model.variables import REFERENCE
 from mockrun.vt.masking import Masker
 
@@ -85,6 +87,8 @@ class Builder:
             timeout = self._context.overrides.timeout
         size = self._setting("size", values.size, known, Scenario.size)
         lock = self._setting("lock", str.strip, known, "")
+        crashes = tuple(self._settings("allow", crash_name, known, "crash"))
+        never = forbidden(layers, self._problems)
         texts = []
         for key in ("env", "unset", "never", "files"):
             texts += self._try(key, known)
@@ -124,7 +128,8 @@ class Builder:
             size=size,
             env={name: node.value for name, node in layers.mapping("env").items()},
             unset=self._unset(),
-            never=tuple(node.plain() for node in layers.items("never")),
+            never=never,
+            allow=Allowed(crashes),
             emulate=layers.last("emulate", Scenario.emulate),
             doubts=tuple(step_list.weak_checks.slips(texts)),
             likely_causes=(*causes, *step_list.likely_causes),
@@ -223,16 +228,21 @@ class Builder:
     def _setting(
         self, key: str, parse: Callable[[str], Value], known: Known, default: Value
     ) -> Value:
-        value = default
-        for node in self._layers.items(key):
+        return [default, *self._settings(key, parse, known)][-1]
+
+    def _settings(
+        self, key: str, parse: Callable[[str], Value], known: Known, inner: str | None = None
+    ) -> list[Value]:
+        found = []
+        for node in self._layers.items(key, inner):
             text = self._known_now(key, node, known)
             if text is None:
                 continue
             try:
-                value = parse(text)
+                found.append(parse(text))
             except BadValue as error:
                 self._problems.append(node.problem(error.message, error.hint))
-        return value
+        return found
 
     def _try(self, key: str, known: Known) -> list[Text]:
         """Read a key as the run will, in each layer. Return its texts."""

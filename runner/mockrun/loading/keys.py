@@ -4,6 +4,7 @@ from typing import Any
 
 from mockrun.checks.streams import STREAM_CHECK
 from mockrun.language import values
+from mockrun.language.exits import CRASH
 from mockrun.language.fields import (
     REQUIRED,
     TEXT_TYPES,
@@ -28,7 +29,7 @@ PLATFORMS = {
 STEP_LISTS = ("steps", "cleanup")
 IN_DEFAULTS = (
     *("version", "timeout", "size", "env", "unset", "vars", "isolation", "secrets", "collect"),
-    *("strict", "never", "emulate", "files", "stubs", "requires", "cleanup", "setup"),
+    *("strict", "never", "allow", "emulate", "files", "stubs", "requires", "cleanup", "setup"),
 )
 IN_AN_INCLUDED_FILE = ("$schema", "version", "name", "description", "tags", "vars", "steps")
 
@@ -69,12 +70,29 @@ def _isolation(
         [5432, "@name"],
     ),
     network: Any = field(
-        _one_of("open", "none"), "none also blocks other machines. The default is open.", "none"
+        _one_of("offline", "open", "none"),
+        "The default is offline: other machines cannot be reached. open lets programs reach them. "
+        "none also makes an attempt unsafe.",
+        "open",
     ),
     watch: Any = field(
         _one_of("full", "light"),
-        "light disturbs programs less, but names less of what it blocks. The default is full.",
+        "light is for programs that trace, such as gdb and sanitizers. It sees less. "
+        "The default is full.",
         "light",
+    ),
+) -> None:
+    """The builder merges these with the project's, so they are not read as one value."""
+
+
+def _allow(
+    never: Any = field(
+        list_of(STREAM_CHECK),
+        'Entries of the project\'s "never" that do not apply here.',
+        ["Panic"],
+    ),
+    crash: Any = field(
+        list_of(CRASH), "Signals that its processes may die of, such as SEGV or ABRT.", ["SEGV"]
     ),
 ) -> None:
     """The builder merges these with the project's, so they are not read as one value."""
@@ -112,11 +130,19 @@ KEYS: dict[str, Field] = {
         values.TEXT, "What the scenario shows.", "A new user is asked for a name."
     ),
     "tags": field(_TEXTS, "Words to choose it by, with --tag and --skip-tag.", ["slow"]),
-    "strict": field(values.FLAG, "Fail where a pass would only be in doubt.", True),
+    "strict": field(
+        values.FLAG, "false lets a weak pass stand, with a doubt. The default is true.", False
+    ),
     "never": field(
         annotated(list_of(STREAM_CHECK), negates=True),
         "Texts or checks that no program may ever print or show.",
         ["Panic", {"regex": r"DEBUG \d+"}],
+    ),
+    "allow": field(
+        mapping(_allow, needs_one_of=("never", "crash")),
+        "What is no failure in this scenario, though it is in others.",
+        {"never": ["Panic"]},
+        {"crash": ["SEGV"]},
     ),
     "timeout": field(
         values.DURATION,

@@ -114,7 +114,7 @@ class Doubted(NamedTuple):
     at: float
     doubt: Doubt
     phase: Phase = "steps"
-    frame: Frame | None = None  # under strict, for the failure that it becomes
+    frame: Frame | None = None  # for the failure that it becomes
 
 
 class Failed(NamedTuple):

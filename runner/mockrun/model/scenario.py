@@ -55,6 +55,17 @@ class Grants(NamedTuple):
     connect: tuple[str, ...] = ()  # ports, and abstract sockets as @name
 
 
+class Forbidden(NamedTuple):
+    """An entry of `never`."""
+
+    check: Mapping[str, Any]  # as written
+    is_projects: bool  # so `allow` can lift it
+
+
+class Allowed(NamedTuple):
+    crash: tuple[str, ...] = ()  # names of signals, such as SEGV
+
+
 @dataclass(frozen=True)
 class Scenario:
     """One combination of one document, with its includes and the project's defaults worked in."""
@@ -84,10 +95,11 @@ class Scenario:
     doubts: tuple[Problem, ...] = ()  # why one of its keys may be weaker than it looks
     likely_causes: tuple[Problem, ...] = ()  # slips that a failure mentions
     unset: tuple[str, ...] = ()
-    never: tuple[Mapping[str, Any], ...] = ()  # checks on a stream, as written
+    never: tuple[Forbidden, ...] = ()
+    allow: Allowed = Allowed()  # noqa: RUF009 (a tuple)
     emulate: str = "xterm"  # or modern
-    strict: bool = False
-    network: str = "open"  # or none
+    strict: bool = True  # without it, a weak pass is only a doubt
+    network: str = "offline"  # or open, or none
     watch: str = "full"  # or light
     setup: "Scenario | None" = field(default=None, repr=False)  # the project's
     lock: str | None = None

@@ -3,11 +3,11 @@
 1. A scenario has passed until something fails.
 2. The gravest failure stands, and of equal ones the first. The others become notes.
 3. A later account of the violations replaces the words of the first, since it names them all.
-4. Under strict a doubt is a failure. Otherwise it is reported, and changes nothing.
+4. A weak pass is a failure. With `strict: false` it is a doubt, which is only reported.
 5. In a live session, a step's failure that was cleared no longer counts.
 6. A skipped scenario has a reason in place of a failure.
 7. A known failure is one only if a step failed. If the scenario passes, that is a failure.
-8. A known failure that only missed its program has tested nothing. That is a doubt.
+8. A known failure that only missed its program has tested nothing. That is a weak pass.
 """
 
 import dataclasses

@@ -132,7 +132,7 @@ def _launch(
             f"The folder {surroundings.cwd or folder} does not exist.",
             'Make it under "files", or in an earlier step.',
         )
-    if run.is_strict and command.script and "\n" in command.script.strip():
+    if command.script and "\n" in command.script.strip():
         command = shell_command(f"set -e; {command.script}")
     shared = run.scope.get(Launches)
     overrides = {**shared.env, **surroundings.env}

@@ -9,6 +9,8 @@ from mockrun.checks.content import out_of_reach
 from mockrun.checks.streams import STREAM_CHECK
 from mockrun.model.frame import Frame
 from mockrun.model.problem import StepFailed
+from mockrun.model.quoting import as_yaml
+from mockrun.model.scenario import Forbidden
 from mockrun.runtime import explaining, typed_text
 from mockrun.runtime.run import ScenarioRun
 from mockrun.terminal.loop import Handlers
@@ -31,8 +33,11 @@ class Never:
     def __init__(self, run: ScenarioRun) -> None:
         self._run = run
         self._matchers: list[Matcher] = []
-        for raw in run.scenario.never:
-            self._matchers += STREAM_CHECK.read(raw, run.values)
+        self._entries: dict[Matcher, Forbidden] = {}
+        for entry in run.scenario.never:
+            for matcher in STREAM_CHECK.read(entry.check, run.values):
+                self._matchers.append(matcher)
+                self._entries[matcher] = entry
         self._searches: list[tuple[Program, Output, StreamSearch]] = []
         self._frames: dict[Terminal, Frame] = {}  # the last that were searched
         self._inputs: dict[Terminal, int] = {}  # those whose echo has been judged
@@ -104,4 +109,8 @@ class Never:
         message = f'{program.name} {verb} {matcher}, which "never" forbids.'
         if text and text != matcher.text:
             message += f"\nThe text was {explaining.excerpt(self._run, text)}."
+        entry = self._entries[matcher]
+        if entry.is_projects:
+            written = entry.check["text"] if list(entry.check) == ["text"] else entry.check
+            hint += f"\nIf this scenario means it, add:  allow: {as_yaml({'never': [written]})}"
         raise explaining.about(self._run, program, StepFailed(message, hint))

@@ -46,7 +46,7 @@ def _where_it_is(run: ScenarioRun, terminal: Terminal, matcher: Matcher) -> str:
     with run.bounded():
         is_typed = typed_text.is_in_echo(terminal, matcher, since=0)
         is_printed = typed_text.count_in(matcher, output.recent_printed_text())
-    if is_printed and run.is_strict and output.position.offset == output.stale.offset > 0:
+    if is_printed and output.position.offset == output.stale.offset > 0:
         return (
             "It was printed before the last input, and a screen check has gone past it. "
             'If it is still to be seen, use "expect_screen".'

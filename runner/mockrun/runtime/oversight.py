@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mockrun.model.variables import expand
-from mockrun.runtime import early_matches, exits, never, unwatched
+from mockrun.runtime import exits, never, unwatched
 from mockrun.runtime.run import ScenarioRun
 from mockrun.terminal.program import Program
 from mockrun.terminal.terminal import Terminal
@@ -42,10 +42,9 @@ def check_streams(run: ScenarioRun) -> None:
 
 def before_input(run: ScenarioRun, terminal: Terminal) -> None:
     output = terminal.output
-    early_matches.conclude(run, terminal)
     unwatched.begin_next_turn(run, terminal)
     output.stale = output.seen_on_screen
-    if run.is_strict and output.stale.offset > output.position.offset:
+    if output.stale.offset > output.position.offset:
         output.consume(output.stale)
 
 
@@ -69,8 +68,19 @@ def _note_screen_check(run: ScenarioRun, terminal: Terminal) -> None:
     if run.step.kind == "snapshot" or "snapshot" in run.step.fields:
         text = terminal.frame().text
     else:
-        text = expand(str(list(run.step.fields.values())), run.values_for(run.step))
+        text = expand("\n".join(_texts_asked_for(run.step.fields)), run.values_for(run.step))
     unwatched.note_seen_on_screen(run, terminal, text)
+
+
+def _texts_asked_for(written: object) -> list[str]:
+    """A check that rules a text out has not asked for it."""
+    if isinstance(written, list):
+        return [text for item in written for text in _texts_asked_for(item)]
+    if not isinstance(written, dict):
+        return [str(written)]
+    if written.get("absent") or written.get("count") == "0":
+        return []
+    return _texts_asked_for([item for key, item in written.items() if key != "not"])
 
 
 def _after_last_step(run: ScenarioRun, oversight: Oversight) -> None:
@@ -97,5 +107,4 @@ def _before_release(run: ScenarioRun, oversight: Oversight, program: Program) ->
 
 def _conclude(run: ScenarioRun, program: Program) -> None:
     if isinstance(program, Terminal):
-        early_matches.conclude(run, program)
         unwatched.conclude(run, program)

@@ -124,10 +124,10 @@ class ScenarioRun:
         location: Location | None = None,
         terminal: Terminal | None = None,
     ) -> None:
-        """Under strict, the verdict makes a failure of it. By default it is the step's."""
+        """A weak pass, of which the verdict makes a failure. By default it is the step's."""
         location = location or (self.step.location if self.step else self.scenario.location)
         terminal = terminal or self.chosen_terminal or self.last_terminal
-        frame = terminal.frame() if terminal and self.is_strict else None
+        frame = terminal.frame() if terminal else None
         doubt = Doubt(kind, location, message, hint)
         self.log.emit(events.Doubted(time.monotonic(), doubt, self.phase, frame))
 

@@ -11,12 +11,7 @@ from mockrun.language.fields import REQUIRED, beside, field
 from mockrun.language.spec import step
 from mockrun.model import events
 from mockrun.model.problem import StepFailed
-from mockrun.runtime import (
-    early_matches,
-    expecting,
-    not_printed,
-    unwatched,
-)
+from mockrun.runtime import expecting, not_printed, unwatched
 from mockrun.steps import windows_limits
 from mockrun.terminal import piped
 
@@ -48,8 +43,6 @@ def expect(
     first = expecting.first_to_come(run, choices, run.deadline, consumes=len(choices) == 1)
     if first is None or first.found is None:
         raise not_printed.failure(run, terminal, choices)
-    if not run.is_strict:
-        early_matches.examine(run, terminal, choices, first.found)
     unwatched.note_expected(run, terminal, first.search.matcher, first.found)
     terminal.output.consume(first.found.end)
     run.capture(first.found.captures)

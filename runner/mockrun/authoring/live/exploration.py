@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from mockrun.authoring.live import Data
 from mockrun.authoring.live.answers import answer_data, result_data
 from mockrun.authoring.live.draft import Draft, own_line, read_draft, split_steps
-from mockrun.authoring.live.export import Export, History, last_doubts
+from mockrun.authoring.live.export import Export, History
 from mockrun.authoring.live.session import Answer, Session
 from mockrun.authoring.live.workspace import Workspace
 from mockrun.loading.source import Source
@@ -87,22 +87,15 @@ class Exploration:
         return self._data(answer, styles)
 
     def export(self, replay: bool, checks: bool, stop: Stop) -> Data:
-        history = self._history
-        export = self._export(history)
+        export = Export(self._workspace, self._history, self._variables, self._scenarios[0].secrets)
         lock = self._scenarios[0].lock
         if not (replay or checks):
             export.add_plain_waits()
         elif lock and not self.ended.is_set():
             export.add_plain_waits()
             export.skip_replay(f'It cannot be replayed while this session holds the lock "{lock}".')
-        elif not export.complete(checks, stop):
-            # Some doubts arise only at a scenario's end, which the session has not reached.
-            doubted = history.with_doubts(
-                last_doubts(self._workspace, history, self._variables, stop)
-            )
-            if doubted != history:
-                export = self._export(doubted)
-                export.complete(checks, stop)
+        else:
+            export.complete(checks, stop)
         if stop.signal and (replay or checks):
             raise Trouble("The export was interrupted, because its session has ended.")
         return export.data()
@@ -116,9 +109,6 @@ class Exploration:
 
     def abandon(self) -> None:
         self._session.abandon()
-
-    def _export(self, history: History) -> Export:
-        return Export(self._workspace, history, self._variables, self._scenarios[0].secrets)
 
     def _perform(self, steps: Sequence[str], is_from_file: bool) -> Data:
         before = self._history.draft
@@ -156,8 +146,7 @@ class Exploration:
             return result_data(self._session.close())
         if isinstance(answer, Progress) and not answer.waiting_step:
             with self._noting:
-                history = self._history.with_doubts(answer.doubts)
-                self._history = history._replace(unchecked_exits=answer.unchecked_exits)
+                self._history = self._history._replace(unchecked_exits=answer.unchecked_exits)
         return answer_data(answer, styles)
 
     def _load(self, draft: Draft) -> list[Scenario]:

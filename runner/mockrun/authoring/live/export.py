@@ -1,27 +1,23 @@
-"""From the steps that passed in a session to a strict scenario that runs by itself."""
+"""From the steps that passed in a session to a scenario that runs by itself."""
 
-import dataclasses
 import itertools
-import textwrap
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from mockrun.authoring.live import Data
 from mockrun.authoring.live.answers import exit_data
 from mockrun.authoring.live.draft import Draft, own_line
 from mockrun.authoring.live.workspace import Workspace
-from mockrun.authoring.replays import Replays
 from mockrun.authoring.strengthening import added_checks
 from mockrun.authoring.writing.checks import NewStep
 from mockrun.authoring.writing.spelling import step_lines
 from mockrun.loading.loader import Loaded
 from mockrun.model.problem import BadValue, InvalidScenarios, Location, Problem
 from mockrun.model.quoting import as_yaml
-from mockrun.model.result import Doubt, ScenarioResult
+from mockrun.model.result import ScenarioResult
 from mockrun.model.scenario import Scenario, Step
 from mockrun.model.variables import escape_references
 from mockrun.play.pacing import Pace
-from mockrun.play.trials import Trial
 from mockrun.pool.live_messages import Pause, UncheckedExit
 from mockrun.pool.pool import Stop
 from mockrun.report.as_json import scenario_data
@@ -29,25 +25,12 @@ from mockrun.report.problems import problem_data
 from mockrun.steps import STEPS
 from mockrun.terminal.program import QUIET
 
-# These doubts are about a program, so taking out the step that they point at settles nothing.
-_ABOUT_A_PROGRAM = ("exit", "server")
-
 
 class History(NamedTuple):
     draft: Draft  # with the steps that passed
     unplayed: tuple[str, ...] = ()  # the other steps of the file that was opened
-    doubts: tuple[Doubt, ...] = ()  # about the draft's steps
     unchecked_exits: tuple[UncheckedExit, ...] = ()
     pauses: Mapping[int, Pause] = {}  # by how many of the draft's steps came before
-
-    def with_doubts(self, doubts: Iterable[Doubt]) -> "History":
-        known = {(doubt.kind, doubt.line): doubt for doubt in self.doubts}
-        for doubt in doubts:
-            # The line of a step that failed will be another step's.
-            has_passed = self.draft.step_at(doubt.line) is not None
-            if has_passed and doubt.location.file == self.draft.name:
-                known.setdefault((doubt.kind, doubt.line), doubt)
-        return self._replace(doubts=tuple(known.values()))
 
 
 class Export:
@@ -66,7 +49,7 @@ class Export:
         self._variables = variables
         self._warnings: list[Problem] = []
         self._replay: Data | None = None
-        self._make_strict(history)
+        self._expect_exits(history)
         self._write_variables(secrets)
         if history.unplayed:
             self._warn(
@@ -84,8 +67,8 @@ class Export:
             "replay": self._replay,
         }
 
-    def complete(self, all_checks: bool, stop: Stop) -> bool:
-        """Add the waits that it needs, or all checks, and replay it. Return whether it passed."""
+    def complete(self, all_checks: bool, stop: Stop) -> None:
+        """Add the waits that it needs, or all checks, and replay it."""
         if all_checks or any(pause.is_late for pause in self._pauses.values()):
             try:
                 self._add_checks(all_checks, stop)
@@ -94,7 +77,7 @@ class Export:
             except InvalidScenarios:
                 pass  # The replay says what is wrong.
         self.add_plain_waits()
-        return self._run(stop)
+        self._run(stop)
 
     def add_plain_waits(self) -> None:
         """Where an answer came late and no check waits for it, wait as the session did."""
@@ -160,7 +143,7 @@ class Export:
         lines = self._draft.lines_of_steps()
         self._insert({lines[index].start: steps for index, steps in added.items()})
 
-    def _run(self, stop: Stop) -> bool:
+    def _run(self, stop: Stop) -> None:
         loaded = self._load()
         results = [ScenarioResult.of_problem(problem) for problem in loaded.problems]
         if not results:
@@ -168,30 +151,12 @@ class Export:
         worst = next((each for each in results if each.status != "passed"), results[0])
         whole = scenario_data(worst)
         self._replay = {key: whole[key] for key in ("status", "failure")}
-        return worst.status == "passed"
 
     def skip_replay(self, reason: str) -> None:
         self._replay = {"status": "skipped", "failure": None}
         self._warn(reason, "Save it, close the session, and run it.")
 
-    def _make_strict(self, history: History) -> None:
-        """What passed with a doubt would fail under `strict`, so each doubt is settled."""
-        loaded = self._load()
-        steps = list(self._draft.steps)
-        for doubt in history.doubts:
-            index = self._draft.step_at(doubt.line)
-            if index is None or doubt.kind in _ABOUT_A_PROGRAM:
-                continue
-            if loaded.scenarios and _only_checks(loaded.scenarios[0], doubt.line):
-                steps[index] = textwrap.indent(self._draft.steps[index], "# ", lambda _: True)
-                self._warn(
-                    f"A check in doubt is kept only as a comment. {doubt.message}", doubt.hint
-                )
-            else:
-                self._warn(f"A step in doubt will fail under strict. {doubt.message}", doubt.hint)
-        self._draft = self._draft.with_steps(steps)
-        if not any(line.startswith("-") for step in steps for line in step.split("\n")):
-            raise BadValue("Each step that passed is in doubt, so there is nothing to export.")
+    def _expect_exits(self, history: History) -> None:
         added: dict[int, list[NewStep]] = {}
         for exited, terminal, line in history.unchecked_exits:
             fields = exit_data(exited)
@@ -203,7 +168,7 @@ class Export:
                 "If it should not have ended so, correct that step and the program.",
             )
         self._insert(added)
-        self._draft = self._draft.without_blanks().with_section("strict", "strict: true\n")
+        self._draft = self._draft.without_blanks()
 
     def _write_variables(self, secrets: Collection[str]) -> None:
         given = {name: escape_references(value) for name, value in self._variables.items()}
@@ -228,20 +193,6 @@ class Export:
 
     def _warn(self, message: str, hint: str = "") -> None:
         self._warnings.append(Problem(Location(self._draft.name), message, hint))
-
-
-def last_doubts(
-    workspace: Workspace, history: History, variables: Mapping[str, str], stop: Stop
-) -> tuple[Doubt, ...]:
-    """Those of a replay of the steps as they were given, at the session's pace."""
-    scenarios = workspace.load(history.draft, variables).scenarios
-    if not scenarios or scenarios[0].strict or stop.signal:
-        return ()
-    paces = _paces(_answering_steps(scenarios[0], history.draft, history.pauses), history.pauses)
-    trial = dataclasses.replace(Trial.of(scenarios[0]), paces=paces)
-    with workspace.pool_for([trial]) as pool:
-        (result,) = Replays(pool, workspace.settings, stop).play([trial])
-    return result.doubts
 
 
 def _answering_steps(
@@ -293,12 +244,3 @@ def _with_fields(text: str, step: Step, fields: Mapping[str, Any]) -> str:
     if step.name:
         text += f"  name: {as_yaml(step.name)}\n"
     return text
-
-
-def _only_checks(scenario: Scenario, line: int) -> bool:
-    """Whether the steps after this one can do without it."""
-    for step in scenario.steps:
-        if own_line(step) == line:
-            spec = STEPS[step.kind]
-            return spec.asserts and not (spec.starts or step.captures or step.included_at)
-    return False
