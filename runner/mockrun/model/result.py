@@ -87,6 +87,15 @@ class Violation:
 
 
 @dataclass(frozen=True)
+class Server:
+    """An address on this machine. An abstract socket has no `port`, and `address` is its name."""
+
+    address: str  # as reports show it
+    protocol: str = ""  # TCP or UDP
+    port: int = 0
+
+
+@dataclass(frozen=True)
 class IsolationReport:
     """What held a scenario in, what it was given, and what it tried."""
 
@@ -99,7 +108,7 @@ class IsolationReport:
     tools: tuple[str, ...] = ()  # the project and installations, readable without asking
     denials: tuple[str, ...] = ()  # blocked attempts that are no violation
     connect: tuple[str, ...] = ()
-    network: str = "open"
+    network: str = "offline"
     watch: str = "full"
     unprotected: tuple[str, ...] = ()  # what this machine cannot guard, such as "local servers"
 
@@ -139,6 +148,7 @@ class ScenarioResult:
     artifacts: tuple[str, ...] = ()
     snapshots: tuple[StoredSnapshot, ...] = ()  # those that an update wrote or kept
     doubts: tuple[Doubt, ...] = ()
+    strangers: tuple[Server, ...] = ()  # servers that it was kept from, to name who holds them
     events: tuple["Event", ...] = field(default=(), repr=False)  # only for `Settings.step_screens`
     has_secrets: bool = False  # so a screen that is replayed from `events` may show one
 

@@ -237,9 +237,7 @@ class Play:
             step = violations[0].step
             self._place = step.location if step else self._place
             self._record(Violated())
-        for doubt in denials.doubts(run):
-            run.log.emit(events.Doubted(time.monotonic(), doubt, run.phase))
-        for note in denials.notes(run, has_failed=self.status == "failed"):
+        for note in denials.notes(run):
             run.note(note)
 
     def _kill_all(self) -> None:
