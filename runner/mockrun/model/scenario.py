@@ -129,6 +129,7 @@ class Settings:
     keep: bool = False
     isolation: IsolationLevel = "enforced"
     artifacts: str | None = None
+    shard: int | None = None  # which of several this run is: it goes into its artifacts' names
     step_screens: bool = False  # keep the screen after every step, for the HTML report
     sealed: Grants | None = None  # for an agent's scenarios: the most that they may be granted
     sealed_setup: Grants | None = None  # the same for the project's setup, which has its own
