@@ -17,6 +17,12 @@ class Enforcement(NamedTuple):
     gaps: tuple[str, ...] = ()  # why something does not work
     sees_listeners: bool = False  # the watcher can tell who holds a port
     loses_calls: bool = False  # a signal can make a watched call fail with EINTR
+    if_light: "Enforcement | None" = None  # what works for `watch: light`, where that differs
+
+    def under(self, watch: str) -> "Enforcement":
+        if watch == "light" and self.if_light:
+            return self.if_light
+        return self
 
     @property
     def blocks(self) -> bool:

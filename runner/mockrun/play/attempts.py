@@ -1,4 +1,4 @@
-"""Playing a job as often as it takes: for --retries, and again if the watcher disturbed it."""
+"""Playing a job, and again for --retries."""
 
 import dataclasses
 from collections.abc import Callable
@@ -6,7 +6,6 @@ from collections.abc import Callable
 from mockrun.isolation.scratch import Root
 from mockrun.model.result import Failure, ScenarioResult
 from mockrun.model.scenario import Scenario
-from mockrun.play import denials
 from mockrun.play.host import Host
 from mockrun.play.job import Job
 from mockrun.play.play import Play
@@ -17,23 +16,13 @@ def play(
     host: Host, job: Job, interrupts: Source, on_root: Callable[[Root], None]
 ) -> ScenarioResult:
     """Only a failed step is tried again: never an unsafe verdict, nor mockrun's own error."""
-
-    def once(job: Job) -> tuple[Play, ScenarioResult]:
-        playing = _kind_of_play(job)(host, job, interrupts, on_root)
-        return playing, _play_to_the_end(playing)
-
-    _remove_old_failure(job)
     first: ScenarioResult | None = None
     attempts = 0
     while attempts <= job.settings.retries:
         attempts += 1
         try:
-            playing, result = once(job)
-            if _has_failed(playing) and denials.was_disturbed(playing.run):
-                _remove_old_failure(job)
-                lightly = dataclasses.replace(job.scenario, watch="light")
-                playing, result = once(job._replace(scenario=lightly))
-                result = dataclasses.replace(result, notes=(*result.notes, denials.REPLAY_NOTE))
+            playing = _kind_of_play(job)(host, job, interrupts, on_root)
+            result = _play_to_the_end(playing)
         except OSError as error:
             return job.result("error", Failure.of(job.scenario.location, error))
         may_recover = result.status == "failed" and playing.verdict.has_failed_in_a_step
@@ -43,8 +32,9 @@ def play(
     if first is None:
         return result
     if result.status == "passed":
+        artifacts = first.artifacts + result.artifacts
         result = dataclasses.replace(
-            result, status="flaky", failure=first.failure, artifacts=first.artifacts
+            result, status="flaky", failure=first.failure, artifacts=artifacts
         )
     return dataclasses.replace(result, attempts=attempts)
 
@@ -74,10 +64,3 @@ def _play_to_the_end(playing: Play) -> ScenarioResult:
 
 def _has_failed(playing: Play) -> bool:
     return playing.status == "failed" and not playing.was_interrupted
-
-
-def _remove_old_failure(job: Job) -> None:
-    if job.settings.artifacts:
-        from mockrun.play.artifacts import remove_old_failure
-
-        remove_old_failure(job)

@@ -123,6 +123,6 @@ class _Stubs:
             with open(path, "x", encoding="utf-8") as file:
                 file.write(f"@echo off\n{code_page}{script}\n")
             return [SHELL[0], path]
-        if self._run.is_strict and "\n" in script.strip():
+        if "\n" in script.strip():
             script = f"set -e; {script}"
         return [*SHELL, script, name]
