@@ -144,6 +144,8 @@ class Judge:
         self.evidence.can_be_undone |= match.may_grow
 
     def _occurrences(self, matcher: Matcher, times: Amount, subject: Subject) -> Subject:
+        if times.allows(0):
+            subject = subject.with_echo()
         count = subject.count(matcher)
         if not count and not times.allows(0):
             raise Miss(lambda: subject.lacks(matcher, self._masker))
@@ -283,6 +285,7 @@ class Judge:
         return rest
 
     def _not(self, check: Check, subject: Subject) -> None:
+        subject = subject.with_echo()
         self._require_readable(check, subject)
         if not self._holds(check, subject):
             for choice in (check, *check.any_of):

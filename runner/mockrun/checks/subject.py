@@ -67,6 +67,10 @@ class Subject(abc.ABC):
         """What `equals` overlooked, if it held only for that."""
         return None
 
+    def with_echo(self) -> "Subject":
+        """For what must not be there: also with the text that is no answer, as it was typed."""
+        return self
+
     def frozen(self) -> "Subject":
         """For a snapshot that is judged again, when a file or a pipe may be gone."""
         return self
