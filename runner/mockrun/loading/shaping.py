@@ -15,6 +15,8 @@ from mockrun.model.problem import Problem
 
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _WHOLE_NUMBER = re.compile(r"\d{1,18}", re.ASCII)
+_USUAL_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,999}")
+_JSON_WORDS = {"true": True, "false": False, "null": None}
 
 
 @functools.lru_cache(256)
@@ -23,6 +25,9 @@ def keyword(name: str) -> str:
 
 
 def shape(node: Node, schema: Schema, problems: list[Problem]) -> None:
+    if "keeps_types" in schema:
+        _shape_any_value(node, problems)
+        return
     types = types_of(schema)
     has_short_form = "properties" in schema and "string" in types and "is_scalar_too" not in schema
     takes_one_for_a_list = "array" in types and len(types) > 1 and "minItems" not in schema
@@ -41,6 +46,26 @@ def shape(node: Node, schema: Schema, problems: list[Problem]) -> None:
         _shape_nothing(node, schema, types)
     elif isinstance(node.value, str):
         _shape_scalar(node, schema, types)
+
+
+def _shape_any_value(node: Node, problems: list[Problem]) -> None:
+    if node.value is None:
+        hint = 'For an empty text, write "". A text that starts with # needs quotes.'
+        problems.append(node.problem("This field has no value.", hint))
+    _give_types(node, is_inside=False)
+
+
+def _give_types(node: Node, is_inside: bool) -> None:
+    """An unquoted 36, true or null becomes that value. Nested, so do True and ~."""
+    for child in node.children():
+        _give_types(child, is_inside=True)
+    if not isinstance(node.value, str) or node.style:
+        return
+    word = node.value.lower().replace("~", "null") if is_inside else node.value
+    if word in _JSON_WORDS:
+        node.value = _JSON_WORDS[word]
+    elif _USUAL_NUMBER.fullmatch(word):
+        node.value = int(word)
 
 
 def _is_an_item(node: Node, types: list[str]) -> bool:
