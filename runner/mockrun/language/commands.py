@@ -1,15 +1,21 @@
-"""Reading a command: split into words first, then each word's variables are put in."""
+"""Reading a command or a script, so that each variable's value stays a text.
+
+A command is split into words first, and then each word's variables are put in. A POSIX shell gets
+the values as arguments, and its script only refers to them.
+"""
 
 import os
 import re
-from collections.abc import Mapping
+import sys
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from mockrun.language import cmd, sh
 from mockrun.language.fields import TEXT_TYPES, Reader, Values, field, one_of
-from mockrun.language.values import SOME_TEXT, system_text
+from mockrun.language.values import SOME_TEXT, encoded, system_text
 from mockrun.model.problem import BadValue
 from mockrun.model.quoting import in_quotes
-from mockrun.model.variables import expand
+from mockrun.model.variables import expand, references
 from mockrun.processes.executables import SHELL
 
 # shlex cannot tell a quoted `|` from a bare one, and keeps the backslash of "\$".
@@ -19,6 +25,12 @@ _PART = re.compile(
     | (?P<plain>[^ \t\r\n'"\\|<>;&`$]+|[$\\]) | (?P<unclosed>['"])""",
     re.DOTALL | re.VERBOSE,
 )
+# In arithmetic, bash looks a name up, and runs a $( ) in its subscript.
+_ARITHMETIC = re.compile(r"(?=.*\d)(?:0[xX][\da-fA-F]+|[\d\s()+*/%<>=!&|^~?:-])++", re.ASCII)
+_SHELL_SYNTAX = re.compile(r"^$|^~|[\s*?$`|&;<>]")
+_LONGEST_ARGUMENT = 30_000  # characters. Linux takes 128 KiB in one argument.
+_MOST_IN_ARGUMENTS = 2 << 20
+_ROOM_FOR_THE_ENVIRONMENT = 128 << 10
 
 
 class Surroundings(NamedTuple):
@@ -31,7 +43,8 @@ class Surroundings(NamedTuple):
 
 class Command(NamedTuple):
     argv: tuple[str, ...]
-    script: str | None = None  # what `shell` said
+    script: str | None = None  # what `shell` said, with its values as a person would read them
+    unsplit: tuple[str, ...] = ()  # bare variables whose values look meant for the shell to read
 
     def __str__(self) -> str:
         return self.script if self.script is not None else " ".join(self.argv)
@@ -39,6 +52,10 @@ class Command(NamedTuple):
     @property
     def name(self) -> str:
         return "The shell command" if self.script is not None else os.path.basename(self.argv[0])
+
+    def called(self, name: str) -> list[str]:
+        """The arguments of a POSIX shell whose $0 is `name`. Any that follow are its $1 and on."""
+        return [*self.argv[: len(SHELL) + 1], name, *self.argv[len(SHELL) + 2 :]]
 
 
 def split(line: str) -> list[str]:
@@ -93,12 +110,76 @@ def shell_command(script: str) -> Command:
     return Command((*SHELL, script), script)
 
 
-def _read_shell(raw: Any, values: Values) -> Command:
-    return shell_command(system_text(expand(raw, values)))
+def read_shell(raw: Any, values: Values) -> Command:
+    """The `shell` of a step or of a stub."""
+    shown = system_text(expand(raw, values))
+    marked = expand(raw, values, lambda _: sh.MARK)
+    names = references(raw)
+    if sys.platform == "win32":
+        return shell_command(cmd.with_values(marked, names, values))
+    script = sh.read_script(marked)
+    _refuse_idle_negation(script)
+    unsplit = []
+    for name, place in zip(names, script.places, strict=True):
+        if place is sh.Place.ARITHMETIC:
+            _require_a_number(name, values[name])
+        elif place is sh.Place.BARE and _SHELL_SYNTAX.search(values[name]):
+            unsplit.append(name)
+    text = f"set -e; {script.text}" if "\n" in marked.strip() else script.text
+    return Command((*SHELL, *_handing_over(text, names, values)), shown, tuple(unsplit))
 
 
+def _handing_over(marked: str, names: Sequence[str], values: Values) -> list[str]:
+    """The script and its arguments. It moves them to variables, which it does not export."""
+    if not names:
+        return [marked]
+    variables = {name: f"_mockrun_{index}" for index, name in enumerate(dict.fromkeys(names))}
+    arguments: list[str] = []
+    opening = ""
+    for name, variable in variables.items():
+        opening += f"{variable}="
+        for start in range(0, len(values[name]), _LONGEST_ARGUMENT):
+            arguments.append(values[name][start : start + _LONGEST_ARGUMENT])
+            opening += f"${{{len(arguments)}}}"
+        opening += "; "
+    _refuse_too_much(arguments)
+    remaining = iter(names)
+    text = re.sub(sh.MARK, lambda _: f"${{{variables[next(remaining)]}}}", marked)
+    return [f"{opening}shift {len(arguments)}; {text}", SHELL[0], *arguments]
+
+
+def _refuse_too_much(arguments: list[str]) -> None:
+    assert sys.platform != "win32"
+    limit = min(os.sysconf("SC_ARG_MAX"), _MOST_IN_ARGUMENTS) - _ROOM_FOR_THE_ENVIRONMENT
+    if sum(len(encoded(each)) for each in arguments) > limit:
+        raise BadValue(
+            f"The values in this script are over the system's limit of {limit >> 10:,} KiB.",
+            'Put the text in a file with "write_file", or pass it as "stdin".',
+        )
+
+
+def _refuse_idle_negation(script: sh.Script) -> None:
+    if script.idle_negation is not None:
+        line = script.idle_negation.replace(sh.MARK, "${...}")
+        raise BadValue(
+            f'A shell never stops at a line that starts with "!", so this one cannot fail:  {line}',
+            'Add " || exit 1" to the end of its command, or give it a step of its own.',
+        )
+
+
+def _require_a_number(name: str, value: str) -> None:
+    if not _ARITHMETIC.fullmatch(value):
+        error = BadValue(
+            f"${{{name}}} stands in $(( )), but its value is not a whole number.",
+            'Give it a number. To let the shell read the value as code, use "eval".',
+        )
+        error.variables = [name]
+        raise error
+
+
+_WORD = {"type": TEXT_TYPES, "role": "command"}
 COMMAND = Reader(
-    {"type": ["array", *TEXT_TYPES], "minLength": 1, "minItems": 1, "items": {"type": TEXT_TYPES}},
+    {"type": ["array", *TEXT_TYPES], "minLength": 1, "minItems": 1, "items": _WORD},
     read_command,
 )
 
@@ -112,9 +193,10 @@ def _command_or_shell(
         ["git", "commit", "-m", "First commit"],
     ),
     shell: Command | None = field(
-        Reader(SOME_TEXT, _read_shell),
+        Reader(SOME_TEXT | {"role": "script"}, read_shell),
         "A command line for /bin/sh (cmd on Windows), for pipes and redirection. "
-        "Variables are put in unquoted.",
+        "A variable's value stays one text, with or without quotes. "
+        "Of several lines, the first that fails ends it.",
         "ls | sort > names.txt",
     ),
 ) -> Command | None:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from mockrun.checks.check import Check
 from mockrun.checks.reading import CHECK
 from mockrun.language import values
+from mockrun.language.commands import Command, read_shell
 from mockrun.language.fields import Reader, Values, field, list_of, mapping
 from mockrun.model.problem import BadValue, did_you_mean
 from mockrun.model.quoting import quoted
@@ -21,6 +22,7 @@ class Rule(NamedTuple):
     exit: int
     delay: float
     shell: str | None
+    script: Command | None = None
 
 
 def _rule(
@@ -35,8 +37,8 @@ def _rule(
         values.whole_number("an exit status", 0, 255), "Its exit status. The default is 0.", 1
     ),
     delay: float = DELAY,
-    shell: str | None = field(
-        values.parsed(values.system_text),
+    shell: Command | None = field(
+        Reader(values.SOME_TEXT | {"role": "script"}, read_shell),
         "A script to run instead. It gets the arguments as $1, $2 and so on.",
         'echo "A message" > "$1"',
     ),
@@ -46,12 +48,14 @@ def _rule(
             'A rule with "shell" answers as its script does, so it has no other output or exit.',
             'Let the script print and exit, or remove "shell".',
         )
-    if shell and "\n" in shell.strip():
+    if shell and "\n" in str(shell).strip():
         values.refuse_on_windows(
             "On Windows, cmd goes on after a line of a script has failed.",
             'Join the lines with "&&".',
         )
-    return Rule(stdout or b"", stderr or b"", exit or 0, delay, shell)
+    return Rule(
+        stdout or b"", stderr or b"", exit or 0, delay, str(shell) if shell else None, shell
+    )
 
 
 RULE = mapping(_rule, short=True)
