@@ -23,6 +23,9 @@ from mockrun.pool.pool import Pool
 from mockrun.report.ci_commands import for_a_log
 from mockrun.report.lines import plain, problems_text, remarks, safe, scenario_lines
 from mockrun.report.rerun import rerun_options
+from mockrun.report.summary import not_protected
+
+_ISOLATION = "mockrun_isolation"  # A test's property, which also reaches xdist and --junitxml.
 
 
 class DoubtWarning(UserWarning):
@@ -45,6 +48,7 @@ class Scenarios:
             isolation=option.mockrun_isolation,
             artifacts=option.mockrun_artifacts and str(self.folder / option.mockrun_artifacts),
         )
+        self._gaps: set[str] = set()
         self._pool = Pool(self._settings.isolation, keeps_setups=True)
         config.add_cleanup(self._pool.close)
         config.addinivalue_line("markers", "mockrun: a mockrun scenario")
@@ -61,6 +65,13 @@ class Scenarios:
             if path != file_path and not is_scenario_folder(str(path)):
                 return None
         return ScenarioFile.from_parent(parent, path=file_path, plugin=self)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._gaps.update(str(text) for name, text in report.user_properties if name == _ISOLATION)
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        for gaps in sorted(self._gaps):
+            terminalreporter.write_line(f"mockrun: {gaps}", yellow=True)
 
     def run(self, scenario: Scenario, test: str) -> ScenarioResult:
         """If the project's setup failed, the result is the setup's, so each of its tests fails."""
@@ -122,6 +133,8 @@ class ScenarioItem(pytest.Item):
 
     def runtest(self) -> None:
         result = self._plugin.run(self._scenario, self.nodeid)
+        if gaps := not_protected([result.isolation]):
+            self.user_properties.append((_ISOLATION, gaps))
         if result.isolation.is_breached:
             self.session.shouldstop = (
                 "a scenario breached isolation, and nothing blocks at the level checked"

@@ -14,7 +14,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add(
         "--mockrun-timeout", metavar="DURATION", help="for each step that has no timeout of its own"
     )
-    add("--mockrun-strict", action="store_true", help="fail where a pass would be doubted")
+    add("--mockrun-strict", action="store_true", help='override "strict: false"')
     add("--mockrun-update", action="store_true", help="write snapshots that are missing or differ")
     add(
         "--mockrun-skip-missing",

@@ -8,6 +8,11 @@ import sys
 from collections.abc import Iterable
 
 
+def is_draft(path: str) -> bool:
+    name = os.path.basename(path)
+    return name.startswith(".mockrun-") and name.endswith(".tmp")
+
+
 def write_whole(path: str, data: bytes | Iterable[bytes], *, replace: bool = True) -> None:
     """After a full disk or an interrupt, `path` is as it was. Missing folders are made.
 

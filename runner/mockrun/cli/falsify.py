@@ -47,7 +47,7 @@ def add_options(parser: Parser) -> None:
         add(flag, action="append", default=[], metavar=metavar, help=meaning)
     add("-j", "--jobs", type=whole_number(1, 256), metavar="N", help="replays at once")
     add("--timeout", type=duration, metavar="DURATION", help="for each step without its own")
-    add("--strict", action="store_true", help="fail where a pass would be in doubt")
+    add("--strict", action="store_true", help='override "strict: false"')
     add("--skip-missing", action="store_true", help='skip what lacks its "requires"')
     add("--format", choices=("pretty", "json"), default="pretty", help="of standard output")
     add_variables(parser)

@@ -10,6 +10,7 @@ from mockrun.loading.schemas import schema_text
 from mockrun.model.problem import BadValue
 from mockrun.report.console import standard_output
 from mockrun.report.lines import safe
+from mockrun.whole_file import write_whole
 
 _EXAMPLE = """\
 # yaml-language-server: $schema=scenario.schema.json
@@ -17,9 +18,6 @@ _EXAMPLE = """\
 # A line that starts with # is a comment. "mockrun steps" lists all that a step can do.
 
 name: The mock repeats what is typed
-
-# Fail wherever a pass would be in doubt.
-strict: true
 
 steps:
   # Start a program in a new terminal. "mock" comes with mockrun: put your own program here.
@@ -39,7 +37,6 @@ steps:
 """
 _DEFAULTS = """\
 # This file marks the project's folder, ${project}, and holds the defaults of its scenarios.
-strict: true
 # timeout: 10s
 # size: 80x24
 # env: {NO_COLOR: "1"}
@@ -75,8 +72,7 @@ def main(options: argparse.Namespace) -> int:
         files[os.path.normpath(os.path.join(folder, "mockrun.yaml"))] = _DEFAULTS
     for path, text in files.items():
         try:
-            with open(path, "x", encoding="utf-8") as file:
-                file.write(text)
+            write_whole(path, text.encode(), replace=False)
             printer.text(f"Wrote {safe(path)}\n")
         except FileExistsError:
             printer.text(f"Kept {safe(path)}, which exists already\n")

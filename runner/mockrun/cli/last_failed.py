@@ -19,6 +19,7 @@ from mockrun.isolation.real_home import current_caller
 from mockrun.loading.discovery import find_project, is_scenario_file, shown_path
 from mockrun.model.result import RunResult, ScenarioResult
 from mockrun.model.scenario import Scenario
+from mockrun.whole_file import write_whole
 
 FOLDER = ".mockrun"
 _FILE = "last-failed.json"
@@ -116,12 +117,11 @@ def _may_write_in(project: str) -> bool:
 
 def _write(project: str, record: Record) -> None:
     folder = os.path.join(project, FOLDER)
-    draft = os.path.join(folder, f"{_FILE}.{os.getpid()}")
+    path = os.path.join(folder, _FILE)
+    if os.path.islink(path):  # It came with the project, and may lead to any file.
+        return
     failed = {key: sorted(names) for key, names in sorted(record.items()) if names}
     with contextlib.suppress(OSError):
-        os.makedirs(folder, exist_ok=True)
-        with contextlib.suppress(FileExistsError), open(f"{folder}/.gitignore", "x") as file:
-            file.write("*\n")
-        with open(draft, "w", encoding="utf-8") as file:
-            json.dump(failed, file, indent=2)
-        os.replace(draft, os.path.join(folder, _FILE))  # Another run never reads half of it.
+        with contextlib.suppress(FileExistsError):
+            write_whole(os.path.join(folder, ".gitignore"), b"*\n", replace=False)
+        write_whole(path, json.dumps(failed, indent=2).encode())

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from mockrun.cli.report_files import report_files
+from mockrun.cli.report_files import is_stream, report_files, write_report
 from mockrun.model.problem import Location, Problem
 from mockrun.model.result import RunResult, ScenarioResult
 from mockrun.model.scenario import Scenario
@@ -53,7 +53,7 @@ class Outputs:
                 self._printer.lines([[(safe(scenario.name), ""), (place, "dim")]])
             for warning in warnings:
                 Printer(sys.stderr).lines(warning_lines(warning))
-        if self._printer.error and not isinstance(self._printer.error, BrokenPipeError):
+        if self._printer.fault:
             return 4
         return 0
 
@@ -66,25 +66,28 @@ class Outputs:
             self._printer.text(_render(self._format, run))
         if os.environ.get("GITHUB_ACTIONS") == "true":
             self._tell_github(run)
-        if self._printer.error:
-            run = self._write_files(self._with_error(run, "standard output", self._printer.error))
+        if self._printer.fault:
+            run = self._write_files(self._with_error(run, "standard output", self._printer.fault))
         return run
 
     def _write_files(self, run: RunResult) -> RunResult:
-        for name, path in self._files.items():
-            text = _render(name, run)
-            try:
-                os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
-                with open(path, "w", encoding="utf-8", errors="backslashreplace") as file:
-                    file.write(text)
-            except OSError as error:
+        # What went into a stream cannot be taken back, so streams come last, and only once.
+        for name, path in sorted(self._files.items(), key=lambda item: is_stream(item[1])):
+            if is_stream(path):
                 del self._files[name]
+            try:
+                write_report(path, _render(name, run))
+            except BrokenPipeError:
+                pass  # Its reader has seen enough.
+            except OSError as error:
+                self._files.pop(name, None)
                 return self._write_files(self._with_error(run, path, error))
         return run
 
     def _with_error(self, run: RunResult, path: str, error: OSError) -> RunResult:
         message = f"The report could not be written to {path}: {error.strerror}."
-        problem = Problem(Location(path), message, "Choose a place that can be written.")
+        hint = "Choose a place that can be written, and has room."
+        problem = Problem(Location(path), message, hint)
         result = ScenarioResult.of_problem(problem, "error")
         if self._console and not self._printer.error:
             self._console.finished(result)

@@ -23,8 +23,8 @@ def add_options(parser: Parser) -> None:
 def main(options: argparse.Namespace) -> int:
     printer = standard_output()
     printer.text(schema_text(options.name) if options.command == "schema" else _steps(options))
-    if printer.error and not isinstance(printer.error, BrokenPipeError):
-        raise printer.error
+    if printer.fault:
+        raise printer.fault
     return 0
 
 

@@ -86,7 +86,7 @@ def _add_running(parser: Parser) -> None:
         help="try a failure again; a recovery is flaky",
     )
     for flag, meaning in (
-        ("--strict", "fail where a pass would be in doubt"),
+        ("--strict", 'override "strict: false", so that a doubt fails'),
         ("--update", "write snapshots that are missing or differ"),
         ("--skip-missing", 'skip a scenario whose "requires" is not installed'),
         ("--watch", "run again when a file of the project changes"),

@@ -11,7 +11,7 @@ _ACTIONS = {
     "open": "start a session, and print its id",
     "step": "do steps in turn, and show the screen",
     "screen": "show the screen, even while a step waits",
-    "export": "print the steps that passed, as a strict scenario",
+    "export": "print the steps that passed, as a scenario",
     "close": "end a session, and give its verdict",
     "list": "print the ids of your sessions",
 }

@@ -18,6 +18,7 @@ from mockrun.model.result import RunResult
 from mockrun.pool.pool import Stop
 from mockrun.report.console import Printer
 from mockrun.report.lines import safe
+from mockrun.whole_file import is_draft
 
 _LOOK_UP_MS = 100  # How long a Ctrl-C can go unnoticed.
 _MOST_NAMED = 3
@@ -71,7 +72,7 @@ def _changes(projects: list[str], options: argparse.Namespace) -> Generator[set[
             # The folders above the project may have any name, such as node_modules.
             project = next((each for each in projects if is_within(path, each)), "")
             inside = path.removeprefix(project)
-            is_scratch = _IN_A_SCRATCH_ROOT.search(inside)
+            is_scratch = _IN_A_SCRATCH_ROOT.search(inside) or is_draft(path)
             if is_not_clutter(change, inside) and not is_scratch and _is_a_source(path):
                 paths.add(path)
         yield _without(paths, own)

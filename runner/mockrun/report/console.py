@@ -38,6 +38,13 @@ class Printer:
             self._console = console.Console(file=stream, highlight=False, markup=False, emoji=False)
 
     @property
+    def fault(self) -> OSError | None:
+        """The error, unless it is only that the reader has seen enough, as `head` does."""
+        if isinstance(self.error, BrokenPipeError):
+            return None
+        return self.error
+
+    @property
     def console(self) -> "Console":
         assert self._console
         return self._console
@@ -56,7 +63,7 @@ class Printer:
         except OSError as error:
             self.error = self.error or error
         except SystemExit:  # That is how rich takes a broken pipe.
-            self.error = self.error or OSError(0, "Broken pipe")
+            self.error = self.error or BrokenPipeError()
 
     def text(self, text: str) -> None:
         if self._stream is None or self.error:

@@ -18,7 +18,7 @@ from mockrun.report.lines import (
     title,
     warning_lines,
 )
-from mockrun.report.summary import summary_line
+from mockrun.report.summary import not_protected, summary_line
 
 _LARGEST_SUMMARY = 900_000  # GitHub drops a step's summary over 1 MiB.
 
@@ -37,6 +37,8 @@ def annotations(run: RunResult, workspace: str | None) -> Iterator[str]:
                 yield _annotation("warning", f"DOUBT {title(result)}", doubt, workspace)
     for warning in run.warnings:
         yield _annotation("warning", f"WARNING {warning.location}", warning, workspace)
+    if gaps := not_protected(result.isolation for result in run.scenarios):
+        yield f"::warning title=Isolation::{_data(gaps)}\n"
 
 
 def _failure_to_show(result: ScenarioResult) -> Failure | None:

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 from mockrun.model.quoting import FORBIDDEN_IN_XML
 from mockrun.model.result import RunResult, ScenarioResult, Status
 from mockrun.report.lines import notes, plain, scenario_lines, title, warning_lines
+from mockrun.report.summary import not_protected
 
 _ELEMENTS: dict[Status, str] = {
     "failed": "failure",
@@ -83,6 +84,7 @@ def _case(result: ScenarioResult, class_name: str, name: str) -> ElementTree.Ele
         if result.failure:
             outcome.set("message", result.reason or result.failure.message)
             outcome.text = plain(scenario_lines(result))
-    if text := "\n".join(notes(result, verbose=False)):
+    lines = [*notes(result, verbose=False), not_protected([result.isolation])]
+    if text := "\n".join(filter(None, lines)):
         ElementTree.SubElement(case, "system-out").text = text
     return case

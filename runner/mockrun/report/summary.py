@@ -52,7 +52,14 @@ def isolation_line(reports: Iterable[IsolationReport]) -> Line:
         line = [(" Isolation: enforced and watched.", "dim")]
     else:
         line = [(" Isolation: enforced, not watched.", "yellow")]
-    unprotected = dict.fromkeys(what for report in ran for what in report.unprotected)
-    if unprotected:
-        line.append((f" Not protected: {', '.join(unprotected)}.", "yellow"))
+    if gaps := not_protected(ran):
+        line.append((f" {gaps}", "yellow"))
     return line
+
+
+def not_protected(reports: Iterable[IsolationReport]) -> str:
+    """A sentence for every format, or nothing."""
+    gaps = dict.fromkeys(what for report in reports for what in report.unprotected)
+    if not gaps:
+        return ""
+    return f"Not protected: {', '.join(gaps)}."

@@ -8,7 +8,7 @@ from mockrun.model.result import RunResult, ScenarioResult
 from mockrun.report.as_json import doubt_data, failure_data
 from mockrun.report.ci_commands import for_a_log, json_for_a_log
 from mockrun.report.lines import counted, safe, title
-from mockrun.report.summary import doubt_count
+from mockrun.report.summary import doubt_count, not_protected
 
 _DIRECTIVES = {"skipped": "SKIP", "known_failure": "TODO"}
 
@@ -25,6 +25,8 @@ def render(run: RunResult) -> str:
         lines.append(for_a_log(f"# Warning: {words}"))
     if doubts := doubt_count(run):
         lines.append(f"# {counted(doubts, 'doubt')}")
+    if gaps := not_protected(result.isolation for result in entries):
+        lines.append(f"# {gaps}")
     return "\n".join(lines) + "\n"
 
 
