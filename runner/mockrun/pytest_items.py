@@ -11,6 +11,7 @@ from typing import Any
 
 import pytest
 
+from mockrun.artifact_folders import folders_in, remove_outdated
 from mockrun.language.values import duration
 from mockrun.loading.building import Overrides
 from mockrun.loading.discovery import is_scenario_file, is_scenario_folder, shown_path
@@ -65,6 +66,13 @@ class Scenarios:
             if path != file_path and not is_scenario_folder(str(path)):
                 return None
         return ScenarioFile.from_parent(parent, path=file_path, plugin=self)
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        """A test that was renamed or deleted never comes back to its folder, so all are swept."""
+        is_a_run = not session.config.option.collectonly
+        if self._settings.artifacts and is_a_run:
+            for folder in folders_in(self._settings.artifacts):
+                remove_outdated(folder, [], shard=None)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._gaps.update(str(text) for name, text in report.user_properties if name == _ISOLATION)

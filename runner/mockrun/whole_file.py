@@ -26,7 +26,7 @@ def write_whole(path: str, data: bytes | Iterable[bytes], *, replace: bool = Tru
     folder = os.path.dirname(target)
     draft = os.path.join(folder, f".mockrun-{os.urandom(6).hex()}.tmp")
     try:
-        if not os.path.lexists(folder):
+        if not os.path.lexists(folder):  # If it is a file, `open` has the clearer error.
             os.makedirs(folder, exist_ok=True)
         with open(draft, "xb") as file:
             if old:

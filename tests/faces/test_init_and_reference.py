@@ -17,6 +17,7 @@ def test_init_writes_a_scenario_that_passes_and_fits_its_own_schema(project):
     jsonschema.validate(yaml.safe_load(text), json.loads(schema.read_text()))
     assert project.mockrun("check", "--strict", "scenarios").returncode == 0
     assert project.report(".")["summary"]["passed"] == 1
+    assert "strict" not in text + (project.path / "mockrun.yaml").read_text()
 
 
 def test_init_overwrites_nothing(project):

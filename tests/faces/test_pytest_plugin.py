@@ -66,7 +66,7 @@ def test_options_reach_the_scenarios(project):
 
 
 def test_a_doubt_is_a_warning_and_strict_makes_it_a_failure(project):
-    project.write("a.yaml", "steps:\n  - expect_file: {path: nothing, text: x, absent: true}")
+    project.write("a.yaml", "steps:\n  - expect_file: {path: nothing, text: x, absent: true}\nstrict: false")
     output = run_pytest(project, "--mockrun").stdout
     assert "1 passed, 1 warning" in output and "a.yaml:2: DoubtWarning" in output
     output = run_pytest(project, "--mockrun", "--mockrun-strict").stdout

@@ -14,8 +14,8 @@ from jsonschema import Draft202012Validator
 
 from mockrun.loading.schemas import schema_text
 from mockrun.model.problem import Location, Problem
-from mockrun.model.result import Doubt, Failure, RunResult, ScenarioResult
-from mockrun.report import as_json, github, junit, tap
+from mockrun.model.result import Doubt, Failure, IsolationReport, RunResult, ScenarioResult
+from mockrun.report import as_json, compact, github, junit, page, tap
 from mockrun.report.ci_commands import for_a_log
 from mockrun.report.console import ConsoleReport, Printer
 from support import shell, steps
@@ -73,7 +73,7 @@ def test_a_failures_artifacts(project):
     ]
     entry = project.run(steps(*lines), "--artifacts", "out")
     folder = project.path / "out/001-case"
-    assert sorted(project.path / path for path in entry["artifacts"]) == sorted(folder.iterdir())
+    assert sorted(project.path / path for path in entry["artifacts"]) == sorted(folder.glob("[!.]*"))
     assert (folder / "terminal-1.raw").read_bytes() == "\x1b[31m<b>世界\r\nafter\r\n".encode()
     assert "<b>世界" in "".join(ElementTree.parse(folder / "terminal-1.svg").getroot().itertext())
     play = ["script", "-qec", f"asciinema play {folder}/terminal-1.cast", "/dev/null"]
@@ -205,6 +205,22 @@ def test_a_steps_label_and_the_runs_warnings_are_in_every_format(name):
     run = RunResult((ScenarioResult("a", "a.yaml", "failed", failure=failure),), warnings=(warning,))
     text = FORMATS.get(name, as_json.render)(run)
     assert [words for words in ("Log in", "_b.yaml", "It was left out.", "Rename it.") if words not in text] == []
+
+
+@pytest.mark.parametrize("name", [*FORMATS, "json", "compact", "html"])
+def test_every_format_lists_what_was_not_protected(name):
+    render = (FORMATS | {"json": as_json.render, "compact": compact.render, "html": page.render})[name]
+
+    def text(*gaps):
+        results = [
+            ScenarioResult("a", "a.yaml", "passed", isolation=IsolationReport("checked", unprotected=gap))
+            for gap in gaps
+        ]
+        return render(RunResult(tuple(results)))
+
+    both = text((), ("local servers",), ("the network",))
+    assert "local servers" in both and "the network" in both
+    assert "Not protected" not in text(())
 
 
 def test_junit_gives_each_case_an_identity_of_its_own():

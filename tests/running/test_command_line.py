@@ -193,7 +193,7 @@ def test_collect_copies_files_and_follows_no_link(play, project):
     out = project.path / "out"
     result = play(steps(make, collect="['.coverage*', '**/*.log', ~/rc, 'h/*']"), artifacts=str(out))
     files = out / "001-case/files"
-    assert {str(path.relative_to(files)) for path in out.rglob("*") if path.is_file()} == {
+    assert {str(path.relative_to(files)) for path in files.rglob("*") if path.is_file()} == {
         ".coverage.1",
         "d/e/a.log",
         "home/rc",
@@ -240,7 +240,7 @@ def test_a_command_that_is_taken_for_a_path(project):
 def test_artifacts_of_an_earlier_failure_do_not_stay(play, project):
     play(steps("spawn: mock exit 1", "expect_exit"), "failed", artifacts=str(project.path / "out"))
     play(steps("run: mock exit 1"), "failed", artifacts=str(project.path / "out"))
-    assert [path.name for path in project.path.glob("out/*/*")] == ["failure.txt"]
+    assert [path.name for path in project.path.glob("out/*/[!.]*")] == ["failure.txt"]
     play(steps("run: mock exit"), artifacts=str(project.path / "out"))
     assert not list(project.path.glob("out/*"))
 

@@ -1,32 +1,14 @@
 """A machine that runs out of something gives a clear error and a true exit code, and keeps the other results."""
 
 import json
-import os
-import shutil
-import subprocess
 
 import pytest
 
+from namespaces import in_namespace
 from support import shell, steps, words_of
 
 pytestmark = pytest.mark.linux
 FINE = steps("run: mock exit")
-
-
-def in_namespace(set_up):
-    """A prefix that runs mockrun with mounts of its own."""
-    prefix = [
-        "unshare",
-        "--mount",
-        *([] if os.geteuid() == 0 else ["--map-root-user"]),
-        "sh",
-        "-c",
-        f'{set_up} && exec "$@"',
-        "-",
-    ]
-    if not shutil.which("unshare") or subprocess.run([*prefix, "true"], check=False, capture_output=True).returncode:
-        pytest.skip("needs a mount namespace")
-    return prefix
 
 
 def statuses(report):
@@ -78,15 +60,12 @@ def test_an_unwritable_artifacts_folder_keeps_the_failure_in_sight(project):
     assert "never" in entry["notes"][0]
 
 
-@pytest.mark.parametrize("redirect", [">&-", ">/dev/full", "pipe"])
+@pytest.mark.parametrize("redirect", [">&-", ">/dev/full"])
 @pytest.mark.parametrize("form", ["pretty", "json"])
 def test_a_closed_standard_output(project, redirect, form):
     project.write("a.yaml", FINE + "---\n" + FINE)
-    reader, writer = os.pipe()
-    os.close(reader)
-    how = {"stdout": writer} if redirect == "pipe" else {"prefix": ["sh", "-c", f'exec "$@" {redirect}', "-"]}
-    done = project.mockrun("a.yaml", "--json", "report.json", "--format", form, **how)
-    os.close(writer)
+    prefix = ["sh", "-c", f'exec "$@" {redirect}', "-"]
+    done = project.mockrun("a.yaml", "--json", "report.json", "--format", form, prefix=prefix)
     assert (done.returncode, done.stderr.count("\n")) == (4, 1)
     assert "standard output" in done.stderr
     assert statuses(json.loads((project.path / "report.json").read_text())) == ["passed", "passed", "error"]

@@ -78,6 +78,7 @@ def _settings(options: argparse.Namespace) -> Settings:
         keep=options.keep,
         isolation=options.isolation,
         artifacts=options.artifacts,
+        shard=options.shard[0] if options.shard else None,
         strict=options.strict,
         step_screens=bool(options.html),
     )

@@ -1,7 +1,6 @@
 """What `--artifacts` keeps: a failure's screens and output, and the files that `collect` names."""
 
 import codecs
-import contextlib
 import io
 import json
 import os
@@ -10,6 +9,7 @@ import stat
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from mockrun import artifact_folders
 from mockrun.checks.listing import Glob, list_folder
 from mockrun.isolation.paths import is_within
 from mockrun.model.frame import Frame
@@ -18,7 +18,6 @@ from mockrun.model.quoting import FORBIDDEN_IN_XML
 from mockrun.model.scenario import Size
 from mockrun.model.variables import expand
 from mockrun.play.job import Job
-from mockrun.runtime.files import make_folders
 from mockrun.runtime.run import ScenarioRun
 from mockrun.terminal.recording import Recording
 from mockrun.terminal.spool import Spool
@@ -28,7 +27,6 @@ from mockrun.vt.painting import rich_style, runs
 
 _BLOCK = 1 << 20
 _OVERLAP = 1 << 16  # a secret may lie across two blocks
-_OF_A_FAILURE = r"failure\.txt|terminal-\d+[\w-]*\.(svg|raw|cast)|run-\d+[\w-]*\.std(out|err)"
 # rich's own template loads a font from the network.
 _SVG = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}">
 <style>
@@ -54,22 +52,10 @@ _SVG = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}"
 
 
 def folder_for(job: Job) -> str:
-    assert job.settings.artifacts
-    return os.path.join(job.settings.artifacts, f"{job.number:03}-{_slug(job.scenario.name)}")
-
-
-def remove_old_failure(job: Job) -> None:
-    """What an earlier run kept here would be taken for this one's."""
-    folder = folder_for(job)
-    with contextlib.suppress(OSError):
-        for name in os.listdir(folder):
-            if re.fullmatch(_OF_A_FAILURE, name):
-                os.unlink(os.path.join(folder, name))
-        os.rmdir(folder)
-
-
-def _slug(name: str) -> str:
-    return re.sub(r"\W+", "-", name).strip("-").lower()[:50] or "scenario"
+    """A new one at each call."""
+    settings = job.settings
+    assert settings.artifacts
+    return artifact_folders.make(settings.artifacts, job.scenario, job.number, settings.shard)
 
 
 def screens(run: ScenarioRun) -> dict[Terminal, Frame]:
@@ -89,14 +75,14 @@ def keep_terminals(
     """The failure's words, every stream whole, and the screen and recording of each terminal."""
     masker = run.masker
     files: dict[str, Iterable[bytes]] = {
-        "failure.txt": [masker.text(failure_text).encode(errors="replace")]
+        artifact_folders.FAILURE: [masker.text(failure_text).encode(errors="replace")]
     }
     later = {each: frame for each, frame in screens(run).items() if each not in frames}
     names = {terminal: name for name, terminal in run.terminals.items()}
     for number, (terminal, frame) in enumerate((frames | later).items(), 1):
         stem = f"terminal-{number}"
         if terminal in names:
-            stem += f"-{_slug(masker.text(names[terminal]))}"
+            stem += f"-{artifact_folders.slug(masker.text(names[terminal]))}"
         svg = screen_as_svg(masker.frame(frame), masker.text(run.scenario.name))
         files[f"{stem}.svg"] = [svg.encode()]
         files[f"{stem}.raw"] = _whole(run, (terminal.whole or {}).get("terminal"))
@@ -109,11 +95,7 @@ def keep_terminals(
         line = f"-line-{program.location.line}" if program.location else ""
         for stream, spool in (program.whole or {}).items():
             files[f"run-{number}{line}.{stream}"] = _whole(run, spool)
-    os.makedirs(folder, exist_ok=True)
-    for name, blocks in files.items():
-        with open(os.path.join(folder, name), "wb") as file:
-            file.writelines(blocks)
-    return [os.path.join(folder, name) for name in files]
+    return artifact_folders.store(folder, files)
 
 
 def _whole(run: ScenarioRun, spool: Spool | None) -> Iterator[bytes]:
@@ -182,17 +164,19 @@ def collect(run: ScenarioRun, folder: str) -> list[str]:
                 'A program that is killed cannot save its files: end it with a "stop" step.'
             )
         chosen |= matching
-    copies: dict[str, None] = {}
+    copies: dict[str, Iterable[bytes]] = {}
     for path in sorted(chosen):
         name = run.masker.text(path.removeprefix("work/")).replace(MASK, "secret")
-        target = os.path.join(folder, "files", *name.split("/"))
+        target = os.path.join("files", *name.split("/"))
         while target in copies:  # two names may differ only in a secret
             target += "_"
-        make_folders(os.path.dirname(os.path.abspath(target)))
-        with open(os.path.join(root, path), "rb") as original, open(target, "wb") as copy:
-            copy.writelines(_masked(iter(partial(original.read, _BLOCK), b""), run.masker))
-        copies[target] = None
-    return list(copies)
+        copies[target] = _masked(_blocks_of(os.path.join(root, path)), run.masker)
+    return artifact_folders.store(folder, copies)
+
+
+def _blocks_of(path: str) -> Iterator[bytes]:
+    with open(path, "rb") as file:
+        yield from iter(partial(file.read, _BLOCK), b"")
 
 
 def _globs(run: ScenarioRun, pattern: str) -> list[Glob]:

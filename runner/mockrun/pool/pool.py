@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 
 from mockrun.isolation.real_home import current_caller
 from mockrun.isolation.scratch import scratch_parent, sweep_stale_roots
-from mockrun.model.problem import Explained, Location, Problem, Unsafe
-from mockrun.model.result import RunResult, ScenarioResult
+from mockrun.model.problem import Explained, Location, Problem, Unsafe, explained
+from mockrun.model.result import RunResult, ScenarioResult, Status
 from mockrun.model.scenario import IsolationLevel, Scenario, Settings
 from mockrun.play.job import Job
 from mockrun.pool.batch import Batch, lock_refusal
@@ -69,9 +69,11 @@ class Pool:
         try:
             jobs = _jobs(scenarios, settings)
         except Explained as refusal:
-            result = _refused_root(refusal)
-            listener.finished(result)
-            return RunResult((result,))
+            return _refused("--root", refusal, listener)
+        try:
+            self._remove_old_artifacts(jobs, settings)
+        except OSError as error:
+            return _refused("--artifacts", explained(error), listener)
         try:
             results = Batch(self._workers, self._setups, settings, listener, stop).run(jobs)
         finally:
@@ -80,6 +82,13 @@ class Pool:
                 self._setups = Setups()
         duration_ms = round((time.monotonic() - began) * 1000, 1)
         return RunResult(tuple(results), duration_ms, stop.signal if stop else None)
+
+    def _remove_old_artifacts(self, jobs: Sequence[Job], settings: Settings) -> None:
+        if settings.artifacts:
+            from mockrun.artifact_folders import remove_outdated
+
+            played = [job.scenario for job in (*self._setups.jobs_needed_by(jobs), *jobs)]
+            remove_outdated(settings.artifacts, played, settings.shard)
 
     def close(self) -> None:
         self._workers.close()
@@ -129,6 +138,9 @@ def _jobs(scenarios: Sequence[Scenario], settings: Settings) -> list[Job]:
     return jobs
 
 
-def _refused_root(refusal: Explained) -> ScenarioResult:
-    problem = Problem(Location("--root"), refusal.message, refusal.hint)
-    return ScenarioResult.of_problem(problem, "unsafe" if isinstance(refusal, Unsafe) else "error")
+def _refused(option: str, refusal: Explained, listener: RunListener) -> RunResult:
+    problem = Problem(Location(option), refusal.message, refusal.hint)
+    status: Status = "unsafe" if isinstance(refusal, Unsafe) else "error"
+    result = ScenarioResult.of_problem(problem, status)
+    listener.finished(result)
+    return RunResult((result,))
