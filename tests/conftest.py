@@ -12,6 +12,8 @@ from mockrun.pool.pool import Pool
 from mockrun.report.lines import plain, scenario_lines
 from support import Project, fingerprint
 
+REACHED_ITS_END = pytest.StashKey[bool]()
+
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "linux: runs only on Linux")
@@ -31,15 +33,22 @@ def pytest_runtest_setup(item):
         pytest.skip(f"needs {', '.join(missing)}")
 
 
+def pytest_runtest_makereport(item, call):
+    if call.when == "call":
+        item.stash[REACHED_ITS_END] = call.excinfo is None
+
+
 @pytest.fixture
-def project():
+def project(request):
     # Not tmp_path, nor the temporary folder of macOS: socket paths below them would be too long.
     parent = "/tmp" if sys.platform == "darwin" else None
     with tempfile.TemporaryDirectory(prefix="t", dir=parent, ignore_cleanup_errors=True) as base:
         made = Project(Path(base).resolve())
         yield made
-        assert fingerprint(made.home) == made.home_as_sealed, "the decoy home was changed"
-        assert not made.roots(), "a scratch root was left"
+        # A test that skips or fails stops half way, perhaps before it seals the home it prepared.
+        if request.node.stash.get(REACHED_ITS_END, False):
+            assert fingerprint(made.home) == made.home_as_sealed, "the decoy home was changed"
+            assert not made.roots(), "a scratch root was left"
 
 
 @pytest.fixture(scope="session")

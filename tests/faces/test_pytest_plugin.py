@@ -108,3 +108,12 @@ def test_a_breach_where_nothing_blocks_ends_the_run(project):
     project.write("a.yaml", f"steps: [{breach}, expect: up, verify_isolation]\n---\nsteps: [run: mock exit]")
     output = run_pytest(project, "--mockrun", "--mockrun-isolation=checked").stdout
     assert "breached isolation" in output and "1 failed in" in output
+
+
+@pytest.mark.linux
+def test_what_was_not_protected_is_listed(project):
+    project.write("a.yaml", "steps: [run: mock exit]")
+    assert "Not protected" not in run_pytest(project, "--mockrun").stdout
+    output = run_pytest(project, "--mockrun", "--mockrun-isolation=checked", "--junitxml=r.xml", "-n1").stdout
+    assert "mockrun: Not protected: " in output
+    assert "Not protected: " in (project.path / "r.xml").read_text()
