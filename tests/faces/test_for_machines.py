@@ -33,7 +33,9 @@ def test_check_gives_json_when_there_is_nothing_to_check(project, path):
 def test_the_compact_report_has_detail_only_for_what_needs_attention(project):
     project.write("good.yaml", "matrix: {n: [1, 2, 3]}\nsteps: [run: 'mock exit 0']")
     project.write("bad.yaml", "steps: [run: mock exit 1]")
-    project.write("doubted.yaml", "steps: [run: mock exit 0, expect_file: {path: none, text: x, absent: true}]")
+    project.write(
+        "doubted.yaml", "steps: [run: mock exit 0, expect_file: {path: none, text: x, absent: true}]\nstrict: false"
+    )
     whole = {each["name"]: each for each in project.report(".")["scenarios"]}
     done = project.mockrun(".", "--format", "compact")
     report = json.loads(done.stdout)
