@@ -105,6 +105,25 @@ class Requested(NamedTuple):
     body: bytes  # the start of it
 
 
+class Part(NamedTuple):
+    """Of an exchange: its headers, a body, an output."""
+
+    label: str
+    text: str  # masked, and then cut to its start
+
+
+class Exchange(NamedTuple):
+    """One side asked and another answered, as with a call of a command or an HTTP request."""
+
+    at: float
+    kind: str  # one word, such as call or request
+    title: str  # what was asked, in a line
+    outcome: str  # how it was answered, in a few words
+    is_bad: bool = False
+    parts: tuple[Part, ...] = ()
+    check: str = ""  # as YAML: a step that would notice if it did not happen
+
+
 class Noted(NamedTuple):
     at: float
     text: str
@@ -144,6 +163,7 @@ Event = (
     | Denied
     | StubCalled
     | Requested
+    | Exchange
     | Noted
     | Doubted
     | Failed
