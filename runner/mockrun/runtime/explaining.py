@@ -116,9 +116,15 @@ def is_idle_suspend(terminal: Terminal, key: bytes) -> bool:
 
 
 def argument_hint(run: ScenarioRun, output: str) -> str:
-    """The program that was started last may have complained of a path that it was given."""
+    """The program that was started last may have complained of what it was given."""
     if run.last_program is None:
         return ""
+    if run.last_command and run.last_command.unsplit:
+        reference = f"${{{run.last_command.unsplit[0]}}}"
+        return (
+            f"The shell gets {reference} as one word. If it is meant as several words, a pattern "
+            f'or a command, use eval, as in:  eval "app {reference}"'
+        )
     launch = run.last_program.launch
     for word in launch.argv[1:]:
         if word not in output or os.path.lexists(os.path.join(launch.cwd, word)):

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from typing import TypeVar
 
 from mockrun.isolation.inspection import inspect
-from mockrun.language.commands import Command, Surroundings, shell_command
+from mockrun.language.commands import Command, Surroundings
 from mockrun.model import events
 from mockrun.model.problem import ProgramNotFound, StepFailed, Trouble, Unsafe, did_you_mean
 from mockrun.model.scenario import Size
@@ -132,8 +132,6 @@ def _launch(
             f"The folder {surroundings.cwd or folder} does not exist.",
             'Make it under "files", or in an earlier step.',
         )
-    if command.script and "\n" in command.script.strip():
-        command = shell_command(f"set -e; {command.script}")
     shared = run.scope.get(Launches)
     overrides = {**shared.env, **surroundings.env}
     unset = [name for name in shared.unset if name not in surroundings.env]
@@ -226,6 +224,7 @@ def _start(run: ScenarioRun, program: Started, command: Command) -> Started:
     run.loop.sources.append(program)
     if not program.is_helper:
         run.last_program = program
+        run.last_command = command
         run.last_used = program
         oversight.oversee(run, program)
     if not run.loop.wait_until(
@@ -261,6 +260,7 @@ def _explain(refusal: NotStarted, executable: str) -> Exception:
         errno.ENOENT: 'The interpreter that its first line names after "#!" was not found, '
         "or that line ends in CRLF.",
         errno.ENOEXEC: UNSTARTABLE,
+        errno.E2BIG: 'Put a large text in a file with "write_file", or pass it as "stdin".',
         errno.EACCES: 'It must be an executable file: run "chmod +x" on it, '
         'or say "executable: true" under "files".',
     }

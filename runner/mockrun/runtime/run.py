@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from mockrun.isolation.policy import Denial
 from mockrun.isolation.sandbox import Sandbox
+from mockrun.language.commands import Command
 from mockrun.language.values import spoken
 from mockrun.model import events
 from mockrun.model.problem import Explained, Location, StepFailed, Trouble
@@ -61,6 +62,7 @@ class ScenarioRun:
         self.terminals: dict[str, Terminal] = {}
         self.last_terminal: Terminal | None = None
         self.last_program: Program | None = None
+        self.last_command: Command | None = None
         self.last_used: Program | None = None  # the one that a step last started or acted on
         self.released: list[Program] = []  # only those that a verdict or an artifact needs
         self.observations: list[Observation] = []
