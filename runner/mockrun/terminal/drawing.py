@@ -4,11 +4,15 @@ An editor such as readline turns the echo off and prints the typed line itself. 
 from other output in fragments, which are the runs of text between control sequences:
 
 1. There is a drawing only after a prompt: text on the cursor's line that was not typed.
-2. From then on a fragment that is part of the typed line is drawing, and the prompt may repeat.
-3. Any other fragment ends the drawing, and so does the first newline after Enter.
-4. It goes on where the prompt next shows, if Enter is yet to come or a line was typed ahead.
+2. From then on a fragment that is part of the typed line is drawing. The prompt may repeat, and
+   neither it nor the blanks after it are drawing.
+3. Other text on that line is a hint or a completion. The drawing goes on if the cursor goes back.
+4. Other text on another line ends the drawing, and so does the first newline after Enter.
+5. It goes on where the prompt next shows, if Enter is yet to come or a line was typed ahead.
+   Before Enter, it also goes on when the cursor comes back up.
 """
 
+import os
 import re
 from collections import deque
 from typing import NamedTuple
@@ -17,7 +21,13 @@ from mockrun.vt.echo import LineModes
 from mockrun.vt.tokenizer import SEQUENCE, split_complete
 
 _CONTROL = re.compile(rb"(?:\x1bO.|" + SEQUENCE.pattern + rb"|[\x00-\x1f\x7f])")
-_TOKEN = re.compile(SEQUENCE.pattern + rb"|(?P<newline>\n)|(?P<text>[^\x00-\x1f\x7f]+)")
+_TOKEN = re.compile(SEQUENCE.pattern + rb"|(?P<newline>\n)|[\r\x08]|(?P<text>[^\x00-\x1f\x7f]+)")
+_TO_ANOTHER_ROW = re.compile(rb"\n|\x1b\[[0-9;]*[ABEFHfd]")
+_TOWARDS_THE_PROMPT = re.compile(rb"[\r\n]|\x1b\[[0-9;]*[DEFGHf]")
+_RIGHT = re.compile(rb"\x1b\[[0-9]*C")
+_FAR_RIGHT = re.compile(rb"\x1b\[[0-9]{2,}C")
+_ENDS_A_LINE = (b"\r", b"\n", b"\x03", b"\x1a")  # Enter, Ctrl-C and Ctrl-Z
+_CTRL_D = b"\x04"
 _NEW_LINE = re.compile(rb"\n|\x1b\[[0-9;]*[Hfd]")
 _CURSOR_UP = re.compile(rb"\x1b\[[0-9]*A")
 _PASTE = b"\x1b[200~"
@@ -38,9 +48,29 @@ def _fragments(line: bytes) -> list[bytes]:
     return [text.strip() for text in texts if text.strip()]
 
 
+def _prompt_fragments(line: bytes) -> list[bytes]:
+    """Less what a return has overwritten, and less a second prompt far to the right."""
+    for drawn in reversed(line.split(b"\r")):
+        for part in _FAR_RIGHT.split(drawn):
+            if fragments := _fragments(part):
+                return fragments
+    return []
+
+
 def _is_part(text: bytes, whole: bytes) -> bool:
     """Blanks aside, since an editor may draw them as moves of the cursor."""
     return text.replace(b" ", b"") in whole.replace(b" ", b"")
+
+
+def _split_prompt(fragment: bytes, prompt: bytes) -> tuple[bytes, bytes] | None:
+    """What is left of each, if the fragment begins as the prompt does. `prompt` has no blanks."""
+    fragment = fragment.lstrip()
+    while fragment and prompt:
+        if fragment[0] != prompt[0]:
+            return None
+        fragment = fragment[1:].lstrip()
+        prompt = prompt[1:]
+    return fragment, prompt
 
 
 class Drawing:
@@ -60,6 +90,10 @@ class Drawing:
         self._is_active = False
         self._pasted_newlines = 0  # in the line that is being typed
         self._is_redrawn = False  # since the last input
+        self._prompt_to_come = b""  # what of it may be drawn at the cursor, without blanks
+        self._is_after_prompt = False  # nothing typed has been drawn since
+        self._is_in_hint = False
+        self._has_left_the_line = False
         self._unfinished = b""
 
     def entries(self, since: int, unfinished_too: bool) -> list[str]:
@@ -80,7 +114,8 @@ class Drawing:
         if modes.canonical or modes.echo:
             self._is_active = False
             self._is_shown = modes.echo
-            self._is_typed_ahead = bool(self._prompt)
+            # A key that raises a signal also discards all that was typed ahead.
+            self._is_typed_ahead = bool(data) and modes.role(data[-1:]) != "signal"
             self._is_entered = True
         else:
             self._type_to_editor(data, output)
@@ -103,7 +138,8 @@ class Drawing:
             self._pasted_newlines = 0
             self._is_shown = False
         lines = data.splitlines(keepends=True)
-        self._is_entered = data.endswith((b"\r", b"\n", b"\x03")) or len(lines) > 1
+        is_leaving = data == _CTRL_D and not self._typed
+        self._is_entered = data.endswith(_ENDS_A_LINE) or is_leaving or len(lines) > 1
         if data.startswith(_PASTE):
             self._is_entered = False
             self._pasted_newlines += len(lines) - 1
@@ -112,14 +148,16 @@ class Drawing:
         # What follows Enter is the answer, if the line was not drawn while it was typed.
         is_hidden = data in (b"\r", b"\n") and not self._is_shown
         self._is_active = bool(self._prompt) and not is_hidden
+        self._prompt_to_come = b""
+        self._is_after_prompt = self._is_in_hint = self._has_left_the_line = False
         self._unfinished = b""
 
     def _find_prompt(self, output: bytes) -> None:
         lines = _NEW_LINE.split(output)
-        fragments = _fragments(lines[-1])
+        fragments = _prompt_fragments(lines[-1])
         if _CURSOR_UP.search(lines[-1]):  # the editor has made room below its prompt
             while lines and not fragments:
-                fragments = _fragments(lines.pop())
+                fragments = _prompt_fragments(lines.pop())
         line = b" ".join(fragments)
         # A program that only copies its input leaves the end of that input on the cursor's line.
         if line != self._prompt and self._last_typed.endswith(line.replace(b" ", b"")):
@@ -150,47 +188,100 @@ class Drawing:
         done = 0
         while done < len(data):
             if not self._is_active:
-                found = data.find(self._last_of_prompt, done) if self._may_go_on else -1
-                if found < 0:
-                    return
-                done = found + len(self._last_of_prompt)
-                self._is_active = True
+                done = self._resume(data, done)
             done = self._follow(data, done, offset)
+
+    def _resume(self, data: bytes, start: int) -> int:
+        """Go on after the next prompt, and return where that ends."""
+        if not self._may_go_on:
+            return len(data)
+        ways_back = re.escape(self._last_of_prompt)
+        if self._is_shown and not self._is_entered:
+            ways_back += b"|" + _CURSOR_UP.pattern  # from a list of completions
+        found = re.compile(ways_back).search(data, start)
+        if not found:
+            # The next read may complete the prompt.
+            kept = max(start, len(data) - len(self._last_of_prompt) + 1)
+            self._unfinished = data[kept:] + self._unfinished
+            return len(data)
+        self._is_active = True
+        self._is_after_prompt = found.group() == self._last_of_prompt
+        self._is_in_hint = self._has_left_the_line = False
+        self._prompt_to_come = b"" if self._is_after_prompt else self._prompt.replace(b" ", b"")
+        return found.end()
 
     def _follow(self, data: bytes, start: int, offset: int) -> int:
         """Mark the drawing from `start`, and return where it ends."""
         for token in _TOKEN.finditer(data, start):
-            is_over = bool(token["newline"]) and self._is_entered
-            if is_over and self._is_redrawn and self._pasted_newlines:
-                self._pasted_newlines -= 1  # readline draws a paste once more at Enter
-                is_over = False
-            if text := token["text"]:
-                drawn = self._drawn_size(text)
-                is_over = drawn is None
-                if drawn:
-                    self._mark(offset + token.end() - drawn, offset + token.end())
-            if is_over:
-                self._is_active = False
+            if token["text"]:
+                self._follow_text(token["text"], offset + token.end())
+            else:
+                self._follow_move(token.group())
+            if not self._is_active:
                 return token.end()
         return len(data)
 
-    def _drawn_size(self, fragment: bytes) -> int | None:
-        """How many of its last bytes are typed text. None if it is other output."""
+    def _follow_move(self, move: bytes) -> None:
+        if move == b"\n" and self._is_entered:
+            if self._is_redrawn and self._pasted_newlines:
+                self._pasted_newlines -= 1  # readline draws a paste once more at Enter
+            else:
+                self._is_active = False
+        if _TO_ANOTHER_ROW.fullmatch(move):
+            self._has_left_the_line = not _CURSOR_UP.fullmatch(move)
+            self._is_in_hint = False
+        if _TOWARDS_THE_PROMPT.fullmatch(move):
+            self._prompt_to_come = self._prompt.replace(b" ", b"")
+            self._is_in_hint = False
+        elif move == b"\b":
+            self._is_in_hint = False
+        elif _RIGHT.fullmatch(move) and self._prompt_to_come == self._prompt.replace(b" ", b""):
+            self._prompt_to_come = b""
+
+    def _follow_text(self, fragment: bytes, end: int) -> None:
+        """`end` is its offset in the output."""
+        if self._is_in_hint:
+            return
+        fragment = self._less_the_prompt(fragment)
         text = fragment.strip()
+        start = end - len(fragment)
         if not text:
-            return len(fragment) if self._is_shown else 0
-        if text in self._typed:
-            return len(fragment)
-        if _is_part(text, self._prompt):
-            return 0
-        cut = fragment.find(self._last_of_prompt) + len(self._last_of_prompt)
-        rest = fragment[cut:].lstrip()
-        if _is_part(fragment[:cut], self._prompt) and rest.rstrip() in self._typed:
-            return len(rest)
-        return None
+            if fragment and self._is_shown:
+                self._mark(start, end)
+        elif (text.rstrip(b"\\") or text) in self._typed:  # Python ends a full row with a backslash
+            self._mark(start, end)
+        elif _is_part(text, self._prompt):
+            self._is_after_prompt = True
+        elif self._has_left_the_line or not self._is_shown:
+            self._is_active = False
+        else:
+            self._is_in_hint = True
+            if not self._is_entered and (size := self._typed_words(fragment)):
+                self._mark(start, start + size)
+
+    def _less_the_prompt(self, fragment: bytes) -> bytes:
+        if self._prompt_to_come and fragment.strip():
+            parts = _split_prompt(fragment, self._prompt_to_come)
+            self._prompt_to_come = b""
+            if parts:
+                fragment, self._prompt_to_come = parts
+                self._is_after_prompt = True
+                self._has_left_the_line = False
+        # An editor may draw only the end of its prompt again.
+        head, last, rest = fragment.partition(self._last_of_prompt)
+        if last and fragment.strip() not in self._typed and _is_part(head + last, self._prompt):
+            fragment = rest
+            self._is_after_prompt = True
+        return fragment.lstrip() if self._is_after_prompt else fragment
+
+    def _typed_words(self, fragment: bytes) -> int:
+        """How many of its first bytes are whole words with which the typed line begins."""
+        size = len(os.path.commonprefix([fragment + b" ", self._typed + b" "]))
+        return max(fragment.rfind(b" ", 0, size), 0)
 
     def _mark(self, start: int, end: int) -> None:
         self.spans.append((start, end))
+        self._is_after_prompt = False
         self._is_redrawn = True
         self._is_shown = True
         self._entries += self._undrawn

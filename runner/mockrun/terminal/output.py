@@ -70,18 +70,6 @@ class Output:
         previous = "\n" if is_line_start else as_text(self.last_bytes(_FIRST_BLOCK))[-1:]
         return Position(self.spool.end, previous=previous)
 
-    def ends_in_drawing(self, offset: int) -> bool:
-        """Whether the unconsumed output up to there ends in a line editor's drawing."""
-        for start, end in reversed(self.drawing.spans):
-            if end <= self.position.offset:
-                break
-            if start < offset:
-                after = offset - end
-                if after <= 0:
-                    return True
-                return after < _FIRST_BLOCK and not as_text(self.spool.read(end, after)).strip()
-        return False
-
     def last_bytes(self, size: int) -> bytes:
         last = b""
         for data in reversed(self._recent):
@@ -114,7 +102,7 @@ class StreamSearch:
         loop: Loop,
         start: Position | None = None,
         *,
-        skips_drawing: bool = False,
+        skips_drawing: bool = True,
         consumes: bool = False,
         deadline: float = 0.0,
     ) -> None:
@@ -124,7 +112,6 @@ class StreamSearch:
         self.found_at = 0.0  # when `found` last changed
         self._output = output
         self._loop = loop
-        self._skips_drawing = skips_drawing
         self._consumes = consumes
         self._deadline = deadline
         self._block = _FIRST_BLOCK  # small at first: the match is usually near
@@ -188,7 +175,5 @@ class StreamSearch:
         size = self._block
         if later < len(starts):
             size = min(size, starts[later] - offset)
-        data = self._output.spool.read(offset, size)
-        if self._skips_drawing:
-            data = self._output.drawing.blanked(data, offset)
+        data = self._output.drawing.blanked(self._output.spool.read(offset, size), offset)
         self.search.feed(data, begins_line=later > 0 and starts[later - 1] == offset)

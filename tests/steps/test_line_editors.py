@@ -1,0 +1,97 @@
+"""Real line editors: their prompts are output, and their drawing of what was typed is not."""
+
+import json
+import shutil
+import sys
+from typing import NamedTuple
+
+import pytest
+
+from support import steps
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the editors of Linux and macOS")
+
+
+class Editor(NamedTuple):
+    command: list[str]
+    prompt: str
+    silent: str  # a line that prints nothing of its %s
+    loud: str  # a line that prints it
+
+
+FISH_PROMPT = "function fish_prompt; printf 'ready> '; end"
+SHELL = ("ready> ", "true %s", "echo %s")
+EDITORS = {
+    "bash": Editor(["bash", "--norc"], *SHELL),
+    "zsh": Editor(["zsh", "-f"], *SHELL),
+    "zsh with a right prompt": Editor(["env", "RPS1=12:30", "zsh", "-f"], *SHELL),
+    "fish": Editor(["fish", "--no-config", "-C", FISH_PROMPT], *SHELL),
+    "python": Editor([sys.executable, "-q"], ">>> ", "x = '%s'", "print('%s')"),
+    "node": Editor(["node"], "> ", "void '%s'", "console.log('%s')"),
+    "sqlite3": Editor(["sqlite3"], "sqlite> ", "select '%s' where 0;", "select '%s';"),
+}
+SHELLS = ["bash", "zsh", "fish"]
+every_editor = pytest.mark.parametrize("editor", EDITORS, indirect=True)
+every_shell = pytest.mark.parametrize("editor", SHELLS, indirect=True)
+
+
+@pytest.fixture
+def editor(request):
+    chosen = EDITORS[request.param]
+    if request.param != "python" and not shutil.which(request.param.split()[0]):
+        pytest.skip(f"{request.param} is not installed")
+    return chosen
+
+
+def step(kind, value):
+    return f"{kind}: {json.dumps(value)}"
+
+
+def session(editor, *lines, **top):
+    spawn = step("spawn", {"command": editor.command, "env": {"PS1": "ready> "}})
+    return steps(spawn, prompt(editor), *lines, files="{alpha1: x, alpha2: x}", **top)
+
+
+def prompt(editor):
+    return step("expect", editor.prompt)
+
+
+def never_comes(kind, text, **fields):
+    return step(kind, {"text": text, "timeout": "300ms", **fields})
+
+
+@every_shell
+@pytest.mark.parametrize("key", ["ctrl+c", "ctrl+z"])
+def test_the_prompt_is_found_after_a_command_is_interrupted(play, editor, key):
+    lines = ["write_line: sleep 60", "wait_for: {foreground: sleep}", f"press: {key}", prompt(editor)]
+    play(session(editor, *lines, "write_line: echo back", "expect: back", prompt(editor)))
+
+
+@every_shell
+def test_the_prompt_is_found_after_a_command_has_read_a_line(play, editor):
+    lines = ["write_line: head -n 1", "wait_for: {foreground: head}", "write_line: Ada", "expect: Ada"]
+    play(session(editor, *lines, prompt(editor)))
+
+
+@pytest.mark.parametrize("editor", [*SHELLS, "python", "node"], indirect=True)
+def test_the_prompt_is_found_after_ctrl_c_even_if_it_was_typed_too(play, editor):
+    play(session(editor, step("write", editor.silent % editor.prompt), "press: ctrl+c", prompt(editor)))
+
+
+@every_editor
+def test_a_line_that_is_drawn_again_has_a_prompt_and_no_answer(play, editor):
+    typed = step("write", editor.silent % f"{editor.prompt} FINISHED")
+    lines = [typed, "press: ctrl+l", prompt(editor), "press: [ctrl+u, ctrl+l]", prompt(editor)]
+    play(session(editor, *lines, step("write_line", editor.loud % "back"), "expect: back", never="FINISHED"))
+
+
+@every_shell
+def test_completions_are_output_and_the_line_around_them_is_not(play, editor):
+    lines = ["write: ls FINISHED alp", "press: [tab, tab, tab]", "expect: alpha2", "press: ctrl+c", prompt(editor)]
+    play(session(editor, *lines, never="FINISHED"))
+
+
+@every_shell
+def test_the_prompt_is_found_before_a_line_that_was_typed_ahead(play, editor):
+    lines = ["write_line: sleep 0.6", "wait_for: {foreground: sleep}", "write_line: echo back"]
+    play(session(editor, *lines, prompt(editor), "expect: back", prompt(editor)))
