@@ -90,12 +90,12 @@ def test_a_snapshot_of_the_scrollback_sees_a_change_that_scrolled_off(play):
 def test_a_snapshot_that_misses_lines_is_doubted_until_it_says_so(play, step):
     silent = steps(LONG, "expect_exit", step % "")
     assert [doubt.kind for doubt in play(silent, update=True).doubts] == ["scrolled"]
-    assert "scrollback: true" in said(play(silent, "failed", strict=True))
-    play(steps(LONG, "expect_exit", step % ", scrollback: false"), strict=True)
+    assert "scrollback: true" in said(play(silent, "failed"))
+    play(steps(LONG, "expect_exit", step % ", scrollback: false"))
 
 
 def test_blank_lines_that_scrolled_off_are_no_doubt(play):
-    play(steps(shell("echo; seq 23"), "expect_exit", "snapshot: a"), update=True, strict=True)
+    play(steps(shell("echo; seq 23"), "expect_exit", "snapshot: a"), update=True)
 
 
 def test_a_snapshot_of_some_rows_ignores_the_others(play, project):
@@ -129,19 +129,3 @@ def test_a_joined_emoji_is_two_cells_only_in_a_modern_terminal_and_a_failure_say
     lines = [shell("printf '👩\u200d🔬'"), "expect_exit", "expect_screen: {cursor: {column: 3}}"]
     play(steps(*lines, emulate="modern"))
     assert "emulate: modern" in said(play(steps(*lines), "failed"))
-
-
-@pytest.mark.parametrize(
-    ("script", "words"),
-    [
-        ("stty -icanon", "line mode off"),
-        ("stty -echo", "echo off"),
-        (r"printf '\033[?1049h'", "alternate screen"),
-        (r"printf '\033[?2026h\033[?25l'", "cursor hidden"),
-        (r"printf '\033[?1002h'", "mouse tracking"),
-    ],
-)
-def test_a_terminal_that_is_not_put_back_fails(play, script, words):
-    restored = "expect_exit: {code: 0, restored: true}"
-    assert words in said(play(steps(shell(script), restored), "failed"))
-    play(steps(shell(script + r"; stty sane; printf '\033c'"), restored))

@@ -47,7 +47,7 @@ def expect_exit(
     signal: int | None = field(values.SIGNAL, "The signal that ended it.", "TERM"),
     restored: bool = field(
         values.FLAG,
-        "It left line mode, echo, the main screen, a visible cursor and no mouse tracking.",
+        "It left every mode of the terminal as it began, such as echo, the cursor and the colour.",
         True,
         default=False,
     ),
@@ -86,9 +86,12 @@ def _check_restored(run: ScenarioRun, terminal: Terminal) -> None:
         )
     run.settle([terminal])  # the last of its output may still be on the way
     if faults := restoring.left_changed(terminal.display, terminal.modes_at_exit):
+        *others, last = faults
+        listed = f"{', '.join(others)} and {last}" if others else last
         raise StepFailed(
-            f"The program left {' and '.join(faults)}.",
-            "It must put the terminal back before it exits, or the shell after it is hard to use.",
+            f"The program left {listed}.",
+            "It must put the terminal back before it exits, or the shell after it is hard to use. "
+            'If that does not matter here, leave out "restored".',
         )
 
 

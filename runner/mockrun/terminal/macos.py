@@ -6,6 +6,7 @@ import time
 
 from mockrun.processes.readiness import wait_ready
 from mockrun.terminal import posix
+from mockrun.terminal.line_settings import Attributes
 from mockrun.vt.echo import LineDiscipline, LineModes
 from mockrun.vt.xnu_echo import QUEUE, PendingInput, XnuDiscipline
 
@@ -80,7 +81,7 @@ class XnuTerminal(posix.PseudoTerminal):
         """
         return bool(self.unread_input())
 
-    def _decode(self, attributes: posix.Attributes) -> LineModes:
+    def _decode(self, attributes: Attributes) -> LineModes:
         modes = super()._decode(attributes)
         special = dict(modes.special)
         if attributes.local & termios.IEXTEN:

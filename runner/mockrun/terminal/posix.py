@@ -6,34 +6,16 @@ import os
 import struct
 import sys
 import termios
-from typing import Any, NamedTuple
 
 from mockrun.model.scenario import Size
 from mockrun.processes.readiness import wait_ready
+from mockrun.terminal import line_settings
+from mockrun.terminal.line_settings import Attributes
 from mockrun.vt.echo import LineDiscipline, LineModes
 
 assert sys.platform != "win32"
 
 _MOST_AT_ONCE = 1 << 16
-_DISABLED = 0 if sys.platform == "linux" else 0xFF  # _POSIX_VDISABLE
-
-
-class Attributes(NamedTuple):
-    """What tcgetattr gives."""
-
-    input: int
-    output: int
-    control: int
-    local: int
-    input_speed: int
-    output_speed: int
-    characters: list[Any]
-
-    def keys(self, roles: dict[int, str]) -> dict[int, str]:
-        """From the roles of places in `characters` to the roles of the bytes that stand there."""
-        keys = {ord(self.characters[place]): role for place, role in roles.items()}
-        keys.pop(_DISABLED, None)
-        return keys
 
 
 class Pipe:
@@ -125,6 +107,7 @@ class PseudoTerminal(Pipe):
             processes_output=processes_output,
             newline_as_crlf=processes_output and bool(attributes.output & termios.ONLCR),
             special=tuple(attributes.keys(_roles(attributes)).items()),
+            unusual=line_settings.unusual(attributes),
         )
 
     def settle_input(self) -> None:

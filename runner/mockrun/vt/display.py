@@ -60,7 +60,7 @@ class Display:
 
     def resize(self, columns: int, rows: int) -> None:
         if self._screen or self._queue:
-            self._current_screen().resize(columns, rows)
+            self.current_screen().resize(columns, rows)
         self._size = (columns, rows)
         self._picture = None
 
@@ -70,7 +70,7 @@ class Display:
         During a synchronized update it is the last whole frame, unless `unfinished` is asked for.
         With `scrollback`, the lines that scrolled off come first.
         """
-        screen = self._current_screen()
+        screen = self.current_screen()
         screen.set_time(now)
         if screen.held and not unfinished:
             picture = screen.held
@@ -122,7 +122,7 @@ class Display:
             and not any(ending in data for ending in _STRING_ENDINGS)
         )
 
-    def _current_screen(self) -> "Screen":
+    def current_screen(self) -> "Screen":
         self._interpret_queue()
         return self._built_screen()
 

@@ -42,6 +42,7 @@ class LineModes(NamedTuple):
     special: tuple[tuple[int, str], ...] = ()
     longest_line: int = 4095
     echoes_on_reading: bool = False  # as a Windows console does, which may be much later
+    unusual: tuple[str, ...] = ()  # how it differs from a new terminal, as in "echo off"
 
     @property
     def echoes(self) -> bool:

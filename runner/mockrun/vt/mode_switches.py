@@ -12,6 +12,8 @@ _OTHER_KEYS = 4  # the resource that XTMODKEYS calls modifyOtherKeys
 class ModeSwitches:
     def __init__(self, grid: Grid, modern: bool) -> None:
         self.synchronized = False
+        self.noted: set[int] = set()  # those of ONLY_NOTED that are on
+        self.cursor_shape = 0  # the parameter of DECSCUSR
         self._grid = grid
         self._modern = modern
         self._input = InputModes()
@@ -23,6 +25,11 @@ class ModeSwitches:
     @property
     def input_modes(self) -> InputModes:
         return self._input._replace(kitty_flags=self._kitty_stack[-1])
+
+    @property
+    def has_kitty_flags(self) -> bool:
+        """On the screen that shows, or on the main one."""
+        return bool(self._kitty_stack[-1] or self._kitty_stacks[False][-1])
 
     @property
     def _kitty_stack(self) -> list[int]:
@@ -44,6 +51,10 @@ class ModeSwitches:
             case b"!p":
                 self._grid.soft_reset()
                 self._input = self._input._replace(application_cursor=False)
+                self.noted.discard(modes.APPLICATION_KEYPAD)
+                self.cursor_shape = 0
+            case b" q":
+                self.cursor_shape = first
             case b">m" if first in (0, _OTHER_KEYS):
                 self._input = self._input._replace(modify_other_keys=min(second, 2))
             case b">n" if first == _OTHER_KEYS:
@@ -73,6 +84,8 @@ class ModeSwitches:
         match command:
             case b"?h" | b"?l":
                 self._set(mode, command == b"?h")
+            case b"?s" if mode in modes.ONLY_NOTED:
+                self._saved[mode] = mode in self.noted
             case b"?s" if (enabled := self._is_set(mode)) is not None:
                 self._saved[mode] = enabled
             case b"?r" if self._saved.get(mode) not in (None, self._is_set(mode)):
@@ -121,6 +134,10 @@ class ModeSwitches:
                 grid.save_cursor()
             case modes.SAVE_CURSOR:
                 grid.restore_cursor()
+            case _ if mode in modes.ONLY_NOTED and enabled:
+                self.noted.add(mode)
+            case _ if mode in modes.ONLY_NOTED:
+                self.noted.discard(mode)
             case _ if mode in modes.ALTERNATE_SCREENS:
                 self._switch_screen(mode, enabled)
             case _ if mode in modes.MOUSE_TRACKING:

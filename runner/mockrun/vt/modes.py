@@ -21,6 +21,22 @@ SYNCHRONIZED_OUTPUT = 2026
 GRAPHEME_CLUSTERS = 2027
 ALTERNATE_SCREENS = (ALTERNATE_SCREEN, ALTERNATE_SCREEN_CLEARED, ALTERNATE_SCREEN_WITH_CURSOR)
 
+APPLICATION_KEYPAD = 66
+# These change neither the cells nor how a key is sent. They are off at first, and are followed only
+# to tell whether a program has left them on.
+ONLY_NOTED = {
+    5: "reverse video for the whole screen",
+    12: "the cursor's blinking",
+    45: "wrapping backwards",
+    APPLICATION_KEYPAD: "the application keypad",
+    67: "Backspace as Ctrl-H",
+    69: "left and right margins",
+    1004: "focus reports",
+    2031: "reports of the colour scheme",
+    2048: "reports of the window's size",
+    9001: "the Windows keyboard protocol",
+}
+
 MOUSE_X10 = 9
 MOUSE_MOTION = (1002, 1003)
 MOUSE_TRACKING = (MOUSE_X10, 1000, *MOUSE_MOTION)

@@ -71,6 +71,11 @@ class Palette:
         self._numbered: dict[int, Rgb] = {}
         self._defaults = dict(_DEFAULT_COLORS)
 
+    @property
+    def is_changed(self) -> bool:
+        is_as_new = (color == rgb(index, (0, 0, 0)) for index, color in self._numbered.items())
+        return self._defaults != _DEFAULT_COLORS or not all(is_as_new)
+
     def handle(self, command: int, arguments: list[bytes]) -> list[str]:
         """Returns the body of each answer."""
         answers = []

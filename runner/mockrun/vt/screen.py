@@ -4,7 +4,7 @@ import binascii
 from functools import cached_property
 
 from mockrun.model.frame import Frame
-from mockrun.vt import queries
+from mockrun.vt import modes, queries
 from mockrun.vt.drawing import ERASE_SCROLLBACK, draw, parse_action, parse_csi
 from mockrun.vt.fast_forward import end_of_stretch, fast_forward, find_cut
 from mockrun.vt.grid import Grid
@@ -22,6 +22,7 @@ _DEEPEST_TITLE_STACK = 10
 _OVERLONG = b"///"
 _BELL = b"\x07"
 _FULL_RESET = b"\x1bc"
+_KEYPAD = {b"\x1b=": b"?h", b"\x1b>": b"?l"}  # older spellings of a mode
 _CONTROL_BYTES = bytes(range(0x1B)) + b"\x1c\x1d\x1e\x1f\x7f"
 _OTHER_BYTES = bytes(range(0x20, 0x7F))
 
@@ -61,7 +62,7 @@ class Screen:
         self.held: Picture | None = None
         self.held_until = 0.0
         self._titles: list[str | None] = []
-        self._palette = queries.Palette()
+        self.palette = queries.Palette()
         self._erase_scrollback()
 
     def _erase_scrollback(self) -> None:
@@ -142,6 +143,8 @@ class Screen:
             action(self.grid)
         elif token == _FULL_RESET:
             self._reset()
+        elif token in _KEYPAD:
+            self.switches.handle(_KEYPAD[token], (modes.APPLICATION_KEYPAD,))
         else:
             self._csi(*parse_csi(token))
 
@@ -181,7 +184,7 @@ class Screen:
         elif command == 52:
             self._use_clipboard(argument, terminator)
         else:
-            answers = self._palette.handle(command, argument.split(b";"))
+            answers = self.palette.handle(command, argument.split(b";"))
             self._replies += [f"\x1b]{answer}{terminator}" for answer in answers]
 
     def _use_clipboard(self, argument: bytes, terminator: str) -> None:
