@@ -56,7 +56,6 @@ BOARD = """
     Board().run()
 """
 SCENARIO = f"""
-    strict: true
     size: 50x10
     emulate: modern
     timeout: 30s

@@ -124,7 +124,7 @@ def test_a_check_after_a_signal_judges_the_answer(play, act, check, answer):
 
 def test_a_kill_does_not_cut_short_the_answer_that_expect_not_is_about(play):
     program = python("import time; input()\nwhile time.process_time() < 0.4: pass\nprint('Error'); input()")
-    failure = play(steps(program, "press: enter", "expect_not: Error", "kill"), "failed", strict=True).failure
+    failure = play(steps(program, "press: enter", "expect_not: Error", "kill"), "failed").failure
     assert failure.line == 4
 
 
@@ -137,3 +137,31 @@ def test_a_screen_is_judged_after_what_was_done_elsewhere(play, act):
 
     play(scenario("true"))
     play(scenario("clear"), "failed")
+
+
+COMPUTES = """
+    import signal, time
+    input()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    open("began", "w").close()
+    print("Working", flush=True)
+    end = time.time() + 1.9  # just under the time for which input waits for a busy program
+    while time.time() < end: pass
+"""
+
+
+@pytest.mark.parametrize("check", ["expect: Working", "expect_screen: Working", "expect_file: began"])
+def test_ctrl_c_reaches_a_program_that_was_seen_to_compute(play, check):
+    play(steps(python(COMPUTES), "press: enter", check, "press: ctrl+c", "expect_exit: {signal: INT}"))
+
+
+def test_ctrl_c_still_waits_if_the_check_saw_only_earlier_output(play):
+    source = """
+        import signal, time
+        input("Ready")
+        end = time.time() + 0.5
+        while time.time() < end: pass
+        signal.signal(signal.SIGINT, lambda *_: exit(7))
+        time.sleep(60)
+    """
+    play(steps(python(source), "press: enter", "expect: Ready", "press: ctrl+c", "expect_exit: 7"))

@@ -86,7 +86,7 @@ def _begin_input(run: ScenarioRun, terminal: Terminal) -> None:
 def _await_listener(run: ScenarioRun, terminal: Terminal, data: bytes) -> None:
     if terminal.is_ready_for_input or not terminal.is_open:
         return
-    if terminal.escape_is_pending:
+    if terminal.escape_is_pending and not terminal.interrupts_work(data):
         _let_escape_stand_alone(run, terminal)
     listening = Listening(run.loop, terminal, data)
     run.loop.wait_until(listening.is_over, math.inf)

@@ -17,7 +17,7 @@ from mockrun.language.fields import REQUIRED, beside, field, mapping, one_of
 from mockrun.language.spec import step
 from mockrun.model.problem import BadValue, StepFailed
 from mockrun.model.scenario import Size
-from mockrun.runtime import changes, checking, exits, explaining, files, launching, shown
+from mockrun.runtime import answered, changes, checking, exits, explaining, files, launching, shown
 from mockrun.steps import windows_limits
 
 if TYPE_CHECKING:
@@ -77,6 +77,7 @@ def spawn(
     changes.take_baseline(run)
     terminal = launching.start_terminal(run, command, surroundings, size)
     shown.remember_before_input(run, terminal)
+    answered.watch_checks(run)
     if "pid" not in run.captured:
         run.values["pid"] = str(terminal.pid)
 

@@ -3,8 +3,10 @@
 1. At once when the program listens, and has read all earlier input.
 2. A key that raises a signal needs no listener, and waits only while the program is busy. So does
    an act that types nothing, such as a signal or a resize.
-3. Otherwise input is typed ahead: after a bound, or at once if nothing can wake the program.
-4. A bound that is used up shrinks, until the program is next seen to listen.
+3. Such a key waits only a moment once a check has passed on the answer to the last input: the
+   program is then busy with the very work that the key is to interrupt.
+4. Otherwise input is typed ahead: after a bound, or at once if nothing can wake the program.
+5. A bound that is used up shrinks, until the program is next seen to listen.
 """
 
 import time
@@ -16,6 +18,7 @@ from mockrun.terminal.terminal import LONGEST_REST, Terminal
 
 # Input that is typed too early can be lost, so a loaded machine stretches this wait the most.
 _MOST_BUSY_STRETCH = 12
+_LONGEST_BEFORE_INTERRUPT = 0.2
 
 
 class Listening:
@@ -27,6 +30,7 @@ class Listening:
         self._terminal = terminal
         self._data = data
         self._stopwatch = Stopwatch()
+        self._began = time.monotonic()
         self._rested = 0.0
         self._was_busy = True
         self._has_given_up = False
@@ -49,10 +53,19 @@ class Listening:
             return True
         if not is_busy and (not self._needs_listener() or self._cannot_wake(look)):
             return True
+        if self._must_interrupt():
+            return True
         if self._has_waited_enough() and self._earlier_input_had_its_turn():
             return True
         look_again_soon(self._loop, self._stopwatch.watched)
         return False
+
+    def _must_interrupt(self) -> bool:
+        if self._data is None or not self._terminal.interrupts_work(self._data):
+            return False
+        latest = self._began + _LONGEST_BEFORE_INTERRUPT
+        self._loop.wake_at(latest)
+        return time.monotonic() >= latest
 
     def _needs_listener(self) -> bool:
         return self._data is not None and not self._terminal.raises_signal(self._data)

@@ -24,6 +24,7 @@ from mockrun.vt.echo import LineModes
 LONGEST_REST = 0.25
 _CTRL_C = b"\x03"
 _CTRL_BACKSLASH = b"\x1c"
+_INTERRUPTS = (_CTRL_C, _CTRL_BACKSLASH, b"\x1a")  # also for a program that reads them as keys
 _LONGEST_BUSY = 2.0
 _LONGEST_PROMPT = 1024  # with its escape sequences
 
@@ -63,6 +64,8 @@ class Terminal(Program):
         self.escape_is_pending = False  # the next input must not be read as part of it
         self.inputs = 0  # how many times a step has typed
         self.last_typed = b""  # the end of it
+        self.printed_before_input = 0  # the size of the output then
+        self.is_answered = False  # a check has passed on what the program did since
         self.input_step: object = None  # the last step that typed
         self.bells_heard = 0  # before that step, or by a check since
         self.modes_at_exit: LineModes | None = None
@@ -104,6 +107,8 @@ class Terminal(Program):
             self.disturbed_at = time.monotonic()
             self._note_input(data)
             self.last_typed = data[-1:]
+            self.printed_before_input = self.output.spool.end
+            self.is_answered = False
             if self.exit is None:
                 # Input after an interrupt shows that the program was meant to go on.
                 self.was_interrupted = _CTRL_C in data or _CTRL_BACKSLASH in data
@@ -118,6 +123,10 @@ class Terminal(Program):
     def raises_signal(self, data: bytes) -> bool:
         """Whether the terminal would turn this key into a signal."""
         return len(data) == 1 and (data[0], "signal") in self.device.line_modes().special
+
+    def interrupts_work(self, data: bytes) -> bool:
+        """Whether it is Ctrl-C or its like, for work that a check has seen under way."""
+        return self.is_answered and (data in _INTERRUPTS or self.raises_signal(data))
 
     def _exited(self) -> None:
         if self.is_open:
