@@ -114,7 +114,7 @@ def was_not_found(program: Program) -> bool:
 
 
 def is_shell(program: Program) -> bool:
-    return program.launch.argv[:-1] == tuple(SHELL)
+    return program.launch.argv[: len(SHELL)] == SHELL
 
 
 def as_expected(ended: Exited) -> str:

@@ -21,8 +21,7 @@ class Rule(NamedTuple):
     stderr: bytes
     exit: int
     delay: float
-    shell: str | None
-    script: Command | None = None
+    shell: Command | None
 
 
 def _rule(
@@ -53,9 +52,7 @@ def _rule(
             "On Windows, cmd goes on after a line of a script has failed.",
             'Join the lines with "&&".',
         )
-    return Rule(
-        stdout or b"", stderr or b"", exit or 0, delay, str(shell) if shell else None, shell
-    )
+    return Rule(stdout or b"", stderr or b"", exit or 0, delay, shell)
 
 
 RULE = mapping(_rule, short=True)

@@ -7,7 +7,7 @@ import time
 from mockrun.checks.content import Value
 from mockrun.checks.misses import Miss
 from mockrun.checks.reading import CHECK
-from mockrun.language.commands import shell_command
+from mockrun.language.commands import Command, shell_command
 from mockrun.mock_bin import write_stub
 from mockrun.model import events
 from mockrun.model.problem import BadValue, StepFailed
@@ -114,15 +114,13 @@ class _Stubs:
 
     def _as_an_answer(self, call: Call, rule: Rule) -> Answer:
         script = self._script_command(call.stub, rule.shell) if rule.shell else None
-        return rule._asdict() | {"script": script}
+        return rule._replace(shell=None)._asdict() | {"script": script}
 
-    def _script_command(self, name: str, script: str) -> list[str]:
+    def _script_command(self, name: str, script: Command) -> list[str]:
         if sys.platform == "win32":  # only a batch file can take arguments
             path = os.path.join(self._run.sandbox.scratch.path, f".stub-{os.urandom(4).hex()}.cmd")
-            code_page = "" if script.isascii() else "chcp 65001 >nul\n"
+            code_page = "" if str(script).isascii() else "chcp 65001 >nul\n"
             with open(path, "x", encoding="utf-8") as file:
                 file.write(f"@echo off\n{code_page}{script}\n")
             return [SHELL[0], path]
-        if "\n" in script.strip():
-            script = f"set -e; {script}"
-        return [*SHELL, script, name]
+        return script.called(name)
