@@ -1,0 +1,15 @@
+# less switches the arrow keys to another encoding. "press" follows it.
+name: less scrolls and searches
+requires: [less]
+platforms: [linux, macos]
+steps:
+  - run: {shell: seq 101 400 > numbers.txt}
+  - spawn: less numbers.txt
+  - expect_screen: numbers.txt
+  - press: [down, down]
+  - expect_screen: {text: 103, row: 1}
+  - write_line: /250
+  - expect_screen: {text: 250, row: 1, reverse: true}
+  - expect_screen: {text: ":", row: 24}
+  - press: q
+  - expect_exit: 0
