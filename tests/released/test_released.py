@@ -27,7 +27,14 @@ class Upgrade(NamedTuple):
     new: str
 
 
-UPGRADES = {}
+UPGRADES = {
+    "7af49b76/shipped/real/tmux.yaml": Upgrade(
+        step="A status other than 0 must be expected. The second client ends with 1 when its server is killed.",
+        hint='add "expect_exit: 1"',
+        old="  - run: tmux kill-server\n",
+        new="  - run: tmux kill-server\n  - expect_exit: {code: 1, terminal: two}\n",
+    ),
+}
 
 
 def files(*patterns):
@@ -50,8 +57,8 @@ def copy_folder_of(path, project):
 def run(inside, pools, monkeypatch):
     monkeypatch.setenv("PASSWORD", "open-sesame")
 
-    def results(path, update=False, **options):
-        return pools["enforced"].run(load_scenarios(path, **options), Settings(update=update)).scenarios
+    def results(path, **options):
+        return pools["enforced"].run(load_scenarios(path, **options), Settings()).scenarios
 
     return results
 

@@ -58,10 +58,6 @@ def folder_for(job: Job) -> str:
     return artifact_folders.make(settings.artifacts, job.scenario, job.number, settings.shard)
 
 
-def remove_old_failure(job: Job) -> None:
-    """Pool.run does this now. It goes with its last caller."""
-
-
 def screens(run: ScenarioRun) -> dict[Terminal, Frame]:
     """Of every terminal, in the order of their files: those that are done with come last."""
 
