@@ -84,24 +84,20 @@ CONTACTS = {
 
 
 @pytest.mark.parametrize("way", CONTACTS)
-def test_a_stranger_is_blocked_under_strict_a_doubt_without_and_free_once_declared(play, stand_in, way):
+def test_a_stranger_is_blocked_and_free_once_declared(play, stand_in, way):
     host, kind, source = CONTACTS[way]
     server = stand_in(host, kind)
     address = server.getsockname() if host == "@" else port_of(server)
     scenario = steps(swallowing(f"A = {address!r}; {source}"))
     holder = f"held by {psutil.Process().name()} (PID {os.getpid()})"
 
-    blocked = play(scenario, "unsafe", strict=True)
+    blocked = play(scenario, "unsafe")
     assert declaration(server) in blocked.isolation.violations[0].path
     assert holder in said(blocked)
     assert not was_reached(server)
 
-    (doubt,) = play(scenario).doubts
-    assert (doubt.kind, doubt.line) == ("server", 2)
-    assert holder in doubt.message
-    assert was_reached(server)
-
-    declared = play(scenario + doubt.hint[doubt.hint.index("isolation:") :], strict=True)
+    hint = blocked.failure.hint
+    declared = play(scenario + hint[hint.index("isolation:") :])
     assert declared.isolation.connect == (declaration(server),)
     assert was_reached(server)
 
@@ -113,7 +109,7 @@ def test_an_address_of_this_machine_is_local_too(play, stand_in):
         pytest.skip("needs an address other than loopback")
     server = stand_in(own[0])
     scenario = steps(swallowing(f"create_connection({server.getsockname()})"))
-    assert "held by" in said(play(scenario + "isolation: {network: none}", "unsafe", strict=True))
+    assert "held by" in said(play(scenario + "isolation: {network: none}", "unsafe"))
     assert not was_reached(server)
 
 
@@ -123,7 +119,7 @@ def test_a_stranger_on_the_same_number_elsewhere_raises_no_alarm(play, stand_in)
     for other in others:
         with socket.socket() as reserved:  # bound, so that nobody else listens there
             reserved.bind(("127.0.0.1", port_of(other)))
-            play(steps(swallowing(f"create_connection({reserved.getsockname()})")), strict=True)
+            play(steps(swallowing(f"create_connection({reserved.getsockname()})")))
 
 
 OWN = """
@@ -147,15 +143,15 @@ OWN = """
 def test_its_own_servers_are_free_to_reach(play, watch):
     client = python("import socket; socket.create_connection(('localhost', ${n}))", "run")
     scenario = steps(python(OWN, "run"), python(SERVER.format(0)), UP, "wait_for: {port: '${n}'}", client)
-    play(scenario + f"isolation: {{watch: {watch}, network: none}}", strict=True)
+    play(scenario + f"isolation: {{watch: {watch}, network: none}}")
 
 
 @pytest.mark.parametrize("start", ["", "import time; time.sleep(0.3); "])
-def test_a_port_that_its_server_could_not_take_is_unsafe_without_strict(play, stand_in, start):
+def test_a_port_that_its_server_could_not_take_is_unsafe(play, stand_in, start):
     server = stand_in()
     port = port_of(server)
     result = play(steps(python(start + SERVER.format(port)), f"wait_for: {{port: {port}}}"), "unsafe")
-    assert f"127.0.0.1:{port}, which is held by {psutil.Process().name()} (PID {os.getpid()})" in said(result)
+    assert f"127.0.0.1:{port} is held by {psutil.Process().name()} (PID {os.getpid()})" in said(result)
     assert "${port." in result.failure.hint
     assert not was_reached(server)
 
@@ -178,13 +174,12 @@ def test_a_strangers_port_is_not_shared(play, stand_in):
 def test_waiting_for_a_stranger_follows_the_same_rules(play, stand_in):
     port = port_of(stand_in())
     scenario = steps(f"wait_for: {{port: {port}}}")
-    assert f"(PID {os.getpid()})" in play(scenario).doubts[0].message
-    play(scenario, "unsafe", strict=True)
-    play(scenario + f"isolation: {{connect: [{port}]}}", strict=True)
+    assert f"(PID {os.getpid()})" in said(play(scenario, "unsafe"))
+    play(scenario + f"isolation: {{connect: [{port}]}}")
 
 
 @pytest.mark.parametrize("step", ["wait_for: {port: '${n}'}", swallowing("create_connection(('127.0.0.1', ${n}))")])
-def test_another_scenarios_server_is_unsafe_even_without_strict(project, step):
+def test_another_scenarios_server_is_unsafe(project, step):
     out = project.path / "out"
     project.write("mockrun.yaml", f"isolation: {{write: [{out}]}}\ntimeout: 60s")
     serving = [
@@ -209,7 +204,7 @@ def test_without_a_watcher_the_summary_says_so_and_a_wait_still_asks_who_listens
     assert "Not protected: local servers" in project.mockrun("case.yaml", *level, **unwatched).stdout
     port = port_of(stand_in())
     waiting = f"wait_for: {{port: {port}}}"
-    assert f"(PID {os.getpid()})" in project.passes(steps(waiting), *level, **unwatched)["doubts"][0]["message"]
+    assert f"(PID {os.getpid()})" in words_of(project.run(steps(waiting), *level, **unwatched))
     assert project.run(steps(python(SERVER.format(port)), waiting), *level, **unwatched)["status"] == "unsafe"
 
 

@@ -101,14 +101,13 @@ ACCIDENTS = {
 
 
 @pytest.mark.parametrize("way", ACCIDENTS)
-def test_a_strangers_object_is_blocked_under_strict_and_a_doubt_without(play, persons, way):
+def test_a_strangers_object_is_blocked(play, persons, way):
     source, word = (text.format(**vars(persons), **persons.numbers()) for text in ACCIDENTS[way])
     scenario = steps(calling(f"try: {source}\nexcept OSError: pass"))
     before = persons.state()
-    assert word in said(play(scenario, "unsafe", strict=True))
+    assert word in said(play(scenario, "unsafe"))
     assert persons.state() == before
-    assert word in play(scenario).doubts[0].message
-    assert persons.state() != before or way == "send to a queue"  # Landlock denies that anyway
+    play(scenario + "strict: false", "unsafe")
 
 
 def test_looking_and_failing_to_create_raise_no_alarm(play, persons):
@@ -121,7 +120,7 @@ assert c.shm_open({persons.queue}, os.O_CREAT | os.O_EXCL, 0o600) == -1
 assert c.mq_open({persons.queue}, os.O_CREAT | os.O_EXCL, 0o600, None) == -1
 assert "{persons.name}" in os.listdir("/dev/shm")
 """
-    play(steps(calling(source)), strict=True)
+    play(steps(calling(source)))
     assert persons.state() == before
 
 
@@ -130,7 +129,7 @@ def test_what_it_made_is_its_own_in_every_program_and_is_removed(play, objects, 
     numbers = "c.shmget({key}, 0, 0), c.semget({key}, 0, 0), c.msgget({key}, 0), c.mq_open({queue}, 0)"
     use = calling(f"assert min({numbers.format(**vars(objects))}) >= 0; open('{objects.file}', 'a')")
     folder = shell(f"mkdir -p {objects.file}.d/a && touch {objects.file}.d/a/b && chmod 0 {objects.file}.d/a", "run")
-    result = play(steps(calling(objects.make_all()), use, folder), strict=True, keep=keep, root=str(project.base / "r"))
+    result = play(steps(calling(objects.make_all()), use, folder), keep=keep, root=str(project.base / "r"))
     assert (objects.state(), list(objects.file.parent.glob(objects.name + "*"))) == ({}, [])
     assert bool(result.kept_root) == keep
 
@@ -141,7 +140,7 @@ number = c.shmget(0, 64, 0o600)
 assert c.shmat(number, None, 0) != -1
 print(number, file=open("{project.path}/out/n", "w"))
 """
-    play(steps(calling(source), isolation="{write: ['${project}/out']}"), strict=True)
+    play(steps(calling(source), isolation="{write: ['${project}/out']}"))
     assert ctypes.CDLL(None).shmctl(int((project.path / "out/n").read_text()), 2, bytes(512)) == -1
 
 
@@ -168,15 +167,15 @@ def test_a_name_that_it_gave_up_is_left_to_its_next_owner(project, objects):
 @pytest.mark.parametrize("source", ["open('{file}', 'a').write('!')", "assert c.mq_open({queue}, os.O_RDWR) >= 0"])
 def test_the_hints_line_declares_it(play, persons, source):
     scenario = steps(calling(source.format(**vars(persons))))
-    hint = play(scenario, "unsafe", strict=True).failure.hint
-    play(scenario + hint[hint.index("isolation:") :], strict=True)
+    hint = play(scenario, "unsafe").failure.hint
+    play(scenario + hint[hint.index("isolation:") :])
     assert len(persons.state()) == 5
 
 
 @pytest.mark.parametrize("below", ["", "/a"])
 def test_a_declared_name_that_is_absent_becomes_what_the_program_makes(play, objects, below):
     made = Path(f"{objects.file}{below}")
-    play(steps(shell(f"echo x > {made}", "run"), isolation=f"{{write: [{objects.file}]}}"), strict=True)
+    play(steps(shell(f"echo x > {made}", "run"), isolation=f"{{write: [{objects.file}]}}"))
     assert made.read_text() == "x\n"
     if below:
         made.unlink()

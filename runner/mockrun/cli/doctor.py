@@ -67,8 +67,6 @@ def main(_options: argparse.Namespace) -> int:
     lines += [[(gap, "yellow")] for gap in found.gaps]
     if found.landlock:
         lines.append([(f"Landlock version {found.landlock} works.", "")])
-    if found.loses_calls:
-        lines.append([("Before Linux 7.4, a signal can make a watched call fail.", "")])
     if terminal.isolation.unprotected:
         lines.append([(f"Not protected: {', '.join(terminal.isolation.unprotected)}.", "yellow")])
     lines.append([(_verdict(trials.blocks, terminal.isolation.watched), "bold")])
@@ -110,7 +108,7 @@ class _Trials:
     def _attempt(self, statement: str, argument: object = "") -> ScenarioResult:
         """It passes if the system refuses the statement, and is unsafe if that is named too."""
         command = [sys.executable, "-IS", "-c", _ATTEMPT.format(statement), str(argument)]
-        guards = {"strict": True, "isolation": {"network": "none"}}
+        guards = {"isolation": {"network": "none"}}
         return self.run({**guards, "steps": [{"run": command}]})
 
     def files(self) -> Iterator[Line]:
@@ -128,10 +126,10 @@ class _Trials:
 
     def the_rest(self) -> Iterator[Line]:
         yield _line(self._spares_a_process(), "Other processes cannot be signalled")
-        yield _line(self._spares_a_server(), "With strict, another program's server is blocked")
+        yield _line(self._spares_a_server(), "Another program's server is blocked")
         if sys.platform == "linux":
-            yield _line(self._spares_memory(), "With strict, its shared memory is blocked")
-            yield _line(self._spares_a_queue(), "With strict, its System V objects are blocked")
+            yield _line(self._spares_memory(), "Its shared memory is blocked")
+            yield _line(self._spares_a_queue(), "Its System V objects are blocked")
             is_refused = bool(self._attempt(_CONTACT).isolation.violations)
             yield _line(is_refused, 'With "network: none", other machines are blocked')
         is_moved = self._attempt(_ASK_FOR_HOME).ok

@@ -14,6 +14,7 @@ import re
 import stat
 from collections.abc import Callable, Iterable, Sequence
 
+from mockrun.isolation.actions import Action
 from mockrun.isolation.paths import is_within, is_within_any, parents
 from mockrun.isolation.policy import SYSTEM_FOLDERS, Denial
 from mockrun.isolation.real_home import Caller
@@ -21,7 +22,6 @@ from mockrun.isolation.tool_settings import settings_for
 from mockrun.model.quoting import quoted
 from mockrun.model.variables import escape_references
 
-READING = ("read", "list", "run")
 # As Python's tempfile, mkstemp(3) and Java make them. The next run would try another name.
 _RANDOM_PART = (
     r"(?a)(?:(?<=\btmp)|(?<=\w-))(?=[a-z_]*\d)[a-z\d_]{8}$"
@@ -58,7 +58,7 @@ class Advice:
             "If you cannot change the program, keep it blocked and let the scenario go on:  "
             + self._line_to_tolerate(denial.path for denial in denials)
         )
-        if first.action in READING:
+        if Action(first.action).only_reads:
             if self._whole_around(first.path):
                 return [self.line_to_read(first.path), tolerate]
             move = 'Make the program read it from $HOME, and put a copy there under "files".'
@@ -136,7 +136,7 @@ class Advice:
         if _is_socket(path):
             given = path  # the others in its folder stay out of reach
         else:
-            given = self._output_folder(path, denial.action == "create the folder")
+            given = self._output_folder(path, denial.action == Action.MKDIR)
             is_random = _without_random_part(given) != given and not os.path.exists(given)
             if is_random or self._is_common(given) or _holds_a_socket(given):
                 return None

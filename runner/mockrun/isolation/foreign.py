@@ -1,23 +1,27 @@
-"""The words for a server, a shared object or a machine that is not the scenario's."""
+"""The words for a server, a machine, an object or a process that is not the scenario's."""
 
-import re
-
-from mockrun.isolation import advice
+from mockrun.isolation import advice, dns
+from mockrun.isolation.actions import Action
 from mockrun.isolation.policy import Denial
 from mockrun.model.problem import Unsafe
 
-# A worker is shielded from other processes, so it cannot see who that is. The main process can,
-# and puts the name in: see play/holders.py.
-UNNAMED_HOLDER = "a program outside this scenario"
-WAITING = "wait for"  # the action of a step, and not of a program
-
+# A worker is shielded from other processes, so it cannot see who holds a server. The main process
+# can, and adds the name: see play/holders.py.
+_STRANGER = "which is held by a program outside this scenario"
 _PLACES = {
-    "server": f"which is held by {UNNAMED_HOLDER}",
-    "taken": f"which is held by {UNNAMED_HOLDER}, so this scenario's own server could not take it",
+    "server": _STRANGER,
+    "taken": f"{_STRANGER}, so this scenario's own server could not take it",
     "neighbour": "which is held by another scenario",
+    "unheld": "where nothing listens",
+    "remote": "on another machine",
+    "name": "the name of another machine",
+    "name_server": "a name server",
     "object": "which this scenario did not make",
-    "remote": 'on another machine, although the scenario says "network: none"',
+    "process": "which this scenario did not start",
+    "neighbour_process": "which belongs to another scenario",
+    "terminal": "a terminal that this scenario did not open",
 }
+OTHER_MACHINES = ("remote", "name", "name_server")
 _FREE_PORT = "Give the server a free port: write ${port.NAME} wherever the number stands."
 _OWN_NAME = "Give the socket a name of its own, such as a path in ${root}."
 
@@ -28,32 +32,51 @@ class PortOfAnother(Unsafe):
 
 def describe(denial: Denial) -> str:
     place = _PLACES[denial.foreign]
-    if denial.foreign == "remote" and re.search(r":53(/udp)?$", denial.path):
+    if denial.foreign == "remote" and denial.port == dns.PORT:
         place = f"a name server {place}"
-    if denial.action == WAITING:
+    if denial.foreign in OTHER_MACHINES and denial.outcome != "note":
+        place += ', although the scenario says "network: none"'
+    if denial.action == Action.WAIT:
         return f"This step waits for {denial.path}, {place}"
     return f"{denial.process} (PID {denial.pid}) tried to {denial.action} {denial.path}, {place}"
 
 
 def hints(denial: Denial) -> list[str]:
+    """The best way to settle it comes first."""
     if denial.foreign == "object":
         return _object_hints(denial)
-    port = _port(denial.path)
-    if denial.foreign == "remote":
+    if denial.foreign in OTHER_MACHINES:
+        return _network_hints(denial)
+    if denial.foreign in ("process", "neighbour_process"):
         return [
-            'Point the program at a server of the scenario: "serve" starts one.',
-            _tolerate(advice.as_yaml(f"*:{denial.path.rpartition(':')[2]}")),
+            "Make the program signal only what it started: by its PID, and not by a name.",
+            _tolerate(advice.as_yaml(denial.path.rpartition(" (")[0] + " *")),
         ]
-    elsewhere = _FREE_PORT if port else _OWN_NAME
+    if denial.foreign == "terminal":
+        return ["Make the program use its own terminal, which is /dev/tty."]
+    elsewhere = _FREE_PORT if denial.port else _OWN_NAME
     if denial.foreign == "neighbour":
         return [elsewhere, 'If it cannot be changed, give both scenarios the same "lock".']
     if denial.foreign == "taken":
         return [elsewhere, "If it cannot be changed, stop the other program first."]
-    declaration = f"isolation: {{connect: [{port or advice.as_yaml(denial.path)}]}}"
+    declaration = f"isolation: {{connect: [{denial.port or advice.as_yaml(denial.path)}]}}"
+    if denial.foreign == "unheld":
+        return [f"If a firewall leads that port to a server for tests, add:  {declaration}"]
     return [
         "Start a server in the scenario, so that the test cannot change real data.",
         f"If it is meant to use that one, add this to the scenario:  {declaration}",
     ]
+
+
+def _network_hints(denial: Denial) -> list[str]:
+    stand_in = 'Point the program at a server of the scenario: "serve" starts one.'
+    if denial.outcome == "note":
+        line = "isolation: {network: open}"
+        return [f"{stand_in} If it is meant to use the network, add this to the scenario:  {line}"]
+    pattern = f"*:{denial.port}"
+    if denial.protocol not in ("TCP", ""):
+        pattern += f"/{denial.protocol.lower()}"
+    return [stand_in, _tolerate(advice.as_yaml(pattern))]
 
 
 def _object_hints(denial: Denial) -> list[str]:
@@ -72,10 +95,3 @@ def _object_hints(denial: Denial) -> list[str]:
 def _tolerate(pattern: str) -> str:
     line = f"isolation: {{tolerate: [{pattern}]}}"
     return f"If you cannot change the program, keep it blocked and let the scenario go on:  {line}"
-
-
-def _port(address: str) -> str:
-    """Empty for an abstract socket."""
-    if address.startswith("@"):
-        return ""
-    return address.rpartition(":")[2].partition("/")[0]

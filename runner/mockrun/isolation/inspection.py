@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 
+from mockrun.isolation.actions import Action
 from mockrun.isolation.sandbox import Breach, Sandbox
 
 if sys.platform == "linux":
@@ -31,26 +32,27 @@ def inspect(pids: Iterable[int], sandbox: Sandbox) -> None:
             for action, path, what in sorted(suspected):
                 name = process.name()
                 hint = _MOVE_HINT
-                if action in ("read", "work in"):
+                if action in (Action.READ, Action.WORK_IN):
                     hint = sandbox.line_to_read(path)
                 raise Breach(action, path, name, pid, f"{name} (PID {pid}) {what}.", hint)
 
 
-def _breaches(process: ProcessFacts, sandbox: Sandbox) -> Iterator[tuple[str, str, str]]:
+def _breaches(process: ProcessFacts, sandbox: Sandbox) -> Iterator[tuple[Action, str, str]]:
     policy = sandbox.policy
     cwd = process.cwd()
     if policy.zone(cwd) == "home":
-        yield "work in", cwd, f"works in {cwd}, in your real home"
+        yield Action.WORK_IN, cwd, f"works in {cwd}, in your real home"
     environment = process.environ()
     for name in sandbox.moved:
         value = environment.get(name)
         if value and not sandbox.holds(value, cwd):
-            yield f"set {name} to", value, f"runs with {name}={value}, outside the scratch root"
+            what = f"runs with {name}={value}, outside the scratch root"
+            yield Action.POINT_VARIABLE, value, what
     for file in process.open_files():
         path = os.path.realpath(file.path)
         zone = policy.zone(path)
         is_written = getattr(file, "mode", "r") != "r" and not path.startswith("/proc/")
         if is_written and zone not in ("write", "device"):
-            yield "write to", path, f"has {path} open for writing, outside the scratch root"
+            yield Action.WRITE, path, f"has {path} open for writing, outside the scratch root"
         elif zone == "home":
-            yield "read", path, f"has {path} open, in your real home"
+            yield Action.READ, path, f"has {path} open, in your real home"

@@ -10,6 +10,7 @@ import sys
 from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple, Protocol
 
+from mockrun.isolation.actions import Action
 from mockrun.isolation.paths import is_within, is_within_any, parents
 
 SYSTEM_FOLDERS: tuple[str, ...] = (
@@ -61,15 +62,10 @@ DEVICES = (
 SHARED_MEMORY = "/dev/shm"
 MESSAGE_QUEUES = "/dev/mqueue"
 CANARY = "/.mockrun-canary"
-# User and host names are looked up through these sockets.
-NAME_SERVICES = (
-    "/run/nscd",
-    "/run/nslcd",
-    "/run/avahi-daemon",
-    "/run/systemd/userdb",
-    "/run/systemd/resolve",
-    "/var/lib/sss/pipes",
-)
+# Accounts are looked up through these sockets, and the names of other machines through those.
+_ACCOUNT_SERVICES = ("/run/nslcd", "/run/systemd/userdb", "/var/lib/sss/pipes")
+_HOST_SERVICES = ("/run/avahi-daemon", "/run/systemd/resolve")
+NAME_SERVICES = (*_ACCOUNT_SERVICES, *_HOST_SERVICES)
 # This cache would answer with the account's real home. Without it, libc looks names up itself.
 _NAME_CACHE = "/run/nscd/socket"
 # Libraries write here as a matter of course, and carry on when they cannot.
@@ -104,15 +100,27 @@ _GIT_LOOKING = r"(?:[^\0]*/)?git\0(?:-[Cc]\0[^\0]*\0|--[^\0]*\0)*(?:status|descr
 Zone = Literal["write", "read", "device", "home", "outside"]
 # "write" opens a file for writing. "change" alters its name or its metadata.
 Kind = Literal["read", "write", "change", "connect"]
-Outcome = Literal["violation", "tolerated", "doubt", "unreadable", "note", "silent"]
-# What is not the scenario's, if it is no file: a stranger's server, one on an address that the
-# scenario tried to take, another scenario's server, a shared object, or another machine.
-Foreign = Literal["", "server", "taken", "neighbour", "object", "remote"]
+Outcome = Literal["violation", "tolerated", "unreadable", "note", "silent"]
+# What is not the scenario's, if it is no ordinary file.
+Foreign = Literal[
+    "",
+    "server",  # a stranger's
+    "taken",  # a stranger's server, on an address that the scenario tried to take
+    "neighbour",  # another scenario's server
+    "unheld",  # a port on this machine that nobody holds
+    "remote",  # another machine
+    "name",  # a host's name
+    "name_server",  # asked for a name that was not seen
+    "object",  # shared memory, a semaphore or a queue
+    "process",
+    "neighbour_process",  # another scenario's
+    "terminal",
+]
 
 
 class Attempt(NamedTuple):
     kind: Kind
-    action: str  # in a report's words
+    action: Action
     path: str  # with links resolved
     named: str = ""  # absolute, as the program spelt it
     creation: int = 0  # O_CREAT if it would create what is absent, with O_EXCL if it must
@@ -127,22 +135,32 @@ class Actor(Protocol):
         """A NUL ends each word."""
 
 
-class Ruling(NamedTuple):
-    error: int  # 0 lets the call go ahead
-    outcome: Outcome
-    path: str
-    foreign: Foreign = ""
-
-
 class Denial(NamedTuple):
-    """A ruling that the scenario is told of, or the outcome "interrupted": a call was lost."""
+    """A ruling that the scenario is told of."""
 
     outcome: str
-    action: str
+    action: Action
     path: str
     process: str
     pid: int
     foreign: Foreign = ""
+    protocol: str = ""  # with `port`, for an address
+    port: int = 0
+
+
+class Ruling(NamedTuple):
+    error: int  # 0 lets the call go ahead, unless there is a `result`
+    outcome: Outcome
+    path: str
+    foreign: Foreign = ""
+    result: int | None = None  # the call is not made, and returns this
+    action: Action | None = None  # if the call itself does not tell
+    protocol: str = ""  # with `port`, for an address
+    port: int = 0
+
+    def denial(self, action: Action, process: str, pid: int) -> Denial:
+        facts = (self.path, process, pid, self.foreign, self.protocol, self.port)
+        return Denial(self.outcome, self.action or action, *facts)
 
 
 class Rules(NamedTuple):
@@ -150,8 +168,7 @@ class Rules(NamedTuple):
 
     connect: tuple[str, ...] = ()  # ports, and abstract sockets as @name
     tolerate: tuple[str, ...] = ()  # as written, for what is no file
-    strict: bool = False
-    network: str = "open"
+    network: str = "offline"
     watch: str = "full"
 
 
@@ -205,6 +222,10 @@ class Policy:
                 return "outside"
         return zone
 
+    @property
+    def name_services(self) -> tuple[str, ...]:
+        return NAME_SERVICES if self.rules.network == "open" else _ACCOUNT_SERVICES
+
     def is_given(self, path: str) -> bool:
         """Whether the path lies in the scratch root or a root given for writing."""
         return is_within_any(path, self.writable)
@@ -230,29 +251,26 @@ class Policy:
             return Ruling(error, "tolerated", name, foreign)
         return Ruling(error, "violation", name, foreign)
 
-    def refusal_or_doubt(self, error: int, name: str, foreign: Foreign) -> Ruling:
-        if self.rules.strict:
-            return self.refusal(error, name, foreign)
-        return Ruling(0, "doubt", name, foreign)
-
     def _judge_write(self, attempt: Attempt, zone: Zone, actor: Actor) -> Ruling | None:
         path = attempt.path
-        if attempt.action == "create the folder" and os.path.lexists(path):
+        if attempt.action == Action.MKDIR and os.path.lexists(path):
             return Ruling(errno.EEXIST, "silent", path)
-        if attempt.action == "create the folder" and re.fullmatch(_GPG_SOCKETS, path):
+        if attempt.action == Action.MKDIR and re.fullmatch(_GPG_SOCKETS, path):
             return Ruling(errno.EACCES, "silent", path)
         if zone == "home":
             return self._violation(attempt)
         if attempt.kind == "connect":
             if path == _NAME_CACHE or not os.path.exists(path):
                 return Ruling(errno.ENOENT, "silent", path)
-            if is_within_any(path, NAME_SERVICES):
+            if is_within_any(path, self.name_services):
                 return None
+            if is_within_any(path, _HOST_SERVICES):
+                return Ruling(errno.ENOENT, "silent", path)  # libc then asks a name server itself
         if path.startswith(_BOOKKEEPING) or (zone == "read" and _is_housekeeping(path, actor)):
             return Ruling(errno.EACCES, "silent", path)
-        if attempt.action == "link to" and zone == "read":
+        if attempt.action == Action.LINK_TO and zone == "read":
             return Ruling(errno.EXDEV, "note", path)  # tools then copy, as they do between disks
-        changes_a_device = zone == "device" and attempt.action.startswith("change")
+        changes_a_device = zone == "device" and Action(attempt.action).changes_metadata
         if changes_a_device or re.match(r"/proc/\d+/", path):
             return Ruling(errno.EACCES, "note", path)
         return self._violation(attempt)

@@ -8,6 +8,7 @@ import os
 from collections.abc import Collection, Mapping
 
 from mockrun.isolation import advice, given
+from mockrun.isolation.actions import Action
 from mockrun.isolation.enforcement import Enforcement
 from mockrun.isolation.environment import base_environment, moved_variables, search_path
 from mockrun.isolation.installations import Installations
@@ -28,7 +29,7 @@ class Breach(Unsafe):
     """Isolation was found broken while programs ran. Where nothing blocks, harm may be done."""
 
     def __init__(
-        self, action: str, path: str, process: str, pid: int, message: str, hint: str
+        self, action: Action, path: str, process: str, pid: int, message: str, hint: str
     ) -> None:
         super().__init__(message, hint)
         self.action = action
@@ -48,7 +49,8 @@ class Sandbox:
         sealed: Grants | None,
     ) -> None:
         self.scratch = scratch
-        self.enforcement = enforcement
+        self.enforcement = enforcement  # under the scenario's watch
+        self._machine = enforcement
         self.caller = installations.caller
         self.project = os.path.realpath(project)
         self.moved = tuple(moved_variables(scratch))
@@ -91,10 +93,9 @@ class Sandbox:
             rules=self._rules,
         )
 
-    def grant(
-        self, asked: Grants, *, strict: bool = False, network: str = "open", watch: str = "full"
-    ) -> None:
+    def grant(self, asked: Grants, *, network: str = "offline", watch: str = "full") -> None:
         """Take the scenario's `isolation` section, or refuse it whole."""
+        self.enforcement = self._machine.under(watch)
         grants = Grants(
             tuple(map(self.resolve, asked.read)),
             tuple(map(self.resolve, asked.write)),
@@ -120,10 +121,8 @@ class Sandbox:
             is_object = os.path.dirname(path) in (SHARED_MEMORY, MESSAGE_QUEUES)
             if not is_object or written.endswith("/"):
                 given.make(path, self.scratch.held, Ledger(self.scratch.path))
-        if not self.enforcement.can_watch_lightly:
-            watch = "full"
         self.grants = grants
-        self._rules = Rules(grants.connect, grants.tolerate, strict, network, watch)
+        self._rules = Rules(grants.connect, grants.tolerate, network, watch)
         self.policy = self._policy()
 
     def _refuse_beyond_seal(self, grants: Grants) -> None:

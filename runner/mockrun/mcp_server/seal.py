@@ -10,6 +10,8 @@ from mockrun.model.result import Failure, ScenarioResult
 from mockrun.model.scenario import Grants, Scenario, Settings
 from mockrun.model.variables import expand
 
+_NETWORKS = ("none", "offline", "open")  # each allows more than the last
+
 
 def sealed(settings: Settings, defaults: Scenario) -> Settings:
     """Workers refuse wider grants than these, since only they can resolve a scenario's paths."""
@@ -17,7 +19,6 @@ def sealed(settings: Settings, defaults: Scenario) -> Settings:
         settings,
         sealed=_grants(defaults),
         sealed_setup=_grants(defaults.setup or defaults),
-        guards_servers=defaults.strict,
     )
 
 
@@ -33,8 +34,8 @@ def refusal(scenario: Scenario, defaults: Scenario) -> ScenarioResult | None:
 
 
 def _looser_rule(scenario: Scenario, limit: Scenario) -> Failure | None:
-    if scenario.network == "open" and limit.network == "none":
-        asked = "network: open"
+    if _NETWORKS.index(scenario.network) > _NETWORKS.index(limit.network):
+        asked = f"network: {scenario.network}"
     elif scenario.watch == "light" and limit.watch == "full":
         asked = "watch: light"
     else:

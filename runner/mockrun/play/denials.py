@@ -3,22 +3,14 @@
 import re
 
 from mockrun.isolation import foreign
+from mockrun.isolation.actions import Action
 from mockrun.isolation.paths import is_within
 from mockrun.isolation.policy import Denial
 from mockrun.model.problem import Unsafe
 from mockrun.model.quoting import visible
-from mockrun.model.result import Doubt, IsolationReport, Violation
+from mockrun.model.result import IsolationReport, Server, Violation
 from mockrun.runtime.run import Observation, ScenarioRun
 
-REPLAY_NOTE = (
-    "A signal interrupted a call that waited for the watcher, and the scenario failed. "
-    "So it was played again under the light watch, and that verdict counts. "
-    "To start with it, add:  isolation: {watch: light}"
-)
-_INTERRUPTED_HINT = (
-    "A signal interrupted a call that waited for the watcher, which may be why the program failed. "
-    "A handler with SA_RESTART avoids that, and so does Linux 7.4."
-)
 _MOST_SHOWN = 5
 _MOST_HINTED = 3
 
@@ -42,7 +34,7 @@ def explain_violations(run: ScenarioRun) -> Unsafe:
     lines = []
     for denial, step in seen[:_MOST_SHOWN]:
         line = _describe(denial) + _place_of_file(run, denial)
-        if step and denial.action != foreign.WAITING:
+        if step and denial.action != Action.WAIT:
             line += f', during "{step.kind}" at line {step.location.line}'
         lines.append(line + ".")
     if len(seen) == 1:
@@ -65,39 +57,59 @@ def _hints(run: ScenarioRun, denials: list[Denial]) -> list[str]:
     first = denials[0]
     if first.foreign:
         return foreign.hints(first)
+    if first.action == Action.CALL_32_BIT:
+        return ["Use a 64-bit build of the program."]
     if sandbox.shared and is_within(first.path, sandbox.shared):
         return ['${shared} is read-only. Copy the file into ${work}, or make it in "setup".']
     return sandbox.advice.lines([each for each in denials[:_MOST_SHOWN] if not each.foreign])
 
 
-def doubts(run: ScenarioRun) -> list[Doubt]:
-    """One for each server or shared object that was reached, and is not the scenario's."""
-    found: dict[str, Doubt] = {}
-    for denial, step in _with_outcome(run, "doubt"):
-        location = step.location if step else run.scenario.location
-        message = f"{_describe(denial)}. That was allowed, so real data may have been used."
-        hint = "\n".join(foreign.hints(denial))
-        found.setdefault(denial.path, Doubt("server", location, message, hint))
-    return list(found.values())
-
-
-def was_disturbed(run: ScenarioRun) -> bool:
-    """Whether the watcher may have made a call fail, which the light watch would not."""
-    sandbox = run.sandbox
-    can_be_lighter = sandbox.enforcement.can_watch_lightly and sandbox.policy.rules.watch == "full"
-    return can_be_lighter and bool(_with_outcome(run, "interrupted"))
+def strangers(run: ScenarioRun) -> tuple[Server, ...]:
+    """The servers of others that the scenario was kept from."""
+    found = [
+        Server(denial.path, denial.protocol, denial.port)
+        for denial, _ in _with_outcome(run, "violation", "note")
+        if denial.foreign in ("server", "taken")
+    ]
+    return tuple(dict.fromkeys(found))[:_MOST_SHOWN]
 
 
 def denied_read_hint(run: ScenarioRun, output: str) -> str:
     """A denied read is no violation, but it may be why a program broke. So may a refused port."""
     hints = {}
     for denial, _ in _with_outcome(run, "unreadable", "note"):
-        if denial.foreign:
+        if denial.foreign == "unheld":
+            if _may_be_redirected(run, denial, output):
+                hints[denial.path] = f"{_describe(denial)}. {foreign.hints(denial)[0]}"
+        elif denial.foreign and denial.foreign not in foreign.OTHER_MACHINES:
             hints[denial.path] = f"{_describe(denial)}. {foreign.hints(denial)[0]}"
         elif denial.outcome == "unreadable" and _may_matter(run, denial.path, output):
             advice = run.sandbox.line_to_read(denial.path)
             hints[denial.path] = f"{_describe(denial)}, and was denied. {advice}"
-    return "\n".join(list(hints.values())[-_MOST_HINTED:])
+    lines = list(hints.values())[-_MOST_HINTED:]
+    if cut_off := _cut_off(run):
+        lines += map(_offline, cut_off[:_MOST_HINTED])
+        lines.append(foreign.hints(cut_off[0])[0])
+    return "\n".join(lines)
+
+
+def _may_be_redirected(run: ScenarioRun, denial: Denial, output: str) -> bool:
+    """Clients try several addresses, and servers start late. Only a complaint counts."""
+    own_ports = [run.values.get(name) for name in run.scenario.ports]
+    return str(denial.port) not in own_ports and bool(re.search(r"(?i)refused|connect", output))
+
+
+def _cut_off(run: ScenarioRun) -> list[Denial]:
+    """What being offline kept from the programs, each once. A name says more than its server."""
+    noted = [each.finding for each in _with_outcome(run, "note")]
+    found = {each.path: each for each in noted if each.foreign in foreign.OTHER_MACHINES}
+    if any(each.foreign == "name" for each in found.values()):
+        return [each for each in found.values() if each.foreign != "name_server"]
+    return list(found.values())
+
+
+def _offline(denial: Denial) -> str:
+    return f"{_describe(denial)}, but the scenario is offline."
 
 
 def _may_matter(run: ScenarioRun, path: str, output: str) -> bool:
@@ -146,9 +158,11 @@ def _note(run: ScenarioRun, denial: Denial) -> str:
     return f"{_describe(denial)}: denied."
 
 
-def notes(run: ScenarioRun, has_failed: bool = False) -> list[str]:
+def notes(run: ScenarioRun) -> list[str]:
     """For after the teardown, when the watcher has told everything."""
     found = [_note(run, each.finding) for each in _with_outcome(run, "tolerated")]
-    if has_failed and _with_outcome(run, "interrupted"):
-        found.append(_INTERRUPTED_HINT)
+    found += map(_offline, _cut_off(run)[:_MOST_SHOWN])
+    for denial, _ in _with_outcome(run, "note"):
+        if denial.foreign == "neighbour_process":
+            found.append(_note(run, denial))
     return found

@@ -1,45 +1,39 @@
-"""Naming the process that holds a server which a scenario reached. Only the main process can."""
+"""Naming the process that holds a server which a scenario was kept from.
+
+Only the main process can see it: a worker is shielded from other processes.
+"""
 
 import dataclasses
-import re
 
-from mockrun.isolation import foreign
 from mockrun.model.quoting import visible
-from mockrun.model.result import ScenarioResult
-
-_MENTION = r"(?:(?P<name>@.*?)|:(?P<port>\d+)(?P<udp>/udp)?), which is held by "
+from mockrun.model.result import ScenarioResult, Server
 
 
 def name_holders(result: ScenarioResult) -> ScenarioResult:
-    if result.failure and foreign.UNNAMED_HOLDER in result.failure.message:
-        failure = dataclasses.replace(result.failure, message=_named(result.failure.message))
-        result = dataclasses.replace(result, failure=failure)
-    if any(doubt.kind == "server" for doubt in result.doubts):
-        doubts = [dataclasses.replace(each, message=_named(each.message)) for each in result.doubts]
-        result = dataclasses.replace(result, doubts=tuple(doubts))
-    return result
+    if result.failure is None or not result.strangers:
+        return result
+    lines = [result.failure.message]
+    for server in result.strangers:
+        if holder := _holder(server):
+            lines.append(visible(f"{server.address} is held by {holder}."))
+    failure = dataclasses.replace(result.failure, message="\n".join(lines))
+    return dataclasses.replace(result, failure=failure)
 
 
-def _named(message: str) -> str:
-    unnamed = foreign.UNNAMED_HOLDER
-    pattern = _MENTION + re.escape(unnamed)
-    return re.sub(pattern, lambda found: found[0].replace(unnamed, _holder(found)), message)
-
-
-def _holder(mention: re.Match[str]) -> str:
+def _holder(server: Server) -> str:
+    """Empty if it is another user's, or has ended."""
     import psutil  # most runs never get here
 
     try:
-        if mention["name"]:
-            sockets = psutil.net_connections("unix")
-            found = [each for each in sockets if str(each.laddr).rstrip("@") == mention["name"]]
+        if server.port:
+            sockets = psutil.net_connections(server.protocol.lower())
+            found = [each for each in sockets if not each.raddr and server.port in each.laddr]
         else:
-            sockets = psutil.net_connections("udp" if mention["udp"] else "tcp")
-            port = int(mention["port"])
-            found = [each for each in sockets if not each.raddr and port in each.laddr]
+            sockets = psutil.net_connections("unix")
+            found = [each for each in sockets if str(each.laddr).rstrip("@") == server.address]
         for each in found:
             if each.pid:
-                return visible(f"{psutil.Process(each.pid).name()} (PID {each.pid})")
+                return f"{psutil.Process(each.pid).name()} (PID {each.pid})"
     except (psutil.Error, OSError):
-        pass  # it is another user's, or has ended
-    return foreign.UNNAMED_HOLDER
+        pass
+    return ""

@@ -35,8 +35,7 @@ def set_up(run: ScenarioRun, job: Job) -> Iterator[Location]:
     asked = []
     for paths in scenario.isolation:
         asked.append(tuple(expand(path, run.values) for path in paths))
-    is_strict = run.is_strict or run.settings.guards_servers
-    sandbox.grant(Grants(*asked), strict=is_strict, network=scenario.network, watch=scenario.watch)
+    sandbox.grant(Grants(*asked), network=scenario.network, watch=scenario.watch)
 
     launches = run.scope.get(Launches)
     yield scenario.where("env")

@@ -17,7 +17,8 @@ from typing import Any
 import psutil
 
 from mockrun.isolation import foreign
-from mockrun.isolation.policy import Denial, Ruling
+from mockrun.isolation.actions import Action
+from mockrun.isolation.policy import Foreign, Ruling
 from mockrun.model.problem import StepFailed
 from mockrun.processes.activity import Activity
 from mockrun.runtime import explaining
@@ -43,12 +44,9 @@ def wait_for_port(run: ScenarioRun, port: int) -> None:
     ruling = wait.stranger
     if ruling is None:
         return
-    denial = Denial(ruling.outcome, foreign.WAITING, ruling.path, "mockrun", 0, ruling.foreign)
-    if ruling.outcome == "doubt":
-        run.observe(denial)
-        return
-    if run.sandbox.enforcement.blocks:  # otherwise it would count as harm that was done
-        run.observe(denial._replace(outcome="violation"))
+    denial = ruling.denial(Action.WAIT, "mockrun", 0)
+    # Where nothing blocks, a violation would count as harm that was done.
+    run.observe(denial._replace(outcome="violation" if run.sandbox.enforcement.blocks else "note"))
     raise foreign.PortOfAnother(foreign.describe(denial) + ".", "\n".join(foreign.hints(denial)))
 
 
@@ -98,7 +96,8 @@ class _PortWait:
             from mockrun.isolation.linux.servers import judge_port
 
             ruling = judge_port(self._run.sandbox.policy, host, self._port)
-        self.stranger = self.stranger or ruling
+        if ruling and ruling.foreign != "unheld":
+            self.stranger = self.stranger or ruling
         return ruling is None
 
     def _is_own(self) -> bool:
@@ -116,10 +115,12 @@ class _PortWait:
         """Nobody saw who tried to take the port. A spawned program that has failed is the sign."""
         policy = self._run.sandbox.policy
         address = f"[{host}]:{self._port}" if ":" in host else f"{host}:{self._port}"
+        whose: Foreign = "server"
         for program in self._run.programs:
             if isinstance(program, Terminal) and program.exit and program.exit.code:
-                return policy.refusal(errno.ECONNREFUSED, address, "taken")
-        return policy.refusal_or_doubt(errno.ECONNREFUSED, address, "server")
+                whose = "taken"
+        ruling = policy.refusal(errno.ECONNREFUSED, address, whose)
+        return ruling._replace(protocol="TCP", port=self._port)
 
 
 def _nothing_listened(run: ScenarioRun, where: str) -> StepFailed:

@@ -2,7 +2,7 @@
 
 1. One that a program of the scenario creates is the scenario's, and is removed at its end.
 2. One that `isolation.write` declares is free to use, and stays.
-3. Using any other is refused under `strict`, and is a doubt without.
+3. Using any other is refused.
 4. A call that must fail anyway uses nothing: the object is absent, or was to be created anew.
 """
 
@@ -12,6 +12,7 @@ import os
 import sys
 from collections.abc import Callable
 
+from mockrun.isolation.actions import Action
 from mockrun.isolation.ledger import Ledger
 from mockrun.isolation.linux import ipc
 from mockrun.isolation.policy import MESSAGE_QUEUES, SHARED_MEMORY, Attempt, Policy, Ruling
@@ -24,7 +25,7 @@ _FILE = "file"
 _QUEUE = "queue"
 _TO_REMOVE = "-to-remove"
 
-_DELETING = ("delete", "move")
+_DELETING = (Action.DELETE, Action.MOVE)
 
 
 class Objects:
@@ -72,7 +73,7 @@ class Objects:
             return None
         if not exists and not attempt.creation & os.O_CREAT:
             return None
-        return self._policy.refusal_or_doubt(errno.EACCES, attempt.path, "object")
+        return self._policy.refusal(errno.EACCES, attempt.path, "object")
 
     def create(self, family: ipc.Family, key: int, size: int, flags: int) -> int | None:
         """Create what a get call asks for, since only its maker learns the number.
@@ -93,7 +94,7 @@ class Objects:
     def judge_number(self, family: ipc.Family, number: int) -> Ruling | None:
         if self._ledger.has(family.prefix, number) or not family.exists(number):
             return None
-        return self._policy.refusal_or_doubt(errno.EACCES, f"{family.words} {number}", "object")
+        return self._policy.refusal(errno.EACCES, f"{family.words} {number}", "object")
 
 
 def remove_made(ledger: Ledger, remove_tree: Callable[[str], None]) -> None:

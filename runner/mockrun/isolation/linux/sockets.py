@@ -1,4 +1,4 @@
-"""Socket addresses, and who listens on them. See sock_diag(7), ip(7) and unix(7)."""
+"""The addresses in socket calls, and who listens on them. See sock_diag(7), ip(7) and unix(7)."""
 
 import errno
 import os
@@ -8,6 +8,8 @@ import sys
 from collections.abc import Iterator
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import NamedTuple
+
+from mockrun.isolation.linux import memory
 
 assert sys.platform == "linux"
 
@@ -23,6 +25,14 @@ _HEADER = struct.Struct("=IHHII")  # struct nlmsghdr
 _REQUEST = struct.Struct("=BB2xI2s46x")  # struct inet_diag_req_v2, with only a port to match
 _ANSWER = struct.Struct("=B3x2s2x16s44xI")  # struct inet_diag_msg: family, port, host, inode
 _ATTRIBUTE = struct.Struct("=HH")  # struct nlattr
+_MESSAGE = struct.Struct("=QI4xQQ")  # the start of struct msghdr: the address and the data
+_SPAN = struct.Struct("=QQ")  # struct iovec
+_MESSAGE_SIZE = 64  # struct mmsghdr
+_MOST_MESSAGES = 1024
+_MOST_SPANS = 256  # as many as one read of memory holds
+_LONGEST_ADDRESS = 110  # struct sockaddr_un
+_ANY_STATE = 0xFFFFFFFF
+_FLAGS_ARGUMENT = {"sendto": 3, "sendmsg": 2, "sendmmsg": 3}
 _QUERIES = {"TCP": (socket.IPPROTO_TCP, _TCP_LISTEN), "UDP": (socket.IPPROTO_UDP, _TCP_CLOSE)}
 
 Host = IPv4Address | IPv6Address
@@ -46,6 +56,57 @@ class Listener(NamedTuple):
     host: Host
     inode: int
     takes_ipv4: bool
+
+
+class Message(NamedTuple):
+    """What one call names, or one of the messages of sendmmsg."""
+
+    address: Address | str | None  # as from `parse_address`
+    spans: tuple[tuple[int, int], ...] = ()  # where its data lies in memory, and how much
+
+    @property
+    def size(self) -> int:
+        return sum(size for _, size in self.spans)
+
+    def start(self, thread: int, most: int) -> bytes:
+        data = b""
+        for place, size in self.spans:
+            if size and len(data) < most:
+                data += memory.read(thread, place, min(size, most))
+        return data
+
+
+def messages(call: str, thread: int, arguments: tuple[int, ...]) -> Iterator[Message]:
+    """Of bind, connect, sendto, sendmsg or sendmmsg."""
+    if call in ("bind", "connect"):
+        yield Message(_read_address(thread, arguments[1], arguments[2]))
+    elif call == "sendto":
+        address = _read_address(thread, arguments[4], arguments[5])
+        yield Message(address, ((arguments[1], arguments[2]),))
+    else:
+        count = min(arguments[2] & 0xFFFFFFFF, _MOST_MESSAGES) if call == "sendmmsg" else 1
+        for index in range(count):
+            yield _read_message(thread, arguments[1] + index * _MESSAGE_SIZE)
+
+
+def connects_by_sending(call: str, arguments: tuple[int, ...]) -> bool:
+    """Otherwise TCP ignores the address of a send."""
+    return bool(arguments[_FLAGS_ARGUMENT[call]] & socket.MSG_FASTOPEN)
+
+
+def _read_message(thread: int, place: int) -> Message:
+    header = memory.read(thread, place, _MESSAGE.size).ljust(_MESSAGE.size, b"\0")
+    address, length, spans, count = _MESSAGE.unpack(header)
+    size = min(count, _MOST_SPANS) * _SPAN.size
+    table = memory.read(thread, spans, size).ljust(size, b"\0") if size else b""
+    return Message(_read_address(thread, address, length), tuple(_SPAN.iter_unpack(table)))
+
+
+def _read_address(thread: int, place: int, length: int) -> Address | str | None:
+    length &= 0xFFFFFFFF
+    if not place or not length:
+        return None
+    return parse_address(memory.read(thread, place, min(length, _LONGEST_ADDRESS)))
 
 
 def parse_address(address: bytes) -> Address | str | None:
@@ -73,25 +134,34 @@ def _host(packed: bytes) -> Host:
 
 def protocol_of(descriptor_path: str) -> str:
     """TCP, UDP, or the kernel's name for any other. The path is a socket's link in /proc."""
+    name = _protocol_name(descriptor_path)
+    return name.removesuffix("v6").removeprefix("MP")  # multipath TCP shares its ports with TCP
+
+
+def ip_version_of(descriptor_path: str) -> int:
+    return 6 if _protocol_name(descriptor_path).endswith("v6") else 4
+
+
+def _protocol_name(descriptor_path: str) -> str:
     try:
-        name = os.getxattr(descriptor_path, "system.sockprotoname").rstrip(b"\0").decode()
+        return os.getxattr(descriptor_path, "system.sockprotoname").rstrip(b"\0").decode()
     except OSError as error:
         if error.errno not in (errno.ENODATA, errno.EOPNOTSUPP):
             raise
         return ""  # it is no socket, as the call itself will find
-    return name.removesuffix("v6").removeprefix("MP")  # multipath TCP shares its ports with TCP
 
 
-def listeners(protocol: str, port: int) -> list[Listener]:
+def listeners(protocol: str, port: int, with_connected: bool = False) -> list[Listener]:
     """Every socket that takes new contacts on this port, on any address."""
     if protocol not in _QUERIES:
         return []
     number, state = _QUERIES[protocol]
+    states = _ANY_STATE if with_connected else 1 << state
     wanted = port.to_bytes(2, "big")
     found = []
     with socket.socket(socket.AF_NETLINK, socket.SOCK_DGRAM, _NETLINK_SOCK_DIAG) as kernel:
         for family in (socket.AF_INET, socket.AF_INET6):
-            for answer in _dump(kernel, _REQUEST.pack(family, number, 1 << state, wanted)):
+            for answer in _dump(kernel, _REQUEST.pack(family, number, states, wanted)):
                 _, its_port, packed, inode = _ANSWER.unpack_from(answer)
                 if family == socket.AF_INET:
                     packed = packed[:4]
