@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from mockrun.model.problem import StepFailed
+from mockrun.model.problem import Compared, StepFailed
 from mockrun.model.quoting import visible
 from mockrun.vt.masking import Masker
 
@@ -39,7 +39,7 @@ class Difference(NamedTuple):
         lines = _diff(expected, actual, labels, self.first_line, shows_line_ends)
         if self.is_cut or len(lines) > _MOST_LINES:
             lines = [*lines[:_MOST_LINES], "(what follows is left out)"]
-        return StepFailed(message, hint, diff="\n".join(lines), compared=(expected, actual))
+        return StepFailed(message, hint, diff="\n".join(lines), compared=Compared(expected, actual))
 
 
 def reader_of(data: bytes) -> Read:

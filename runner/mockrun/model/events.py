@@ -11,6 +11,8 @@ from mockrun.model.scenario import Size
 
 Stream = Literal["terminal", "stdout", "stderr"]
 Phase = Literal["set_up", "steps", "cleanup", "teardown"]
+# What a step judges of its program: the output, something else of its terminal, or neither.
+LooksAt = Literal["output", "terminal", ""]
 Cause = Literal["", "interrupt", "violation", "breach", "not_found"]
 
 
@@ -18,6 +20,7 @@ class StepBegan(NamedTuple):
     at: float
     number: int  # its place in the result's `steps`, from 0
     text: str  # its fields, with the variables put in; kept only for a trace
+    looks_at: LooksAt = ""
 
 
 class StepEnded(NamedTuple):
@@ -42,6 +45,14 @@ class ProgramStarted(NamedTuple):
     size: Size | None  # None: on pipes
     terminal: str = ""  # the name that the scenario gave it
     emulate: str = "xterm"
+
+
+class Acting(NamedTuple):
+    """A program's time to answer is over: the scenario acts again. Kept only for a trace."""
+
+    at: float
+    program: int
+    frame: Frame | None  # None: on pipes
 
 
 class Input(NamedTuple):
@@ -142,6 +153,7 @@ class Failed(NamedTuple):
     failure: Failure
     phase: Phase
     cause: Cause = ""
+    program: int | None = None  # the one at fault, if the step is about another
 
 
 class FailureCleared(NamedTuple):
@@ -155,6 +167,7 @@ Event = (
     | StepEnded
     | Matched
     | ProgramStarted
+    | Acting
     | Input
     | Output
     | OutputDropped

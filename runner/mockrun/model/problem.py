@@ -47,6 +47,16 @@ class InvalidScenarios(Exception):
         )
 
 
+class Compared(NamedTuple):
+    """Two texts that should be the same, or of long ones the part around their first difference."""
+
+    expected: str
+    actual: str
+    first_lines: tuple[int, int] | None = (1, 1)  # None: they are pieces, whose place is unknown
+    is_cut: bool = False  # more follows
+    labels: tuple[str, str] = ("expected", "actual")
+
+
 class Explained(Exception):
     """A cause and a fix, both in words for someone who does not program."""
 
@@ -57,7 +67,7 @@ class Explained(Exception):
         *,
         detail: str = "",
         diff: str = "",
-        compared: tuple[str, str] | None = None,
+        compared: Compared | None = None,
         location: Location | None = None,
     ) -> None:
         super().__init__(message)
@@ -67,6 +77,7 @@ class Explained(Exception):
         self.diff = diff
         self.compared = compared
         self.location = location  # what to blame, if not the step in progress
+        self.program: int | None = None  # the one at fault, if the step is about another
 
 
 class BadValue(Explained):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, get_args
 
 from mockrun.model.frame import Frame
-from mockrun.model.problem import Location, Problem, explained
+from mockrun.model.problem import Compared, Location, Problem, explained
 
 if TYPE_CHECKING:
     from mockrun.model.events import Event
@@ -29,7 +29,7 @@ class Failure:
     diff: str = ""
     frame: Frame | None = None
     step_name: str = ""  # the label of the step that failed
-    compared: tuple[str, str] | None = None  # the expected and the actual text behind `diff`
+    compared: Compared | None = None  # the texts behind `diff`, or a text and the closest to it
 
     @staticmethod
     def of(location: Location, error: Exception) -> "Failure":

@@ -73,7 +73,7 @@ def failed(run: ScenarioRun, error: Exception, place: Location) -> events.Failed
         step_name=run.step.name if run.step and not words.location else "",
         compared=words.compared,
     )
-    return events.Failed(time.monotonic(), status, failure, run.phase, cause)
+    return events.Failed(time.monotonic(), status, failure, run.phase, cause, words.program)
 
 
 def _classify(run: ScenarioRun, error: Exception) -> tuple[Status, events.Cause, Explained]:

@@ -26,8 +26,8 @@ def perform(run: ScenarioRun, step: Step, number: int, latest: float | None) -> 
         fields = _filled_in(run, step.fields, known) or None
         if fields and list(fields) == list(spec.schema["properties"])[:1]:
             (fields,) = fields.values()  # the short form, as people write it
-        text = step_as_yaml(step.kind, fields)
-        run.log.emit(events.StepBegan(time.monotonic(), number, text.removeprefix("- ")))
+        text = step_as_yaml(step.kind, fields).removeprefix("- ")
+        run.log.emit(events.StepBegan(time.monotonic(), number, text, _looks_at(step)))
     timeout = run.scenario.timeout
     if "timeout" in step.fields:
         timeout = DURATION.read(step.fields["timeout"], known)
@@ -47,6 +47,13 @@ def perform(run: ScenarioRun, step: Step, number: int, latest: float | None) -> 
         run.doubt("slip", slip.message, slip.hint, slip.location)
     for judge in run.after_step:
         judge()
+
+
+def _looks_at(step: Step) -> events.LooksAt:
+    spec = STEPS[step.kind]
+    if spec.reads_stream or spec.starts == "program":
+        return "output"
+    return "terminal" if spec.asserts and spec.needs_terminal(step.fields) else ""
 
 
 def _may_show_an_unknown_secret(run: ScenarioRun, step: Step, number: int) -> bool:

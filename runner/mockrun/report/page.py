@@ -180,7 +180,7 @@ def _failure(failure: Failure, status: Status, room: int) -> str:
         excerpt = excerpt_lines(failure.location, points=status == "invalid")
         parts.append(f"<pre>{styled_lines(excerpt)}</pre>")
     if failure.compared:
-        parts.append(comparison(*failure.compared, most_rows=max(room // 2000, 10)))
+        parts.append(comparison(*failure.compared[:2], most_rows=max(room // 2000, 10)))
     elif failure.diff:
         parts.append(f"<pre>{styled_lines(diff_lines(failure.diff))}</pre>")
     if failure.detail:

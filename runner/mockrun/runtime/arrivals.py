@@ -190,6 +190,7 @@ class _Tally(checking.Source[int], Generic[Arrival]):
             failure.message += f"\n{label}: {shown(self._run, str(arrival))}\n{why.message}"
             failure.hint = why.hint or failure.hint
             failure.diff = why.diff
+            failure.compared = why.compared
 
     def _listing(self) -> str:
         if not self._arrivals:

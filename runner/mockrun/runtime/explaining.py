@@ -44,6 +44,7 @@ def about(run: ScenarioRun, program: Program, failure: StepFailed) -> StepFailed
     elif isinstance(program, Terminal):
         failure = FailedInTerminal(failure.message, failure.hint, location=failure.location)
         failure.terminal = program
+    failure.program = program.number
     return failure
 
 

@@ -78,6 +78,7 @@ def send_line(run: ScenarioRun, text: bytes) -> None:
 def _begin_input(run: ScenarioRun, terminal: Terminal) -> None:
     if terminal.input_step is not run.step:
         terminal.input_step = run.step
+        run.note_acting([terminal])
         terminal.bells_heard = terminal.display.bells
     oversight.before_input(run, terminal)
     terminal.begin_input()

@@ -212,6 +212,13 @@ class ScenarioRun:
             if isinstance(program, Terminal) and program.disturbed_at >= self.last_step_began_at:
                 self.loop.wait_until(Listening(self.loop, program, None).is_over, math.inf)
                 self.restart_clock()
+        self.note_acting(programs)
+
+    def note_acting(self, programs: Sequence[Program]) -> None:
+        """Tells a trace where the answer to the step before ends."""
+        for program in programs if self.log.is_traced else ():
+            frame = program.frame() if isinstance(program, Terminal) else None
+            self.log.emit(events.Acting(time.monotonic(), program.number, frame))
 
     def owing_an_answer(self) -> list[Program]:
         """The programs that have had input or a signal since they last settled."""
@@ -233,6 +240,7 @@ class ScenarioRun:
         return [pid for program in self.programs for pid in program.members()]
 
     def kill(self, programs: list[Program]) -> None:
+        self.note_acting(programs)
         for program in programs:
             program.kill()
         if not self.loop.wait_until(

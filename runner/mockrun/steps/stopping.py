@@ -44,6 +44,7 @@ def stop(
     run.settle([terminal])  # a program that is still starting has no handler yet
     if terminal.is_gone:
         return
+    run.note_acting([terminal])
     if terminal.exit is None:  # otherwise only its daemons are left, and its status stands
         terminal.note_signal(number)
     _signal(terminal, number)
