@@ -190,3 +190,43 @@ def test_a_scenario_replaces_a_stub_of_the_project(project):
 def test_a_faulty_stub_is_invalid(project, stubs, step, words):
     entry = project.run(steps(step, stubs=stubs))
     assert entry["status"] == "invalid" and words in words_of(entry)
+
+
+STUBBED = "stubs: {git: {stdout: stand-in}}\n"
+
+
+@pytest.mark.linux
+@pytest.mark.needs("git")
+@pytest.mark.parametrize(
+    "script", ["PATH=/usr/bin:/bin; git init", "cd /usr/bin; ./git -C ${work} init", "./tool init"]
+)
+def test_a_program_that_goes_round_a_stub_is_stopped(play, project, script):
+    (project.path / "out").mkdir()
+    tool = 'files: {tool: {text: "#!/bin/sh\\n/usr/bin/git $@", executable: true}}\n'
+    granted = "isolation: {write: ['${project}/out']}\n"
+    result = play(STUBBED + tool + granted + steps(shell(script + " ${project}/out; true", "run")), "failed")
+    assert "the real /usr/bin/git, and not the stub git" in said(result)
+    assert not list((project.path / "out").iterdir())
+
+
+@pytest.mark.linux
+@pytest.mark.needs("git")
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["run: {command: /usr/bin/git --version, stdout: git version}"],
+        [shell("'${real}' --version", "run", stdout="git version")],
+        ["spawn: sh", "write_line: /usr/bin/git --version", "expect: git version"],
+        ["run: {command: [/usr/bin/git, -c, 'alias.v=!git --version', v], stdout: git version}"],
+        [shell("PATH=/missing:$PATH git", "run", stdout="stand-in")],
+        [shell("cp /bin/echo git; ./git own", "run", stdout="own")],
+    ],
+)
+def test_a_real_command_that_the_scenario_names_may_run(play, lines):
+    play(STUBBED + steps(*lines, vars="{real: /usr/bin/git}"))
+
+
+@pytest.mark.linux
+def test_stubs_of_what_runs_the_stubs_work(play):
+    stubs = "stubs: {sh: {shell: echo stand-in}, python: {stdout: other}, python3: {stdout: other}}\n"
+    play(stubs + steps(shell("sh; python", "run", stdout=["stand-in", "other"])))

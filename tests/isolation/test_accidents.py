@@ -207,13 +207,10 @@ def test_another_process_that_writes_to_the_home_raises_no_alarm(play, project):
 
 
 def test_a_bystander_cannot_be_signalled(play):
-    from mockrun.isolation.linux import landlock
-
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as bystander:
         refused = play(steps(f"signal: {{name: KILL, pid: {bystander.pid}}}"), "failed")
         assert "not a running process of this scenario" in said(refused)
         play(steps(f"check_pid: {bystander.pid}", f"run: mock check_pid {bystander.pid}"))
-        if landlock.version() >= landlock.SIGNAL_SCOPE_VERSION:
-            play(steps(shell(f"kill -9 {bystander.pid}", "run", exit=1)))
+        play(steps(shell(f"kill -9 {bystander.pid}", "run", exit=1)), "unsafe")
         bystander.communicate(b"\n")
     assert bystander.returncode == 0

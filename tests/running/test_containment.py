@@ -1,5 +1,6 @@
 """Nothing is left running, and no root is left, however a run ends."""
 
+import contextlib
 import json
 import os
 import signal
@@ -162,11 +163,21 @@ def test_a_runaway_regex_does_not_outlast_an_interrupt(project):
         assert process.wait(60) == 143
 
 
-def test_the_next_run_ends_a_daemon_that_outlived_a_kill_of_all_three(project):
+def test_a_daemon_dies_when_all_three_are_killed_at_once(project):
+    run = Running(project)
+    for act in (psutil.Process.suspend, psutil.Process.kill):
+        for each in (psutil.Process(run.process.pid), run.worker, run.keeper):
+            act(each)
+    run.process.communicate(timeout=60)
+    wait_until(lambda: not run.survivors(), "the daemon's end")
+    project.passes(steps("run: mock exit"))  # which sweeps the root
+
+
+def test_under_the_light_watch_the_next_run_ends_it(project):
     out = project.path / "out"
     daemon = shell(f"(setsid sh -c 'trap \"\" HUP; echo $$ > {out}/pid; exec sleep 600' &); sleep 600")
     up = f"expect_file: {{path: {out}/pid, regex: '\\n'}}"
-    project.write("a.yaml", steps(daemon, up, "wait: 10 minutes", isolation=f"{{write: [{out}]}}"))
+    project.write("a.yaml", steps(daemon, up, "wait: 10 minutes", isolation=f"{{write: [{out}], watch: light}}"))
     with project.start("a.yaml") as process:
         pid = int(wait_until(lambda: (out / "pid").exists() and (out / "pid").read_text(), "the daemon"))
         wait_until(lambda: psutil.Process(pid).name() == "sleep", "its last watched call")
@@ -186,7 +197,8 @@ def test_a_stale_root_is_swept_but_never_one_in_use_or_kept(project):
     (stale,) = project.roots()
     for act in (psutil.Process.suspend, psutil.Process.kill):  # as a power cut would
         for process in [psutil.Process(crashed.process.pid), *crashed.descendants]:
-            act(process)
+            with contextlib.suppress(psutil.NoSuchProcess):  # it dies with its keeper
+                act(process)
     crashed.process.communicate()
     wait_until(lambda: not crashed.survivors(), "the crash")
     (crashed.out / "up").unlink()

@@ -1,11 +1,9 @@
 """The small protocol behind which each platform blocks and watches."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
-from mockrun.isolation.policy import Denial, Rules
-
-_LANDLOCK_JUDGES_TRUNCATION = 3
+from mockrun.isolation.policy import Rules
 
 
 class Enforcement(NamedTuple):
@@ -16,7 +14,6 @@ class Enforcement(NamedTuple):
     sandbox_exec: bool = False
     gaps: tuple[str, ...] = ()  # why something does not work
     sees_listeners: bool = False  # the watcher can tell who holds a port
-    loses_calls: bool = False  # a signal can make a watched call fail with EINTR
     if_light: "Enforcement | None" = None  # what works for `watch: light`, where that differs
 
     def under(self, watch: str) -> "Enforcement":
@@ -35,54 +32,22 @@ class Enforcement(NamedTuple):
             found.append("local servers")
         if not self.watched:
             found.append("shared memory and queues")
-        elif rules.watch == "light":
-            found.append("/dev/shm")
         if not self.watched and rules.network == "none":
             found.append("other machines")
         return tuple(found)
 
-    @property
-    def can_watch_lightly(self) -> bool:
-        return self.watched and self.landlock >= _LANDLOCK_JUDGES_TRUNCATION
-
-
-class Watcher(Protocol):
-    def fileno(self) -> int: ...
-
-    def answer(self) -> object: ...
-
-    def answer_until(self, thread: int, patience: float) -> None:
-        """Answer calls until this thread has made one, for so many seconds at the most."""
-
-    def close(self) -> None: ...
-
 
 class Confinement:
-    """One program's confinement, made in its keeper. This base confines nothing."""
-
-    is_of_a_thread = False  # it binds only the thread that enters it, and what that thread starts
+    """A forked program's confinement, made in its keeper. This base confines nothing."""
 
     def enter(self, hand_over: Callable[[int], None]) -> None:
-        """Just before the program starts: confine and prove it, or raise Unsafe.
-
-        `hand_over` gives the watcher's listener to the keeper, which then owns it.
-        """
-
-    def make_last_call(self) -> None:
-        """From the thread that entered, when the program is over, if the watcher can lose calls.
-
-        Calls are numbered, so the next one shows that one is missing. But a program that exits on
-        the error makes no next call.
-        """
+        """Just before the program starts: confine and prove it, or raise Unsafe."""
 
     def command(
         self, executable: str, argv: Sequence[str], env: Mapping[str, str]
     ) -> tuple[str, Sequence[str], Mapping[str, str]]:
         """What the child executes, on a platform that confines by wrapping the program."""
         return executable, argv, env
-
-    def watch(self, listener: int, tell: Callable[[Denial], None]) -> Watcher:
-        raise NotImplementedError("only a confinement that hands a listener over can watch")
 
     def close(self) -> None:
         """Once the program has started."""

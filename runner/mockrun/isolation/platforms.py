@@ -25,12 +25,9 @@ def establish() -> Enforcement:
 
 
 def confinement(policy: Policy, enforcement: Enforcement) -> Confinement:
+    """For a program that is forked. On Linux, a thread is confined in its place."""
     if enforcement.sandbox_exec:
         from mockrun.isolation.macos.confinement import MacConfinement
 
         return MacConfinement(policy)
-    if sys.platform == "linux" and enforcement.blocks:
-        from mockrun.isolation.linux.confinement import LinuxConfinement
-
-        return LinuxConfinement(policy, enforcement)
     return Confinement()

@@ -18,6 +18,8 @@ _POLLIN = 1  # also EPOLLIN
 _TIMER_ABSTIME = 1
 _FUTEX_COMMAND = 0x7F
 _FUTEX_WAIT = 0  # the one command whose timeout is relative
+_FUTEX_WAIT_BITSET = 9
+_FUTEX_PRIVATE = 0x80
 _FUTEX_CLOCK_REALTIME = 0x100
 _MOST_DESCRIPTORS = 256  # of one call; a server can wait for thousands
 _EPOLL_ENTRY = re.compile(rb"^tfd: *(\d+) events: *([0-9a-f]+)", re.MULTILINE)
@@ -60,6 +62,7 @@ _CALLS = {
 }
 _MACHINE = os.uname().machine
 _BY_NUMBER = {getattr(call, _MACHINE, None): call for call in _CALLS.values()}
+_RESTART = 219 if _MACHINE == "x86_64" else None  # restart_syscall; aarch64 has no poll
 IS_KNOWN_MACHINE = _MACHINE in ("x86_64", "aarch64")
 
 
@@ -72,6 +75,9 @@ def decode(folder: str, line: bytes, began: float) -> Wait:
     """`line` is the "syscall" file in the thread's `folder`. The call started after `began`."""
     number, *words = line.split()
     call = _BY_NUMBER.get(int(number))
+    if int(number) == _RESTART and _is_restarted_poll(words):
+        call = _CALLS["poll"]
+        began = -math.inf  # an unknown part of its timeout has passed
     if call is None:
         return Wait()  # any other call may end at any moment
     arguments = [int(word, 16) for word in words]
@@ -79,6 +85,15 @@ def decode(folder: str, line: bytes, began: float) -> Wait:
     if TIMERFD in reads:
         return Wait(reads)
     return Wait(reads, _timer_at(folder, call, arguments, began))
+
+
+def _is_restarted_poll(words: list[bytes]) -> bool:
+    """A traced thread is woken even by a signal that it ignores, and then restarts its call.
+
+    Only the arguments show which call that was. The others are futex and the two kinds of sleep.
+    """
+    address, count = int(words[0], 16), int(words[1], 16)
+    return address > 0xFFFF and 0 < count < _FUTEX_PRIVATE and count != _FUTEX_WAIT_BITSET
 
 
 def _descriptors(folder: str, call: _Call, arguments: list[int]) -> list[int]:
@@ -117,7 +132,7 @@ def _timer_at(folder: str, call: _Call, arguments: list[int], began: float) -> f
     if call.timeout == "milliseconds":
         if value & 0x80000000:  # negative
             return math.inf
-        return began + (value & 0x7FFFFFFF) / 1e3
+        return max(began + (value & 0x7FFFFFFF) / 1e3, 0.0)
     if call.timeout is None or value == 0:
         return math.inf
     whole, fraction = struct.unpack("qq", _memory(folder, value, 16))

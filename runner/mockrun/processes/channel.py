@@ -19,6 +19,11 @@ def socket_pair() -> tuple[socket.socket, socket.socket]:
     return pair
 
 
+def framed(message: object) -> bytes:
+    body = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+    return len(body).to_bytes(_HEADER, "big") + body
+
+
 class Channel:
     def __init__(self, connection: socket.socket) -> None:
         self.connection = connection
@@ -45,8 +50,7 @@ class Channel:
 
     def send(self, message: object, descriptors: Sequence[int] = ()) -> None:
         """A peer that has gone is noticed by reading, so writing to one is no error."""
-        body = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
-        data = len(body).to_bytes(_HEADER, "big") + body
+        data = framed(message)
         try:
             if sys.platform != "win32" and descriptors:
                 numbers = b"".join(each.to_bytes(4, sys.byteorder) for each in descriptors)

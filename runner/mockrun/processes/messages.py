@@ -1,10 +1,11 @@
 """What a worker and a keeper tell each other.
 
 The worker sends `Launch`. The keeper answers `NotStarted`, or `Started` with the program's streams.
-Then come the watcher's denials, `Exited` for the program itself, and `Emptied` when nothing of it
-is left.
+Then come the watcher's denials, the tracer's findings, `Exited` for the program itself, and
+`Emptied` when nothing of it is left.
 """
 
+import os
 import signal
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -29,6 +30,9 @@ class Launch(NamedTuple):
     root: Root | None  # to remove if the worker dies
     command_line: str = ""  # on Windows, in place of `argv`
     stdin_path: str | None = None  # a file to read in place of the pipe; resolved, and readable
+    is_shell: bool = False  # it runs a step's `shell`, whose pipelines are watched
+    stubs: frozenset[str] = frozenset()  # their names
+    real_commands: frozenset[str] = frozenset()  # those that the scenario names; resolved
 
 
 class Handles(NamedTuple):
@@ -84,6 +88,11 @@ class Exited(NamedTuple):
     code: int | None
     signal: int | None = None
 
+    @staticmethod
+    def of(wait_status: int) -> "Exited":
+        code = os.waitstatus_to_exitcode(wait_status)
+        return Exited(None, -code) if code < 0 else Exited(code)
+
     def __str__(self) -> str:
         if self.signal is None:
             return f"exited with status {self.code}"
@@ -92,6 +101,34 @@ class Exited(NamedTuple):
 
 class Emptied(NamedTuple):
     pass
+
+
+class Crashed(NamedTuple):
+    process: str
+    pid: int
+    signal: int
+
+
+class PipelineFailed(NamedTuple):
+    """A command before a "|" has failed."""
+
+    name: str  # empty for a part of the shell itself
+    exit: Exited
+
+
+class WentRoundStub(NamedTuple):
+    process: str
+    stub: str
+    path: str  # of the real command, which was not started
+
+
+class TriedToTrace(NamedTuple):
+    process: str
+    pid: int
+
+
+# What only the tracer can see.
+Finding = Crashed | PipelineFailed | WentRoundStub | TriedToTrace
 
 
 def signal_name(number: int) -> str:

@@ -7,16 +7,15 @@ removes the scratch root and exits.
 
 import contextlib
 import os
-import select
 import signal
 import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Protocol
 
-from mockrun.isolation.enforcement import Confinement, Watcher
+from mockrun.isolation.enforcement import Confinement
 from mockrun.isolation.platforms import confinement
 from mockrun.isolation.scratch import Root
-from mockrun.processes import posix_launch, starter
+from mockrun.processes import posix_launch
 from mockrun.processes.channel import Channel
 from mockrun.processes.messages import Emptied, Exited, Launch, MemberList, NotStarted, Started
 from mockrun.processes.readiness import wait_ready
@@ -29,14 +28,12 @@ if TYPE_CHECKING:
     from mockrun.processes.lineage import Lineage
 
 _SCAN_EVERY = 0.1
-_LAST_CALL_PATIENCE = 5.0
 
 
 def load_modules() -> None:
     """Those with which a program is usually started."""
     if sys.platform == "linux":
-        import_module("mockrun.isolation.linux.confinement")
-        import_module("mockrun.processes.starter")
+        import_module("mockrun.processes.supervision")
     else:
         import_module("mockrun.processes.posix_launch")
 
@@ -58,12 +55,20 @@ def _reset_signals() -> None:
     signal.signal(signal.SIGPIPE, signal.SIG_IGN)
 
 
-class _Starter(Protocol):
-    thread: int
+class Supervision(Protocol):
+    """How a program is started and watched, where the keeper does that itself."""
 
-    def make_last_call(self) -> None: ...
+    def start(self, streams: list[int]) -> Started | NotStarted: ...
 
-    def end(self) -> None: ...
+    def wait(self, descriptors: list[int], timeout: float | None) -> list[int]:
+        """Answer the program's calls until one of these can be read."""
+
+    def serve(self, pid: int, status: int) -> None:
+        """For all that waitpid gives."""
+
+    def note_killing(self) -> None: ...
+
+    def close(self) -> None: ...
 
 
 class _Keeper:
@@ -75,9 +80,7 @@ class _Keeper:
         self._root: Root | None = None
         self._program: int | None = None  # until it is reaped
         self._occupied = False
-        self._watcher: Watcher | None = None
-        self._starter: _Starter | None = None
-        self._needs_last_call = False
+        self._supervision: Supervision | None = None
         self._told_to_leave = False
         self._wakeups, wake = os.pipe()
         os.set_blocking(wake, False)
@@ -92,14 +95,13 @@ class _Keeper:
     def serve(self) -> None:
         try:
             while not self._worker.ended and not self._told_to_leave:
-                if self._wait(self._worker):
+                if self._wait():
                     self._worker.read()
                 while self._worker.messages:
                     message = self._worker.messages.popleft()
                     if isinstance(message, Launch):
                         self._launch(message)
                     else:
-                        self._hear_last_call()  # first, since a kill loses calls too
                         self._kill_all()
         finally:
             worker_has_gone = self._worker.ended
@@ -112,61 +114,22 @@ class _Keeper:
                 with contextlib.suppress(OSError):
                     self._root.remove()
 
-    def _wait(self, channel: Channel, reap: bool = True) -> bool:
-        """Serve the watcher and reap children for one round. True when `channel` can be read."""
-        watched = [channel.fileno()]
-        if reap:
-            watched.append(self._wakeups)
-        if self._lineage and reap:
-            ready = self._answer_until_ready(watched + self._lineage.descriptors, _SCAN_EVERY)
-            self._reap()
+    def _wait(self) -> bool:
+        """Serve the watcher and reap children for one round. True when the worker has written."""
+        watched = [self._worker.fileno(), self._wakeups]
+        timeout = None
+        if self._lineage:
+            watched += self._lineage.descriptors
+            timeout = _SCAN_EVERY
+        if self._supervision:
+            ready = self._supervision.wait(watched, timeout)
         else:
-            ready = self._answer_until_ready(watched)
+            ready = wait_ready(watched, timeout=timeout)[0]
         if self._wakeups in ready:
             os.read(self._wakeups, 4096)
+        if self._wakeups in ready or self._lineage:
             self._reap()
-        return channel.fileno() in ready
-
-    def _answer_until_ready(self, watched: list[int], timeout: float | None = None) -> list[int]:
-        """With a timeout, it answers one call at the most."""
-        watcher = self._watcher
-        if watcher is None:
-            return wait_ready(watched, timeout=timeout)[0]
-        listener = watcher.fileno()
-        poller = select.poll()
-        for descriptor in (listener, *watched):
-            poller.register(descriptor, select.POLLIN)
-        only_a_call = [(listener, select.POLLIN)]
-        if timeout is None:
-            while (found := poller.poll()) == only_a_call:
-                watcher.answer()
-        else:
-            found = poller.poll(timeout * 1000)
-        events = dict(found)
-        event = events.pop(listener, 0)
-        if event & select.POLLIN:
-            watcher.answer()
-        elif event:  # no process is left under the filter
-            self._close_watcher()
-        return list(events)
-
-    def _hear_last_call(self) -> None:
-        """It shows the watcher whether the call before it was lost."""
-        if self._starter and self._watcher and self._needs_last_call:
-            self._needs_last_call = False
-            self._starter.make_last_call()
-            self._watcher.answer_until(self._starter.thread, _LAST_CALL_PATIENCE)
-
-    def _end_starter(self) -> None:
-        if self._starter:
-            self._hear_last_call()
-            self._starter.end()
-            self._starter = None
-
-    def _close_watcher(self) -> None:
-        if self._watcher:
-            self._watcher.close()
-            self._watcher = None
+        return self._worker.fileno() in ready
 
     def _launch(self, launch: Launch) -> None:
         self._root = launch.root
@@ -193,38 +156,21 @@ class _Keeper:
             os.close(descriptor)
 
     def _start(self, launch: Launch, streams: list[int]) -> Started | NotStarted:
+        if sys.platform == "linux" and launch.enforcement.blocks:
+            from mockrun.processes.supervision import LinuxSupervision
+
+            self._supervision = LinuxSupervision(launch, self._worker.send)
+            answer = self._supervision.start(streams)
+            if self._lineage and isinstance(answer, Started):
+                self._lineage.add(answer.pid)
+            return answer
         with contextlib.ExitStack() as stack:
             confined = confinement(launch.policy, launch.enforcement)
             stack.callback(confined.close)
             status, other_end = Channel.pair()
             stack.callback(status.close)
             stack.callback(other_end.close)
-            start = self._spawn if confined.is_of_a_thread else self._fork
-            return start(launch, confined, status, other_end, streams)
-
-    def _spawn(
-        self,
-        launch: Launch,
-        confined: Confinement,
-        status: Channel,
-        starters_end: Channel,
-        streams: list[int],
-    ) -> Started | NotStarted:
-        if sys.platform != "linux":
-            raise NotImplementedError("only Linux can confine a thread")
-        thread = starter.Starter(launch, confined, starters_end)
-        try:
-            thread.start(streams)
-            self._starter = thread
-            self._needs_last_call = launch.enforcement.loses_calls
-            while isinstance(message := self._hear(status), starter.Listener):
-                self._watcher = confined.watch(message.descriptor, self._worker.send)
-        finally:
-            thread.finish_start()
-        assert isinstance(message, Started | NotStarted)
-        if self._lineage and isinstance(message, Started):
-            self._lineage.add(message.pid)
-        return message
+            return self._fork(launch, confined, status, other_end, streams)
 
     def _fork(
         self,
@@ -239,20 +185,13 @@ class _Keeper:
         streams += ends
         if self._lineage:
             self._lineage.add(pid)
-        while (message := self._hear(status)) is not None:
+        while (message := status.receive()) is not None:  # it closes when the program starts
             if isinstance(message, NotStarted):
                 return message
             if not status.descriptors:
                 return NotStarted(1, "Too many open files", own_fault=True)
             streams += status.take_descriptors()
         return Started(pid)
-
-    def _hear(self, child: Channel) -> object | None:
-        """The next message, or None once a forked child has become the program."""
-        while not child.messages and not child.ended:
-            if self._wait(child, reap=False):
-                child.read()
-        return child.receive()
 
     def _reap(self) -> bool:
         """True when nothing of the program is left."""
@@ -263,25 +202,31 @@ class _Keeper:
         if self._lineage:
             self._lineage.close()
             self._lineage = None
-        self._end_starter()
-        self._close_watcher()
+        if self._supervision:
+            self._supervision.close()
+            self._supervision = None
         if self._occupied:
             self._occupied = False
             self._worker.send(Emptied())
         return True
 
     def _reap_ended(self) -> bool:
-        """True while any child is left."""
-        while True:
-            try:
-                pid, status = os.waitpid(-1, os.WNOHANG)
-            except ChildProcessError:
-                return False
-            if pid == 0:
-                return True
-            if pid == self._program:
+        """True while any child is left. Traced threads count as children, and tell of stops too."""
+        news = []
+        has_children = True
+        try:
+            # All are heard before any goes on, so that a quick one cannot keep the others waiting.
+            while (found := os.waitpid(-1, os.WNOHANG))[0]:
+                news.append(found)
+        except ChildProcessError:
+            has_children = False
+        for pid, status in news:
+            if self._supervision:
+                self._supervision.serve(pid, status)
+            if pid == self._program and not os.WIFSTOPPED(status):
                 self._program = None
-                self._worker.send(_exited(status))
+                self._worker.send(Exited.of(status))
+        return has_children
 
     def _follow_lineage(self) -> bool:
         """True while it has members."""
@@ -295,6 +240,8 @@ class _Keeper:
         return bool(members)
 
     def _kill_all(self) -> None:
+        if self._supervision:
+            self._supervision.note_killing()
         while not self._reap():
             if self._lineage:
                 self._lineage.kill()
@@ -305,10 +252,3 @@ class _Keeper:
             # No signal tells of a process that is handed to us, so the wait is bounded.
             if wait_ready([self._wakeups], timeout=0.02)[0]:
                 os.read(self._wakeups, 4096)
-
-
-def _exited(status: int) -> Exited:
-    code = os.waitstatus_to_exitcode(status)
-    if code < 0:
-        return Exited(None, -code)
-    return Exited(code)

@@ -1,7 +1,8 @@
 """What a program does on Linux, read from /proc. See proc_pid_stat(5).
 
 1. A look walks every thread below the keeper. One that can run, or waits for a disk, is busy.
-2. The keeper counts too: it runs while a call waits for the watcher, and while it reaps.
+2. The keeper counts too: it runs while it answers a call, and while it reaps. A traced thread
+   whose stop its tracer has yet to hear of is busy.
 3. A thread can wake another that the walk has already passed. So all are read a second time, and
    the look holds only if none has run in between. Then there was an instant when all were asleep.
 4. Where the kernel hides a thread's call, as for a setuid program, the fallback answers instead.
@@ -23,6 +24,11 @@ _TIOCGPTN = 0x80045430  # ioctl_tty(2): the number of a pseudo-terminal
 _MOST_KEPT_OPEN = 48
 _LONGEST_FILE = 1 << 16
 _ASLEEP = b"S"
+_RUNNING = b"R"
+_TRACED = b"t"
+_EXIT_CODE = (
+    49  # among the fields after the name; it holds the cause of a stop until a wait takes it
+)
 _BUSY_STATES = b"RD"
 _STOPPED_STATES = b"Tt"
 _DEAD_STATES = b"ZX"
@@ -86,6 +92,8 @@ class _Thread:
         counts = _read(self.folder + "/schedstat")
         self._stat = stat[stat.rindex(b")") + 2 :]  # the name before it can hold anything
         state = self._stat[:1]
+        if state == _TRACED and self._stat.split()[_EXIT_CODE] != b"0":
+            state = _RUNNING
         has_run = counts != self._counts or state != self.state or state in _BUSY_STATES
         if has_run:
             self.state = state

@@ -5,15 +5,15 @@ import sys
 from mockrun.language.commands import Command
 from mockrun.language.exits import ExitSet
 from mockrun.model.problem import ProgramNotFound, StepFailed
+from mockrun.processes.crash_signals import CRASHES
 from mockrun.processes.executables import SHELL
 from mockrun.processes.messages import Exited, signal_name
-from mockrun.runtime import explaining
+from mockrun.runtime import crashes, explaining
 from mockrun.runtime.run import ScenarioRun
 from mockrun.terminal.piped import PipedProgram
 from mockrun.terminal.program import Program
 from mockrun.terminal.terminal import Terminal
 
-CRASHES = ("SIGSEGV", "SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGTRAP", "SIGSYS")
 # On Windows a crash is an exit status: an NTSTATUS error, or the code of an exception.
 _NT_ERRORS = range(0xC000_0000, 0xC001_0000)
 _CONTROL_C_EXIT = 0xC000_013A
@@ -32,6 +32,7 @@ def check_exit(run: ScenarioRun, command: Command, program: PipedProgram, wanted
         )
     code = program.exit.code
     is_script = command.script is not None
+    note_expected(program, wanted)
     if accepts(run, wanted, program.exit, is_script):
         return
     kind = StepFailed
@@ -48,6 +49,14 @@ def check_exit(run: ScenarioRun, command: Command, program: PipedProgram, wanted
     raise kind(message, hint, detail=explaining.printed(run, program))
 
 
+def note_expected(program: Program, wanted: ExitSet | None, signal: int | None = None) -> None:
+    """That excuses a crash of any of its processes with the same signal."""
+    if wanted:
+        program.signals_expected.update(code - 128 for code in wanted.codes)
+    if signal:
+        program.signals_expected.add(signal)
+
+
 def accepts(run: ScenarioRun, wanted: ExitSet, ended: Exited, is_script: bool) -> bool:
     """A crash, or a program's absence, can become a status that `nonzero` would accept."""
     if not wanted.allows(ended.code):
@@ -60,6 +69,8 @@ def accepts(run: ScenarioRun, wanted: ExitSet, ended: Exited, is_script: bool) -
             f"The shell exited with status {_NOT_FOUND}. {_NOT_FOUND_HINT}",
             f"Check the program's name. If it is right, expect the status {_NOT_FOUND} itself.",
         )
+    if crashes.is_allowed(run, signal_name(ended.code - 128)):
+        return True
     if _crash_behind(ended.code, is_script):
         return False
     if crash := _crash_behind(ended.code, True):  # the program may be a script that starts another
@@ -73,10 +84,13 @@ def accepts(run: ScenarioRun, wanted: ExitSet, ended: Exited, is_script: bool) -
 
 def judge_unchecked(run: ScenarioRun) -> None:
     """A crash fails the scenario, and any other bad end that no step looked at is a doubt."""
+    crashes.judge(run, is_final=True)
     for program in run.all_programs():
         if not (isinstance(program, Terminal) and program.exit and has_ended_badly(program)):
             continue
         program.is_exit_checked = True
+        if crashes.is_allowed(run, signal_name(_ending_signal(program) or 0)):
+            continue
         message = f"{program.name} {program.exit}"
         written = _step_that_expects(run, program, program.exit)
         if crash := crash_of(program):
@@ -137,14 +151,17 @@ def crash_of(program: Program) -> str | None:
     assert program.exit
     if program.exit.code is not None:
         return _crash_behind(program.exit.code, is_shell(program))
-    name = signal_name(program.exit.signal or 0)
-    return name if name in CRASHES else None
+    return signal_name(program.exit.signal or 0) if is_crash(program.exit.signal) else None
+
+
+def is_crash(signal: int | None) -> bool:
+    return signal_name(signal or 0).removeprefix("SIG") in CRASHES
 
 
 def _crash_behind(code: int, is_script: bool) -> str | None:
     """The exception or the signal that an exit status stands for, if that is a crash."""
     if code in _EXCEPTIONS or (code in _NT_ERRORS and code != _CONTROL_C_EXIT):
         return f"the exception 0x{code:08X}"
-    if is_script and sys.platform != "win32" and signal_name(code - 128) in CRASHES:
+    if is_script and sys.platform != "win32" and is_crash(code - 128):
         return signal_name(code - 128)
     return None

@@ -17,7 +17,7 @@ from mockrun.model.problem import ProgramNotFound, StepFailed, Trouble, Unsafe, 
 from mockrun.model.scenario import Size
 from mockrun.processes.executables import UNSTARTABLE, command_line, locate
 from mockrun.processes.messages import Launch, NotStarted
-from mockrun.runtime import oversight
+from mockrun.runtime import oversight, tracing
 from mockrun.runtime.run import START_PATIENCE, ScenarioRun
 from mockrun.terminal import piped
 from mockrun.terminal.program import Program
@@ -150,9 +150,10 @@ def _launch(
     argv = (executable if os.path.dirname(name) else name, *command.argv[1:])
     root = None if sandbox.scratch.keep else sandbox.scratch.root
     line = command_line(executable, argv, command.script, run.values["mock"])
-    return Launch(
+    launch = Launch(
         executable, argv, environment, folder, size, sandbox.policy, sandbox.enforcement, root, line
     )
+    return tracing.prepared(run, command, launch)
 
 
 def _check_the_mocks_file(run: ScenarioRun, command: Command, folder: str) -> None:
@@ -227,6 +228,7 @@ def _start(run: ScenarioRun, program: Started, command: Command) -> Started:
         run.last_command = command
         run.last_used = program
         oversight.oversee(run, program)
+        tracing.follow(run, program)
     if not run.loop.wait_until(
         lambda: program.pid or program.not_started, time.monotonic() + START_PATIENCE
     ):

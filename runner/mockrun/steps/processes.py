@@ -63,6 +63,7 @@ def expect_exit(
     actual = terminal.exit
     assert actual
     terminal.is_exit_checked = True
+    exits.note_expected(terminal, code, signal)
     if signal:
         is_right = actual.signal == signal
     else:

@@ -7,13 +7,14 @@ from collections.abc import Callable
 
 from mockrun.isolation.policy import Denial
 from mockrun.model import events
-from mockrun.model.problem import Location, Trouble
+from mockrun.model.problem import Location, StepFailed, Trouble
 from mockrun.processes import status_monitor
 from mockrun.processes.activity import Activity, Look, Monitor
 from mockrun.processes.keepers import Keeper, Keepers
 from mockrun.processes.messages import (
     Emptied,
     Exited,
+    Finding,
     Kill,
     Launch,
     MemberList,
@@ -50,10 +51,12 @@ class Program:
         self.location: Location | None = None  # of the step that started it
         self.outputs: list[Output] = []
         self.emit: Callable[[events.Event], None] = lambda event: None
+        self.on_finding: Callable[[Finding], None] = lambda finding: None  # it may raise
         self.is_traced = False  # input and output are events too
         self.whole: dict[events.Stream, Spool] | None = None  # for artifacts: all that it printed
         self.was_interrupted = False  # the scenario told it to end, so any exit status is right
         self.signals_sent: set[int] = set()  # by steps
+        self.signals_expected: set[int] = set()  # by steps, also as 128 plus the number
         self.is_exit_checked = False  # by a step
         self.started_at = time.monotonic()
         self.disturbed_at = self.started_at  # by its start, input, a signal or a resize
@@ -176,10 +179,16 @@ class Program:
         if keeper is None:
             return
         keeper.channel.read()
+        failures = []
         while keeper.channel.messages:
             message = keeper.channel.messages.popleft()
             if isinstance(message, Denial):
                 self._on_denial(message)
+            elif isinstance(message, Finding):
+                try:
+                    self.on_finding(message)
+                except StepFailed as failure:
+                    failures.append(failure)  # the messages after it would not be heard again
             elif isinstance(message, Started):
                 self._started(keeper)
                 self.pid = message.pid
@@ -201,3 +210,5 @@ class Program:
                 "See whether the machine ran out of memory, "
                 "or whether a step kills processes that are not its own.",
             )
+        if failures:
+            raise failures[0]

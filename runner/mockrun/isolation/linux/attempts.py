@@ -4,6 +4,7 @@ import os
 import struct
 import sys
 
+from mockrun.isolation.actions import Action
 from mockrun.isolation.linux import calls, memory, resolving
 from mockrun.isolation.linux.calls import Call, PathArgument
 from mockrun.isolation.policy import MESSAGE_QUEUES, Attempt
@@ -13,12 +14,12 @@ assert sys.platform == "linux"
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _CREATE_NEW = os.O_CREAT | os.O_EXCL
 _CREATION_BY_ACTION = {
-    "create": _CREATE_NEW,
-    "create the folder": _CREATE_NEW,
-    "create the link": _CREATE_NEW,
-    "create the socket": _CREATE_NEW,
-    "move a file to": os.O_CREAT,
-    "write to": os.O_CREAT,  # creat; an open has its own flags
+    Action.CREATE: _CREATE_NEW,
+    Action.MKDIR: _CREATE_NEW,
+    Action.CREATE_LINK: _CREATE_NEW,
+    Action.CREATE_SOCKET: _CREATE_NEW,
+    Action.MOVE_TO: os.O_CREAT,
+    Action.WRITE: os.O_CREAT,  # creat; an open has its own flags
 }
 _MESSAGE_NAME = struct.Struct("=QI")  # the start of struct msghdr
 _MESSAGE_SIZE = 64  # struct mmsghdr
@@ -53,10 +54,10 @@ def of_open(call: Call, thread: int, arguments: Arguments, flags: int) -> Attemp
     if paths is None:
         return None
     if flags & WRITING:
-        return Attempt("write", "write to", *paths, creation)
+        return Attempt("write", Action.WRITE, *paths, creation)
     if flags & os.O_DIRECTORY:
-        return Attempt("read", "list", *paths)
-    return Attempt("read", "read", *paths)
+        return Attempt("read", Action.LIST, *paths)
+    return Attempt("read", Action.READ, *paths)
 
 
 def of_argument(argument: PathArgument, thread: int, arguments: Arguments) -> Attempt | None:

@@ -28,6 +28,7 @@ TRUNCATE = 1 << 14
 RESOLVE_UNIX = 1 << 16
 SCOPE_SIGNAL = 1 << 1
 SIGNAL_SCOPE_VERSION = 6
+TRUNCATE_VERSION = 3
 
 # By the version that brought them. Device ioctls (version 5) are left alone, because only harmless
 # devices can be opened.
@@ -73,17 +74,18 @@ class Ruleset:
         except (FileNotFoundError, NotADirectoryError, PermissionError):
             return
         try:
-            mode = os.fstat(descriptor).st_mode
-            rights &= self.handled
-            if not stat.S_ISDIR(mode):
-                rights &= _FILE_RIGHTS
-            if rights and not stat.S_ISLNK(mode):
-                rule = _PathBeneath(rights, descriptor)
-                kernel.syscall(
-                    _ADD_RULE, self.descriptor, _RULE_PATH_BENEATH, ctypes.byref(rule), 0
-                )
+            self.allow_open_file(descriptor, rights)
         finally:
             os.close(descriptor)
+
+    def allow_open_file(self, descriptor: int, rights: int) -> None:
+        mode = os.fstat(descriptor).st_mode
+        rights &= self.handled
+        if not stat.S_ISDIR(mode):
+            rights &= _FILE_RIGHTS
+        if rights and not stat.S_ISLNK(mode):
+            rule = _PathBeneath(rights, descriptor)
+            kernel.syscall(_ADD_RULE, self.descriptor, _RULE_PATH_BENEATH, ctypes.byref(rule), 0)
 
     def restrict_self(self) -> None:
         kernel.syscall(_RESTRICT_SELF, self.descriptor, 0)

@@ -37,8 +37,6 @@ class Objects:
         """For a path below /dev/shm. Its first name there decides whose it is."""
         name = attempt.path.removeprefix(SHARED_MEMORY + "/").partition("/")[0]
         top = f"{SHARED_MEMORY}/{name}"
-        if self._policy.rules.watch == "light":
-            return None  # without seeing opens, the watcher cannot know who made it
         if self._policy.is_given(attempt.path) or self._policy.zone(attempt.path) != "write":
             if attempt.path != top and top in self._policy.writable:
                 with contextlib.suppress(OSError):

@@ -1,9 +1,7 @@
-"""The filter that hands a program's calls to the watcher. See seccomp(2) and seccomp_unotify(2)."""
+"""The filter that hands a program's calls to the watcher. See seccomp(2)."""
 
-import contextlib
 import ctypes
 import errno
-import fcntl
 import functools
 import os
 import struct
@@ -14,22 +12,25 @@ from mockrun.isolation.linux import calls, kernel
 
 assert sys.platform == "linux"
 
-AUDIT_ARCHES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}
-_X32_CALLS = 0x40000000
+X32_CALLS = 0x40000000
+# The kernel ignores this flag of open. It marks the one open that comes before a program is traced.
+O_UNWATCHED = 1 << 30
 
 _SET_MODE_FILTER = 1
 _FLAG_SPEC_ALLOW = 1 << 2
 _FLAG_NEW_LISTENER = 1 << 3
 _FLAG_WAIT_KILLABLE_RECV = 1 << 5  # from Linux 5.19
-FLAG_RESTART_BEFORE_RECV = 1 << 6  # from Linux 7.4
+_FLAG_RESTART_BEFORE_RECV = 1 << 6  # from Linux 7.4
 
 # What a filter returns
 _ALLOW = 0x7FFF0000
+_TRACE = 0x7FF00000
 _NOTIFY = 0x7FC00000
 _ERRNO = 0x00050000
 
 # Its instructions
 _LOAD = 0x20
+_AND = 0x54
 _JUMP_IF_EQUAL = 0x15
 _JUMP_IF_AT_LEAST = 0x35
 _JUMP_IF_ANY_BIT = 0x45
@@ -40,24 +41,29 @@ _NUMBER = 0
 _ARCH = 4
 _ARGUMENTS = 16
 
-_FS_IOC_SETFLAGS = 0x40086602
-_FS_IOC_FSSETXATTR = 0x401C5820
 _NAMELESS_FILE = os.O_TMPFILE & ~os.O_DIRECTORY
-
-# Requests to a listener
-_RECEIVE = 0xC0502100
-_SEND = 0xC0182101
-_ADD_DESCRIPTOR = 0x40182103
-_SET_FLAGS = 0x40082104
-_FLAG_CONTINUE = 1
-_SYNC_WAKE_UP = 1
-
-_NOTIFICATION = struct.Struct("=QI4xiI8x6Q")  # struct seccomp_notif
-_RESPONSE = struct.Struct("=QqiI")  # struct seccomp_notif_resp
-_ADDITION = struct.Struct("=QIIII")  # struct seccomp_notif_addfd
+_CLONE_UNTRACED = 0x00800000
+_LONGEST_QUERY = 512  # to a name server, whose socket may be connected
 _INSTRUCTION = struct.Struct("=HBBI")  # struct sock_filter
 
 Instructions = list[tuple[int, int, int, int]]
+
+
+class Request(NamedTuple):
+    """A call that waits for the watcher."""
+
+    thread: int
+    number: int
+    arch: int
+    arguments: tuple[int, ...]
+
+
+class Filter(NamedTuple):
+    """Who gets the calls, and which of them are left to Landlock."""
+
+    traces: bool  # the tracer gets them, and not a listener
+    sees_files: bool = True  # it gets opening, creating, moving and deleting
+    sees_truncation: bool = True
 
 
 class _Program(ctypes.Structure):
@@ -73,46 +79,78 @@ def _when(position: int, value: int, action: int, test: int = _JUMP_IF_EQUAL) ->
     return [(_LOAD, 0, 0, _ARGUMENTS + 8 * position), (test, 0, 1, value), *_give(action)]
 
 
-def _decide(call: calls.Call, is_light: bool) -> Instructions:
+def _only_when(position: int, values: tuple[int, ...], action: int) -> Instructions:
+    return [each for value in values for each in _when(position, value, action)] + _give(_ALLOW)
+
+
+def _decide_open(call: calls.Call, wanted: Filter, watch: int) -> Instructions:
+    if wanted.sees_files:
+        return _when(call.extra, O_UNWATCHED, _ALLOW) + _give(watch)
+    body = _when(call.extra, _NAMELESS_FILE, watch, _JUMP_IF_ANY_BIT)  # for tmpfile()'s stand-in
+    if wanted.sees_truncation:  # Landlock judges any other open that truncates as a write
+        body += [(_AND, 0, 0, os.O_TRUNC | os.O_ACCMODE), (_JUMP_IF_EQUAL, 0, 1, os.O_TRUNC)]
+        body += _give(watch)
+    return body + _give(_ALLOW)
+
+
+def _decide(call: calls.Call, wanted: Filter, watch: int) -> Instructions:
     allow = _give(_ALLOW)
-    if is_light and call.name in ("open", "openat"):  # tmpfile() still needs its stand-in
-        return _when(call.extra, _NAMELESS_FILE, _NOTIFY, _JUMP_IF_ANY_BIT) + allow
-    if is_light and call.is_judged_by_landlock:
-        return allow
+    if call.name in ("open", "openat"):
+        return _decide_open(call, wanted, watch)
+    if call.is_judged_by_landlock and not wanted.sees_files:
+        may_truncate = call.name in ("truncate", "openat2")
+        return _give(watch) if may_truncate and wanted.sees_truncation else allow
     if call.name == "ioctl":
-        return _when(1, _FS_IOC_SETFLAGS, _NOTIFY) + _when(1, _FS_IOC_FSSETXATTR, _NOTIFY) + allow
+        requests = (*calls.SET_ATTRIBUTES, *calls.SET_SIGNAL_OWNER)
+        return _only_when(
+            1, requests if wanted.sees_files else (*requests, calls.TIOCGPTPEER), watch
+        )
+    if call.name == "fcntl":
+        return _only_when(1, (calls.F_SETOWN, calls.F_SETOWN_EX), watch)
     if call.name == "sendto":  # it may have no address
-        return _when(5, 0, _ALLOW) + _give(_NOTIFY)
+        body = _when(5, 1, watch, _JUMP_IF_AT_LEAST)
+        if wanted.traces:
+            return body + _when(2, _LONGEST_QUERY + 1, _ALLOW, _JUMP_IF_AT_LEAST) + _give(watch)
+        return body + allow
+    if call is calls.PTRACE:
+        return _only_when(0, calls.BEGIN_TRACING, watch)
+    if call.group == "signal":
+        return _when(call.extra, 0, _ALLOW) + _give(watch)  # signal 0 only asks
+    if call is calls.CLONE:
+        return (
+            _when(0, _CLONE_UNTRACED, watch if wanted.traces else _ALLOW, _JUMP_IF_ANY_BIT) + allow
+        )
     if call is calls.IO_URING_SETUP:
         # Its requests would pass no filter. Programs fall back on ordinary calls.
         return _give(_ERRNO | errno.ENOSYS)
     if call is calls.PRCTL:
         # A process that is not dumpable would hide its paths, so that request has no effect.
-        return _when(0, kernel.PR_SET_DUMPABLE, _ERRNO) + allow
-    return _give(_NOTIFY)
+        return _only_when(0, (kernel.PR_SET_DUMPABLE,), _ERRNO)
+    return _give(watch)
 
 
-def _instructions(machine: str, is_light: bool) -> Instructions:
-    program = [(_LOAD, 0, 0, _ARCH), (_JUMP_IF_EQUAL, 1, 0, AUDIT_ARCHES[machine]), *_give(_NOTIFY)]
-    program += [(_LOAD, 0, 0, _NUMBER), (_JUMP_IF_AT_LEAST, 0, 1, _X32_CALLS), *_give(_NOTIFY)]
-    for call in (*calls.CALLS, calls.PRCTL, calls.IO_URING_SETUP):
-        number = call.number(machine)
+def _instructions(wanted: Filter) -> Instructions:
+    watch = _TRACE if wanted.traces else _NOTIFY
+    program = [(_LOAD, 0, 0, _ARCH), (_JUMP_IF_EQUAL, 1, 0, calls.ARCH), *_give(watch)]
+    program += [(_LOAD, 0, 0, _NUMBER), (_JUMP_IF_AT_LEAST, 0, 1, X32_CALLS), *_give(watch)]
+    for call in (*calls.CALLS, calls.CLONE, calls.PRCTL, calls.IO_URING_SETUP):
+        number = call.number(kernel.MACHINE)
         if number is not None:
-            body = _decide(call, is_light)
+            body = _decide(call, wanted, watch)
             program += [(_JUMP_IF_EQUAL, 0, len(body), number), *body]
     return program + _give(_ALLOW)
 
 
 @functools.cache
-def _compiled(is_light: bool) -> _Program:
-    if kernel.MACHINE not in AUDIT_ARCHES:
+def _compiled(wanted: Filter) -> _Program:
+    if not calls.ARCH:
         raise OSError(0, f"the watcher does not know the system calls of {kernel.MACHINE}")
-    program = _instructions(kernel.MACHINE, is_light)
+    program = _instructions(wanted)
     return _Program(len(program), b"".join(_INSTRUCTION.pack(*each) for each in program))
 
 
 @functools.cache
-def knows(flag: int) -> bool:
+def _knows(flag: int) -> bool:
     """The kernel checks the flags first, and only then finds that there is no filter to read."""
     try:
         _seccomp(_FLAG_NEW_LISTENER | _FLAG_WAIT_KILLABLE_RECV | flag, None)
@@ -121,68 +159,17 @@ def knows(flag: int) -> bool:
     return False
 
 
-def install(is_light: bool = False) -> int:
-    """Filter this thread and all that it starts; return the listener."""
-    flags = _FLAG_NEW_LISTENER | _FLAG_SPEC_ALLOW
-    for flag in (_FLAG_WAIT_KILLABLE_RECV, FLAG_RESTART_BEFORE_RECV):
-        if knows(flag):
-            flags |= flag
-    return _seccomp(flags, ctypes.byref(_compiled(is_light)))
+def install(wanted: Filter) -> int:
+    """Filter this thread and all that it starts. Return the listener, if it is to have one.
+
+    Until a thread is traced, each call that is meant for the tracer fails with ENOSYS.
+    """
+    flags = _FLAG_SPEC_ALLOW
+    if not wanted.traces:
+        flags |= _FLAG_NEW_LISTENER
+        flags |= sum(filter(_knows, (_FLAG_WAIT_KILLABLE_RECV, _FLAG_RESTART_BEFORE_RECV)))
+    return _seccomp(flags, ctypes.byref(_compiled(wanted)))
 
 
 def _seccomp(flags: int, program: object) -> int:
     return kernel.syscall(calls.SECCOMP.own_number(), _SET_MODE_FILTER, flags, program)
-
-
-class Notification(NamedTuple):
-    id: int
-    thread: int
-    number: int
-    arch: int
-    arguments: tuple[int, ...]
-
-
-class Listener:
-    """An answer to a caller that has died, or was interrupted, is no error."""
-
-    def __init__(self, descriptor: int) -> None:
-        self.descriptor = descriptor
-        with contextlib.suppress(OSError):  # before Linux 6.6 the hand-over is only slower
-            fcntl.ioctl(descriptor, _SET_FLAGS, _SYNC_WAKE_UP)
-
-    def receive(self) -> Notification | None:
-        buffer = bytearray(_NOTIFICATION.size)
-        try:
-            fcntl.ioctl(self.descriptor, _RECEIVE, buffer)
-        except (FileNotFoundError, InterruptedError):
-            return None
-        fields = _NOTIFICATION.unpack(buffer)
-        return Notification(fields[0], fields[1], fields[2], fields[3], fields[4:])
-
-    def proceed(self, call: Notification) -> None:
-        self._request(_SEND, _RESPONSE.pack(call.id, 0, 0, _FLAG_CONTINUE))
-
-    def fail(self, call: Notification, error: int) -> None:
-        self._request(_SEND, _RESPONSE.pack(call.id, 0, -error, 0))
-
-    def answer_with_number(self, call: Notification, number: int) -> None:
-        self._request(_SEND, _RESPONSE.pack(call.id, number, 0, 0))
-
-    def answer_with_file(self, call: Notification, descriptor: int, flags: int) -> None:
-        """The caller gets the descriptor, and ours is closed."""
-        addition = _ADDITION.pack(call.id, 0, descriptor, 0, flags & os.O_CLOEXEC)
-        try:
-            self.answer_with_number(call, self._request(_ADD_DESCRIPTOR, addition))
-        except OSError as error:  # the caller has no room for another descriptor
-            self.fail(call, error.errno or errno.EMFILE)
-        finally:
-            os.close(descriptor)
-
-    def _request(self, request: int, structure: bytes) -> int:
-        while True:
-            try:
-                return int(fcntl.ioctl(self.descriptor, request, bytearray(structure)))
-            except (FileNotFoundError, ProcessLookupError):
-                return -1
-            except InterruptedError:
-                continue  # Python does not restart ioctl, and the caller would wait for ever

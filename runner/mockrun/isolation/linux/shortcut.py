@@ -12,6 +12,7 @@ import struct
 import sys
 from collections.abc import Iterable
 
+from mockrun.isolation.actions import Action
 from mockrun.isolation.linux import attempts, calls, kernel, memory
 from mockrun.isolation.linux.calls import Call, PathArgument
 from mockrun.isolation.linux.resolving import resolve
@@ -75,7 +76,7 @@ class Shortcut:
             return False
         if only_reads and follows and self._can_remember and named.startswith(_UNCHANGING):
             return named in self._remembered or self._remember(named, thread)
-        if named in _DEVICES and argument.action == "open":
+        if named in _DEVICES and argument.action is Action.OPEN:
             return _meets_no_link(named, follows)
         path = named
         if not named.startswith(b"/"):
