@@ -208,13 +208,12 @@ def test_update_stores_nothing_from_a_step_or_a_scenario_that_is_wrong(play, pro
         (["write_file: d/a", "expect_folder: {path: d, same_as: d/}"], "slip"),
     ],
 )
-def test_a_weak_pass_is_a_doubt_and_a_failure_under_strict(play, lines, kind):
-    assert [doubt.kind for doubt in play(steps(*lines), update=True).doubts] == [kind] * bool(kind)
-    assert play(steps(*lines, strict="true"), "failed" if kind else "passed").doubts == ()
+def test_a_weak_pass_fails_and_is_a_doubt_with_strict_false(play, lines, kind):
+    doubts = play(steps(*lines, strict="false"), update=True).doubts
+    assert [doubt.kind for doubt in doubts] == [kind] * bool(kind)
+    assert play(steps(*lines), "failed" if kind else "passed").doubts == ()
 
 
-def test_under_strict_a_script_stops_at_its_first_failing_line(play):
-    script = shell("false\necho built\n", "run")
-    play(steps(script))
-    play(steps(script), "failed", strict=True)
-    play(steps(shell("false; echo built", "run")), strict=True)
+def test_a_script_stops_at_its_first_failing_line(play):
+    play(steps(shell("false\necho built\n", "run")), "failed")
+    play(steps(shell("false; echo built", "run")))

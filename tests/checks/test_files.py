@@ -78,17 +78,17 @@ def test_a_link_that_leads_nowhere_is_there_but_is_no_file(play):
 def test_not_needs_the_file_and_absent_doubts_it(play):
     play(steps("write_file: app.log", "expect_file: {path: app.lgo, not: ERROR}"), "failed")
     absent = ["write_file: app.log", "expect_file: {path: app.lgo, text: ERROR, absent: true}"]
-    (doubt,) = play(steps(*absent)).doubts
-    assert (doubt.kind, doubt.line) == ("missing", 3)
+    (doubt,) = play(steps(*absent, strict="false")).doubts
+    assert (doubt.kind, doubt.line) == ("missing", 4)
     assert 'Did you mean "app.log"' in doubt.hint
-    play(steps(*absent, strict="true"), "failed")
+    play(steps(*absent), "failed")
 
 
 def test_lacks_doubts_a_glob_that_stops_above_its_prey(play):
     tree = "write_file: src/a.pyc"
-    (doubt,) = play(steps(tree, "expect_folder: {path: ., lacks: '*.pyc'}")).doubts
+    (doubt,) = play(steps(tree, "expect_folder: {path: ., lacks: '*.pyc'}", strict="false")).doubts
     assert '"**/*.pyc"' in doubt.hint
-    play(steps(tree, "expect_folder: {path: ., lacks: ./*.pyc}", strict="true"))
+    play(steps(tree, "expect_folder: {path: ., lacks: ./*.pyc}"))
 
 
 @pytest.mark.parametrize(
@@ -149,8 +149,9 @@ def test_a_large_output_is_checked_in_little_memory_or_refused(project):
     capped = ["sh", "-c", 'ulimit -d 200000; exec "$@"', "-"]
     lines = [
         shell(flood, "run", stdout=checks, stdout_to="big", timeout="3m"),
-        "expect_file: {path: big, same_as: big}",
+        "run: ln big copy",
+        "expect_file: {path: big, same_as: copy}",
     ]
     entry = project.run(steps(*lines, "expect_file: {path: big, not: {json: a}}"), prefix=capped)
-    assert entry["failure"]["line"] == 4, entry["failure"]
+    assert entry["failure"]["line"] == 5, entry["failure"]
     assert "over the limit of 16 MiB" in entry["failure"]["message"]

@@ -50,7 +50,7 @@ def test_braces_and_brackets(play, names, fields, holds):
     ],
 )
 def test_a_glob_that_just_misses_is_a_doubt_in_lacks_and_a_hint_in_has(play, names, glob, advice):
-    (doubt,) = play(folder(names, f"lacks: '{glob}'")).doubts
+    (doubt,) = play("strict: false\n" + folder(names, f"lacks: '{glob}'")).doubts
     assert doubt.kind == "slip"
     assert advice in doubt.hint
     if "{" not in glob:
@@ -103,6 +103,38 @@ def test_a_folder_that_became_a_link_to_the_real_home_is_not_listed(play, place,
 def test_a_change_beside_a_listed_one(play, script, fields, holds):
     lines = [shell(f"touch new; {script}", "run"), f"expect_changes: {{{fields}}}"]
     play(steps(*lines, files="{full/a: x, empty/: {mode: 755}}"), "passed" if holds else "failed")
+
+
+@pytest.mark.parametrize(
+    ("script", "fields", "words"),
+    [
+        ("mkdir app; touch app/state.db", "", "Created, but not listed: ${root}/app/state.db"),
+        ("mkdir app; touch app/state.db", "created: '${root}/app/*.db'", None),
+        ("mkdir app; touch app/state.db", "ignore: '${root}/app/'", None),
+        ("touch .state", "", "${root}/.state"),
+        ("touch run/app.pid bin/tool", "", "${root}/bin/tool, ${root}/run/app.pid"),
+        ("echo y > old", "", "Modified, but not listed: ${root}/old"),
+        ("rm old", "modified: '${root}/old'", "${root}/old was deleted, not modified"),
+        ("touch old tmp/x", "", None),
+        ("touch tmp/x", "created: '${root}/tmp/x'", "TMPDIR"),
+        ("touch state", "ignore: ['**', '~/**']", "${root}/state"),
+        ("touch state work/a", "ignore: '${root}/**'", "not listed: a."),
+        ("touch work/a home/b", "created: ['${root}/work/a', '${root}/home/b']", None),
+    ],
+)
+def test_the_rest_of_the_root_is_watched(play, script, fields, words):
+    lines = ["write_file: ${root}/old", shell(f'cd "$FLEET_ROOT"; {script}', "run"), f"expect_changes: {{{fields}}}"]
+    result = play(steps(*lines), "failed" if words else "passed")
+    assert not words or words in said(result)
+
+
+def test_mockruns_own_files_are_no_change(play):
+    lines = [
+        shell("api; head -c 9000000 /dev/zero; mock request ${port.api} GET /", "run"),
+        "serve: {port: '${port.other}', routes: {GET /: ok}}",
+        "expect_changes",
+    ]
+    play(steps("serve: {port: '${port.api}', routes: {GET /: ok}}", *lines, stubs="{api: {shell: echo}}"))
 
 
 def test_the_baseline_takes_none_of_the_steps_time(play):

@@ -141,7 +141,7 @@ CASES = [
 def test_a_check_on_a_pipe(play, project, printed, check, holds):
     project.write("printed", printed.encode())
     step = json.dumps({"command": "cat ${here}/printed", "stdout": check}, ensure_ascii=False)
-    play(steps(f"run: {step}"), "passed" if holds else "failed")
+    play(steps(f"run: {step}", strict="false"), "passed" if holds else "failed")
 
 
 @pytest.mark.parametrize(
@@ -233,7 +233,8 @@ def test_a_crash_is_no_exit_even_behind_a_shell(play, exit_):
 
 
 def test_a_misspelt_program_behind_a_shell_is_a_doubtful_nonzero(play):
-    assert [doubt.kind for doubt in play(steps(shell("no-such-app x", "run", exit="nonzero"))).doubts] == ["exit"]
+    result = play(steps(shell("no-such-app x", "run", exit="nonzero"), strict="false"))
+    assert [doubt.kind for doubt in result.doubts] == ["exit"]
     assert play(steps(shell("no-such-app x", "run", exit=127))).doubts == ()
 
 

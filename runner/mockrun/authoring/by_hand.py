@@ -6,7 +6,7 @@ import sys
 from typing import NamedTuple
 
 from mockrun.authoring.listener import InputListener
-from mockrun.checks.listing import list_folder
+from mockrun.checks.listing import Listing, list_folder
 from mockrun.language.commands import read_command
 from mockrun.model.problem import BadValue
 from mockrun.model.result import EXIT_CODES, ScenarioResult
@@ -16,6 +16,7 @@ from mockrun.play.job import Job
 from mockrun.play.play import Play
 from mockrun.pool.pool import prepared
 from mockrun.processes.messages import Exited
+from mockrun.runtime.changes import compare, files_now, place_of
 from mockrun.runtime.launching import start_terminal
 from mockrun.runtime.run import ScenarioRun
 
@@ -80,31 +81,19 @@ def _visit(job: Job, words: list[str], listener: InputListener) -> Visit:
     return Visit(result, ending, changes, person.stopped_by)
 
 
-def _files(run: ScenarioRun) -> dict[str, object]:
-    """In every folder that the program may write. A folder's path ends in a separator."""
-    files: dict[str, object] = {}
-    for folder in run.sandbox.policy.writable:
-        for name, entry in list_folder(folder).items():
-            path = os.path.join(folder, name)
-            if entry.is_folder:
-                files[path + os.sep] = None
-            elif folder != run.sandbox.scratch.path or not name.startswith(".ready-"):
-                files[path] = entry
-    return files
+def _files(run: ScenarioRun) -> Listing:
+    """Also in TMPDIR and the granted folders. By whole paths, of which a folder's ends in /."""
+    files = {place_of(run, path): entry for path, entry in files_now(run).items() if path != "~"}
+    for folder in (run.sandbox.scratch.temp, *run.sandbox.grants.write):
+        files |= {os.path.join(folder, path): entry for path, entry in list_folder(folder).items()}
+    return {f"{path}/" if entry.is_folder else path: entry for path, entry in files.items()}
 
 
-def _changes(run: ScenarioRun, before: dict[str, object]) -> list[tuple[str, str]]:
-    after = _files(run)
-    verbs = {}
-    for path in sorted({*before, *after}):
-        if path not in after:
-            verbs[path] = "removed"
-        elif path not in before:
-            verbs[path] = "created"
-        elif before[path] != after[path]:
-            verbs[path] = "changed"
-    parents = {os.path.dirname(path.rstrip(os.sep)) + os.sep for path in verbs}
-    return [(verb, _shown(run, path)) for path, verb in verbs.items() if path not in parents]
+def _changes(run: ScenarioRun, before: Listing) -> list[tuple[str, str]]:
+    found = zip(("created", "changed", "removed"), compare(before, _files(run)), strict=True)
+    verbs = {path: verb for verb, paths in found for path in paths}
+    parents = {os.path.dirname(path.rstrip("/")) + "/" for path in verbs}
+    return [(verbs[path], _shown(run, path)) for path in sorted(verbs) if path not in parents]
 
 
 def _shown(run: ScenarioRun, path: str) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from mockrun.checks.expected import Expected
 from mockrun.checks.json_paths import Selector
 from mockrun.language.amounts import Amount
 from mockrun.vt.matcher import Matcher
@@ -15,6 +16,7 @@ class Check(NamedTuple):
     line: int | None = None
     selector: Selector | None = None
     matcher: Matcher | None = None
+    equals: Expected | None = None  # beside its matcher
     times: Amount | None = None  # `count`
     empty: bool | None = None
     exactly: bytes | None = None
@@ -63,7 +65,7 @@ class Check(NamedTuple):
     def only_matcher(self) -> Matcher | None:
         """Its matcher, if it asks for nothing else."""
         bare = Check(matcher=self.matcher, ignore_case=self.ignore_case, written=self.written)
-        return self.matcher if self == bare else None
+        return self.matcher if self._replace(equals=None) == bare else None
 
     def ignoring_case(self) -> "Check":
         """It reaches every check inside, except one that says `ignore_case: false`."""

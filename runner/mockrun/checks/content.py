@@ -21,6 +21,8 @@ Spellings = Callable[[], Iterable[str]]
 
 
 class Content(Subject):
+    is_file = False
+
     def __init__(self, name: str, read: Read, size: int) -> None:
         self.name = name
         self._read = read
@@ -191,8 +193,11 @@ class Value(Content):
     def find(self, matcher: Matcher) -> Match | None:
         is_for_the_whole = matcher.kind == "equals" and not self._start.offset
         if is_for_the_whole and any(map(matcher.is_all_of, self._spellings())):
-            return Match({}, matcher.text, self._from(Position(self._size)))
+            return self.all_of_it(matcher)
         return super().find(matcher)
+
+    def all_of_it(self, matcher: Matcher) -> Match:
+        return Match({}, matcher.text, self._from(Position(self._size)))
 
     def value(self) -> str:
         return self._data[self._start.offset :].decode(errors="replace").removesuffix("\n")

@@ -19,6 +19,15 @@ from mockrun.vt.masking import Masker
 
 MOST_SELECTED = 16 << 20  # characters
 Place = tuple[int, ...]  # of a value. Of two, the one that stands later has the greater
+Parts = tuple[str | int, ...]  # the keys and indexes that lead to a value
+
+
+class Selected(Value):
+    """What a path selects, as a text and also as values."""
+
+    chosen: Selector
+    values: list[Any]
+    places: list[Parts]
 
 
 class Selection:
@@ -44,7 +53,7 @@ class Selection:
 
     @cached_property
     def subject(self) -> Value:
-        return self._as_subject(self.values)
+        return self._as_subject([match for _, match in self._found])
 
     @property
     def is_one_named_value(self) -> bool:
@@ -79,11 +88,13 @@ class Selection:
                     key_numbers[id(value)] = {key: index for index, key in enumerate(value)}
                 place.append(key_numbers[id(value)][part] if isinstance(value, dict) else part)
                 value = value[part]
-            placed.append((tuple(place), value))
-        for where, value in sorted(placed, key=lambda each: each[0]):
-            yield where, self._as_subject([value])
+            placed.append((tuple(place), match))
+        for where, match in sorted(placed, key=lambda each: each[0]):
+            yield where, self._as_subject([match])
 
-    def _as_subject(self, values: list[Any]) -> Value:
+    def _as_subject(self, matches: list[Any]) -> Selected:
+        values = [match.obj for match in matches]
+
         def spellings() -> Iterator[str]:
             styles = [json_text.texts(values)]
             # YAML needs no quotes around a version, and version 1.10 is not version 1.1.
@@ -96,7 +107,12 @@ class Selection:
                     yield joined + "\n"
 
         name = f"the value at {self.chosen.path} in {self.source.name}"
-        return Value.of(name, _one_to_a_line(values, self.source), spellings)
+        text = _one_to_a_line(values, self.source)
+        selected = Selected(name, text.encode(errors="replace"), spellings)
+        selected.chosen = self.chosen
+        selected.values = values
+        selected.places = [tuple(match.parts) for match in matches]
+        return selected
 
 
 def _find(query: Any, document: Any, subject: Subject) -> list[Any]:

@@ -1,14 +1,18 @@
 """A value from a document, as the text that a check sees."""
 
+import re
 from collections.abc import Callable, Iterator
 from json.encoder import encode_basestring
 from typing import Any
 
 from mockrun.checks.parsers import Fraction
 from mockrun.language.amounts import as_number
+from mockrun.language.fields import Values
+from mockrun.model import variables
 
 Spell = Callable[[Fraction], str]
 _WORDS = {True: "true", False: "false", None: "null"}
+_IN_QUOTES = re.compile(r"""("(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+')""")
 
 
 def _as_written(number: Fraction) -> str:
@@ -33,6 +37,28 @@ def texts(values: list[Any], spell: Spell = _as_written) -> Iterator[str]:
     """A string is itself, and any other value is compact JSON."""
     for value in values:
         yield value if isinstance(value, str) else _compact(value, spell)
+
+
+def expand(written: str, known: Values) -> str:
+    """For a JSON text or a JSONPath. A value between quotes cannot end them."""
+    if "${" not in written:
+        return written
+    pieces = []
+    for index, piece in enumerate(_IN_QUOTES.split(written)):
+        quote = _ESCAPES[piece[0]] if index % 2 else str
+        pieces.append(variables.expand(piece, known, quote))
+    return "".join(pieces)
+
+
+def _in_double_quotes(text: str) -> str:
+    return encode_basestring(text)[1:-1]
+
+
+def _in_single_quotes(text: str) -> str:
+    return _in_double_quotes(text).replace('\\"', '"').replace("'", "\\'")
+
+
+_ESCAPES: dict[str, Callable[[str], str]] = {'"': _in_double_quotes, "'": _in_single_quotes}
 
 
 def _compact(value: Any, spell: Spell) -> str:

@@ -4,10 +4,11 @@ import contextlib
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mockrun.checks import lists, wording
+from mockrun.checks import equality, lists, wording
 from mockrun.checks.check import Check
 from mockrun.checks.diffs import Read, difference, reader_of
 from mockrun.checks.documents import Place, Selection
+from mockrun.checks.expected import Expected
 from mockrun.checks.misses import Miss, Unreadable, plural, sentence
 from mockrun.checks.snapshots import Comparison, Snapshots
 from mockrun.checks.subject import Match, Subject
@@ -109,6 +110,8 @@ class Judge:
         rests = [subject]
         if check.matcher and check.times and check.matcher.kind != "equals":
             rests.append(self._occurrences(check.matcher, check.times, subject))
+        elif check.matcher and check.equals:
+            rests.append(self._equals(check.equals, check.matcher, subject))
         elif check.matcher:
             rests.append(self._matcher(check.matcher, subject))
         self._whole(check, subject)
@@ -132,11 +135,19 @@ class Judge:
         if match is None:
             raise Miss(lambda: subject.lacks(matcher, self._masker))
         self._keep(match)
-        if matcher.kind == "equals" and (reason := subject.cleaned(matcher)):
+        return match.rest
+
+    def _equals(self, expected: Expected, matcher: Matcher, subject: Subject) -> Subject:
+        if match := equality.by_value(expected, matcher, subject, self._masker):
+            self._keep(match)
+            return match.rest
+        rest = self._matcher(matcher, subject)
+        equality.require_line_endings(expected, subject, self._masker)
+        if reason := subject.cleaned(matcher):
             message = f'"equals" holds only for the text as it is read: {subject.name} {reason}.'
             hint = 'To compare every byte, use "exactly". If they do not matter, use "text".'
             self.evidence.weaknesses.append(Weakness("cleaned", message, hint))
-        return match.rest
+        return rest
 
     def _keep(self, match: Match) -> None:
         self.evidence.matches.append(match)

@@ -1,15 +1,16 @@
 """What is in a folder, and globs that choose among it. No link is followed."""
 
+import bisect
 import os
 import re
 import stat
 import sys
-from collections.abc import Iterator
-from fnmatch import fnmatchcase
-from glob import escape
+from collections.abc import Callable, Iterable, Iterator
+from fnmatch import translate
 from typing import NamedTuple
 
 from mockrun.checks.misses import Unreadable
+from mockrun.language import wildcards
 from mockrun.model.problem import BadValue, StepFailed
 
 MOST_ENTRIES = 200_000
@@ -50,13 +51,15 @@ def last_change(listing: Listing) -> int:
     return max((entry.changed_at for entry in listing.values()), default=0)
 
 
-def list_folder(folder: str) -> Listing:
+def list_folder(folder: str, skip: Callable[[str], object] | None = None) -> Listing:
     """Sorted by path. A loop, since a tree can be deeper than Python's stack."""
     listing = {}
     waiting = [""]
     while waiting:
         prefix = waiting.pop()
         for name, entry in _children(os.path.join(folder, prefix)):
+            if skip and skip(prefix + name):
+                continue
             listing[prefix + name] = entry
             if entry.is_folder:
                 waiting.append(f"{prefix}{name}/")
@@ -88,7 +91,7 @@ def _children(folder: str) -> Iterator[tuple[str, Entry]]:
 class Glob(NamedTuple):
     """`*` stays within a name, and also matches a leading dot. `**` is any number of folders."""
 
-    written: str
+    text: str  # with the stand-ins of `wildcards`
     parts: tuple[str, ...]
     is_folder: bool  # it ends in /
 
@@ -97,43 +100,121 @@ class Glob(NamedTuple):
         parts = tuple(part for part in text.split("/") if part not in ("", "."))
         return Glob(text, parts, text.endswith("/"))
 
+    def __str__(self) -> str:
+        return wildcards.plain(self.text)
+
     @property
     def with_literal_brackets(self) -> "Glob":
         """Brackets around a word, as in pages/[id].tsx, are part of the name."""
         return self._replace(parts=tuple(map(_with_literal_brackets, self.parts)))
 
+    @property
+    def wants_a_file(self) -> bool:
+        """`out/*` asks for a file, which an empty folder is not."""
+        return not self.is_folder and "*" in "".join(self.parts[-1:])
+
     def matches(self, path: str, is_folder: bool) -> bool:
-        names = path.split("/")
-        return (is_folder or not self.is_folder) and len(names) in self._reach(names)
+        path += "/" * is_folder
+        return path in Tree([path]).matching(self)
 
-    def covers(self, path: str, is_folder: bool = False) -> bool:
+    def covers(self, path: str) -> bool:
+        return bool(Tree([path]).covered(self))
+
+
+class Tree:
+    """Paths to search with globs. A folder's path ends in /.
+
+    A name costs a look-up and not a search, so thousands of globs suit thousands of paths.
+    """
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._paths = dict.fromkeys(paths)
+        self._children: dict[str, list[str]] = {}  # the top folder is ""
+        self._levels: dict[tuple[str, ...], _Level] = {}  # by the parts that lead there
+        placed = {""}
+        for path in self._paths:
+            while path not in placed:
+                placed.add(path)
+                folder = path[: path.rfind("/", 0, -1) + 1]
+                self._children.setdefault(folder, []).append(path)
+                path = folder
+
+    def matching(self, glob: Glob) -> list[str]:
+        return sorted(path for path in self._reached(glob) if path in self._paths)
+
+    def covered(self, glob: Glob) -> list[str]:
         """Also what is inside a folder that it names. A pattern needs a last / for that."""
-        if self.matches(path, is_folder):
-            return True
-        names_a_folder = self.is_folder or not re.search(r"[*?]", "".join(self.parts[-1:]))
-        names = path.split("/")
-        return names_a_folder and any(count < len(names) for count in self._reach(names))
+        found = self._reached(glob)
+        if glob.is_folder or not re.search(r"[*?]", "".join(glob.parts[-1:])):
+            found = self._with_all_inside(found)
+        return [path for path in found if path in self._paths]
 
-    def _reach(self, names: list[str]) -> set[int]:
-        """How many of the names, from the first on, the whole glob can match."""
-        counts = {0}
-        for index, part in enumerate(self.parts):
-            if part == "**" and counts:
-                is_last = index == len(self.parts) - 1
-                counts = set(range(min(counts) + is_last, len(names) + 1))
-            else:
-                counts = {
-                    count + 1
-                    for count in counts
-                    if count < len(names) and _name_fits(names[count], part)
-                }
-        return counts
+    def _reached(self, glob: Glob) -> list[str]:
+        """Some may be folders that were only passed on the way to a given path."""
+        parts = (*glob.parts, "*") if glob.parts[-1:] == ("**",) else glob.parts
+        found = [""]
+        for index, part in enumerate(parts):
+            if part == "**":
+                continue
+            before = parts[:index]
+            if before not in self._levels:
+                folders = self._with_all_inside(found) if before[-1:] == ("**",) else found
+                inside = (path for folder in folders for path in self._children.get(folder, ()))
+                self._levels[before] = _Level(inside)
+            found = self._levels[before].fitting(part)
+        return [path for path in found if path.endswith("/") or not glob.is_folder]
+
+    def _with_all_inside(self, paths: list[str]) -> list[str]:
+        found = set()
+        waiting = list(paths)
+        while waiting:
+            path = waiting.pop()
+            if path not in found:
+                found.add(path)
+                waiting += self._children.get(path, ())
+        return list(found)
+
+
+class _Level:
+    """The paths among which one part of a glob chooses, by their last name."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._by_name: dict[str, list[str]] = {}
+        for path in paths:
+            self._by_name.setdefault(path.removesuffix("/").rpartition("/")[2], []).append(path)
+        self._names = sorted(self._by_name)
+        self._found: dict[str, list[str]] = {}
+
+    def fitting(self, part: str) -> list[str]:
+        if part not in self._found:
+            # A name may also look like a pattern.
+            names = {wildcards.plain(part), *self._fitting_a_pattern(part)}
+            self._found[part] = [path for name in names for path in self._by_name.get(name, ())]
+        return self._found[part]
+
+    def _fitting_a_pattern(self, part: str) -> Iterable[str]:
+        wildcard = re.search(r"[*?[]", part)
+        if wildcard is None:
+            return ()
+        start = wildcards.plain(part[: wildcard.start()])
+        first = bisect.bisect_left(self._names, start)
+        last = bisect.bisect_right(self._names, start, key=lambda name: name[: len(start)])
+        if first == last:
+            return ()
+        pattern = re.compile(translate(wildcards.for_fnmatch(part)))
+        return filter(pattern.match, self._names[first:last])
+
+
+def paths_of(listing: Listing) -> list[str]:
+    """As a Tree takes them."""
+    return [f"{path}/" if entry.is_folder else path for path, entry in listing.items()]
 
 
 def _with_literal_brackets(part: str) -> str:
     """After a wildcard, as in *.py[co], they stay a choice of characters."""
     start = re.split(r"[*?]", part)[0]
-    return re.sub(_WORD_IN_BRACKETS, lambda word: escape(word.group()), start) + part[len(start) :]
+    literal = re.sub(_WORD_IN_BRACKETS, lambda word: wildcards.protect(word.group()), start)
+    return literal + part[len(start) :]
 
 
 def without_braces(text: str) -> list[str]:
@@ -153,7 +234,3 @@ def without_braces(text: str) -> list[str]:
     raise BadValue(
         f"The braces in {text} stand for more than a few hundred globs.", "Use a * instead."
     )
-
-
-def _name_fits(name: str, part: str) -> bool:
-    return name == part or fnmatchcase(name, part)  # a name may look like a pattern

@@ -5,7 +5,7 @@ import warnings
 from typing import Any
 
 from mockrun.language import values
-from mockrun.language.fields import Reader, Values, annotated, field, inside
+from mockrun.language.fields import TEXT_TYPES, Reader, Values, annotated, field, inside
 from mockrun.model.problem import BadValue
 from mockrun.model.variables import expand
 from mockrun.vt.matcher import Matcher
@@ -39,7 +39,7 @@ def text_matcher(text: str) -> Matcher:
     return Matcher("text", shown)
 
 
-def _equals(text: str) -> Matcher:
+def equals_matcher(text: str) -> Matcher:
     shown = as_text(values.encoded(_readable(text)))
     return Matcher("equals", shown, has_cr="\r" in text)
 
@@ -129,9 +129,5 @@ BYTES = field(
     "\x1b[0m",
 )
 HEX = field(values.parsed(_hex), "These exact bytes, in hexadecimal.", "1b 5b 41")
-EQUALS = field(
-    annotated(values.parsed(_equals, {"type": values.SOME_TEXT["type"]}), role="matched"),
-    "The whole of it is this text.",
-    "done\n",
-)
+EQUALS = annotated(values.parsed(equals_matcher, {"type": TEXT_TYPES}), role="matched")
 IGNORE_CASE = field(values.FLAG, "Capital and small letters count as the same.", True)

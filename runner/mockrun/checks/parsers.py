@@ -24,7 +24,7 @@ class Fraction(float):
         self.written = written
 
 
-def _json(text: str) -> list[Any]:
+def read_json(text: str) -> list[Any]:
     def refuse(word: str) -> None:
         bare_word = re.compile(rf'"(?:\\.|[^"\\])*"|({word})')
         place = next(found.start() for found in bare_word.finditer(text) if found[1])
@@ -159,7 +159,7 @@ def _scalar(event: Any) -> Any:
 
 # Each with the most bytes that it takes.
 PARSERS: dict[str, tuple[Callable[[str], list[Any]], int]] = {
-    "JSON": (_json, 16 << 20),
+    "JSON": (read_json, 16 << 20),
     "YAML": (_yaml, 4 << 20),
     "TOML": (_toml, 4 << 20),
 }

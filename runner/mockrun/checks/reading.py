@@ -3,8 +3,9 @@
 import re
 from typing import Any
 
-from mockrun.checks import matchers
+from mockrun.checks import json_text, matchers
 from mockrun.checks.check import Check
+from mockrun.checks.expected import EQUALS, Expected
 from mockrun.checks.json_paths import Selector, selector
 from mockrun.language import values
 from mockrun.language.amounts import COUNT, NUMBER, Amount
@@ -19,7 +20,7 @@ from mockrun.language.fields import (
     mapping,
 )
 from mockrun.model.problem import BadValue
-from mockrun.model.quoting import quoted
+from mockrun.model.quoting import as_yaml, in_quotes, quoted
 from mockrun.model.variables import check_name
 from mockrun.vt.matcher import Matcher
 
@@ -42,7 +43,7 @@ OTHER_TOOLS_WORDS = {
 
 # A check holds checks, so its schema holds itself. These two are filled in below.
 _INNER_SCHEMA: Schema = {}
-_INNER = Reader(_INNER_SCHEMA, lambda raw, known: CHECK.read(raw, known))
+_INNER = Reader(_INNER_SCHEMA, lambda raw, known: _read(raw, known))
 _SEVERAL = Reader({"type": "array", "minItems": 1, "items": _INNER_SCHEMA}, list_of(_INNER).read)
 _NOT = field(
     # In `not: [Error, Warning]` a person means that neither is there.
@@ -83,7 +84,7 @@ def _line_number(text: str) -> int:
 
 def _path_field(language: str, example: str) -> Any:
     return field(
-        values.parsed(lambda path: selector(language, path)),
+        values.parsed(lambda path: selector(language, path), put_in=json_text.expand),
         f"Read it as {language}, and check only what this JSONPath selects.",
         example,
     )
@@ -95,7 +96,7 @@ def _check(
     regex: Matcher | None = matchers.REGEX,
     exact_bytes: Matcher | None = matchers.BYTES._replace(key="bytes"),
     hex: Matcher | None = matchers.HEX,
-    equals: Matcher | None = matchers.EQUALS,
+    equals: Expected | None = EQUALS,
     empty: bool | None = field(
         values.FLAG, "It has no bytes at all (true), or has some (false).", True
     ),
@@ -144,7 +145,8 @@ def _check(
     check = Check(
         line=line,
         selector=json or yaml or toml,
-        matcher=text or like or regex or exact_bytes or hex or equals,
+        matcher=text or like or regex or exact_bytes or hex or (equals.matcher if equals else None),
+        equals=equals,
         times=count,
         empty=empty,
         exactly=exactly,
@@ -240,6 +242,25 @@ def _read(raw: Any, known: Values) -> Check:
     return check._replace(written=raw)
 
 
+def _read_the_outermost(raw: Any, known: Values) -> Check:
+    check = _read(raw, known)
+    _refuse_a_collection_without_a_path(check, has_path=False)
+    return check
+
+
+def _refuse_a_collection_without_a_path(check: Check, has_path: bool) -> None:
+    has_path = check.selector is not None or (has_path and not check.line)
+    if check.equals and check.equals.is_collection and not has_path:
+        kind = "list" if isinstance(check.equals.value, list) else "mapping"
+        raise BadValue(
+            f'YAML reads this as a {kind}, but without a path, "equals" takes text.',
+            'To compare a whole document, add "json: $". '
+            f"For a text, use quotes:  equals: {in_quotes(as_yaml(check.written['equals']))}",
+        )
+    for inner in check.inner:
+        _refuse_a_collection_without_a_path(inner, has_path)
+
+
 _INNER_SCHEMA |= _MAPPING.schema | {"items": _INNER_SCHEMA}
 _NOT.reader.schema.update(_INNER_SCHEMA | _NOT.reader.schema)
-CHECK: Reader = Reader(_INNER_SCHEMA, _read)
+CHECK: Reader = Reader(_INNER_SCHEMA, _read_the_outermost)

@@ -62,7 +62,7 @@ def _stream_check(
 def _stream_check_or_rest(
     choices: Choices = _CHOICES,
     equals: Matcher | None = field(
-        matchers.EQUALS.reader, "All the output that is left, once it has ended.", "done\n"
+        matchers.EQUALS, "All the output that is left, once it has ended.", "done\n"
     ),
     ignore_case: bool | None = matchers.IGNORE_CASE,
 ) -> Choices:

@@ -37,7 +37,7 @@ def _short(written: Any) -> Any:
         return written
     if list(written) == ["text"]:
         return written["text"]
-    short = {key: _short(value) for key, value in written.items()}
+    short = {key: value if key == "equals" else _short(value) for key, value in written.items()}
     if list(written.get("not", ())) == ["any"]:
         short["not"] = short["not"]["any"]
     return short

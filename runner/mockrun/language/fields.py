@@ -30,6 +30,7 @@ ANNOTATIONS = (
     "negated_by",  # the fields, with their values, that turn this mapping's check around
     "list_field",  # the field that a bare list stands for
     "is_scalar_too",  # a bare value is a form of its own, and not short for the first field
+    "keeps_types",  # any value will do, and an unquoted 36, true or null is no text
     "refusals",  # fields that a user may expect here, each with a hint
 )
 

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from mockrun.language import wildcards
 from mockrun.language.fields import TEXT_TYPES, Reader, Schema, Values, annotated, list_of, named
 from mockrun.model.problem import BadValue, did_you_mean
 from mockrun.model.quoting import quoted
@@ -44,11 +45,15 @@ def refuse_on_windows(message: str, hint: str) -> None:
         raise NotOnThisPlatform(message, f"{hint} {OFF_WINDOWS}")
 
 
-def parsed(parse: Callable[[str], Any], schema: Schema = SOME_TEXT) -> Reader:
+def parsed(
+    parse: Callable[[str], Any],
+    schema: Schema = SOME_TEXT,
+    put_in: Callable[[str, Values], str] = expand,
+) -> Reader:
     """A text that `parse` turns into the value."""
 
     def read(raw: Any, values: Values) -> Any:
-        text = expand(str(raw), values)
+        text = put_in(str(raw), values)
         try:
             return parse(text)
         except BadValue as error:
@@ -56,6 +61,18 @@ def parsed(parse: Callable[[str], Any], schema: Schema = SOME_TEXT) -> Reader:
             raise
 
     return Reader(schema, read)
+
+
+def pattern(parse: Callable[[str], Any], schema: Schema = SOME_TEXT) -> Reader:
+    """A glob or a route: see `wildcards`."""
+
+    def parse_with_plain_errors(text: str) -> Any:
+        try:
+            return parse(text)
+        except BadValue as error:
+            raise BadValue(wildcards.plain(error.message), wildcards.plain(error.hint)) from error
+
+    return parsed(parse_with_plain_errors, schema, wildcards.expand)
 
 
 def duration(text: str) -> float:

@@ -1,16 +1,19 @@
-"""What has changed in ${work} and ${home}. A file is changed by its bytes or mode, not its time."""
+"""What has changed in the scratch root. Whatever looks for changed files comes through here."""
 
 from __future__ import annotations
 
 import contextlib
 import os
+import re
 import stat
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from mockrun.checks import listing as listings
 from mockrun.checks import misses
 from mockrun.isolation.paths import is_within
 from mockrun.model.problem import StepFailed, Unsafe
+from mockrun.model.variables import escape_references
 from mockrun.runtime import files
 from mockrun.runtime.run import ScenarioRun
 
@@ -19,10 +22,11 @@ if TYPE_CHECKING:
 
 _MOST_READ = 256 << 20  # in one look. The largest files, past it, are told by their size and times
 _COST_OF_OPENING = 4096  # in bytes, so that the number of files that are read is bounded too
+_MOCKRUNS_OWN = re.compile(r"\.mockrun(?:-.*)?|\.(?:ready|stub)-[0-9a-f]{8}(?:\.cmd)?")
 
 
 class Fingerprint:
-    """Two are equal if the file has not changed between them."""
+    """Two are equal if the file's bytes and mode are the same. Its time does not count."""
 
     def __init__(self, entry: Entry, digest: bytes | str | None = None) -> None:
         """`digest` is of a file's bytes, or a link's target. None if they were not read."""
@@ -41,11 +45,26 @@ Contents = dict[str, Fingerprint]
 
 
 class Changes(NamedTuple):
-    """Paths start at ${work}, or with ~/ at ${home}. A folder's ends in /."""
+    """Paths start at ${work}, with ~/ at ${home}, or with ../ at ${root}. A folder's ends in /."""
 
     created: list[str]
     modified: list[str]
     deleted: list[str]
+
+
+def compare(before: Mapping[str, object], after: Mapping[str, object]) -> Changes:
+    """Of two Contents; or of two Listings, where a file that was only touched counts too."""
+    return Changes(
+        created=[path for path in after if path not in before],
+        modified=[path for path in after if path in before and after[path] != before[path]],
+        deleted=[path for path in before if path not in after],
+    )
+
+
+def as_written(path: str) -> str:
+    """A path of Changes, as a scenario spells it."""
+    spelt = escape_references(path)
+    return "${root}" + spelt.removeprefix("..") if path.startswith("../") else spelt
 
 
 class Baseline:
@@ -74,6 +93,7 @@ def list_own_folder(run: ScenarioRun, name: Literal["home", "work"]) -> Listing:
 
 
 def files_now(run: ScenarioRun) -> Listing:
+    """All of the root, apart from TMPDIR and mockrun's own files."""
     in_home = {f"~/{path}": entry for path, entry in list_own_folder(run, "home").items()}
     with contextlib.suppress(OSError):
         in_home["~"] = listings.entry_of(os.stat(run.sandbox.scratch.home))
@@ -81,7 +101,22 @@ def files_now(run: ScenarioRun) -> Listing:
         f"./{path}" if path.partition("/")[0] == "~" else path: entry
         for path, entry in list_own_folder(run, "work").items()
     }
-    return in_work | in_home
+    return in_work | in_home | _rest_of_the_root(run)
+
+
+def _rest_of_the_root(run: ScenarioRun) -> Listing:
+    scratch = run.sandbox.scratch
+    others = [os.path.basename(each) for each in (scratch.work, scratch.home, scratch.temp)]
+    rest = listings.list_folder(
+        scratch.path, skip=lambda path: path in others or _MOCKRUNS_OWN.fullmatch(path)
+    )
+    return {f"../{path}": entry for path, entry in rest.items()}
+
+
+def touched_in_home(run: ScenarioRun) -> list[str]:
+    """Since before the first step."""
+    found = compare(run.scope.get(HomeAsMade), list_own_folder(run, "home"))
+    return sorted(f"~/{path}" for paths in found for path in paths)
 
 
 def take_baseline(run: ScenarioRun) -> None:
@@ -101,27 +136,29 @@ def changes(run: ScenarioRun, listing: Listing) -> Changes:
     baseline = run.scope.get(Baseline)
     if baseline.problem:
         raise baseline.problem
-    before = baseline.contents
-    now = fingerprints(run, listing, before)
-    return Changes(
-        created=[path for path in now if path not in before],
-        modified=[path for path in now if path in before and now[path] != before[path]],
-        deleted=[path for path in before if path not in now],
-    )
+    return compare(baseline.contents, fingerprints(run, listing, baseline.contents))
 
 
 def fingerprints(run: ScenarioRun, listing: Listing, before: Contents | None = None) -> Contents:
     """With `before`, a file is read only if nothing else tells whether it has changed since."""
-    scratch = run.sandbox.scratch
     to_read = _smallest_files(listing) if before is None else _files_alike(listing, before)
     contents = {}
     for path, entry in listing.items():
         if entry.is_folder:
             contents[f"{path}/"] = Fingerprint(entry)
             continue
-        place = scratch.home + path[1:] if path[:2] == "~/" else os.path.join(scratch.work, path)
-        contents[path] = Fingerprint(entry, _digest(place, entry, path in to_read))
+        contents[path] = Fingerprint(entry, _digest(place_of(run, path), entry, path in to_read))
     return contents
+
+
+def place_of(run: ScenarioRun, path: str) -> str:
+    """Where a path of Changes is."""
+    scratch = run.sandbox.scratch
+    if path.startswith("~/"):
+        return scratch.home + path.removeprefix("~")
+    if path.startswith("../"):
+        return scratch.path + path.removeprefix("..")
+    return os.path.join(scratch.work, path)
 
 
 def _smallest_files(listing: Listing) -> set[str]:

@@ -113,6 +113,7 @@ def content_at(resolved: str, name: str) -> Content:
     except OSError:
         size = 0  # it has just been removed, which the read below says
     content = Content(name, read, size or len(read(0, 1 << 16)))  # files in /proc have no size
+    content.is_file = True
     content.unwanted = "still holds {}"
     return content
 

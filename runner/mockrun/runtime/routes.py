@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from mockrun.language import values
+from mockrun.language import values, wildcards
 from mockrun.language.fields import Fields, Reader, Values, field, inside, list_of, mapping, named
 from mockrun.model.problem import BadValue
 from mockrun.model.quoting import quoted
@@ -16,15 +16,21 @@ _HEADER_NAME = r"^[A-Za-z0-9!#$%&'*+.^_`|~-]+$"  # a token of RFC 9110
 
 class Route(NamedTuple):
     method: str
-    path: str
+    path: str  # with the stand-ins of `wildcards`
 
     def __str__(self) -> str:
-        return f"{self.method} {self.path}"
+        return f"{self.method} {wildcards.plain(self.path)}"
+
+    @property
+    def has_wildcard(self) -> bool:
+        return "*" in self.method or "*" in self.path
 
     def fits(self, method: str, target: str) -> bool:
-        path = target.partition("?")[0]
-        pattern = self.path.replace("[", "[[]")  # only * is special
-        is_same_path = fnmatchcase(path, pattern) or fnmatchcase(unquote(path), pattern)
+        paths = [target.partition("?")[0]]
+        if "?" in wildcards.plain(self.path):  # from a value, which may hold a whole query
+            paths.append(target)
+        pattern = wildcards.for_fnmatch(self.path.replace("[", "[[]"))  # only * is special
+        is_same_path = any(fnmatchcase(each, pattern) for each in (*paths, *map(unquote, paths)))
         return is_same_path and fnmatchcase(method, self.method)
 
 
@@ -42,7 +48,10 @@ def _route(text: str) -> Route:
     found = re.fullmatch(r"([A-Za-z*-]+) +([/*].*)", text)
     if not found:
         example = f"GET {text}" if text.startswith("/") else "GET /users/*"
-        raise BadValue(f"{quoted(text)} is not a route.", f'Write METHOD /path, as in "{example}".')
+        raise BadValue(
+            f"{quoted(wildcards.plain(text))} is not a route.",
+            f'Write METHOD /path, as in "{example}".',
+        )
     if "?" in text:
         raise BadValue(
             "A route has no query: it fits whatever follows the ?.",
@@ -88,7 +97,7 @@ def _response(
     return Response(status or 200, tuple(pairs), body or b"", file, delay, may_mean_a_status)
 
 
-ROUTE = values.parsed(_route)
+ROUTE = values.pattern(_route)
 _RESPONSES = list_of(mapping(_response, short=True))
 
 

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from mockrun.checks.content import Content
+from mockrun.language import wildcards
 from mockrun.language.commands import Command
 from mockrun.model import events
 from mockrun.model.problem import Location, StepFailed, Trouble, likely
@@ -36,7 +37,7 @@ class _Server:
         fitting = [each for each in self.routes if each.fits(request.method, request.target)]
         if not fitting:
             return None
-        route = min(fitting, key=lambda each: "*" in str(each))
+        route = min(fitting, key=lambda each: each.has_wildcard)
         responses = self.routes[route]
         turn = min(self._turns[route], len(responses) - 1)
         self._turns[route] += 1
@@ -122,6 +123,8 @@ class Servers:
             hint = f'The nearest route is "{nearest}". {hint}'
         if any(re.search(r"/[:{<]", each.path) for each in server.routes):
             hint = f"In a route, only * stands for any text, and :id or {{id}} does not. {hint}"
+        if about_a_value := wildcards.hint("".join(each.path for each in server.routes)):
+            hint = f"{about_a_value} {hint}"
         message = f"No route fits this request, so it got 404: {shown(self._run, str(request))}"
         return StepFailed(message, hint)
 

@@ -3,19 +3,21 @@
 import os
 
 from mockrun.checks.judging import Judge
-from mockrun.checks.listing import Glob, Listing, last_change, without_braces
+from mockrun.checks.listing import Glob, Listing, Tree, last_change, without_braces
 from mockrun.checks.misses import Miss, listed
+from mockrun.language import wildcards
 from mockrun.language.fields import field
 from mockrun.language.spec import step
 from mockrun.model.problem import BadValue
 from mockrun.model.quoting import as_yaml
-from mockrun.model.variables import escape_references
-from mockrun.runtime.changes import Changes, changes, files_now
+from mockrun.runtime.changes import Changes, as_written, changes, files_now
 from mockrun.runtime.checking import await_check
 from mockrun.runtime.run import ScenarioRun
 from mockrun.runtime.sources import DiskSource
 from mockrun.steps.folders import GLOBS, Globs
 from mockrun.vt.masking import Masker
+
+_MOST_NAMED = 8
 
 
 @step(
@@ -28,7 +30,10 @@ from mockrun.vt.masking import Masker
 def expect_changes(
     run: ScenarioRun,
     created: Globs = field(
-        GLOBS, "Globs of new files in ${work}, or with ~/ in ${home}.", ["new.db"], default=()
+        GLOBS,
+        "Globs of new files: in ${work}, with ~/ in ${home}, or with ${root}/ in the rest of it.",
+        ["new.db"],
+        default=(),
     ),
     modified: Globs = field(
         GLOBS, "Globs of files whose bytes or mode changed.", ["notes.txt"], default=()
@@ -56,57 +61,75 @@ def expect_changes(
 
 
 def _globs(run: ScenarioRun, written: Globs) -> list[Glob]:
-    return [_glob(run, each) for text in written for each in without_braces(text)]
+    texts = dict.fromkeys(each for text in written for each in without_braces(text))
+    return [_glob(run, text) for text in texts]
 
 
 def _glob(run: ScenarioRun, text: str) -> Glob:
+    """Its first part is ., ~ or .., so that no wildcard leads from one place into another."""
     scratch = run.sandbox.scratch
-    relative = text.removeprefix(scratch.work + "/")
-    if relative.startswith(scratch.home + "/"):
-        relative = "~" + relative.removeprefix(scratch.home)
-    if os.path.isabs(relative):
-        raise BadValue(
-            f"The glob {text} lies outside ${{work}} and ${{home}}, which are all that is watched.",
-            'For another place, use "expect_file" or "expect_folder".',
-        )
-    return Glob.of(relative).with_literal_brackets
+    place, inside = ".", text
+    if text.partition("/")[0] == "~":
+        place, inside = "~", text[1:]
+    elif os.path.isabs(text):
+        for place, folder in ((".", scratch.work), ("~", scratch.home), ("..", scratch.path)):
+            start = wildcards.protect(folder)
+            if f"{text}/".startswith(f"{start}/"):
+                inside = text.removeprefix(start)
+                text = {".": "${work}", "~": "~", "..": "${root}"}[place] + inside
+                break
+        else:
+            raise BadValue(
+                f"The glob {wildcards.plain(text)} lies outside ${{root}}, "
+                "which is all that is watched.",
+                'For another place, use "expect_file" or "expect_folder".',
+            )
+    glob = Glob.of(inside).with_literal_brackets
+    return glob._replace(text=text, parts=(place, *glob.parts))
 
 
-def _covers(glob: Glob, path: str) -> bool:
-    if path.startswith("~/") != (glob.parts[:1] == ("~",)):
-        return False
-    return glob.covers(path.removeprefix("./").rstrip("/"), is_folder=path.endswith("/"))
+def _with_its_place(path: str) -> str:
+    return path if path.startswith(("./", "~/", "../")) else f"./{path}"
 
 
 def _require(
     found: Changes, globs: dict[str, list[Glob]], ignored: list[Glob], masker: Masker
 ) -> None:
+    trees = {verb: Tree(map(_with_its_place, paths)) for verb, paths in found._asdict().items()}
     sentences = []
     unlisted = {}
+    hints = []
     for verb, paths in found._asdict().items():
+        covered = {path for glob in ignored for path in trees[verb].covered(glob)}
+        missing = []
         for glob in globs[verb]:
-            if not any(_covers(glob, path) for path in paths if _can_count(glob, path)):
-                sentences.append(_did_not_happen(verb, glob, found))
+            own = trees[verb].covered(glob)
+            covered.update(own)
+            if not any(not path.endswith("/") or not glob.wants_a_file for path in own):
+                missing.append(glob)
+        sentences += [_did_not_happen(verb, glob, trees) for glob in missing[:_MOST_NAMED]]
+        if missing[_MOST_NAMED:]:
+            sentences.append(f"{len(missing) - _MOST_NAMED:,} more were not {verb}.")
+        hints += [_hint(glob) for glob in missing]
         counted = _counted(verb, paths, is_dry_run=not any(globs.values()))
-        stray = [
-            path
-            for path in counted
-            if not any(_covers(glob, path) for glob in (*globs[verb], *ignored))
-        ]
+        stray = [as_written(path) for path in counted if _with_its_place(path) not in covered]
         if stray:
-            unlisted[verb] = [escape_references(path) for path in stray[:8]]
+            unlisted[verb] = stray[:_MOST_NAMED]
             sentences.append(f"{verb.capitalize()}, but not listed: {masker.names(listed(stray))}.")
     if not sentences:
         return
-    hint = "Correct the step or the program."
+    if unlisted:
+        hints += [wildcards.hint(glob.text) for glob in ignored]
     if unlisted and not masker.is_withholding:
-        hint = f'If that is right, list it here, or under "ignore":  {as_yaml(unlisted)}'
+        hints.append(f'If that is right, list it here, or under "ignore":  {as_yaml(unlisted)}')
+    hint = "\n".join(dict.fromkeys(filter(None, hints))) or "Correct the step or the program."
     raise Miss.saying("\n".join(["The files did not change as expected.", *sentences]), hint)
 
 
-def _can_count(glob: Glob, path: str) -> bool:
-    """`out/*` asks for a file, which a new empty folder is not."""
-    return not path.endswith("/") or glob.is_folder or "*" not in glob.parts[-1]
+def _hint(missing: Glob) -> str:
+    if missing.parts[:2] == ("..", "tmp"):
+        return 'Changes in TMPDIR are not watched. Use "expect_file" or "expect_folder".'
+    return wildcards.hint(missing.text)
 
 
 def _counted(verb: str, paths: list[str], is_dry_run: bool) -> list[str]:
@@ -120,8 +143,8 @@ def _counted(verb: str, paths: list[str], is_dry_run: bool) -> list[str]:
     return files + [path for path in paths if path.endswith("/") and path not in parents]
 
 
-def _did_not_happen(verb: str, glob: Glob, found: Changes) -> str:
-    for other, paths in found._asdict().items():
-        if other != verb and any(_covers(glob, path) for path in paths):
-            return f"{glob.written} was {other}, not {verb}."
-    return f"Nothing that matches {glob.written} was {verb}."
+def _did_not_happen(verb: str, glob: Glob, trees: dict[str, Tree]) -> str:
+    for other, tree in trees.items():
+        if other != verb and tree.covered(glob):
+            return f"{glob} was {other}, not {verb}."
+    return f"Nothing that matches {glob} was {verb}."

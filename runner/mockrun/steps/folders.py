@@ -10,10 +10,18 @@ from mockrun.checks.check import Check
 from mockrun.checks.content import Content, Value
 from mockrun.checks.diffs import difference
 from mockrun.checks.judging import Judge, Weakness, same_as_itself
-from mockrun.checks.listing import Glob, Listing, last_change, list_folder, without_braces
+from mockrun.checks.listing import (
+    Glob,
+    Listing,
+    Tree,
+    last_change,
+    list_folder,
+    paths_of,
+    without_braces,
+)
 from mockrun.checks.misses import Miss, listed, plural
 from mockrun.checks.reading import MASKS, SNAPSHOT_NAME
-from mockrun.language import values
+from mockrun.language import values, wildcards
 from mockrun.language.amounts import COUNT, Amount
 from mockrun.language.fields import REQUIRED, annotated, field, list_of
 from mockrun.language.spec import Arguments, step
@@ -44,7 +52,7 @@ def _glob(text: str) -> str:
     return text
 
 
-_GLOB = values.parsed(_glob, values.SOME_TEXT | {"role": "glob"})
+_GLOB = values.pattern(_glob, values.SOME_TEXT | {"role": "glob"})
 GLOBS = list_of(_GLOB)
 _SOME_GLOBS = list_of(_GLOB, may_be_empty=False)
 
@@ -138,37 +146,37 @@ class _Folder:
         self._run = run
         self._name = f"the folder {path}"
         self._listing = listing
+        self._tree = Tree(paths_of(listing))
 
     def require_each(self, written: Globs) -> None:
         for glob in self._globs(written):
-            if not self._matching(glob):
+            if not self._tree.matching(glob):
                 raise self._nothing_matches(glob)
 
     def require_none(self, written: Globs) -> list[Weakness]:
         weaknesses = []
         for glob in self._globs(written):
-            if found := self._matching(glob):
-                message = f"{self._name} must lack {glob.written}, but it has {self._list(found)}."
+            if found := self._tree.matching(glob):
+                message = f"{self._name} must lack {glob}, but it has {self._list(found)}."
                 raise Miss.saying(message)
             found, hint = self._near_miss(glob)
             if found:
-                message = f"{glob.written} matches nothing, but {self._name} has "
+                message = f"{glob} matches nothing, but {self._name} has "
                 weaknesses.append(Weakness("slip", f"{message}{self._list(found)}.", hint))
         return weaknesses
 
     def require_only(self, written: Globs) -> None:
         globs = self._globs(written)
-        files = _files(self._listing)
-        if stray := [path for path in files if not any(glob.covers(path) for glob in globs)]:
+        covered = {path for glob in globs for path in self._tree.covered(glob)}
+        if stray := [path for path in _files(self._listing) if path not in covered]:
+            hint = next(filter(None, map(wildcards.hint, written)), "")
             raise Miss.saying(
                 f"{self._name} also holds {self._list(stray)}.",
-                'If that is right, add it under "only".',
+                f'If that is right, add it under "only". {hint}'.rstrip(),
             )
         for glob in globs:
-            found = self._matching(glob)
-            if "*" in glob.parts[-1] and not glob.is_folder:
-                found = [path for path in found if not self._listing[path].is_folder]
-            if not found:
+            found = self._tree.matching(glob)
+            if not any(not path.endswith("/") or not glob.wants_a_file for path in found):
                 raise self._nothing_matches(glob)
 
     def require_count(self, count: Amount) -> None:
@@ -178,28 +186,28 @@ class _Folder:
             raise Miss.saying(f"{words}: {self._list(files)}." if files else f"{words}.")
 
     def _globs(self, written: Globs) -> list[Glob]:
+        home = wildcards.protect(self._run.sandbox.scratch.home)
+        folder = wildcards.protect(os.path.join(self.resolved, ""))
         globs = []
-        for text in (each for glob in written for each in without_braces(glob)):
-            whole = self._run.sandbox.scratch.home + text[1:] if text.startswith("~/") else text
-            relative = whole.removeprefix(os.path.join(self.resolved, ""))
+        for text in dict.fromkeys(each for glob in written for each in without_braces(glob)):
+            whole = home + text[1:] if text.startswith("~/") else text
+            relative = whole.removeprefix(folder)
+            glob = Glob.of(relative).with_literal_brackets._replace(text=text)
             if os.path.isabs(relative):
                 raise BadValue(
-                    f"The glob {text} lies outside the folder.", "Write it from that folder on."
+                    f"The glob {glob} lies outside the folder.", "Write it from that folder on."
                 )
-            globs.append(Glob.of(relative).with_literal_brackets._replace(written=text))
+            globs.append(glob)
         return globs
-
-    def _matching(self, glob: Glob) -> list[str]:
-        return [path for path, each in self._listing.items() if glob.matches(path, each.is_folder)]
 
     def _list(self, paths: list[str], most: int = 8) -> str:
         return self._run.masker.names(listed(paths, most))
 
     def _near_miss(self, glob: Glob) -> tuple[list[str], str]:
         """What a glob would match if it meant what people often take it to, and a hint."""
-        for reading, hint in self._other_readings(glob.written):
-            if found := self._matching(Glob.of(reading)):
-                return found, hint
+        for reading, hint in self._other_readings(glob.text):
+            if found := self._tree.matching(Glob.of(reading)):
+                return found, wildcards.plain(hint)
         return [], ""
 
     def _other_readings(self, text: str) -> Iterator[tuple[str, str]]:
@@ -220,11 +228,11 @@ class _Folder:
             yield f"**/*{text}", f'For names that end so, write "**/*{text}". If not, "./{text}".'
 
     def _nothing_matches(self, glob: Glob) -> Miss:
-        _, hint = self._near_miss(glob)
+        hint = self._near_miss(glob)[1] or wildcards.hint(glob.text)
         if not hint and not self._run.masker.is_withholding:
-            hint = did_you_mean(glob.written, list(self._listing)[:2000], "")
+            hint = did_you_mean(str(glob), list(self._listing)[:2000], "")
         holds = f"It holds {self._list(_files(self._listing), 20) or 'no files'}."
-        return Miss.saying(f"{self._name} has nothing that matches {glob.written}.\n{holds}", hint)
+        return Miss.saying(f"{self._name} has nothing that matches {glob}.\n{holds}", hint)
 
 
 def _require_same(run: ScenarioRun, path: str, listing: Listing, other: str) -> None:

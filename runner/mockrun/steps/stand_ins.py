@@ -7,7 +7,7 @@ from mockrun.checks.content import Value
 from mockrun.checks.judging import Judge
 from mockrun.checks.misses import Miss, listed, plural
 from mockrun.checks.reading import CHECK
-from mockrun.language import values
+from mockrun.language import values, wildcards
 from mockrun.language.amounts import COUNT, Amount
 from mockrun.language.fields import REQUIRED, annotated, field
 from mockrun.language.spec import step
@@ -158,7 +158,7 @@ def expect_request(
 
 
 def _doubt_a_misspelt_route(run: ScenarioRun, route: Route, served: list[Route]) -> None:
-    if any(route.fits(*each) or each.fits(*route) for each in served):
+    if any(_includes(route, each) or _includes(each, route) for each in served):
         return
     for each in served:
         has_same_numbers = re.findall(r"\d+", each.path) == re.findall(r"\d+", route.path)
@@ -171,6 +171,10 @@ def _doubt_a_misspelt_route(run: ScenarioRun, route: Route, served: list[Route])
                 "a request that no route fits fails the scenario anyway.",
             )
             return
+
+
+def _includes(route: Route, other: Route) -> bool:
+    return route.fits(other.method, wildcards.plain(other.path))
 
 
 def _header(request: Request, name: str, check: Check) -> Value:
