@@ -163,7 +163,8 @@ def test_expect_request_fails_and_lists_what_came(play, fields, words):
     ],
 )
 def test_no_request_for_a_misspelt_route_is_a_doubt(play, route, is_doubted):
-    result = play(steps(serve({"POST /v1/releases": ""}), f"expect_request: {{route: {route}, count: 0}}"))
+    check = f"expect_request: {{route: {route}, count: 0}}"
+    result = play(steps(serve({"POST /v1/releases": ""}), check, strict="false"))
     assert [('"POST /v1/releases"' in doubt.hint) for doubt in result.doubts] == [True] * is_doubted
 
 
@@ -180,9 +181,12 @@ def test_two_servers_are_told_apart(play):
     )
 
 
-def test_a_bare_status_is_doubted(play):
-    result = play(steps(serve({"GET /a": [503, "ok"], "GET /b": {"status": 200, "body": 404}, "GET /c": 42})))
-    assert [(doubt.kind, "{status: 503}" in doubt.hint) for doubt in result.doubts] == [("slip", True)]
+def test_a_bare_status_is_invalid(project, play):
+    play(steps(serve({"GET /b": {"status": 200, "body": 404}, "GET /c": 42})))
+    project.write("case.yaml", steps(serve({"GET /a": [503, "ok"]})))
+    done = project.mockrun("case.yaml")
+    assert done.returncode == 2
+    assert "{status: 503}" in done.stdout + done.stderr
 
 
 def test_a_header_can_be_expected_to_be_absent(play):

@@ -3,7 +3,9 @@
 import json
 
 import pytest
+import yaml
 
+from mockrun.authoring.live.draft import split_steps
 from support import said, shell, steps
 
 pytestmark = pytest.mark.posix
@@ -168,3 +170,10 @@ def test_a_files_line_endings_count(play, written, fields, holds):
     lines = [shell(f"printf '{written}' > f", "run"), f"expect_file: {{path: f, {fields}}}"]
     result = play(steps(*lines), "passed" if holds else "failed")
     assert holds or "exactly" in result.failure.hint
+
+
+def test_a_live_step_that_is_given_as_json_keeps_its_types():
+    value = {"a": [36, -5, True, None], "b": ["36", "-5", "true", "null"]}
+    step = {"expect_file": {"path": "f", "json": "$", "equals": value}}
+    for text in (json.dumps(step), json.dumps([step]), json.dumps({"steps": [step]})):
+        assert yaml.safe_load("".join(split_steps(text))) == [step]

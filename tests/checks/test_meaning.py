@@ -8,7 +8,7 @@ import pytest
 
 from mockrun.checks import content
 from mockrun.checks.content import Value
-from mockrun.checks.listing import Glob
+from mockrun.checks.listing import Glob, Tree
 from mockrun.checks.reading import CHECK
 from mockrun.language.amounts import as_number
 from mockrun.vt.text_view import as_text
@@ -295,4 +295,5 @@ def test_lines_and_counts_do_not_depend_on_the_blocks(monkeypatch, seed):
     ],
 )
 def test_a_glob_and_a_file(glob, path, matches, covers):
-    assert (Glob.of(glob).matches(path, is_folder=False), Glob.of(glob).covers(path)) == (matches, covers)
+    assert Tree([path]).matching(Glob.of(glob)) == [path] * matches
+    assert Tree([path]).covered(Glob.of(glob)) == [path] * covers

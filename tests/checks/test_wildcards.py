@@ -70,7 +70,13 @@ def requesting(routes, target, *more, **known):
 
 @pytest.mark.parametrize(
     ("value", "own", "other"),
-    [("*", "*", "bob"), ("*", "%2A", "[*]"), ("why?", "why%3F", "whys"), ("s?q=1", "s?q=1", "s?q=2"), ("[a]", "[a]", "a")],
+    [
+        ("*", "*", "bob"),
+        ("*", "%2A", "[*]"),
+        ("why?", "why%3F", "whys"),
+        ("s?q=1", "s?q=1", "s?q=2"),
+        ("[a]", "[a]", "a"),
+    ],
 )
 def test_a_value_in_a_route(play, value, own, other):
     expected = "expect_request: GET /u/${v}"
@@ -120,3 +126,17 @@ def test_ten_thousand_names(play):
         f"expect_folder: {json.dumps({'path': '.', 'has': names, 'only': names, 'lacks': [f'{n}x' for n in names]})}",
     ]
     play(steps(*lines))
+
+
+@pytest.mark.parametrize(("glob", "kept"), [("f${v}", ["f*"]), ("${work}/f*", ["f*", "fa"])])
+def test_a_value_in_collect(play, tmp_path, glob, kept):
+    scenario = steps(touch("f*", "fa"), vars="{v: '*'}", collect=json.dumps([glob]))
+    play(scenario, artifacts=str(tmp_path / "out"), root=str(tmp_path / "[a-c]"))
+    assert sorted(path.name for path in tmp_path.glob("out/**/files/*")) == kept
+
+
+@pytest.mark.linux
+@pytest.mark.parametrize(("name", "status"), [("f*", "passed"), ("fa", "unsafe")])
+def test_a_value_in_tolerate(play, name, status):
+    write = shell(f'touch "${{env.DECOY}}/{name}" || true', "run")
+    play(steps(write, vars="{v: '*'}", isolation="{tolerate: ['f${v}']}"), status)

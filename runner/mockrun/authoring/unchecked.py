@@ -7,7 +7,7 @@ from typing import Any
 from mockrun.authoring.writing.files import shown_path
 from mockrun.authoring.writing.screens import ends_a_stage
 from mockrun.authoring.writing.writer import texts_in
-from mockrun.checks.listing import Glob
+from mockrun.checks.listing import Glob, Tree
 from mockrun.model import events
 from mockrun.model.observed import Observed, Outcome
 from mockrun.model.result import ScenarioResult
@@ -146,6 +146,6 @@ def _names(step: Step, filled_in: str, path: str) -> bool:
     for text in texts_in(looked_at):
         for variable, start in (("${work}", "."), ("${home}", "~"), ("${root}", "..")):
             text = text.replace(variable, start)
-        if Glob.of(text).covers(path) and path.startswith("~/") == text.startswith("~"):
+        if Tree([path]).covered(Glob.of(text)) and path.startswith("~/") == text.startswith("~"):
             return True
     return False

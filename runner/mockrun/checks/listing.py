@@ -113,13 +113,6 @@ class Glob(NamedTuple):
         """`out/*` asks for a file, which an empty folder is not."""
         return not self.is_folder and "*" in "".join(self.parts[-1:])
 
-    def matches(self, path: str, is_folder: bool) -> bool:
-        path += "/" * is_folder
-        return path in Tree([path]).matching(self)
-
-    def covers(self, path: str) -> bool:
-        return bool(Tree([path]).covered(self))
-
 
 class Tree:
     """Paths to search with globs. A folder's path ends in /.

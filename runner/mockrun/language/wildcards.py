@@ -24,6 +24,10 @@ def expand(written: str, values: Values) -> str:
     return variables.expand(written, values, protect)
 
 
+def expand_for_fnmatch(written: str, values: Values) -> str:
+    return for_fnmatch(expand(written, values))
+
+
 def protect(text: str) -> str:
     """The pattern that matches only this text."""
     return text.translate(_PROTECT)

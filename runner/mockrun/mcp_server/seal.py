@@ -3,8 +3,10 @@
 import contextlib
 import dataclasses
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable
 
+from mockrun.language import wildcards
+from mockrun.language.fields import Values
 from mockrun.model.problem import BadValue
 from mockrun.model.result import Failure, ScenarioResult
 from mockrun.model.scenario import Grants, Scenario, Settings
@@ -52,7 +54,8 @@ def _grants(scenario: Scenario) -> Grants:
     for name, text in scenario.vars.items():
         with contextlib.suppress(BadValue):
             values[name] = expand(text, values)
-    read, write, tolerate, connect = (_known(texts, values) for texts in scenario.isolation)
+    read, write, _, connect = (_known(texts, values) for texts in scenario.isolation)
+    tolerate = _known(scenario.isolation.tolerate, values, wildcards.expand_for_fnmatch)
     return Grants(
         tuple(os.path.realpath(path) for path in read if os.path.isabs(path)),
         tuple(os.path.realpath(path) for path in write if os.path.isabs(path)),
@@ -61,10 +64,12 @@ def _grants(scenario: Scenario) -> Grants:
     )
 
 
-def _known(texts: Iterable[str], values: Mapping[str, str]) -> list[str]:
+def _known(
+    texts: Iterable[str], values: Values, put_in: Callable[[str, Values], str] = expand
+) -> list[str]:
     """What depends on a scratch root lies inside it, and needs no grant."""
     found = []
     for text in texts:
         with contextlib.suppress(BadValue):
-            found.append(expand(text, values))
+            found.append(put_in(text, values))
     return found

@@ -10,13 +10,13 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from mockrun import artifact_folders
-from mockrun.checks.listing import Glob, list_folder
+from mockrun.checks.listing import Glob, Tree, list_folder
 from mockrun.isolation.paths import is_within
+from mockrun.language import wildcards
 from mockrun.model.frame import Frame
 from mockrun.model.problem import Trouble, Unsafe
 from mockrun.model.quoting import FORBIDDEN_IN_XML
 from mockrun.model.scenario import Size
-from mockrun.model.variables import expand
 from mockrun.play.job import Job
 from mockrun.runtime.run import ScenarioRun
 from mockrun.terminal.recording import Recording
@@ -153,11 +153,11 @@ def _json_line(value: object) -> bytes:
 def collect(run: ScenarioRun, folder: str) -> list[str]:
     """Ordinary files only: no link is followed."""
     root = run.sandbox.scratch.path
-    globs = {each: _globs(run, expand(each, run.values)) for each in run.scenario.collect}
-    files = [path for path, entry in list_folder(root).items() if stat.S_ISREG(entry.mode)]
+    globs = {each: _globs(run, wildcards.expand(each, run.values)) for each in run.scenario.collect}
+    files = Tree(path for path, entry in list_folder(root).items() if stat.S_ISREG(entry.mode))
     chosen: set[str] = set()
     for pattern, choices in globs.items():
-        matching = {path for path in files if any(_brings(glob, path) for glob in choices)}
+        matching = {path for glob in choices for path in _brought(glob, files)}
         if not matching:
             run.note(
                 f"collect: no file matches {pattern}. "
@@ -182,6 +182,7 @@ def _blocks_of(path: str) -> Iterator[bytes]:
 def _globs(run: ScenarioRun, pattern: str) -> list[Glob]:
     """A relative glob starts at ${work}, or at the root if it names one of the root's folders."""
     scratch = run.sandbox.scratch
+    pattern = pattern.replace(wildcards.protect(scratch.path), scratch.path)
     if pattern.startswith("~/"):
         pattern = scratch.home + pattern[1:]
     starts = [scratch.work]
@@ -190,12 +191,12 @@ def _globs(run: ScenarioRun, pattern: str) -> list[Glob]:
     whole = [os.path.normpath(os.path.join(start, pattern)) for start in starts]
     if not is_within(whole[0], scratch.path):
         raise Unsafe(
-            f"collect names {pattern}, outside the scratch root.",
+            f"collect names {wildcards.plain(pattern)}, outside the scratch root.",
             "Name files inside ${work} or ${home}.",
         )
     return [Glob.of(os.path.relpath(each, scratch.path).replace(os.sep, "/")) for each in whole]
 
 
-def _brings(glob: Glob, path: str) -> bool:
+def _brought(glob: Glob, files: Tree) -> list[str]:
     """A folder that matches brings all that is in it."""
-    return glob.matches(path, is_folder=False) or glob._replace(is_folder=True).covers(path)
+    return files.matching(glob) + files.covered(glob._replace(is_folder=True))

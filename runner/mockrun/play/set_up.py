@@ -4,8 +4,7 @@ import contextlib
 import os
 from collections.abc import Iterator
 
-from mockrun.checks import listing
-from mockrun.language import values
+from mockrun.language import values, wildcards
 from mockrun.language.commands import Command
 from mockrun.mock_bin import write_launcher
 from mockrun.model.problem import BadValue, Explained, Location
@@ -32,10 +31,10 @@ def set_up(run: ScenarioRun, job: Job) -> Iterator[Location]:
     _define_variables(run)
 
     yield scenario.where("isolation")
-    asked = []
-    for paths in scenario.isolation:
-        asked.append(tuple(expand(path, run.values) for path in paths))
-    sandbox.grant(Grants(*asked), network=scenario.network, watch=scenario.watch)
+    asked = Grants(*(tuple(expand(each, run.values) for each in own) for own in scenario.isolation))
+    globs = [wildcards.expand_for_fnmatch(each, run.values) for each in scenario.isolation.tolerate]
+    asked = asked._replace(tolerate=tuple(globs))
+    sandbox.grant(asked, network=scenario.network, watch=scenario.watch)
 
     launches = run.scope.get(Launches)
     yield scenario.where("env")
@@ -57,7 +56,7 @@ def set_up(run: ScenarioRun, job: Job) -> Iterator[Location]:
         description = making.ENTRY.read(file.fields, run.values)
         making.make(run, values.PATH.read(file.path, run.values), description, file.folder)
     if run.will_use("verify_isolation"):
-        run.scope.get(changes.HomeAsMade).update(listing.list_folder(sandbox.scratch.home))
+        changes.note_home_as_made(run)
 
     yield scenario.where("requires")
     names = [expand(name, run.values) for name in scenario.requires]

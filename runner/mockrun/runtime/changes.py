@@ -75,11 +75,11 @@ class Baseline:
         self.problem: Exception | None = None
 
 
-class HomeAsMade(dict[str, "Entry"]):
+class _HomeAsMade(dict[str, "Entry"]):
     """The home before the first step."""
 
 
-def list_own_folder(run: ScenarioRun, name: Literal["home", "work"]) -> Listing:
+def _list_own_folder(run: ScenarioRun, name: Literal["home", "work"]) -> Listing:
     """A program may have put a link in its place."""
     scratch = run.sandbox.scratch
     resolved = run.sandbox.resolve(getattr(scratch, name))
@@ -94,12 +94,12 @@ def list_own_folder(run: ScenarioRun, name: Literal["home", "work"]) -> Listing:
 
 def files_now(run: ScenarioRun) -> Listing:
     """All of the root, apart from TMPDIR and mockrun's own files."""
-    in_home = {f"~/{path}": entry for path, entry in list_own_folder(run, "home").items()}
+    in_home = {f"~/{path}": entry for path, entry in _list_own_folder(run, "home").items()}
     with contextlib.suppress(OSError):
         in_home["~"] = listings.entry_of(os.stat(run.sandbox.scratch.home))
     in_work = {
         f"./{path}" if path.partition("/")[0] == "~" else path: entry
-        for path, entry in list_own_folder(run, "work").items()
+        for path, entry in _list_own_folder(run, "work").items()
     }
     return in_work | in_home | _rest_of_the_root(run)
 
@@ -113,9 +113,13 @@ def _rest_of_the_root(run: ScenarioRun) -> Listing:
     return {f"../{path}": entry for path, entry in rest.items()}
 
 
+def note_home_as_made(run: ScenarioRun) -> None:
+    run.scope.get(_HomeAsMade).update(listings.list_folder(run.sandbox.scratch.home))
+
+
 def touched_in_home(run: ScenarioRun) -> list[str]:
     """Since before the first step."""
-    found = compare(run.scope.get(HomeAsMade), list_own_folder(run, "home"))
+    found = compare(run.scope.get(_HomeAsMade), _list_own_folder(run, "home"))
     return sorted(f"~/{path}" for paths in found for path in paths)
 
 

@@ -40,7 +40,6 @@ class Response(NamedTuple):
     body: bytes = b""
     file: str | None = None
     delay: float = 0.0
-    may_mean_a_status: bool = False  # its body is a number such as 404, and it names no status
 
 
 def _route(text: str) -> Route:
@@ -92,9 +91,15 @@ def _response(
 ) -> Response:
     if body is not None and file is not None:
         raise BadValue('An answer has a "body" or a "file", never both.', "Keep one of them.")
+    if status is None and body and re.fullmatch(rb"4[0-2]\d|50\d", body):
+        number = body.decode()
+        raise BadValue(
+            f"This would answer with the status 200, and {number} as its body.",
+            f"For the status, write {{status: {number}}}. "
+            f"If the body is meant, write {{status: 200, body: {number}}}.",
+        )
     pairs = [(name, text) for name, texts in (headers or {}).items() for text in texts]
-    may_mean_a_status = status is None and bool(re.fullmatch(rb"4[0-2]\d|50\d", body or b""))
-    return Response(status or 200, tuple(pairs), body or b"", file, delay, may_mean_a_status)
+    return Response(status or 200, tuple(pairs), body or b"", file, delay)
 
 
 ROUTE = values.pattern(_route)

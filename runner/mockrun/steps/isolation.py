@@ -15,7 +15,7 @@ from mockrun.language.fields import field, list_of
 from mockrun.language.spec import step
 from mockrun.model.problem import StepFailed, Unsafe
 from mockrun.runtime import explaining
-from mockrun.runtime.changes import HomeAsMade, list_own_folder
+from mockrun.runtime.changes import touched_in_home
 from mockrun.runtime.exits import check_exit
 from mockrun.runtime.launching import run_to_exit
 from mockrun.runtime.run import ScenarioRun
@@ -62,10 +62,7 @@ def verify_isolation(
 
 
 def _require_home_as_made(run: ScenarioRun) -> None:
-    before = run.scope.get(HomeAsMade)
-    now = list_own_folder(run, "home")
-    changed = sorted(f"~/{name}" for name in {*now, *before} if now.get(name) != before.get(name))
-    if changed:
+    if changed := touched_in_home(run):
         raise Unsafe(
             f"Something was written to the home: {run.masker.names(listed(changed, 5))}. "
             "Outside a test, that would be the person's real home.",

@@ -80,16 +80,6 @@ def serve(
 ) -> None:
     """Run an HTTP server until the end. A request that no route fits fails the scenario."""
     run.scope.get(Servers).serve(run, port, routes)
-    for route, responses in routes.items():
-        for response in responses:
-            if response.may_mean_a_status:
-                number = response.body.decode()
-                run.doubt(
-                    "slip",
-                    f"{route} answers with the status 200, and {number} as its body.",
-                    f"For the status, write {{status: {number}}}. "
-                    f"If the body is meant, write {{status: 200, body: {number}}}.",
-                )
 
 
 @step(

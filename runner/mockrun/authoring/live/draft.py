@@ -278,7 +278,8 @@ def _in_flow(node: Node) -> str:
         return "[" + ", ".join(map(_in_flow, node.value)) + "]"
     if node.value is None:
         return ""
-    if not node.style and node.value.isalnum():  # A number or a flag gets no quotes.
+    if not node.style and re.fullmatch(r"-?[^\W_]+|~", node.value):
+        # Quotes would turn a number, a flag or null into a text.
         return str(node.value)
     return as_yaml(node.value, in_flow=True)
 

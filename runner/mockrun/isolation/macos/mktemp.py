@@ -31,7 +31,7 @@ def with_own_mktemp(
     executable: str, env: Mapping[str, str], root: str
 ) -> tuple[str, Mapping[str, str]]:
     """The program and its environment, with the script wherever Apple's mktemp would be found."""
-    folder = os.path.join(root, "macos")
+    folder = os.path.join(root, ".mockrun-macos")
     script = os.path.join(folder, "mktemp")
     with contextlib.suppress(FileExistsError):  # an earlier program of the scenario has it
         os.mkdir(folder)
