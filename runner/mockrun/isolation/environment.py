@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Mapping
 
+from mockrun.isolation.paths import parents
 from mockrun.isolation.real_home import Caller
 from mockrun.isolation.scratch import Scratch
 
@@ -59,6 +60,9 @@ def base_environment(
     environment = {name: caller.environ[name] for name in passed if name in caller.environ}
     if sys.platform != "win32":
         environment["SHELL"] = "/bin/sh"
+    if any(os.path.lexists(os.path.join(folder, ".git")) for folder in parents(scratch.path)):
+        # Otherwise git in the root would take that checkout for its own.
+        environment["GIT_CEILING_DIRECTORIES"] = os.path.dirname(scratch.path)
     return {
         **environment,
         **toolchain,

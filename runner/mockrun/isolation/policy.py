@@ -92,7 +92,12 @@ _PROJECT_FILES = (
     r"|pyvenv\.cfg|pyproject\.toml|setup\.cfg|(tox|\.?pytest|\.?mypy)\.ini|(uv|\.?ruff)\.toml"
     r"|Cargo\.toml|rust-toolchain(\.toml)?|\.cargo/config(\.toml)?|go\.(mod|work)"
     r"|\.git(/HEAD|/info/exclude)?|\.(git)?ignore|\.editorconfig"
-    r"|\.(python|node|ruby)-versions?|\.tool-versions"
+    r"|\.(python|node|ruby)-versions?|\.tool-versions|\.?mise\.toml"
+    r"|conftest\.py|\.flake8|\.?pylintrc|\.coveragerc|Pipfile|Gemfile|\.rubocop\.yml|\.rspec"
+    r"|\.(eslint|prettier|babel|browserslist|swc)rc(\.\w+)?|browserslist|package\.yaml"
+    r"|(eslint|prettier|babel)\.config\.\w+|deno\.jsonc?|pnpm-workspace\.yaml|lerna\.json"
+    r"|\.?(rustfmt|clippy)\.toml|\.clang-(format|tidy)|\.?shellcheckrc|\.(rg|fd)ignore"
+    r"|\.gitattributes|pom\.xml|settings\.gradle(\.kts)?"
 )
 # These only look, but refresh the index on the way if they can lock it.
 _GIT_LOOKING = r"(?:[^\0]*/)?git\0(?:-[Cc]\0[^\0]*\0|--[^\0]*\0)*(?:status|describe|diff)\0"
@@ -301,16 +306,21 @@ class Policy:
             for parent in parents(anchor):
                 if is_within(path, parent):
                     name = path[len(parent) :].lstrip("/")
-                    if (works_below and "/" not in name) or re.fullmatch(_PROJECT_FILES, name):
+                    if re.fullmatch(_PROJECT_FILES, name):
+                        return True
+                    # In the home, any other file is the person's own, such as .netrc.
+                    is_plain_look = not name or ("/" not in name and self.zone(path) != "home")
+                    if works_below and is_plain_look:
                         return True
                     break
         return False
 
+    def tolerates(self, *spellings: str) -> bool:
+        paths = [each for path in spellings if path for each in (path, *parents(path))]
+        return any(fnmatchcase(path, glob) for glob in self.tolerate for path in paths)
+
     def _violation(self, attempt: Attempt) -> Ruling:
-        spellings = [attempt.path, *parents(attempt.path)]
-        if attempt.named:
-            spellings += [attempt.named, *parents(attempt.named)]
-        if not any(fnmatchcase(each, glob) for glob in self.tolerate for each in spellings):
+        if not self.tolerates(attempt.path, attempt.named):
             return Ruling(errno.EACCES, "violation", attempt.path)
         if attempt.kind == "read":
             # The file seems absent, so that the program falls back on its defaults.

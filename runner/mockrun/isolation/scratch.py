@@ -18,9 +18,12 @@ from mockrun.model.problem import Trouble, Unsafe
 MARKER = ".mockrun"
 HOME_FOLDERS = (".config", ".cache", ".local", ".local/bin", ".local/share", ".local/state")
 _FOLDER_ITSELF = getattr(os, "O_DIRECTORY", 0) | getattr(os, "O_NOFOLLOW", 0)
-# The path of a socket is short, and this is the longest that a common tool puts below a root.
-_LONGEST_SOCKET = 106 if sys.platform == "linux" else 102
-_LONGEST_PARENT = _LONGEST_SOCKET - len("/mr-12345678/home/.gnupg/S.gpg-agent.browser")
+# Every root is this long, so that a table or a paragraph that holds it is laid out alike anywhere.
+# It leaves room for the path of a socket below it, which may have only about 100 bytes.
+ROOT_LENGTH = 32
+_MOST_DIGITS = 8
+_FEWEST_DIGITS = 4
+_PADDING = "x"  # constant, so that a path whose start is cut off reads the same each time
 
 
 class Root(NamedTuple):
@@ -96,19 +99,33 @@ class Scratch:
 
 def _new_folder(parent: str) -> str:
     """As tempfile.mkdtemp, which takes longer to import than a short scenario takes to play."""
+    room = _room_for_name(parent)
+    if room < _FEWEST_DIGITS:
+        room = _MOST_DIGITS  # the person chose this folder, so the root is longer than others
     while True:
-        path = os.path.join(parent, PREFIX + os.urandom(4).hex())
+        name = os.urandom(_MOST_DIGITS // 2).hex()[:room].ljust(room, _PADDING)
+        path = os.path.join(parent, PREFIX + name)
         with contextlib.suppress(FileExistsError):
             os.mkdir(path, 0o700)
             return path
+
+
+def _room_for_name(parent: str) -> int:
+    return ROOT_LENGTH - len(os.path.join(parent, PREFIX))
+
+
+def _can_hold_roots(folder: str) -> bool:
+    """Stubs and the mock's launcher are programs, and lie in the root."""
+    if sys.platform == "win32" or not os.access(folder, os.W_OK):
+        return False
+    return not os.statvfs(folder).f_flag & getattr(os, "ST_NOEXEC", 0)
 
 
 def scratch_parent(chosen: str | None, caller: Caller) -> str:
     """The folder in which roots are made: `--root`, else the system's temporary folder."""
     system = _system_temp(caller)
     if chosen is None:
-        too_long = len(os.fsencode(system)) > _LONGEST_PARENT and sys.platform != "win32"
-        if too_long and os.access("/tmp", os.W_OK):
+        if _room_for_name(system) < _FEWEST_DIGITS and _can_hold_roots("/tmp"):
             return os.path.realpath("/tmp")
         return system
     parent = os.path.realpath(chosen)

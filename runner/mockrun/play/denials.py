@@ -23,7 +23,7 @@ def _with_outcome(run: ScenarioRun, *outcomes: str) -> list[Observation]:
     return [each for each in run.observations if each.finding.outcome in outcomes]
 
 
-def _describe(denial: Denial) -> str:
+def describe(denial: Denial) -> str:
     if denial.foreign:
         return visible(foreign.describe(denial))
     return visible(f"{denial.process} (PID {denial.pid}) tried to {denial.action} {denial.path}")
@@ -33,7 +33,7 @@ def explain_violations(run: ScenarioRun) -> Unsafe:
     seen = violations(run)
     lines = []
     for denial, step in seen[:_MOST_SHOWN]:
-        line = _describe(denial) + _place_of_file(run, denial)
+        line = describe(denial) + _place_of_file(run, denial)
         if step and denial.action != Action.WAIT:
             line += f', during "{step.kind}" at line {step.location.line}'
         lines.append(line + ".")
@@ -80,12 +80,12 @@ def denied_read_hint(run: ScenarioRun, output: str) -> str:
     for denial, _ in _with_outcome(run, "unreadable", "note"):
         if denial.foreign == "unheld":
             if _may_be_redirected(run, denial, output):
-                hints[denial.path] = f"{_describe(denial)}. {foreign.hints(denial)[0]}"
+                hints[denial.path] = f"{describe(denial)}. {foreign.hints(denial)[0]}"
         elif denial.foreign and denial.foreign not in foreign.OTHER_MACHINES:
-            hints[denial.path] = f"{_describe(denial)}. {foreign.hints(denial)[0]}"
+            hints[denial.path] = f"{describe(denial)}. {foreign.hints(denial)[0]}"
         elif denial.outcome == "unreadable" and _may_matter(run, denial.path, output):
             advice = run.sandbox.line_to_read(denial.path)
-            hints[denial.path] = f"{_describe(denial)}, and was denied. {advice}"
+            hints[denial.path] = f"{describe(denial)}, and was denied. {advice}"
     lines = list(hints.values())[-_MOST_HINTED:]
     if cut_off := _cut_off(run):
         lines += map(_offline, cut_off[:_MOST_HINTED])
@@ -109,7 +109,7 @@ def _cut_off(run: ScenarioRun) -> list[Denial]:
 
 
 def _offline(denial: Denial) -> str:
-    return f"{_describe(denial)}, but the scenario is offline."
+    return f"{describe(denial)}, but the scenario is offline."
 
 
 def _may_matter(run: ScenarioRun, path: str, output: str) -> bool:
@@ -152,10 +152,10 @@ def _violation(observation: Observation) -> Violation:
 
 def _note(run: ScenarioRun, denial: Denial) -> str:
     if denial.outcome == "tolerated":
-        return f"{_describe(denial)}: blocked and tolerated."
+        return f"{describe(denial)}: blocked and tolerated."
     if denial.outcome == "unreadable" and not run.sandbox.caller.covers_a_home(denial.path):
-        return f"{_describe(denial)}: denied. {run.sandbox.line_to_read(denial.path)}"
-    return f"{_describe(denial)}: denied."
+        return f"{describe(denial)}: denied. {run.sandbox.line_to_read(denial.path)}"
+    return f"{describe(denial)}: denied."
 
 
 def notes(run: ScenarioRun) -> list[str]:

@@ -15,7 +15,7 @@ from mockrun.model.frame import Frame
 from mockrun.model.problem import Explained
 from mockrun.model.result import Failure, ScenarioResult, Status, StepResult
 from mockrun.model.scenario import Step
-from mockrun.play import denials
+from mockrun.play import denials, named_reads
 from mockrun.play.failures import Violated, failed
 from mockrun.play.host import Host
 from mockrun.play.job import Job, Shared
@@ -237,6 +237,9 @@ class Play:
             step = violations[0].step
             self._place = step.location if step else self._place
             self._record(Violated())
+        if self.status == "passed":
+            with self.judged():
+                named_reads.fail_if_denied(run)
         for note in denials.notes(run):
             run.note(note)
 
@@ -288,6 +291,7 @@ class Play:
             self.job.result(verdict.status, verdict.failure, verdict.reason),
             duration_ms=milliseconds_since(self._began),
             steps=tuple(self.steps),
+            strangers=denials.strangers(run),
             isolation=denials.isolation_report(run),
             notes=verdict.notes,
             doubts=verdict.doubts,
