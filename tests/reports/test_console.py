@@ -40,6 +40,11 @@ def test_a_failed_expectation(project):
           The closest text was "Welcome, Alice".
           Compare it with the screen, and correct the step or the program.
 
+          │ - expected   + closest
+          │ -Welcome Alice
+          │ +Welcome, Alice
+          │         ^
+
           ╭─ screen ─────────╮
           │ Name? Alice      │
           │ Welcome, Alice   │

@@ -1,21 +1,26 @@
 """Showing how two wholes differ, however large they are."""
 
 import os
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import islice, takewhile
 from typing import NamedTuple
 
+from mockrun.checks.closest import closest
+from mockrun.checks.comparison import Block, line_blocks, split_lines
 from mockrun.model.problem import Compared, StepFailed
-from mockrun.model.quoting import visible
+from mockrun.model.quoting import quoted, visible
 from mockrun.vt.masking import Masker
+from mockrun.vt.matcher import Matcher
 
 Read = Callable[[int, int], bytes]  # up to so many bytes, from this offset
 
 _BLOCK = 1 << 16
-_WINDOW = 16_000  # bytes that are compared after the first difference
-_BEFORE = 2000
+_WINDOW = 32_000  # bytes that are compared after the first difference
+_BEFORE = 32_000
 _MOST_LINES = 60
+_CONTEXT = 3
 _WIDEST = 160
+_LONGEST_QUOTE = 400
 
 
 class Difference(NamedTuple):
@@ -36,10 +41,31 @@ class Difference(NamedTuple):
     ) -> StepFailed:
         expected = masker.excerpt(self.expected)
         actual = masker.excerpt(self.actual)
-        lines = _diff(expected, actual, labels, self.first_line, shows_line_ends)
-        if self.is_cut or len(lines) > _MOST_LINES:
-            lines = [*lines[:_MOST_LINES], "(what follows is left out)"]
-        return StepFailed(message, hint, diff="\n".join(lines), compared=Compared(expected, actual))
+        compared = Compared(expected, actual, (self.first_line,) * 2, self.is_cut, labels)
+        diff = unified_diff(compared, shows_line_ends)
+        return StepFailed(message, hint, diff=diff, compared=compared)
+
+
+def with_closest(failure: StepFailed, masker: Masker, matcher: Matcher, text: str) -> StepFailed:
+    """The failure, with what `text` has in place of what was looked for, if anything is near."""
+    wanted = masker.text(matcher.text)
+    near = closest(wanted, masker.excerpt(text)) if matcher.kind in ("text", "like") else None
+    if not near:
+        return failure
+    # In a pattern, a * would be shown as a difference.
+    if matcher.kind == "text" and not failure.compared:
+        sides = [wanted.strip("\n"), near]
+        if sides[0].strip(" ") != near.strip(" "):  # a screen does not keep the outer blanks
+            sides = [each.strip(" ") for each in sides]
+        if matcher.ignores_case:
+            sides = [each.lower() for each in sides]
+        failure.compared = Compared(sides[0], sides[1], None, labels=("expected", "closest"))
+        if "\n" in near or len(near) > _WIDEST:
+            failure.diff = unified_diff(failure.compared, shows_line_ends=False)
+            failure.message += "\nThe closest text is compared with it below."
+            return failure
+    failure.message += f"\nThe closest text was {quoted(near[:_LONGEST_QUOTE])}."
+    return failure
 
 
 def reader_of(data: bytes) -> Read:
@@ -72,23 +98,59 @@ def difference(expected: Read, actual: Read) -> Difference | None:
     return Difference(left, right, first_line, any(len(tail) > _WINDOW for tail in tails))
 
 
-def _diff(
-    expected: str, actual: str, labels: tuple[str, str], first_line: int, shows_line_ends: bool
-) -> list[str]:
-    from difflib import unified_diff
+def unified_diff(compared: Compared, shows_line_ends: bool) -> str:
+    """For programs that read a report. People are shown `comparison.rows`."""
+    lines = list(islice(_hunks(compared, shows_line_ends), _MOST_LINES + 1))
+    if not lines:
+        return ""
+    if compared.is_cut or len(lines) > _MOST_LINES:
+        lines[_MOST_LINES:] = ["(what follows is left out)"]
+    return "\n".join([f"--- {compared.labels[0]}", f"+++ {compared.labels[1]}", *lines])
 
-    common = os.path.commonprefix([expected, actual])
+
+def _hunks(compared: Compared, shows_line_ends: bool) -> Iterator[str]:
+    common = os.path.commonprefix([compared.expected, compared.actual])
     column = len(common) - common.rfind("\n") - 1
-    left, right = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (expected, actual))
-    lines = list(unified_diff(left, right, *labels, lineterm=""))
-    shown = lines[:2]
-    for line in lines[2:]:
-        if line.startswith("@@"):
-            shown.append(re.sub(r"(?<=[-+])\d+", lambda at: str(int(at[0]) + first_line - 1), line))
-        else:
-            text = line[1:] if shows_line_ends else line[1:].removesuffix("\n")
-            shown.append(line[0] + _spelt_out(text, column))
-    return shown
+    expected, actual = split_lines(compared.expected), split_lines(compared.actual)
+    first_left, first_right = compared.first_lines or (1, 1)
+
+    def signed(sign: str, lines: list[str]) -> Iterator[str]:
+        for line in lines:
+            yield sign + _spelt_out(line if shows_line_ends else line.removesuffix("\n"), column)
+
+    for group in _groups(line_blocks(expected, actual, compared.is_cut)):
+        before = min(group[0].expected.start, _CONTEXT)
+        left, right = group[0].expected.start - before, group[0].actual.start - before
+        ends = (group[-1].expected.stop, group[-1].actual.stop)
+        following = zip(expected[ends[0] :], actual[ends[1] : ends[1] + _CONTEXT], strict=False)
+        after = len(list(takewhile(lambda pair: pair[0] == pair[1], following)))
+        old = _span(first_left + left, ends[0] + after - left)
+        new = _span(first_right + right, ends[1] + after - right)
+        yield f"@@ -{old} +{new} @@"
+        for _, lefts, rights in group:
+            yield from signed(" ", expected[left : lefts.start])
+            yield from signed("-", expected[lefts.start : lefts.stop])
+            yield from signed("+", actual[rights.start : rights.stop])
+            left = lefts.stop
+        yield from signed(" ", expected[left : left + after])
+
+
+def _groups(blocks: list[Block]) -> list[list[Block]]:
+    """The differences, those together whose contexts touch."""
+    groups: list[list[Block]] = []
+    for block in blocks:
+        if block.is_equal:
+            continue
+        if not groups or block.expected.start - groups[-1][-1].expected.stop > 2 * _CONTEXT:
+            groups.append([])
+        groups[-1].append(block)
+    return groups
+
+
+def _span(first: int, count: int) -> str:
+    if count == 1:
+        return str(first)
+    return f"{first if count else first - 1},{count}"
 
 
 def _spelt_out(text: str, column: int) -> str:

@@ -12,6 +12,7 @@ from mockrun.model.frame import Frame
 from mockrun.model.problem import Location, Problem
 from mockrun.model.quoting import visible
 from mockrun.model.result import Doubt, Failure, ScenarioResult, Status, StepResult
+from mockrun.report.comparison_lines import comparison_lines
 from mockrun.report.rerun import rerun_command
 from mockrun.vt import painting
 
@@ -34,7 +35,6 @@ _STEP_LABELS = {
     "skipped": ("not run", "dim"),
 }
 _LONGEST_LINE = 1000
-_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def plain(lines: Iterable[Line]) -> str:
@@ -201,9 +201,9 @@ def failure_lines(failure: Failure, points: bool = False) -> Iterator[Line]:
         yield from excerpt_lines(failure.location, points)
     yield []
     yield from _message_lines(failure.message, failure.hint, indent="  ")
-    if failure.diff:
+    if failure.compared and (differences := list(comparison_lines(failure.compared))):
         yield []
-        yield from diff_lines(failure.diff)
+        yield from differences
     if failure.detail:
         yield []
         yield [("  ╭─ output", "dim")]
@@ -213,11 +213,6 @@ def failure_lines(failure: Failure, points: bool = False) -> Iterator[Line]:
     if failure.frame:
         yield []
         yield from screen_lines(failure.frame)
-
-
-def diff_lines(diff: str) -> Iterator[Line]:
-    for line in diff.split("\n"):
-        yield [("  │ ", "dim"), (safe(line), _DIFF_STYLES.get(line[:1], ""))]
 
 
 def _message_lines(message: str, hint: str, indent: str) -> Iterator[Line]:

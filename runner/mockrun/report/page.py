@@ -18,7 +18,6 @@ from mockrun.report.html_viewer import Limits, RowTable, step_list, viewer
 from mockrun.report.lines import (
     LABELS,
     counted,
-    diff_lines,
     excerpt_lines,
     place,
     plain,
@@ -181,8 +180,6 @@ def _failure(failure: Failure, status: Status, room: int) -> str:
         parts.append(f"<pre>{styled_lines(excerpt)}</pre>")
     if failure.compared:
         parts.append(comparison(*failure.compared[:2], most_rows=max(room // 2000, 10)))
-    elif failure.diff:
-        parts.append(f"<pre>{styled_lines(diff_lines(failure.diff))}</pre>")
     if failure.detail:
         parts.append(f'<pre class="detail">\n{escaped_lines(failure.detail)}</pre>')
     if failure.frame:

@@ -1,7 +1,7 @@
 """Saying why an `expect` did not find its text."""
 
-from mockrun.checks.diffs import text_difference
-from mockrun.checks.misses import closest_sentence, spelling_hint
+from mockrun.checks.diffs import text_difference, with_closest
+from mockrun.checks.misses import spelling_hint
 from mockrun.checks.streams import Choices, spoken
 from mockrun.model.problem import StepFailed
 from mockrun.processes.activity import Activity
@@ -21,22 +21,23 @@ def failure(run: ScenarioRun, terminal: Terminal, choices: Choices) -> StepFaile
     else:
         message = f"The program did not print {spoken(choices)} {run.within}. "
         message += explaining.state(terminal)
-    hint = ""
-    closest = ""
     for matcher in choices:
         if matcher.data:
             message += explaining.last_bytes(run, matcher, output.recent_bytes())
+    failed = StepFailed(message)
+    hint = ""
+    for matcher in choices:
         place = _where_it_is(run, terminal, matcher)
         if not place:
-            closest += closest_sentence(run.masker, matcher, text)
+            with_closest(failed, run.masker, matcher, text)
         hint = hint or place or spelling_hint(matcher, text)
-    message += closest
-    hint = hint or explaining.waiting_hint(run, terminal)
-    if closest and hint == explaining.WAIT_LONGER and terminal.activity() is not Activity.BUSY:
-        hint = "The program printed something close. Correct the step or the program."
+    failed.hint = hint or explaining.waiting_hint(run, terminal)
+    is_close = failed.message != message and terminal.activity() is not Activity.BUSY
+    if is_close and failed.hint == explaining.WAIT_LONGER:
+        failed.hint = "The program printed something close. Correct the step or the program."
     if choices[0].kind == "equals" and (differing := text_difference(choices[0].text, text)):
-        return differing.failure(run.masker, message, hint)
-    return StepFailed(message, hint)
+        return differing.failure(run.masker, failed.message, failed.hint)
+    return failed
 
 
 def _where_it_is(run: ScenarioRun, terminal: Terminal, matcher: Matcher) -> str:
@@ -58,6 +59,12 @@ def _where_it_is(run: ScenarioRun, terminal: Terminal, matcher: Matcher) -> str:
             "It is on the screen only because the scenario typed it. "
             "The program itself did not print it."
         )
+    if _without_padding(matcher.text) in _without_padding(output.recent_text()):
+        return ""  # only blanks at the end of a line differ, which a screen does not show
     if typed_text.find_on_screen(run, terminal.frame(), matcher):
         return 'It is on the screen, but was drawn in pieces. Use "expect_screen".'
     return ""
+
+
+def _without_padding(text: str) -> str:
+    return "\n".join(line.rstrip(" ") for line in text.split("\n"))

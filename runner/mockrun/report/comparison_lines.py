@@ -1,0 +1,69 @@
+"""A comparison for the console: each expected line above the actual one, and ^ under a change."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from wcwidth import wcswidth
+
+from mockrun.checks.comparison import Gap, Row, Side, rows, shown
+from mockrun.model.problem import Compared
+
+_Line = list[tuple[str, str]]
+
+_CONTEXT = 3
+_MOST_ROWS = 40
+_REACH = 44  # characters around a difference, so that a screen's row stays whole
+_MOST_PIECES = 15
+_MARGIN = ("  │ ", "dim")
+
+
+def comparison_lines(compared: Compared) -> Iterator[_Line]:
+    found = list(islice(rows(compared, _CONTEXT), _MOST_ROWS + 1))
+    if not found:
+        return
+    sides = [side for row in found if isinstance(row, Row) for side in row[:2] if side]
+    highest = max(side.number for side in sides if isinstance(side, Side))
+    width = len(str(highest)) + 1 if highest else 0
+    expected, actual = compared.labels
+    yield [_MARGIN, (f"- {expected}", "red"), ("   ", ""), (f"+ {actual}", "green")]
+    for row in found[:_MOST_ROWS]:
+        if isinstance(row, Gap):
+            yield [_MARGIN, (f"({row.equal_lines:,} equal lines)", "dim")]
+        else:
+            yield from _row_lines(row, width)
+    if compared.is_cut or len(found) > _MOST_ROWS:
+        yield [_MARGIN, ("(what follows is left out)", "dim")]
+
+
+def _row_lines(row: Row, width: int) -> Iterator[_Line]:
+    if row.expected and not row.is_equal:
+        yield _side_line(row.expected, width, "-", "red")
+    if row.actual and row.is_equal:
+        yield _side_line(row.actual, width, " ", "")
+    elif row.actual:
+        yield _side_line(row.actual, width, "+", "green")
+    if row.expected and row.actual and not row.is_equal:
+        yield [_MARGIN, (" " * (width + 1) + _carets(row.actual), "bold yellow")]
+    if row.note:
+        yield [_MARGIN, (" " * (width + 1) + row.note, "yellow")]
+
+
+def _side_line(side: Side, width: int, sign: str, colour: str) -> _Line:
+    line = [_MARGIN, (f"{side.number} ".rjust(width) if width else "", "dim"), (sign, colour)]
+    for text, differs in islice(shown(side, _REACH), _MOST_PIECES):
+        line.append((text, f"reverse {colour}" if differs else colour))
+    if len(side.pieces) > _MOST_PIECES:
+        line.append(("…", "dim"))
+    return line
+
+
+def _carets(side: Side) -> str:
+    """Where something is missing, the caret stands under what follows."""
+    carets = ""
+    column = 0
+    for text, differs in islice(shown(side, _REACH), _MOST_PIECES):
+        size = max(wcswidth(text), 0)
+        if differs:
+            carets = carets.ljust(column) + "^" * max(size, 1)
+        column += size
+    return carets
