@@ -4,8 +4,8 @@ import copy
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from mockrun.checks.diffs import Read, reader_of, text_difference
-from mockrun.checks.misses import closest_sentence, sentence, spelling_hint
+from mockrun.checks.diffs import Read, reader_of, text_difference, with_closest
+from mockrun.checks.misses import sentence, spelling_hint
 from mockrun.checks.subject import LARGEST_WHOLE, Match, Subject, too_large
 from mockrun.model.problem import StepFailed, Trouble
 from mockrun.model.quoting import quoted
@@ -166,8 +166,9 @@ class Content(Subject):
         if matcher.kind == "equals":
             return self._differs(matcher, masker, f"{self.name} is not the expected text.")
         text = self.tail()
-        message = f"{self.name} does not hold {matcher}." + closest_sentence(masker, matcher, text)
-        return StepFailed(sentence(message), spelling_hint(matcher, text))
+        message = sentence(f"{self.name} does not hold {matcher}.")
+        failure = StepFailed(message, spelling_hint(matcher, text))
+        return with_closest(failure, masker, matcher, text)
 
     def _differs(self, matcher: Matcher, masker: Masker, message: str) -> StepFailed:
         text = self.beginning(len(matcher.text) + 2 * _BLOCK)
