@@ -44,10 +44,10 @@ def test_a_column_wins_over_vars_and_the_command_line_over_both(project):
     project.passes(steps(check, cases="t.csv", vars=variables), "--var", "b=flag")
 
 
-def test_cases_that_change_nothing_are_doubted(project):
+def test_cases_that_change_nothing_are_invalid(project):
     project.write("t.csv", "wrod\nother\n")
-    (doubt,) = project.passes(steps(ECHO, cases="t.csv", vars="{word: default}"))["doubts"]
-    assert (doubt["kind"], doubt["line"]) == ("slip", 1) and "wrod" in doubt["hint"]
+    entry = project.run(steps(ECHO, cases="t.csv", vars="{word: default}"))
+    assert (entry["status"], entry["failure"]["line"]) == ("invalid", 1) and "wrod" in entry["failure"]["hint"]
 
 
 def test_a_column_can_skip_its_row(inside):

@@ -39,7 +39,7 @@ def test_a_table_is_read_however_it_was_saved(tmp_path, content):
 
 def test_a_cell_stays_text(tmp_path):
     cells = read(tmp_path, 'name,zip\n" a ","two\r\nlines"\n\'b\',"say ""hi"""\n c\\n,\n')
-    assert cells == [(" a ", "two\nlines"), ("'b'", 'say "hi"'), (" c\\n", "")]
+    assert cells == [(" a ", "two\r\nlines"), ("'b'", 'say "hi"'), (" c\\n", "")]
 
 
 def test_one_column_may_have_a_title(tmp_path):

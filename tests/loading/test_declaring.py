@@ -56,7 +56,7 @@ def test_the_architecture_pages_new_step_needs_nothing_but_its_declaration(proje
     assert saved["status"] == "passed"
     assert "Check 2 of 2" in words_of(report("expect_gzip: {path: a.gz, content: [x, {not: x7}]}"))
     assert report("expect_gzip: {path: a.gz, content: {json: 'a['}}")["status"] == "invalid"
-    assert [each["kind"] for each in report("expect_gzip: {path: a.gz, content: {not: a|b}}")["doubts"]] == ["slip"]
+    assert 'does not mean "or"' in words_of(report("expect_gzip: {path: a.gz, content: {not: a|b}}"))
 
 
 def failed(status, line, phase="steps"):

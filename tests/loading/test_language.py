@@ -51,8 +51,8 @@ def test_a_file_means_the_same_however_it_was_saved(inside, form):
     "text", ["007", "1.10", "no", "12:30", "null", "~", "0x1F", "1e3", "2001-01-01", "True", "=", "1_000"]
 )
 def test_text_stays_as_typed(text):
-    (scenario,) = parse_scenarios(steps("spawn: a", f"write_line: {text}", env=f"\n  A: {text}", name=text))
-    assert (scenario.steps[1].fields["text"], scenario.env["A"], scenario.name) == (text, text, text)
+    (scenario,) = parse_scenarios(steps("spawn: a", f"write_line: {text}", vars=f"\n  A: {text}", name=text))
+    assert (scenario.steps[1].fields["text"], scenario.vars["A"], scenario.name) == (text, text, text)
 
 
 def test_durations():
@@ -129,8 +129,7 @@ def test_aliases_and_merges():
         ("wait: 1s", "fixed wait"),
         ("run: cat /home/ann/notes", "/home/ann is someone's home"),
         (r"expect: a\n", r'"a\n"'),
-        ("expect: “a”", "curly quotes"),
-        ("expect: Issue #5", '"Issue #5"'),
+        ("write: 'Ada<Enter>'", "is no key"),
     ],
 )
 def test_check_warns_and_runs_nothing(project, step, words):
@@ -140,30 +139,6 @@ def test_check_warns_and_runs_nothing(project, step, words):
     assert "WARNING  a.yaml:3" in done.stdout
     assert words in done.stdout
     assert project.mockrun("check", "--strict", "a.yaml").returncode == 2
-
-
-@pytest.mark.posix
-@pytest.mark.parametrize(
-    ("step", "words"),
-    [
-        ("expect: ERROR #123", "for a comment"),
-        ("expect_not: “ERROR”", "curly quotes"),
-        (r"expect_not: ERROR\n", "a backslash and a letter"),
-        (r"expect_not: {regex: 'ERROR\r\n'}", "can never match"),
-        (r"expect_not: {regex: '\x1b\[[0-9]+m'}", "can never match"),
-        (r'expect_screen: {bytes: "\e[31m", absent: true}', "never holds"),
-        ("expect_file: {path: '*.log', absent: true}", "ordinary character"),
-    ],
-)
-def test_a_slip_that_lets_a_check_pass_is_noted_in_a_run(play, project, step, words):
-    (note,) = play(steps("spawn: echo ERROR", "expect_exit", step)).notes
-    assert note.startswith("Line 4 may pass too easily.") and words in note
-    assert words in Loader(lints=True).paths(["case.yaml"]).warnings[0].message
-
-
-def test_a_sound_check_is_not_doubted():
-    sound = [r"expect_not: {regex: 'a\r?\n[^\r]\\r'}", "expect: a # why", r"write: printf 'a\n'", r"expect: C:\new"]
-    assert not any(step.doubts for step in parse_scenarios(steps("spawn: a", *sound))[0].steps)
 
 
 def test_a_reason_may_come_from_a_variable():

@@ -15,7 +15,6 @@ from mockrun.loading.keys import KEYS, PLATFORMS
 from mockrun.loading.known import Known
 from mockrun.loading.layers import Layers
 from mockrun.loading.roles import Text, texts_in
-from mockrun.loading.slips import likely_causes
 from mockrun.loading.source import Node
 from mockrun.loading.step_list import ReadIncluded, StepList
 from mockrun.loading.tables import Table
@@ -55,6 +54,7 @@ class Combination(NamedTuple):
     variables: dict[str, Node]
     labels: tuple[str, ...] = ()
     columns: str = ""  # a sentence that lists those of the cases
+    case: str = ""  # a sentence that shows its row
 
 
 class Builder:
@@ -107,14 +107,13 @@ class Builder:
             cleanup += step_list.of(document.cleanup)
         # A stub's rule is read at each call, so it may use what any step captures.
         stubs, stub_texts = stand_ins.read_stubs(layers, known, self._problems)
-        texts += stub_texts
+        self._problems += step_list.never_found.slips([*texts, *stub_texts])
         if "stubs" in self._document.sections or "stubs" not in self._document.node.value:
             self._problems += stand_ins.missing_stand_ins([*steps, *cleanup], stubs)
         self._add_value_faults(explained_from)
         secrets = self._secrets(known, step_list.defined)
         self.secret_values = [value for name, value in known.every if name in secrets]
         masker = Masker(self.secret_values)
-        causes = [cause for text in texts for cause in likely_causes(text)]
         return Scenario(
             name=masker.text(name),
             location=self._source.at(self._document.node.line),
@@ -131,8 +130,6 @@ class Builder:
             never=never,
             allow=Allowed(crashes),
             emulate=layers.last("emulate", Scenario.emulate),
-            doubts=tuple(step_list.weak_checks.slips(texts)),
-            likely_causes=(*causes, *step_list.likely_causes),
             vars=variables,
             constants=known.constants,
             ports=tuple(known.ports),
@@ -162,6 +159,9 @@ class Builder:
         context = self._context
         known = Known(self._source.folder, context.project, context.overrides.variables, lenient)
         known.columns = self._combination.columns
+        if known.columns:
+            cells = (node.value for node in self._combination.variables.values())
+            known.blank_cells = {cell for cell in cells if cell.isspace()}
         for name in context.from_setup:
             if name not in known.constants:
                 known.add_later(name)
@@ -285,7 +285,7 @@ class Builder:
         return tuple(files.values())
 
     def _require_fixtures(self, texts: list[Text], known: Known) -> None:
-        for role, node, _ in texts:
+        for role, node, *_ in texts:
             if role != "fixture" or known.lenient:
                 continue
             name = known.text(node, [])

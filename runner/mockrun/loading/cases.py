@@ -9,6 +9,7 @@ from mockrun.model.problem import InvalidScenarios
 from mockrun.model.variables import BUILT_IN, escape_references
 
 _LONGEST_LABEL = 80
+_MOST_SHOWN = 12
 
 
 class Case(NamedTuple):
@@ -46,6 +47,21 @@ class Cases:
         if label and label.isprintable() and len(label) <= _LONGEST_LABEL:
             return label
         return f"line {case.place.line}"
+
+    def shown(self, case: Case) -> str:
+        """For a failure. A long cell is left out whole, since a part of a secret is not masked."""
+        parts = []
+        for key, cell in case.cells.items():
+            if key in self._used_keys:
+                text = _as_written(cell)
+                is_brief = text.isprintable() and len(text) <= _LONGEST_LABEL
+                parts.append(f"{self._header[key].value}={text if is_brief else '...'}")
+        place = f"{case.place.source.name}:{case.place.line}"
+        sentence = f"The case is at {place}:  {', '.join(parts[:_MOST_SHOWN])}".rstrip(": ")
+        is_from_a_table = case.place.value is None
+        if is_from_a_table and (case is self.rows[0] or case is self.rows[-1]):
+            sentence += "\nEvery row under the header is a case, even one of units or totals."
+        return sentence
 
     @property
     def is_used(self) -> bool:

@@ -39,15 +39,15 @@ def scenarios_of(document: Document, context: Context, problems: list[Problem]) 
         raise _over_limit(document, key, f"{count:,} scenarios, over the limit of {MOST_ROWS:,}")
     built = []
     secrets: list[str] = []
-    places: dict[Problem, list[Node | None]] = {}
+    places: dict[Problem, list[str]] = {}
     try:
-        for place, combination in _combinations(matrix, table):
+        for combination in _combinations(matrix, table):
             own: list[Problem] = []
             builder = Builder(document, context, combination, own)
             built.append(builder.scenario())
             secrets += builder.secret_values
             for problem in dict.fromkeys(own):
-                places.setdefault(problem, []).append(place)
+                places.setdefault(problem, []).append(combination.case)
             if len(built[-1].steps) * count > MOST_STEPS_IN_ALL:
                 what = f"more than the limit of {MOST_STEPS_IN_ALL:,} steps in all"
                 raise _over_limit(document, key, what)
@@ -55,23 +55,19 @@ def scenarios_of(document: Document, context: Context, problems: list[Problem]) 
         context.masker.add(secrets)  # once, since its cost grows with all that it knows
     problems += _with_their_case(places, count)
     location = context.masker.everywhere(built[0].location)
-    slips = []
-    if table and not table.is_used:
+    if table and not table.is_used and not places:
         message = "The scenario uses no column of its cases, so every case tests the same."
         hint = f"Use one as ${{NAME}}. {table.describe()}"
-        slips.append(document.node.keys["cases"].problem(message, hint))
-    return [
-        dataclasses.replace(each, location=location, doubts=(*each.doubts, *slips))
-        for each in built
-    ]
+        problems.append(document.node.keys["cases"].problem(message, hint))
+    return [dataclasses.replace(each, location=location) for each in built]
 
 
-def _with_their_case(places: dict[Problem, list[Node | None]], count: int) -> Iterator[Problem]:
+def _with_their_case(places: dict[Problem, list[str]], count: int) -> Iterator[Problem]:
     """A problem that every case has is the scenario's. Any other names its first case."""
     for problem, rows in places.items():
         first = rows[0]
         if first and (len(rows) < count or count == 1):
-            hint = f"{problem.hint} The case is at {first.source.name}:{first.line}."
+            hint = f"{problem.hint}\n{first}"
             problem = dataclasses.replace(problem, hint=hint)
         yield problem
 
@@ -84,25 +80,22 @@ def _matrix(document: Document, context: Context) -> dict[str, list[Node]]:
     return matrix
 
 
-def _combinations(
-    matrix: dict[str, list[Node]], table: Cases | None
-) -> Iterator[tuple[Node | None, Combination]]:
-    """Each with the row that it comes from."""
+def _combinations(matrix: dict[str, list[Node]], table: Cases | None) -> Iterator[Combination]:
     of_matrix = []
     for choices in itertools.product(*matrix.values()):
         chosen = dict(zip(matrix, choices, strict=True))
         labels = tuple(f"{name}={node.value}" for name, node in chosen.items())
         of_matrix.append(Combination(chosen, labels))
     if table is None:
-        for combination in of_matrix:
-            yield None, combination
+        yield from of_matrix
         return
     columns = table.describe()
     for case in table.rows:
         variables = table.variables(case)
         label = table.label(case)
-        for chosen, labels, _ in of_matrix:
-            yield case.place, Combination(variables | chosen, (label, *labels), columns)
+        shown = table.shown(case)
+        for each in of_matrix:
+            yield Combination(variables | each.variables, (label, *each.labels), columns, shown)
 
 
 def _read_cases(document: Document, context: Context, matrix: dict[str, list[Node]]) -> Cases:

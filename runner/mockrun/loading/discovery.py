@@ -144,6 +144,15 @@ def _wrong_ending(path: str, stem: str) -> Problem:
     return Problem(Location(path), message, hint)
 
 
+def namesake(path: str) -> str | None:
+    """The name of a file beside it that differs only in its ending, as h.yml does from h.yaml."""
+    stem = os.path.splitext(path)[0]
+    for other in (stem + ending for ending in (".yaml", ".yml", ".YAML", ".YML")):
+        if os.path.isfile(path) and os.path.isfile(other) and not os.path.samefile(path, other):
+            return os.path.basename(other)
+    return None
+
+
 def find_project(here: str) -> tuple[str, str | None]:
     """The nearest folder above with mockrun.yaml or .git, else `here`; and its file of defaults."""
     folder = here

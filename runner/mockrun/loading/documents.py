@@ -10,12 +10,14 @@ from mockrun.loading.keys import IN_AN_INCLUDED_FILE, IN_DEFAULTS, KEYS, STEP_LI
 from mockrun.loading.roles import Text, texts_in
 from mockrun.loading.schemas import step_schema, step_schemas
 from mockrun.loading.shaping import keyword, shape
+from mockrun.loading.slips import slips_in
 from mockrun.loading.source import Node
 from mockrun.loading.syntax import quoting_hint
 from mockrun.loading.validation import Fault, Validator, has_swallowed_comment, swallowed_comment
 from mockrun.model.problem import Problem, did_you_mean
 from mockrun.model.quoting import in_quotes, quoted, step_as_yaml
 
+PROSE = ("name", "description", "skip", "known_failure")
 _KEYS_OF_SUPPORT_FILES = {"mockrun.yaml": IN_DEFAULTS, "an included file": IN_AN_INCLUDED_FILE}
 _OTHER_WORDS = {
     **dict.fromkeys(("send", "type"), '"write"'),
@@ -81,6 +83,8 @@ def read_document(node: Node, problems: list[Problem], kind: str = "a scenario")
         if name in validator.schema["properties"] and not (wrong and _holds_any(child, wrong))
     }
     value_faults = tuple(fault for fault in faults if fault.is_about_a_value)
+    for name in sections.keys() - {*STEP_LISTS, *PROSE, "setup"}:
+        problems += slips_in(sections[name], texts_in(sections[name], KEYS[name].reader.schema))
     steps = _read_steps(sections.get("steps"), problems)
     cleanup = _read_steps(sections.get("cleanup"), problems)
     return Document(node, sections, value_faults, steps, cleanup)
@@ -148,7 +152,9 @@ def _read_fields(node: Node, key: Node, value: Node, problems: list[Problem]) ->
     if wrong := [fault.problem for fault in faults if not fault.is_about_a_value]:
         problems += wrong
         return WrittenStep(kind, node, value)
-    return WrittenStep(kind, node, value, fields, tuple(faults), tuple(texts_in(value, schema)))
+    texts = tuple(texts_in(value, schema))
+    problems += slips_in(value, texts)
+    return WrittenStep(kind, node, value, fields, tuple(faults), texts)
 
 
 def _misread_text(value: Node, schema: Schema) -> Problem | None:

@@ -41,6 +41,7 @@ class Known:
         self.lenient = lenient  # a skipped scenario may name what this machine does not have
         self.ports: list[str] = []
         self.columns = ""  # a sentence that lists those of the scenario's cases
+        self.blank_cells: set[str] = set()  # the case's values that are only blank space
         self._size = 0
         self._suggestions = 0
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from mockrun.loading.documents import Document
+from mockrun.loading.documents import PROSE, Document
 from mockrun.loading.keys import KEYS, STEP_LISTS
 from mockrun.loading.roles import Text, texts_in
-from mockrun.loading.slips import misspellings
+from mockrun.loading.slips import KEY_NAME, LOOKED_FOR, bare_escape, key_as_text
 from mockrun.model.problem import Problem
 from mockrun.model.scenario import Scenario
 from mockrun.steps import STEPS
@@ -15,13 +15,9 @@ _SOMEONES_HOME = (
     r"(?<![\w}./-])(?:/home/|/Users/)[\w.-]+|(?<![\w}./-])/root(?![\w.-])"
     r"|[A-Z]:[\\/]Users[\\/][\w.-]+"
 )
-_PROSE = ("name", "description", "skip", "known_failure")
 
 
 def lint_scenario(scenario: Scenario) -> Iterator[Problem]:
-    yield from scenario.doubts
-    for step in (*scenario.steps, *scenario.cleanup):
-        yield from step.doubts
     if not any(STEPS[step.kind].asserts for step in scenario.steps):
         yield Problem(
             scenario.steps[-1].location,
@@ -37,7 +33,7 @@ def lint_document(document: Document) -> Iterator[Problem]:
         for text in step.texts:
             yield from _lint_text(text)
     for key, section in document.sections.items():
-        if key in (*STEP_LISTS, *_PROSE):
+        if key in (*STEP_LISTS, *PROSE):
             continue
         for text in texts_in(section, KEYS[key].reader.schema):
             yield from _lint_text(text)
@@ -54,4 +50,12 @@ def _lint_text(text: Text) -> Iterator[Problem]:
             "and other machines do not have it.",
             "Use ${home}, ${project} or ${here}.",
         )
-    yield from misspellings(text)
+    # Each of these is often meant, so none is invalid.
+    if text.role == "typed" and (key := KEY_NAME.search(text.node.value)):
+        yield key_as_text(text.node, key)
+    if text.role in (*LOOKED_FOR, "typed"):
+        yield from bare_escape(text.node)
+        if "\xa0" in text.node.value and text.node.style != '"':
+            yield text.node.problem(
+                "This text holds a no-break space.", "If it is not meant, type an ordinary space."
+            )

@@ -4,8 +4,8 @@ import dataclasses
 import functools
 import os
 import sys
-from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any, NamedTuple
 
 from mockrun.loading.building import Context, Overrides
 from mockrun.loading.combinations import scenarios_of
@@ -14,6 +14,7 @@ from mockrun.loading.discovery import (
     discover,
     find_project,
     is_scenario_file,
+    namesake,
     shown_path,
 )
 from mockrun.loading.documents import Document, read_document
@@ -96,6 +97,7 @@ class Loader:
             scenarios += self._build(
                 self._document(node, problems, "a scenario"), context, problems
             )
+        problems += _shared_snapshots(source, scenarios)
         self._report(source, problems)
         if problems:
             return
@@ -203,6 +205,25 @@ class Loader:
         document = self._document(nodes[0], problems, kind) if nodes else None
         self._report(source, problems)
         return document if document and isinstance(document.node.value, dict) else None
+
+
+def _shared_snapshots(source: Source, scenarios: list[Scenario]) -> Iterator[Problem]:
+    name = os.path.basename(source.name)
+    other = namesake(os.path.join(source.folder, name))
+    if other is None:
+        return
+    for step in (step for each in scenarios for step in (*each.steps, *each.cleanup)):
+        if _has_a_snapshot({step.kind: step.fields}):
+            folder = os.path.join("__snapshots__", os.path.splitext(name)[0])
+            message = f"{name} and {other} would share their snapshots, in {folder}."
+            yield Problem(step.location, message, "Give one of the two files another name.")
+            return
+
+
+def _has_a_snapshot(written: Any) -> bool:
+    if isinstance(written, dict):
+        return "snapshot" in written or _has_a_snapshot(list(written.values()))
+    return isinstance(written, list) and any(map(_has_a_snapshot, written))
 
 
 def _read_standard_input() -> Source:

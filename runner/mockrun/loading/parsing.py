@@ -5,8 +5,8 @@ from typing import Any
 
 import yaml
 
-from mockrun.loading.source import Node, Source
-from mockrun.loading.syntax import LOADER, explain_syntax_error, quoting_hint
+from mockrun.loading.source import Node, Source, Span
+from mockrun.loading.syntax import LOADER, explain_syntax_error, outside_its_block, quoting_hint
 from mockrun.model.problem import InvalidScenarios, Problem
 
 DEEPEST = 32
@@ -93,6 +93,7 @@ class _Builder:
             node.style = event.style or ""
             node.value = event.value if event.value or event.style else event.tag or event.anchor
             node.last_line = end.line + (end.column > 0)
+            node.span = Span(node.line, node.column, end.line + 1, end.column + 1)
             if event.anchor and not event.style and depth:
                 self._unused_anchors[event.anchor] = node
         else:
@@ -118,8 +119,13 @@ class _Builder:
         node.value = {}
         merged: list[Node] = []
         was_text = False
+        empty_block = None
         children = self._children(node, depth)
         for key, value in zip(children, children, strict=False):
+            if empty_block and (problem := outside_its_block(self._source, key.line)):
+                hint = f"{problem.hint} If {empty_block.style} is the text, put it in quotes."
+                raise _over(key, problem.message, hint + ' For no text, write "".')
+            empty_block = value if value.style in ("|", ">") and not value.value else None
             if not isinstance(key.value, str):
                 self.problems.append(
                     node.problem("YAML reads these braces as a mapping.", quoting_hint(node))

@@ -11,6 +11,7 @@ class Text(NamedTuple):
     role: str  # empty if it has none
     node: Node
     is_negative: bool  # the step passes when it is not found
+    schema: Schema
 
 
 def texts_in(node: Node, schema: Schema, is_negative: bool = False) -> Iterator[Text]:
@@ -26,4 +27,5 @@ def texts_in(node: Node, schema: Schema, is_negative: bool = False) -> Iterator[
         for child in node.value:
             yield from texts_in(child, schema.get("items", {}), is_negative)
     elif isinstance(node.value, str):
-        yield Text(schema.get("items", schema).get("role", ""), node, is_negative)
+        own = schema.get("items", schema)
+        yield Text(own.get("role", ""), node, is_negative, own)

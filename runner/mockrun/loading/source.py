@@ -3,20 +3,22 @@
 import os
 import stat
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from mockrun.model.encoding import decode
 from mockrun.model.problem import InvalidScenarios, Location, Problem
 
 LARGEST_FILE = 10 << 20
 _LONGEST_EXCERPT_LINE = 100_000
+_LONGEST_REST = 500
 
 
 class Source:
     def __init__(self, name: str, text: str, folder: str) -> None:
         self.name = name
         self.folder = folder
-        self.text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        self.as_saved = text.lstrip("\ufeff")
+        self.text = self.as_saved.replace("\r\n", "\n").replace("\r", "\n")
         self.lines = self.text.split("\n")
 
     def line(self, number: int) -> str:
@@ -35,10 +37,17 @@ class Source:
         return Location(self.name, line, column, excerpt, last_line)
 
 
+class Span(NamedTuple):
+    line: int
+    column: int
+    end_line: int
+    end_column: int  # of the first character after it
+
+
 class Node:
     """A YAML value with its place. A scalar is its text as typed, or None if there is none."""
 
-    __slots__ = ("column", "keys", "last_line", "line", "source", "style", "value")
+    __slots__ = ("column", "keys", "last_line", "line", "source", "span", "style", "value")
 
     def __init__(self, value: Any, source: Source, line: int, column: int, style: str = "") -> None:
         self.value = value
@@ -48,6 +57,22 @@ class Node:
         self.style = style  # a scalar's quote, or "flow" for a collection in brackets
         self.last_line = line
         self.keys: dict[str, Node] = {}
+        self.span = Span(line, column, line, column)  # of a scalar; for an alias, of its anchor
+
+    @property
+    def written(self) -> str:
+        """A scalar as it stands in the file, with its quotes and escapes."""
+        line, column, end_line, end_column = self.span
+        if line == end_line:
+            return self.source.line(line)[column - 1 : end_column - 1]
+        first = self.source.line(line)[column - 1 :]
+        last = self.source.line(end_line)[: end_column - 1]
+        return "\n".join([first, *self.source.lines[line : end_line - 1], last])
+
+    @property
+    def rest_of_line(self) -> str:
+        start = self.span.end_column - 1
+        return self.source.line(self.span.end_line)[start : start + _LONGEST_REST]
 
     @property
     def location(self) -> Location:
@@ -59,6 +84,7 @@ class Node:
     def with_value(self, value: Any) -> "Node":
         node = Node(value, self.source, self.line, self.column, self.style)
         node.last_line = self.last_line
+        node.span = self.span
         return node
 
     def children(self) -> "list[Node]":

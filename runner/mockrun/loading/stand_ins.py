@@ -27,7 +27,7 @@ def read_stubs(
     texts: list[Text] = []
     for name, (key, node) in written.items():
         own_texts = list(texts_in(node, RULES.schema))
-        for role, text, _ in own_texts:  # a rule's answer may use what its `args` captures
+        for role, text, *_ in own_texts:  # a rule's answer may use what its `args` captures
             if role == "variable":
                 known.add_later(text.value)
             elif role == "regex":

@@ -11,7 +11,8 @@ from mockrun.language.values import OFF_WINDOWS
 from mockrun.loading.documents import Document, WrittenStep
 from mockrun.loading.includes import IncludedFile, Includes
 from mockrun.loading.known import UNREAD, Known
-from mockrun.loading.slips import WeakChecks, likely_causes
+from mockrun.loading.never_found import NeverFound
+from mockrun.loading.slips import blank_cell
 from mockrun.loading.source import Node
 from mockrun.model.problem import BadValue, InvalidScenarios, Problem, did_you_mean
 from mockrun.model.quoting import as_yaml
@@ -29,8 +30,7 @@ class StepList:
         self, known: Known, problems: list[Problem], read_included: ReadIncluded, scenario_path: str
     ) -> None:
         self.defined: set[str] = set()  # by captures and includes
-        self.likely_causes: list[Problem] = []
-        self.weak_checks = WeakChecks()
+        self.never_found = NeverFound()
         self._known = known
         self._problems = problems
         self._read_included = read_included
@@ -75,13 +75,12 @@ class StepList:
         terminal = self._follow_programs(step, fields, spec)
         if arguments is not None:
             self._apply_rules(step, spec, arguments, terminal)
-        doubts = (
-            tuple(self.weak_checks.slips(step.texts, spec.reads_screen)) if spec.asserts else ()
-        )
-        for text in step.texts:
-            self.likely_causes += likely_causes(text)
+        if spec.asserts:
+            self._problems += self.never_found.slips(step.texts, spec.reads_screen)
+        for text in step.texts if self._known.blank_cells else ():
+            self._problems += blank_cell(text, self._known)
         captures = self._follow_captures(step)
-        return Step(step.kind, fields, step.node.location, scopes, doubts, label, captures)
+        return Step(step.kind, fields, step.node.location, scopes, name=label, captures=captures)
 
     def _pass_over(self, step: WrittenStep) -> None:
         """What it would have defined must not cause problems of its own."""
@@ -167,7 +166,7 @@ class StepList:
 
     def _follow_captures(self, step: WrittenStep) -> tuple[str, ...]:
         names = []
-        for role, node, is_negative in step.texts:
+        for role, node, is_negative, _ in step.texts:
             if role == "variable":
                 names.append(node.value)
             elif role == "regex" and not is_negative:

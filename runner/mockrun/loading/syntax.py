@@ -18,6 +18,7 @@ _BARE_VARIABLE_IN_FLOW = (
 )
 _ODD_SPACE = r"^(?:[ -]*|[ -]*[\w.]+: *|.*[{,] *(?:\w+:)?)([\xa0\u2000-\u200b\u202f\u3000])"
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
+_OPENS_A_BLOCK = re.compile(r"( *(?:- +)*)[^\s#].*: +[|>][-+\d]{0,2} *(?:#.*)?")
 _LONGEST_CORRECTION = 500
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
@@ -89,6 +90,9 @@ def explain_syntax_error(
                 hint,
             ), False
     for mark in marks:
+        if problem := outside_its_block(source, mark.line + 1):
+            return problem, False
+    for mark in marks:
         line = lines[mark.line]
         if len(line) < _LONGEST_CORRECTION and not _parses(line):
             for cause, corrected in _corrections(line):
@@ -110,6 +114,35 @@ def explain_syntax_error(
         'Check that every step starts with "- " at the same depth, '
         "and that each quote and bracket is closed.",
     ), False
+
+
+def outside_its_block(source: Source, number: int) -> Problem | None:
+    """If this line, at which YAML stumbles, directly follows a | or > and that block's lines."""
+    line = source.line(number)
+    above = [(at, text) for at, text in enumerate(source.lines[: number - 1], 1) if text.strip()]
+    inside = []
+    while above and not _OPENS_A_BLOCK.fullmatch(above[-1][1][:_LONGEST_CORRECTION]):
+        inside.append(above.pop()[1])
+    if not above or not line.strip():
+        return None
+    opened_at, opening = above[-1]
+    key_depth = len(opening) - len(opening.lstrip(" -"))
+    needed = _depth(inside[-1]) if inside else key_depth + 2
+    has_ended_before = needed <= key_depth or any(_depth(each) < needed for each in inside)
+    # A later key or step stands outside by right, and has some other fault.
+    is_a_key = re.match(r" *(- +)?[a-z_]+:( |$)", line) and _depth(line) <= key_depth
+    is_next = is_a_key and (inside or _depth(line) < key_depth)
+    if has_ended_before or is_next or _depth(line) >= needed:
+        return None
+    return Problem(
+        source.at(number, _depth(line) + 1),
+        f"This line is not indented far enough to belong to the text that line {opened_at} opens.",
+        f"Start each line of that text with at least {needed} spaces.",
+    )
+
+
+def _depth(line: str) -> int:
+    return len(line) - len(line.lstrip(" "))
 
 
 def _corrections(line: str) -> Iterator[tuple[str, str]]:

@@ -7,6 +7,8 @@
 """
 
 import csv
+import io
+import itertools
 import os
 import re
 from collections.abc import Collection, Iterator
@@ -91,7 +93,7 @@ def _rows(source: Source, first_line: int) -> Iterator[Row]:
     header = source.line(first_line)
     separator = _separator(header, source.name)
     is_padded = f"{separator} " in header or f" {separator}" in header
-    lines = (line + "\n" for line in source.lines[first_line - 1 :])
+    lines = itertools.islice(io.StringIO(source.as_saved, newline=""), first_line - 1, None)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=is_padded, strict=True)
     line = first_line
     try:

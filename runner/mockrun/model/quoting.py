@@ -4,6 +4,13 @@ import re
 from typing import Any
 
 FORBIDDEN_IN_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
+# A Windows path in double quotes, as in "C:\new".
+# A: and Q: are more often labels than drives, and \n, \r and \t more often meant than the rest.
+DRIVE_AND_ESCAPE = re.compile(
+    r"(?<![\w\\])(?:[C-PR-Zcd]:(\\[nrte])[a-z]{2}|[A-Za-z]:(\\[abfvLNP_0])\w)"
+)
+# Without quotes, the loader could take these for a slip: curly quotes, or a key such as <Enter>.
+_SAFER_IN_QUOTES = re.compile(r"^[“”„‘‚]|(?<!\$)[<{\[][\w+-]+[>}\]]$")
 _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t", "\x1b": "\\e", "\x07": "\\a"}
 
 
@@ -30,7 +37,8 @@ def in_quotes(text: str, prefer: str = '"') -> str:
     needs_escapes = bool(re.search(r'["\\]', text))
     if text.isprintable() and (needs_escapes or prefer == "'"):
         return "'" + text.replace("'", "''") + "'"
-    return quoted(text.replace("\\", "\\\\").replace('"', '\\"'))
+    written = quoted(text.replace("\\", "\\\\").replace('"', '\\"'))
+    return DRIVE_AND_ESCAPE.sub(lambda found: found.group().replace(":", r"\x3a"), written)
 
 
 def as_yaml(value: Any, in_flow: bool = False) -> str:
@@ -43,6 +51,8 @@ def as_yaml(value: Any, in_flow: bool = False) -> str:
     if isinstance(value, str) and not value.isprintable():
         return in_quotes(value)
     if isinstance(value, str) and in_flow and re.search(r"[,\[\]{}?:]", value):
+        return in_quotes(value, prefer="'")
+    if isinstance(value, str) and _SAFER_IN_QUOTES.search(value):
         return in_quotes(value, prefer="'")
     import yaml  # a worker needs it only for a trace or a hint
 
