@@ -44,6 +44,13 @@ def test_a_column_wins_over_vars_and_the_command_line_over_both(project):
     project.passes(steps(check, cases="t.csv", vars=variables), "--var", "b=flag")
 
 
+def test_a_failure_shows_its_row_but_no_secret(project):
+    project.write("t.csv", "Case,Weight,Pin,Other\n(units),kg,hunter2,unused\nlight,3,hunter3,\n")
+    project.write("a.yaml", steps("run: mock exit ${weight}", cases="t.csv", secrets="[pin]"))
+    units, _ = (each["failure"]["hint"] for each in project.report("a.yaml")["scenarios"])
+    assert "The case is at t.csv:2:  Case=(units), Weight=kg, Pin=***\n" in units and "of units" in units
+
+
 def test_cases_that_change_nothing_are_invalid(project):
     project.write("t.csv", "wrod\nother\n")
     entry = project.run(steps(ECHO, cases="t.csv", vars="{word: default}"))

@@ -26,7 +26,7 @@ FAILURES = {
     "expect other capitals": (["spawn: echo Hello", "expect: hello"], "Capital and small"),
     "expect other spaces": (["spawn: [echo, a  b]", "expect: a b"], "spaces and line breaks"),
     "expect a bare escape": (["spawn: echo a", r"expect: a\n"], r'Write it as:  "a\n"'),
-    "expect curly quotes": (["spawn: echo a", "expect: “a”"], "curly quotes"),
+    "expect curly quotes": (["spawn: echo a", "expect: '“a”'"], "curly quotes"),
     "expect a pattern as text": (["spawn: echo a1", r"expect: a\d"], r"{regex: 'a\d'}"),
     "expect text as a pattern": (["spawn: [echo, (y/n)?]", "expect: {regex: '(y/n)?x'}"], "text that matches"),
     "expect without Enter": (["spawn: cat", "write: a", f"expect: {{text: b, {SOON}}}"], 'Use "write_line"'),

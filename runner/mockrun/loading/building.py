@@ -130,6 +130,7 @@ class Builder:
             never=never,
             allow=Allowed(crashes),
             emulate=layers.last("emulate", Scenario.emulate),
+            case=self._combination.case,
             vars=variables,
             constants=known.constants,
             ports=tuple(known.ports),

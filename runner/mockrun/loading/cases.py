@@ -52,7 +52,7 @@ class Cases:
         """For a failure. A long cell is left out whole, since a part of a secret is not masked."""
         parts = []
         for key, cell in case.cells.items():
-            if key in self._used_keys:
+            if key in self._used_keys or key == "case":
                 text = _as_written(cell)
                 is_brief = text.isprintable() and len(text) <= _LONGEST_LABEL
                 parts.append(f"{self._header[key].value}={text if is_brief else '...'}")

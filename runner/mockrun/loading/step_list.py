@@ -80,7 +80,7 @@ class StepList:
         for text in step.texts if self._known.blank_cells else ():
             self._problems += blank_cell(text, self._known)
         captures = self._follow_captures(step)
-        return Step(step.kind, fields, step.node.location, scopes, name=label, captures=captures)
+        return Step(step.kind, fields, step.node.location, scopes, label, captures)
 
     def _pass_over(self, step: WrittenStep) -> None:
         """What it would have defined must not cause problems of its own."""

@@ -26,7 +26,6 @@ class Step(NamedTuple):
     fields: Mapping[str, Any]
     location: Location
     scopes: tuple[IncludeVars, ...] = ()
-    doubts: tuple[Problem, ...] = ()  # why it may pass too easily
     name: str = ""  # its label
     captures: tuple[str, ...] = ()  # the variables that it may give values
     included_at: int = 0  # the line of the scenario's own `include` that brought it
@@ -93,7 +92,7 @@ class Scenario:
     known_failure: str | None = None
     key_locations: Mapping[str, Location] = field(default_factory=dict, repr=False)
     doubts: tuple[Problem, ...] = ()  # why one of its keys may be weaker than it looks
-    likely_causes: tuple[Problem, ...] = ()  # slips that a failure mentions
+    case: str = ""  # a sentence that shows its row of the cases
     unset: tuple[str, ...] = ()
     never: tuple[Forbidden, ...] = ()
     allow: Allowed = Allowed()  # noqa: RUF009 (a tuple)

@@ -27,7 +27,6 @@ from mockrun.terminal.program import Program
 from mockrun.terminal.terminal import Terminal
 from mockrun.vt.on_screen import has_joined_emoji
 
-_MOST_CAUSES = 3
 _MOST_BAD_ENDS = 3
 _JOINED_EMOJI = (
     "The screen shows a joined emoji, which xterm draws as wide as its parts. If the program "
@@ -57,8 +56,7 @@ def failed(run: ScenarioRun, error: Exception, place: Location) -> events.Failed
         hints += [explaining.argument_hint(run, output), denials.denied_read_hint(run, output)]
         if frame and run.scenario.emulate != "modern" and has_joined_emoji(frame):
             hints.append(_JOINED_EMOJI)
-        for slip in run.scenario.likely_causes[:_MOST_CAUSES]:
-            hints.append(f"{slip.location}: {slip.message} {slip.hint}")
+    hints.append(run.scenario.case)
     if run.masker.is_withholding:
         hints.append(
             "The output is withheld, because it may hold a secret that is not captured yet."

@@ -42,9 +42,6 @@ def perform(run: ScenarioRun, step: Step, number: int, latest: float | None) -> 
         run.masker.is_withholding |= _may_show_an_unknown_secret(run, step, number)
     run.loop.turn()
     spec.function(run, **spec.record.arguments(step.fields, run.values_for(step)))
-    for slip in step.doubts:
-        run.note(f"Line {step.location.line} may pass too easily. {slip.message} {slip.hint}")
-        run.doubt("slip", slip.message, slip.hint, slip.location)
     for judge in run.after_step:
         judge()
 
