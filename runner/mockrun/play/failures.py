@@ -20,7 +20,7 @@ from mockrun.model.problem import (
 from mockrun.model.result import Failure, Status
 from mockrun.play import denials
 from mockrun.play.set_up import MissingRequirement
-from mockrun.runtime import exits, explaining
+from mockrun.runtime import crashes, exits, explaining
 from mockrun.runtime.run import ScenarioRun
 from mockrun.terminal.piped import PipedProgram
 from mockrun.terminal.program import Program
@@ -109,6 +109,7 @@ def _other_output(run: ScenarioRun, shown: Terminal | None, words: Explained) ->
             parts.append(f"{_title(last)} {last.exit}. It printed:\n{printed}")
     if shown and shown.exit and shown.exit.code != 0:
         parts.append(explaining.scrolled_start(run, shown))
+    parts += crashes.take_described(run)
     ended_badly = filter(exits.has_ended_badly, run.all_programs())
     for program in list(ended_badly)[-_MOST_BAD_ENDS:]:
         if program is shown and str(program.exit) in words.message:
