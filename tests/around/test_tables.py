@@ -59,10 +59,11 @@ def test_one_column_may_have_a_title(tmp_path):
         ("name,zip\nAda,1\nLee, Jr,\n", 3, "has 3 cells"),
         ('name,zip\nAda,1\n"Lee,2\nBob,3\n', 3, 'must end with "'),
         ("name,zip\nAda,1\nZoë,2\n".encode("cp1252"), 3, "UTF-8"),
+        ("```csv\nname,zip\nAda,1\n```\n", 4, "Markdown fence"),
         (b"PK\x03\x04\x14\x00\xff", 0, "save it as CSV"),
         ("name,zip\n" + "a,b\n" * (MOST_ROWS + 1), MOST_ROWS + 2, "limit of 10,000 rows"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_faulty_table_names_its_line(tmp_path, content, line, words):
     with pytest.raises(InvalidScenarios, match=words) as raised:

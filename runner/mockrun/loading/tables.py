@@ -52,6 +52,8 @@ def read_table(path: str, variables: Collection[str]) -> Table:
     columns = _columns(source, header)
     body: list[Row] = []
     for row in rows:
+        if source.line(row.line).rstrip() == "```":
+            raise _invalid(source, row.line, "This Markdown fence is no row.", "Delete the line.")
         if len(body) == MOST_ROWS:
             message = f"This table is over the limit of {MOST_ROWS:,} rows."
             raise _invalid(source, row.line, message, "Split it between several scenarios.")
