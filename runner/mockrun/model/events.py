@@ -145,6 +145,7 @@ class Doubted(NamedTuple):
     doubt: Doubt
     phase: Phase = "steps"
     frame: Frame | None = None  # for the failure that it becomes
+    program: int | None = None  # the one in doubt, if the step is about another
 
 
 class Failed(NamedTuple):

@@ -25,7 +25,7 @@ def comparison_lines(compared: Compared) -> Iterator[_Line]:
     highest = max(side.number for side in sides if isinstance(side, Side))
     width = len(str(highest)) + 1 if highest else 0
     expected, actual = compared.labels
-    yield [_MARGIN, (f"- {expected}", "red"), ("   ", ""), (f"+ {actual}", "green")]
+    yield [_MARGIN, (f"- {expected}", "green"), ("   ", ""), (f"+ {actual}", "red")]
     for row in found[:_MOST_ROWS]:
         if isinstance(row, Gap):
             yield [_MARGIN, (f"({row.equal_lines:,} equal lines)", "dim")]
@@ -37,11 +37,11 @@ def comparison_lines(compared: Compared) -> Iterator[_Line]:
 
 def _row_lines(row: Row, width: int) -> Iterator[_Line]:
     if row.expected and not row.is_equal:
-        yield _side_line(row.expected, width, "-", "red")
+        yield _side_line(row.expected, width, "-", "green")
     if row.actual and row.is_equal:
         yield _side_line(row.actual, width, " ", "")
     elif row.actual:
-        yield _side_line(row.actual, width, "+", "green")
+        yield _side_line(row.actual, width, "+", "red")
     if row.expected and row.actual and not row.is_equal:
         yield [_MARGIN, (" " * (width + 1) + _carets(row.actual), "bold yellow")]
     if row.note:

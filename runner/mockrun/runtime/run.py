@@ -128,10 +128,11 @@ class ScenarioRun:
     ) -> None:
         """A weak pass, of which the verdict makes a failure. By default it is the step's."""
         location = location or (self.step.location if self.step else self.scenario.location)
+        program = terminal.number if terminal else None
         terminal = terminal or self.chosen_terminal or self.last_terminal
         frame = terminal.frame() if terminal else None
         doubt = Doubt(kind, location, message, hint)
-        self.log.emit(events.Doubted(time.monotonic(), doubt, self.phase, frame))
+        self.log.emit(events.Doubted(time.monotonic(), doubt, self.phase, frame, program))
 
     def observe(self, denial: Denial) -> None:
         self.observations.append(Observation(denial, self.step))

@@ -7,14 +7,21 @@ line that wraps is one line.
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
+from typing import Any
 
 from mockrun.model.frame import Row, Style
-from mockrun.vt.colors import color_name
+from mockrun.vt.colors import color_name, parse_color
 from mockrun.vt.sgr import ATTRIBUTES, PLAIN
 
 FIELD_NAMES = {"strike": "strikethrough"}  # where a scenario's word is not that of Style
 Substitution = tuple[re.Pattern[str], str]  # what changes from run to run, and its stand-in
 _Painted = list[tuple[str, Style]]  # pieces of text, each with its style
+_COLOR = r"(?:bright )?(?:black|red|green|yellow|blue|magenta|cyan|white)|#[0-9a-f]{6}|\d{2,3}"
+_ATTRIBUTE_WORDS = {FIELD_NAMES.get(name, name): name for name in ATTRIBUTES.values()}
+_MARKED_RUN = (
+    rf"\[(?!\])((?:(?:{'|'.join(_ATTRIBUTE_WORDS)}) ?)*)(?:({_COLOR}) ?)?(?:on ({_COLOR}) ?)?"
+    r"(?:link (\S+?))?\](.*?)\[/\]"
+)
 
 
 def styled_lines(rows: Sequence[Row], substitutions: Sequence[Substitution] = ()) -> list[str]:
@@ -30,7 +37,26 @@ def styled_lines(rows: Sequence[Row], substitutions: Sequence[Substitution] = ()
     return lines
 
 
-def _describe(style: Style) -> str:
+def read_styled(text: str) -> _Painted:
+    """The characters of a listed line, after its number. What is not understood stays text."""
+    painted: _Painted = []
+    done = 0
+    for run in re.finditer(_MARKED_RUN, text):
+        words, color, background, link, inside = run.groups()
+        try:
+            ink, paper = (parse_color(each or "default") for each in (color, background))
+        except ValueError:
+            continue
+        names = [name for word, name in _ATTRIBUTE_WORDS.items() if word in words]
+        attributes: dict[str, Any] = dict.fromkeys(names, True)
+        style = Style(ink, paper, link=link, **attributes)
+        painted += [(character, PLAIN) for character in text[done : run.start()]]
+        painted += [(character, style) for character in inside]
+        done = run.end()
+    return painted + [(character, PLAIN) for character in text[done:]]
+
+
+def describe(style: Style) -> str:
     """In the words of the fields of `expect_screen`."""
     words = [FIELD_NAMES.get(name, name) for name in ATTRIBUTES.values() if getattr(style, name)]
     if style.color is not None:
@@ -118,4 +144,4 @@ def _marked(text: str, style: Style, substitutions: Sequence[Substitution]) -> s
         for pattern, stand_in in substitutions:
             link, _ = _substitute(link, [[(each, PLAIN)] for each in link], pattern, stand_in)
         style = style._replace(link=link)
-    return f"[{_describe(style)}]{text}[/]"
+    return f"[{describe(style)}]{text}[/]"
