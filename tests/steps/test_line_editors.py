@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pytest
 
-from support import steps
+from support import said, steps
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the editors of Linux and macOS")
 
@@ -95,3 +95,45 @@ def test_completions_are_output_and_the_line_around_them_is_not(play, editor):
 def test_the_prompt_is_found_before_a_line_that_was_typed_ahead(play, editor):
     lines = ["write_line: sleep 0.6", "wait_for: {foreground: sleep}", "write_line: echo back"]
     play(session(editor, *lines, prompt(editor), "expect: back", prompt(editor)))
+
+
+def is_no_answer(play, editor, *lines, **top):
+    failed = play(session(editor, *lines, never_comes("expect_screen", "FINISHED"), **top), "failed")
+    assert 'shows "FINISHED" only in a line that the scenario entered' in said(failed)
+
+
+def ways_to_enter(line):
+    """Each ends with the line on the screen, and entered."""
+    return {
+        "at once": [step("write", line + "\r")],
+        "as a line": [step("write_line", line)],
+        "pasted": [step("paste", line), "press: enter"],
+        "redrawn": [step("write", line), "press: [ctrl+l, enter]"],
+        "corrected": [step("write", line[1:]), "press: ctrl+a", step("write", line[0]), "press: enter"],
+        "recalled": [step("write_line", line), "press: [ctrl+l, up, enter]"],
+    }
+
+
+@every_editor
+@pytest.mark.parametrize("way", ways_to_enter("x"))
+def test_an_entered_line_is_no_answer_on_the_screen(play, editor, way):
+    is_no_answer(play, editor, *ways_to_enter(editor.silent % "FINISHED")[way])
+    answer = "expect_screen: {text: FINISHED, count: 1}"
+    play(session(editor, *ways_to_enter(editor.loud % "FINISHED")[way], answer))
+
+
+@every_editor
+@pytest.mark.parametrize("padding", [17, 70])
+def test_nor_is_one_that_wraps(play, editor, padding):
+    is_no_answer(play, editor, step("write_line", editor.silent % f"{'x' * padding} FINISHED"), size="36x8")
+
+
+@every_shell
+def test_nor_is_one_that_was_typed_ahead_and_so_shows_twice(play, editor):
+    lines = ["write_line: sleep 0.5", "wait_for: {foreground: sleep}", "write_line: true FINISHED"]
+    is_no_answer(play, editor, *lines, "expect_screen: ready> true")
+
+
+@every_shell
+def test_nor_is_a_paste_of_several_lines(play, editor):
+    is_no_answer(play, editor, step("paste", "true FINISHED\ntrue FINISHED too"), "press: enter")

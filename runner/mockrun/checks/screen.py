@@ -13,10 +13,21 @@ from mockrun.model.quoting import quoted
 from mockrun.vt.colors import color_name
 from mockrun.vt.masking import Masker
 from mockrun.vt.matcher import Matcher
-from mockrun.vt.on_screen import READINGS, Cell, Reading, ScreenMatch, screen_matches
+from mockrun.vt.on_screen import (
+    READINGS,
+    Cell,
+    Reading,
+    ScreenMatch,
+    is_only_entered,
+    screen_matches,
+)
 from mockrun.vt.styled_text import FIELD_NAMES, Substitution, styled_lines
 
 Looks = Mapping[str, Any]  # by the fields of Style
+ENTERED_HINT = (
+    "What you typed does not count as the program's answer. To check the typing itself, "
+    'put the prompt before it in the text, or check it between "write" and "press: enter".'
+)
 
 
 class ScreenSubject(Subject):
@@ -28,8 +39,12 @@ class ScreenSubject(Subject):
         rows: range | None = None,
         looks: Looks | None = None,
         with_styles: bool = False,
+        answers_only: bool = False,
     ) -> None:
-        """`rows` count from 0. Only text that has the `looks` is found."""
+        """`rows` count from 0. Only text that has the `looks` is found.
+
+        With `answers_only`, a text that stands only in a line that was entered is not found.
+        """
         self.name = "the screen with its scrollback" if frame.scrollback else "the screen"
         self._frame = frame
         self._all_rows = range(len(frame.rows))
@@ -39,6 +54,7 @@ class ScreenSubject(Subject):
             self.name = _rows_name(rows, self.name)
         self._looks = looks or {}
         self._with_styles = with_styles
+        self._answers_only = answers_only
         self._start: Cell = (0, 0)
         self._outside: ScreenSubject | None = None  # what it is a line of
 
@@ -79,8 +95,19 @@ class ScreenSubject(Subject):
     ) -> Iterator[ScreenMatch]:
         wanted = _for_text(matcher)
         for match in screen_matches(self._frame, wanted, self._rows, readings, self._start):
+            if self._answers_only and is_only_entered(self._frame, wanted, match):
+                continue
             if all(self._has_looks(style) for style in match.styles(self._frame)):
                 yield match
+
+    def with_echo(self) -> "ScreenSubject":
+        whole = copy.copy(self)
+        whole._answers_only = False
+        return whole
+
+    def times_entered(self, matcher: Matcher) -> int:
+        """How often it shows in the lines that were entered."""
+        return self.with_echo().count(matcher) - self.count(matcher)
 
     def _has_looks(self, style: Style) -> bool:
         return all(getattr(style, name) == wanted for name, wanted in self._looks.items())
@@ -144,6 +171,11 @@ class ScreenSubject(Subject):
 
     def lacks(self, matcher: Matcher, masker: Masker) -> StepFailed:
         frame = self._frame
+        if self._answers_only and self.with_echo().find(matcher) and not self.find(matcher):
+            return StepFailed(
+                sentence(f"{self.name} shows {matcher} only in a line that the scenario entered."),
+                ENTERED_HINT,
+            )
         in_place = next(screen_matches(frame, _for_text(matcher), self._rows), None)
         if in_place and not all(map(self._has_looks, in_place.styles(frame))):
             return self._wrong_looks(matcher, in_place)

@@ -30,6 +30,7 @@ class Row(NamedTuple):
     cells: tuple[str, ...]
     styles: tuple[Style, ...]
     wraps: bool = False  # the text ran over the edge and goes on in the next row
+    entered: frozenset[int] = frozenset()  # the columns that only show a line that was entered
 
     @property
     def text(self) -> str:

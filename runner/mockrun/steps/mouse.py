@@ -184,7 +184,7 @@ def _find(run: ScenarioRun, text: Matcher, place: Place) -> Position:
     rows = one_row(place.row)
 
     def test(judge: Judge, frame: Frame) -> None:
-        subject = ScreenSubject(frame, rows)
+        subject = ScreenSubject(frame, rows, answers_only=True)
         found = subject.occurrences(text)
         if not found:
             raise Miss(lambda: subject.lacks(text, run.masker))

@@ -106,12 +106,15 @@ def expect_screen(
         values.DURATION, "It must then hold for all this time.", "1s", key="for", default=0.0
     ),
 ) -> None:
-    """Wait until the screen shows this, as a person would see it now."""
+    """Wait until the screen shows this, as a person would see it now.
+
+    A text that stands only in a line that the scenario entered does not count.
+    """
     rows = rows or one_row(row)
 
     def test(judge: Judge, frame: Frame) -> None:
         if check:
-            subject = ScreenSubject(frame, rows, looks, styles)
+            subject = ScreenSubject(frame, rows, looks, styles, answers_only=True)
             judge.require(Check(negated=check) if absent else check, subject)
         _require_cursor(frame, cursor)
 
@@ -119,7 +122,8 @@ def expect_screen(
         await_screen(run, test, rows, scrollback, seconds)
     except StepFailed as failure:
         if check and not absent:
-            failure.hint = _vanished_hint(run, check, scrollback) or failure.hint
+            hint = _count_hint(run, check, scrollback) or _vanished_hint(run, check, scrollback)
+            failure.hint = hint or failure.hint
         raise
 
 
@@ -150,6 +154,20 @@ def _doubt_what_scrolled_off(run: ScenarioRun) -> None:
             'Add "scrollback: true" and run with --update to store them too. '
             'If they do not matter, add "scrollback: false".',
         )
+
+
+def _count_hint(run: ScenarioRun, check: Check, scrollback: bool | None) -> str:
+    subject = ScreenSubject(run.terminal.frame(bool(scrollback)), answers_only=True)
+    for each in check.walk():
+        if each.matcher and each.times and not each.times.allows(0) and not each.matcher.data:
+            with run.bounded():
+                times = subject.times_entered(each.matcher)
+            if times > 0:
+                return (
+                    f"It also shows {plural(times, 'time')} in what the scenario entered. That is "
+                    'not the program\'s answer, so leave it out of "count".'
+                )
+    return ""
 
 
 def _vanished_hint(run: ScenarioRun, check: Check, scrollback: bool | None) -> str:

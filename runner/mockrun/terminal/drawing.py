@@ -18,9 +18,8 @@ from collections import deque
 from typing import NamedTuple
 
 from mockrun.vt.echo import LineModes
-from mockrun.vt.tokenizer import SEQUENCE, split_complete
+from mockrun.vt.tokenizer import KEY, SEQUENCE, split_complete
 
-_CONTROL = re.compile(rb"(?:\x1bO.|" + SEQUENCE.pattern + rb"|[\x00-\x1f\x7f])")
 _TOKEN = re.compile(SEQUENCE.pattern + rb"|(?P<newline>\n)|[\r\x08]|(?P<text>[^\x00-\x1f\x7f]+)")
 _TO_ANOTHER_ROW = re.compile(rb"\n|\x1b\[[0-9;]*[ABEFHfd]")
 _TOWARDS_THE_PROMPT = re.compile(rb"[\r\n]|\x1b\[[0-9;]*[DEFGHf]")
@@ -109,7 +108,7 @@ class Drawing:
 
     def type(self, data: bytes, number: int, modes: LineModes, output: bytes) -> None:
         """`number` counts the inputs. `output` is the last of what the program has printed."""
-        end = _CONTROL.sub(b"", data[-_LONGEST_COPY:]).replace(b" ", b"")
+        end = KEY.sub(b"", data[-_LONGEST_COPY:]).replace(b" ", b"")
         data = data[:_LONGEST_TYPED]
         if modes.canonical or modes.echo:
             self._is_active = False
@@ -123,12 +122,12 @@ class Drawing:
         self._input = number
         self._undrawn.clear()
         done = 0
-        for key in _CONTROL.finditer(data):
+        for key in KEY.finditer(data):
             self._entry += data[done : key.start()]
             self._end_entry()
             done = key.end()
         self._entry = (self._entry + data[done:])[-_LONGEST_TYPED:]
-        self._typed = (self._typed + _CONTROL.sub(b"", data))[-_LONGEST_TYPED:]
+        self._typed = (self._typed + KEY.sub(b"", data))[-_LONGEST_TYPED:]
 
     def _type_to_editor(self, data: bytes, output: bytes) -> None:
         is_new_line = self._is_entered

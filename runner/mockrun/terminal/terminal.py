@@ -117,6 +117,7 @@ class Terminal(Program):
             modes = self.device.line_modes()
             last = b"" if modes.canonical else self.output.last_bytes(_LONGEST_PROMPT)
             self.output.drawing.type(data, self.inputs, modes, last)
+            self.display.note_input(data, modes)
             self.keyboard.type(data)
             self.write()
 

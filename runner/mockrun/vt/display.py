@@ -4,6 +4,7 @@ import re
 from typing import TYPE_CHECKING
 
 from mockrun.model.frame import Frame
+from mockrun.vt.echo import LineModes
 from mockrun.vt.modes import InputModes
 from mockrun.vt.tokenizer import LONGEST_CONTROL, LONGEST_STRING, split_complete
 
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from mockrun.vt.screen import Picture, Screen
 
 LONGEST_QUEUE = 1 << 20
+_LONGEST_FOLLOWED_INPUT = 1 << 16
 
 # Finds the sequences that cannot wait: each one that the screen answers, a few that it does not,
 # and the start of a synchronized update, whose time counts.
@@ -28,6 +30,7 @@ class Display:
         self._size = (columns, rows)
         self._screen: Screen | None = None
         self._queue: list[bytes] = []
+        self._inputs: list[tuple[int, bytes, LineModes]] = []  # each with its place in the queue
         self._queued_bytes = 0
         self._queue_has_sequences = False
         self._queue_has_bell = False
@@ -57,6 +60,14 @@ class Display:
         if self._queued_bytes >= LONGEST_QUEUE:
             return self._interpret_queue()
         return b""
+
+    def note_input(self, data: bytes, modes: LineModes) -> None:
+        """So that the cells which only show an entered line can be marked."""
+        data = data[:_LONGEST_FOLLOWED_INPUT]
+        self._inputs.append((len(self._queue), data, modes))
+        self._queued_bytes += len(data)
+        if self._queued_bytes >= LONGEST_QUEUE:
+            self._interpret_queue()  # no reply is due: a query is never left in the queue
 
     def resize(self, columns: int, rows: int) -> None:
         if self._screen or self._queue:
@@ -132,15 +143,22 @@ class Display:
         return self._screen
 
     def _interpret_queue(self) -> bytes:
-        if not self._queue:
+        if not (self._queue or self._inputs):
             return b""
-        data = b"".join(self._queue)
-        self._queue.clear()
+        queue, self._queue = self._queue, []
+        inputs, self._inputs = self._inputs, []
         self._queued_bytes = 0
         self._queue_has_sequences = False
         self._queue_has_bell = False
         self._picture = None
-        return self._built_screen().interpret(data)
+        screen = self._built_screen()
+        replies = b""
+        done = 0
+        for place, data, modes in inputs:
+            replies += screen.interpret(b"".join(queue[done:place]))
+            screen.entered.type(data, modes)
+            done = place
+        return replies + screen.interpret(b"".join(queue[done:]))
 
     def _built_screen(self) -> "Screen":
         if self._screen is None:

@@ -39,6 +39,7 @@ class Grid:
         self.on_alternate = False
         self._hidden_lines: list[Line] = []
         self.row = self.column = 0
+        self.was_placed = False  # the cursor, by the number of a row below the first
         # After a character in the last column the cursor stays there; the next character wraps.
         self.wrap_pending = False
         self.tab_stops = set(range(_TAB_WIDTH, self.columns, _TAB_WIDTH))
@@ -96,6 +97,8 @@ class Grid:
 
     def move_to(self, row: int, column: int) -> None:
         """In origin mode, `row` counts from the top of the scroll region."""
+        if row:
+            self.was_placed = True
         if self.origin_mode:
             self.row = min(self.top + row, self.bottom)
         elif row < self.rows:

@@ -9,10 +9,11 @@ from mockrun.model.frame import Row, Style
 from mockrun.vt.sgr import erased
 
 LONGEST_CELL = 16  # code points: a character and its combining marks
+_NONE: frozenset[int] = frozenset()
 
 
 class Line:
-    __slots__ = ("_cells", "_columns", "_frozen", "_styles", "_tail", "_wraps")
+    __slots__ = ("_cells", "_columns", "_entered", "_frozen", "_styles", "_tail", "_wraps")
 
     def __init__(self, columns: int, blank: Style) -> None:
         self._columns = columns
@@ -20,6 +21,7 @@ class Line:
         self._styles: list[Style] = []
         self._tail = blank  # the style of the blanks that are not stored
         self._wraps = False
+        self._entered = _NONE
         self._frozen: Row | None = None
 
     def copy(self) -> "Line":
@@ -27,6 +29,7 @@ class Line:
         line._cells += self._cells
         line._styles += self._styles
         line._wraps = self._wraps
+        line._entered = self._entered
         return line
 
     def freeze(self) -> Row:
@@ -34,11 +37,30 @@ class Line:
             blanks = self._columns - len(self._cells)
             cells = tuple(self._cells) + (" ",) * blanks
             styles = tuple(self._styles) + (self._tail,) * blanks
-            self._frozen = Row(cells, styles, self._wraps)
+            self._frozen = Row(cells, styles, self._wraps, self._entered)
         return self._frozen
 
     def cell(self, column: int) -> str:
         return self._cells[column] if column < len(self._cells) else " "
+
+    def ink(self) -> str:
+        """Its text without any blanks."""
+        return "".join(self._cells).replace(" ", "")
+
+    @property
+    def is_full(self) -> bool:
+        """Whether its text may go on in the next row. Some editors wrap a line by themselves."""
+        return self._wraps or any(cell != " " for cell in self._cells[self._columns - 2 :])
+
+    def mark_entered(self, first: int, last: int) -> None:
+        """From one character of its `ink` to another."""
+        columns = [column for column, cell in enumerate(self._cells) if cell != " " for _ in cell]
+        self._entered |= frozenset(range(columns[first], columns[last] + 1))
+        self._frozen = None
+
+    def _unmark(self, start: int, end: int) -> None:
+        if self._entered:
+            self._entered = self._entered.difference(range(start, end))
 
     def set_wraps(self, wraps: bool) -> None:
         self._wraps = wraps
@@ -48,6 +70,8 @@ class Line:
         self._frozen = None
         stored = len(self._cells)
         count = len(cells)
+        if self._entered:
+            self._unmark(start, start + count)
         if start >= stored:
             if start > stored:
                 self._store_up_to(start)
@@ -73,6 +97,7 @@ class Line:
         if end < self._columns:
             self.write(start, " " * (end - start), blank)
             return
+        self._unmark(start, self._columns)
         if start < len(self._cells):
             self._cut(start, blank)
             del self._cells[start:], self._styles[start:]
@@ -83,6 +108,7 @@ class Line:
         self._frozen = None
 
     def insert(self, start: int, count: int, blank: Style) -> None:
+        self._unmark(start, self._columns)
         self._store_up_to(self._columns)
         count = min(count, self._columns - start)
         self._cut(start, blank)
@@ -92,6 +118,7 @@ class Line:
         self._frozen = None
 
     def delete(self, start: int, count: int, blank: Style) -> None:
+        self._unmark(start, self._columns)
         self._store_up_to(self._columns)
         self._cut(start, blank)
         self._cut(start + count, blank)

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, groupby
 from typing import Literal, NamedTuple
 
 from mockrun.model.frame import Frame, Row, Style
@@ -29,6 +29,30 @@ class ScreenMatch(NamedTuple):
         """Of the characters that can be seen; of the blanks only if it is all blank."""
         inked = [cell for cell in self.cells if frame.rows[cell[0]].cells[cell[1]] != " "]
         return [frame.rows[row].styles[column] for row, column in inked or self.cells]
+
+
+def is_only_entered(frame: Frame, matcher: Matcher, match: ScreenMatch) -> bool:
+    """Whether it owes all to a line that was entered. A pattern may have taken the prompt too."""
+    rows = frame.rows
+    if not any(column in rows[row].entered for row, column in match.cells):
+        return False
+    typed = ""
+    other = ""
+    for index, cells in groupby(dict.fromkeys(match.cells), key=lambda cell: cell[0]):
+        row = rows[index]
+        for _, column in cells:
+            if column in row.entered:
+                typed += row.cells[column]
+            else:
+                other += row.cells[column]
+        if not row.wraps:
+            typed += "\n" * bool(row.entered)
+            other += "\n"
+    if not other.strip():
+        return True
+    if matcher.pattern is None or matcher.kind == "equals":
+        return False
+    return any(matcher.spans(typed)) and not any(matcher.spans(other))
 
 
 def screen_matches(

@@ -1,11 +1,13 @@
 """Interprets a program's output as xterm does. Unknown and malformed sequences are skipped."""
 
 import binascii
+import re
 from functools import cached_property
 
 from mockrun.model.frame import Frame
 from mockrun.vt import modes, queries
 from mockrun.vt.drawing import ERASE_SCROLLBACK, draw, parse_action, parse_csi
+from mockrun.vt.entered import EnteredLines
 from mockrun.vt.fast_forward import end_of_stretch, fast_forward, find_cut
 from mockrun.vt.grid import Grid
 from mockrun.vt.mode_switches import ModeSwitches
@@ -20,6 +22,7 @@ _BLOCK = 4096  # bytes that are drawn before the next look for a flood
 _DEEPEST_TITLE_STACK = 10
 # The tokenizer's stand-in for an overlong sequence starts with this.
 _OVERLONG = b"///"
+_NEWLINE_OR_SEQUENCE = re.compile(rb"(?P<newline>\n)|" + SEQUENCE.pattern)
 _BELL = b"\x07"
 _FULL_RESET = b"\x1bc"
 _KEYPAD = {b"\x1b=": b"?h", b"\x1b>": b"?l"}  # older spellings of a mode
@@ -53,6 +56,7 @@ class Screen:
         self._now = 0.0
         self._replies: list[str] = []
         self.grid = Grid(columns, rows)
+        self.entered = EnteredLines(self.grid, lambda: self._scrollback.last_lines())
         self._reset()
 
     def _reset(self) -> None:
@@ -91,6 +95,21 @@ class Screen:
 
     def interpret(self, data: bytes) -> bytes:
         """Take output that `split_complete` has passed, and return the replies."""
+        done = 0
+        for token in _NEWLINE_OR_SEQUENCE.finditer(data) if self.entered.is_waiting else ():
+            if token["newline"]:
+                self._draw(data[done : token.start()])
+                done = token.start()
+                self.entered.before_newline()
+                if not self.entered.is_waiting:
+                    break
+        self._draw(data[done:])
+        self.entered.after_output()
+        replies = "".join(self._replies)
+        self._replies.clear()
+        return replies.encode()
+
+    def _draw(self, data: bytes) -> None:
         position = 0
         while position < len(data):
             end = end_of_stretch(data, position)
@@ -100,9 +119,6 @@ class Screen:
                 end = _end_of_block(data, position)
                 draw(self.grid, data[position:end], self._other)
             position = end
-        replies = "".join(self._replies)
-        self._replies.clear()
-        return replies.encode()
 
     def _draw_stretch(self, stretch: bytes) -> None:
         grid = self.grid

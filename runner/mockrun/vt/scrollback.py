@@ -5,6 +5,7 @@ scrollback. So a flood is kept as its output, and drawn only when someone asks.
 """
 
 from collections import deque
+from collections.abc import Iterator
 
 from mockrun.model.frame import Row
 from mockrun.vt.drawing import draw
@@ -66,6 +67,13 @@ class Scrollback:
         self._bytes_since_pruning += flood.undrawn_bytes
         if self._bytes_since_pruning > _BYTES_BETWEEN_PRUNINGS:
             self._prune()
+
+    def last_lines(self) -> Iterator[Line]:
+        """Newest first, back to the last flood."""
+        for entry in reversed(self._entries):
+            if isinstance(entry, Flood):
+                return
+            yield entry
 
     def rows(self, added: int) -> tuple[Row, ...]:
         """The rows, oldest first, as they were when `self.added` had this value."""

@@ -24,6 +24,8 @@ SEQUENCE = re.compile(
     rb"|(?P<escape>[" + _INLINE + rb" -/]*+)(?P<escape_final>[0-~])?"
     rb")"
 )
+# In input: what any key sends that is no character.
+KEY = re.compile(rb"(?:\x1bO.|" + SEQUENCE.pattern + rb"|[\x00-\x1f\x7f])")
 _ENDINGS = ("csi_final", "osc_end", "string_end", "escape_final")
 PARTIAL_CHARACTER = re.compile(
     rb"(?:[\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})\Z"
