@@ -20,6 +20,13 @@ class Editor(NamedTuple):
 
 
 FISH_PROMPT = "function fish_prompt; printf 'ready> '; end"
+TOOLKIT = """
+from prompt_toolkit import PromptSession
+session = PromptSession("In: ", bottom_toolbar="Ctrl-D ends it")
+while True:
+    word, _, rest = session.prompt().partition(" ")
+    print(rest if word == "say" else "")
+"""
 SHELL = ("ready> ", "true %s", "echo %s")
 EDITORS = {
     "bash": Editor(["bash", "--norc"], *SHELL),
@@ -27,6 +34,7 @@ EDITORS = {
     "zsh with a right prompt": Editor(["env", "RPS1=12:30", "zsh", "-f"], *SHELL),
     "fish": Editor(["fish", "--no-config", "-C", FISH_PROMPT], *SHELL),
     "python": Editor([sys.executable, "-q"], ">>> ", "x = '%s'", "print('%s')"),
+    "prompt_toolkit": Editor([sys.executable, "-c", TOOLKIT], "In: ", "quiet %s", "say %s"),
     "node": Editor(["node"], "> ", "void '%s'", "console.log('%s')"),
     "sqlite3": Editor(["sqlite3"], "sqlite> ", "select '%s' where 0;", "select '%s';"),
 }
@@ -38,7 +46,7 @@ every_shell = pytest.mark.parametrize("editor", SHELLS, indirect=True)
 @pytest.fixture
 def editor(request):
     chosen = EDITORS[request.param]
-    if request.param != "python" and not shutil.which(request.param.split()[0]):
+    if chosen.command[0] != sys.executable and not shutil.which(request.param.split()[0]):
         pytest.skip(f"{request.param} is not installed")
     return chosen
 

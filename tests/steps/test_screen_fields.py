@@ -87,9 +87,9 @@ def test_a_snapshot_of_the_scrollback_sees_a_change_that_scrolled_off(play):
 
 
 @pytest.mark.parametrize("step", ["snapshot: {name: a%s}", "expect_screen: {snapshot: a%s}"])
-def test_a_snapshot_that_misses_lines_is_doubted_until_it_says_so(play, step):
+def test_a_snapshot_that_misses_lines_is_a_weak_pass_until_it_says_so(play, step):
     silent = steps(LONG, "expect_exit", step % "")
-    assert [doubt.kind for doubt in play(silent, update=True).doubts] == ["scrolled"]
+    assert [doubt.kind for doubt in play("strict: false\n" + silent, update=True).doubts] == ["scrolled"]
     assert "scrollback: true" in said(play(silent, "failed"))
     play(steps(LONG, "expect_exit", step % ", scrollback: false"))
 

@@ -21,7 +21,7 @@ def test_bytes_and_text_share_one_place_in_the_output(play):
         r'expect: {bytes: "\e[1mtw"}',
         "expect: othree",
     ]
-    play(steps(*start, r'expect_not: {bytes: "\e[0m"}', "expect_not: three"))
+    play(steps(*start, r'expect_not: {bytes: "\e[0m", for: 50ms}', "expect_not: {text: three, for: 50ms}"))
 
 
 def test_a_number_split_across_writes_is_captured_whole(project):
@@ -58,7 +58,8 @@ def test_the_last_output_of_a_fast_program_is_never_lost(play):
     ],
 )
 def test_the_kernels_echo_is_not_output(play, typed):
-    play(steps("spawn: sleep 60", typed, "expect_not: {regex: '[a-z]'}", "expect_screen: hello"))
+    shows = "expect_screen: {not: {not: hello}}"  # a negative check sees an entered line too
+    play(steps("spawn: sleep 60", typed, "expect_not: {regex: '[a-z]', for: 200ms}", shows))
 
 
 def test_a_program_that_repeats_its_input_is_seen_once_for_each_line(play):
@@ -69,7 +70,9 @@ def test_a_program_that_repeats_its_input_is_seen_once_for_each_line(play):
 
 def test_lines_that_fit_are_typed_ahead_however_short_the_timeout(play):
     typed = r"hello\n" * 100
-    play(steps("spawn: sleep 60", f'write: {{text: "{typed}", timeout: 50ms}}', "expect_not: hello"))
+    play(
+        steps("spawn: sleep 60", f'write: {{text: "{typed}", timeout: 50ms}}', "expect_not: {text: hello, for: 200ms}")
+    )
 
 
 def test_input_typed_far_ahead_waits_for_the_program(play):
@@ -217,12 +220,12 @@ def test_a_line_begins_where_the_echo_of_enter_ended_one(play, prompt):
         steps(*asked, r"expect: {regex: '^ERROR (?P<x>\w+)$'}", r'expect: {equals: "\nmore\n"}', "run: test ${x} = Al")
     )
     play(steps(*asked, "expect_not: {regex: ^ERROR}"), "failed")
-    play(steps(*asked, "expect_not: {regex: ^RROR}", 'expect_not: "\\nERROR"'))
+    play(steps(*asked, "expect_not: {regex: ^RROR}", 'expect_not: {text: "\\nERROR", for: 50ms}'))
 
 
 def test_no_empty_line_follows_the_last_newline(play):
     play(steps(r"run: {command: echo hello, stdout: {regex: '^\d*$'}}"), "failed")
-    play(steps("spawn: echo hello", "expect_exit", "expect_not: {regex: ^$}"))
+    play(steps("spawn: echo hello", "expect_exit", "expect_not: {regex: ^$, for: 50ms}"))
     play(steps("run: {command: 'true', stdout: {regex: ^$}}", shell("echo a; echo", "run", stdout={"regex": "^$"})))
 
 

@@ -16,7 +16,6 @@ def first_to_come(
             terminal.output,
             each,
             run.loop,
-            skips_drawing=True,
             consumes=consumes,
             deadline=max(until, run.deadline),
         )

@@ -49,7 +49,7 @@ class Never:
             outputs.append(program.after_exit)
         for output in outputs:
             for matcher in self._matchers:
-                search = StreamSearch(output, matcher, self._run.loop, skips_drawing=True)
+                search = StreamSearch(output, matcher, self._run.loop)
                 search.hold_output()
                 self._searches.append((program, output, search))
 

@@ -147,7 +147,7 @@ def _count_in_output(
     run: ScenarioRun, terminal: Terminal, matcher: Matcher, start: Position, most: int
 ) -> int:
     for count in range(most):
-        search = StreamSearch(terminal.output, matcher, run.loop, start, skips_drawing=True)
+        search = StreamSearch(terminal.output, matcher, run.loop, start)
         found = search.look(thorough=True)
         if found is None:
             return count

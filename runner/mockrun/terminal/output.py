@@ -102,7 +102,6 @@ class StreamSearch:
         loop: Loop,
         start: Position | None = None,
         *,
-        skips_drawing: bool = True,
         consumes: bool = False,
         deadline: float = 0.0,
     ) -> None:
