@@ -20,6 +20,7 @@ class Editor(NamedTuple):
 
 
 FISH_PROMPT = "function fish_prompt; printf 'ready> '; end"
+# It draws the blank after its prompt only when text follows.
 TOOLKIT = """
 from prompt_toolkit import PromptSession
 session = PromptSession("In: ", bottom_toolbar="Ctrl-D ends it")
@@ -34,7 +35,7 @@ EDITORS = {
     "zsh with a right prompt": Editor(["env", "RPS1=12:30", "zsh", "-f"], *SHELL),
     "fish": Editor(["fish", "--no-config", "-C", FISH_PROMPT], *SHELL),
     "python": Editor([sys.executable, "-q"], ">>> ", "x = '%s'", "print('%s')"),
-    "prompt_toolkit": Editor([sys.executable, "-c", TOOLKIT], "In: ", "quiet %s", "say %s"),
+    "prompt_toolkit": Editor([sys.executable, "-c", TOOLKIT], "In:", "quiet %s", "say %s"),
     "node": Editor(["node"], "> ", "void '%s'", "console.log('%s')"),
     "sqlite3": Editor(["sqlite3"], "sqlite> ", "select '%s' where 0;", "select '%s';"),
 }
@@ -48,6 +49,8 @@ def editor(request):
     chosen = EDITORS[request.param]
     if chosen.command[0] != sys.executable and not shutil.which(request.param.split()[0]):
         pytest.skip(f"{request.param} is not installed")
+    if request.param == "prompt_toolkit":
+        pytest.importorskip("prompt_toolkit")
     return chosen
 
 

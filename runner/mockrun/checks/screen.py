@@ -4,8 +4,8 @@ import copy
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from mockrun.checks.diffs import Read, reader_of, text_difference
-from mockrun.checks.misses import Unreadable, closest_sentence, plural, sentence, spelling_hint
+from mockrun.checks.diffs import Read, reader_of, text_difference, with_closest
+from mockrun.checks.misses import Unreadable, plural, sentence, spelling_hint
 from mockrun.checks.subject import WRAP, Match, Subject
 from mockrun.model.frame import Frame, Style
 from mockrun.model.problem import StepFailed
@@ -193,8 +193,8 @@ class ScreenSubject(Subject):
                 f"The screen shows {matcher} in row {row + 1}, not in {_rows_words(self._rows)}.",
                 "Correct the place, or leave it out to look everywhere.",
             )
-        message = f"{self.name} did not show {matcher}." + closest_sentence(masker, matcher, text)
-        return StepFailed(sentence(message), hint)
+        failure = StepFailed(sentence(f"{self.name} did not show {matcher}."), hint)
+        return with_closest(failure, masker, matcher, text)
 
     def _wrong_looks(self, matcher: Matcher, match: ScreenMatch) -> StepFailed:
         wrong = next(style for style in match.styles(self._frame) if not self._has_looks(style))

@@ -28,7 +28,7 @@ _FAR_RIGHT = re.compile(rb"\x1b\[[0-9]{2,}C")
 _ENDS_A_LINE = (b"\r", b"\n", b"\x03", b"\x1a")  # Enter, Ctrl-C and Ctrl-Z
 _CTRL_D = b"\x04"
 _NEW_LINE = re.compile(rb"\n|\x1b\[[0-9;]*[Hfd]")
-_CURSOR_UP = re.compile(rb"\x1b\[[0-9]*A")
+_CURSOR_UP = re.compile(rb"\x1b\[([0-9]{0,5})A")
 _PASTE = b"\x1b[200~"
 _LONGEST_TYPED = 1 << 16
 _LONGEST_COPY = 2048
@@ -154,9 +154,11 @@ class Drawing:
     def _find_prompt(self, output: bytes) -> None:
         lines = _NEW_LINE.split(output)
         fragments = _prompt_fragments(lines[-1])
-        if _CURSOR_UP.search(lines[-1]):  # the editor has made room below its prompt
-            while lines and not fragments:
-                fragments = _prompt_fragments(lines.pop())
+        if up := _CURSOR_UP.search(lines[-1]):  # the editor has made room below its prompt
+            above = lines[: max(len(lines) - int(up[1] or 1), 0)]
+            fragments = _prompt_fragments(lines[-1][up.end() :])
+            while above and not fragments:
+                fragments = _prompt_fragments(above.pop())
         line = b" ".join(fragments)
         # A program that only copies its input leaves the end of that input on the cursor's line.
         if line != self._prompt and self._last_typed.endswith(line.replace(b" ", b"")):

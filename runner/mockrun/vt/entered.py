@@ -38,6 +38,7 @@ class _Awaited:
     tail: str = ""  # for an echo: the end of the text, which comes with the newline
     newlines: int = 0  # within the text
     patience: int = _MOST_LINES
+    is_new: bool = True  # it was not yet drawn at Enter
 
 
 @dataclass
@@ -60,6 +61,8 @@ class EnteredLines:
         self._echoes: deque[_Awaited] = deque()
         self._drawings: deque[_Awaited] = deque(maxlen=_MOST_LINES)
         self._field: _Field | None = None
+        # Typed with its Enter, a line may be drawn twice in the same rows.
+        self._just_drawn: tuple[_Awaited, list[Line]] | None = None
         self._last_word = ""  # of the latest prompt
         self._last_typed = ""
 
@@ -68,6 +71,7 @@ class EnteredLines:
         return bool(self._echoes or self._drawings)
 
     def type(self, data: bytes, modes: LineModes) -> None:
+        self._just_drawn = None
         if not modes.echoes_on_reading:
             self._echoes.clear()  # earlier input has had its echo
         if modes.echo:
@@ -141,7 +145,7 @@ class EnteredLines:
             text = "" if _STARS.fullmatch(shown) else shown
         if not text:
             return
-        drawing = _Awaited(text, self._last_word, newlines=field.newlines)
+        drawing = _Awaited(text, self._last_word, newlines=field.newlines, is_new=not is_drawn)
         if is_drawn:
             # It is still awaited for as many rows as it has, since many editors draw it once more.
             self._mark_drawing(drawing)
@@ -158,6 +162,8 @@ class EnteredLines:
                 return
         for index, drawing in enumerate(islice(self._drawings, _MOST_SKIPPED)):
             if self._mark_drawing(drawing):
+                if drawing.is_new:
+                    self._just_drawn = drawing, self._rows_for(drawing)
                 for _ in range(index + 1):
                     self._drawings.popleft()
                 return
@@ -177,6 +183,8 @@ class EnteredLines:
         """A check may look before the rest of a drawing has come."""
         for drawing in islice(self._drawings, _MOST_SKIPPED):
             self._mark_drawing(drawing)
+        if self._just_drawn:
+            _mark_after_prompt(*self._just_drawn)
 
     def _mark_echo(self, text: str) -> bool:
         """Its last copy up to the cursor's row. Output may have come between it and Enter."""
@@ -188,22 +196,10 @@ class EnteredLines:
         return start >= 0
 
     def _mark_drawing(self, drawing: _Awaited) -> bool:
-        """As much of it as shows. Returns whether that is all."""
-        text = drawing.text
-        rows = self._cursor_rows(2 * len(text) + len(drawing.prompt), drawing.newlines)
-        ink = _ink_of(rows)
-        start = ink.rfind(drawing.prompt + text)
-        if start < 0:
-            start = ink.find(drawing.prompt + text[0])
-        if start < 0:
-            return False
-        start += len(drawing.prompt)
-        # An editor may put marks of its own between the rows of one line.
-        places = _places(text, ink, start)
-        is_whole = len(places) == len(text)
-        if is_whole or text.startswith(ink[start:]):
-            _mark(rows, places)
-        return is_whole
+        return _mark_after_prompt(drawing, self._rows_for(drawing))
+
+    def _rows_for(self, drawing: _Awaited) -> list[Line]:
+        return self._cursor_rows(2 * len(drawing.text) + len(drawing.prompt), drawing.newlines)
 
     def _after_prompt(self, field: _Field) -> str | None:
         """None if the cursor is no longer in the line that this prompt begins."""
@@ -252,6 +248,24 @@ def _ink(typed: bytes) -> str:
 
 def _ink_of(rows: list[Line]) -> str:
     return "".join(row.ink() for row in rows)
+
+
+def _mark_after_prompt(drawing: _Awaited, rows: list[Line]) -> bool:
+    """As much of it as shows. Returns whether that is all."""
+    text = drawing.text
+    ink = _ink_of(rows)
+    start = ink.rfind(drawing.prompt + text)
+    if start < 0:
+        start = ink.find(drawing.prompt + text[0])
+    if start < 0:
+        return False
+    start += len(drawing.prompt)
+    # An editor may put marks of its own between the rows of one line.
+    places = _places(text, ink, start)
+    is_whole = len(places) == len(text)
+    if is_whole or text.startswith(ink[start:]):
+        _mark(rows, places)
+    return is_whole
 
 
 def _places(text: str, ink: str, start: int) -> list[int]:
