@@ -96,3 +96,38 @@ def test_names_are_withheld_with_the_output(play, step):
     result = play(steps(*lines, secrets="[key]", strict="true"), "unsafe" if "home" in step else "failed")
     assert result.failure.line == 5
     assert "q8Zr4" not in said(result)
+
+
+FORMS = """
+import base64, html, os, shlex, textwrap, urllib.parse
+key = os.environ["KEY"]
+basic = base64.b64encode(b"ada:" + key.encode()).decode()
+forms = [basic, urllib.parse.quote_plus(key), html.escape(key), shlex.quote(key)]
+forms += [key.encode(), key[:13] + "...", key[-9:]]
+text = "\\n".join([*map(str, forms), *textwrap.wrap(basic, 10, subsequent_indent="  ")])
+open("log", "w").write(text)
+print(text)
+"""
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        ["spawn: python ${here}/forms.py", "expect: no"],
+        ["run: {command: 'python ${here}/forms.py', stdout: {equals: no}}"],
+    ],
+)
+@pytest.mark.parametrize("form", ["console", "tap", "github"])
+def test_no_report_or_artifact_holds_another_form_of_a_secret(project, program, form):
+    key = "q8Zr4 <&ä'/>w7Yp3k"
+    project.write("forms.py", FORMS)
+    top = {"vars": "{key: '${env.KEY}'}", "secrets": "[key]", "env": "{KEY: '${key}'}", "collect": "[log]"}
+    project.write("a.yaml", steps(*program, **top))
+    reports = ["--json", "out/a.json", "--junit", "out/a.xml", "--html", "out/a.html", "--artifacts", "out"]
+    chosen = ["--format", "tap"] if form == "tap" else []
+    env = {"KEY": key} | ({"GITHUB_ACTIONS": "true"} if form == "github" else {})
+    done = project.mockrun("a.yaml", "-v", *reports, *chosen, env=env)
+    assert done.returncode == 1 and "YWRhO*" in done.stdout
+    written = [path.read_text() for path in (project.path / "out").rglob("*") if path.is_file()]
+    for text in (done.stdout, done.stderr, *written):
+        assert not re.findall("q8Zr|w7Yp|E4WnI0|N1lwM2", text)

@@ -110,6 +110,30 @@ def test_input_behind_stars_is_secret_even_if_the_program_prints_it_later(projec
     assert {"write_line": "${password}"} in steps(project) and "s3s" not in (project.path / "r.yaml").read_text()
 
 
+def test_no_form_of_hidden_input_is_written(project):
+    project.write(
+        "forms.py",
+        """
+        import base64, getpass, gzip, urllib.parse
+        password = getpass.getpass("Your password: ")
+        basic = base64.b64encode(b"ada:" + password.encode())
+        print("Sent Basic", basic.decode(), "to", "/in?key=" + urllib.parse.quote_plus(password))
+        open("long.txt", "wb").write(b"a line\\n" * 40 + b"auth " + basic + b"\\n")
+        open("vault", "wb").write(gzip.compress(password.encode() * 9, mtime=0))
+        print("Got", len(input("Again? ")) > 0)
+        """,
+    )
+    typed = "password/q8Zr 4\nsend password%2Fq8Zr+4\n"
+    done = project.mockrun("record", "-o", "r.yaml", "--", "python", "forms.py", stdin=typed)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert {"expect": "Your password:"} in steps(project) and {"write_line": "send ${password_2}"} in steps(project)
+    stored = list(project.path.glob("__snapshots__/r/*"))
+    assert [path.name for path in stored] == ["long.txt"]
+    for path in (project.path / "r.yaml", *stored):
+        assert "q8Zr" not in path.read_text() and "c3N3b3Jk" not in path.read_text()
+    assert "strict" not in (project.path / "r.yaml").read_text()
+
+
 def test_piped_input_waits_for_each_prompt(project):
     project.write("login.py", LOGIN)
     done = project.mockrun("record", "-o", "r.yaml", "--", "python", "login.py", stdin="Bob\nhunter2!\n")

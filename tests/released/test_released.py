@@ -23,11 +23,14 @@ COMMANDS = {"python": "python3", "redis": "redis-server"}  # of scenarios that a
 class Upgrade(NamedTuple):
     step: str  # what the user does
     hint: str  # words of the failure that say so
-    old: str
-    new: str
+    old: str = ""  # with no text to replace, the step is a run with --update
+    new: str = ""
 
 
 UPGRADES = {
+    "39749d11/stored/others.yaml": Upgrade(
+        step="The snapshot of a pipe that has colours must say so.", hint="run again with --update"
+    ),
     "7af49b76/shipped/real/tmux.yaml": Upgrade(
         step="A status other than 0 must be expected. The second client ends with 1 when its server is killed.",
         hint='add "expect_exit: 1"',
@@ -57,8 +60,8 @@ def copy_folder_of(path, project):
 def run(inside, pools, monkeypatch):
     monkeypatch.setenv("PASSWORD", "open-sesame")
 
-    def results(path, **options):
-        return pools["enforced"].run(load_scenarios(path, **options), Settings()).scenarios
+    def results(path, update=False, **options):
+        return pools["enforced"].run(load_scenarios(path, **options), Settings(update=update)).scenarios
 
     return results
 
@@ -76,7 +79,11 @@ def test_a_scenario_passes(project, run, path):
     copy = copy_folder_of(path, project)
     if upgrade := UPGRADES.get(path.as_posix()):
         assert upgrade.hint in failures(run(copy)), f"the failure must say: {upgrade.step}"
-        copy.write_text(copy.read_text().replace(upgrade.old, upgrade.new))
+        if upgrade.old:
+            copy.write_text(copy.read_text().replace(upgrade.old, upgrade.new))
+        else:
+            failed = [each.name for each in run(copy) if each.status != "passed"]
+            assert failed == ["A pipe with colours"] and failures(run(copy, update=True)) == ""
     before = fingerprint(project.path)
     assert failures(run(copy)) == ""
     assert fingerprint(project.path) == before

@@ -6,11 +6,12 @@ import os
 
 from mockrun.authoring.writing.checks import Checks
 from mockrun.checks.matchers import regex
-from mockrun.checks.snapshots import Snapshots
+from mockrun.checks.snapshots import Snapshots, write
 from mockrun.loading.discovery import is_scenario_file
 from mockrun.model.problem import BadValue
 from mockrun.model.scenario import Scenario
 from mockrun.vt.masking import Masker
+from mockrun.whole_file import write_whole
 
 
 def prepare(path: str, force: bool) -> str:
@@ -37,36 +38,27 @@ def prepare(path: str, force: bool) -> str:
 
 def save(data: bytes, path: str, may_replace: bool) -> str:
     """Gives the name that it got: another, if something else has taken this one."""
+    with contextlib.suppress(OSError):
+        write_whole(path, data, replace=may_replace)
+        return path
     stem, extension = os.path.splitext(path)
-    draft = f"{stem}-{os.urandom(3).hex()}{extension}"
-    try:
-        with open(draft, "xb") as file:
-            file.write(data)
-    except OSError:
-        with contextlib.suppress(OSError):
-            os.unlink(draft)
-        raise
-    if may_replace or not os.path.lexists(path):
-        with contextlib.suppress(OSError):
-            os.replace(draft, path)
-            return path
-    return draft
+    other = f"{stem}-{os.urandom(3).hex()}{extension}"
+    write_whole(other, data, replace=False)
+    return other
 
 
 def store(checks: Checks, scenario: Scenario) -> list[str]:
     """Write the snapshots and the copies of files that the checks need. Gives their paths."""
-    without_ports = dataclasses.replace(scenario, ports=())  # they change, so masks hide them
-    paths = []
+    # Ports change, so masks hide them. Secrets are stars by now, like those of the program.
+    bare = dataclasses.replace(scenario, ports=(), secrets=())
+    files = {}
     for snapshot in checks.snapshots:
-        snapshots = Snapshots(without_ports, {"root": snapshot.root}, Masker(), is_updating=True)
+        snapshots = Snapshots(bare, {"root": snapshot.root}, Masker(), is_updating=True)
         masks = [regex(mask) for mask in snapshot.masks]
         comparison = snapshots.compare(snapshot.name, masks, snapshot.subject)
-        comparison.store()
-        paths.append(comparison.path)
+        files[comparison.path] = comparison.actual.encode()
     for name, data in checks.copies.items():
-        folder = os.path.join(os.path.realpath(scenario.here), "__snapshots__", checks.folder or "")
-        if os.path.realpath(folder) != folder:
-            raise BadValue(f"{folder} is behind a link.", "Put a real folder in its place.")
-        os.makedirs(folder, exist_ok=True)
-        paths.append(save(data, os.path.join(folder, name), may_replace=True))
-    return paths
+        files[os.path.join(scenario.here, "__snapshots__", checks.folder or "", name)] = data
+    for path, data in files.items():
+        write(path, data)
+    return list(files)

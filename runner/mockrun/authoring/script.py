@@ -1,15 +1,18 @@
 """A recording as a scenario: its inputs, what the person saw between them, and its text."""
 
 import math
+import re
 import shlex
+from collections.abc import Iterable
 
 from mockrun.authoring.inputs import Input, Inputs, without_secrets
 from mockrun.authoring.listener import LEAVE_KEY
 from mockrun.authoring.opening import Opening
 from mockrun.authoring.recorder import Recorder
-from mockrun.authoring.strokes import strokes_of
+from mockrun.authoring.strokes import Stroke, strokes_of
 from mockrun.authoring.writing.checks import Checks, NewStep
 from mockrun.authoring.writing.spelling import step_lines
+from mockrun.authoring.writing.writer import texts_in
 from mockrun.model.observed import Answer, Observed, Outcome, Passage
 from mockrun.model.quoting import as_yaml
 from mockrun.model.scenario import Scenario
@@ -37,14 +40,31 @@ class Script:
         while ending is None and strokes and strokes[-1].is_key(LEAVE_KEY):
             strokes.pop()  # the way out, which was not meant for the program
         self.secrets: dict[str, str] = {}  # by the variable's name
-        for value in dict.fromkeys(stroke.value for stroke in strokes if stroke.kind == "secret"):
+        self._name_secrets(stroke.value for stroke in strokes if stroke.kind == "secret")
+        self._steps = self._inputs(strokes)
+        self._masker = Masker([*recorder.secrets, *self.secrets.values()]).of_wholes()
+        if encoded := self._encoded_secrets():
+            self._name_secrets(encoded)
+            self._steps = self._inputs(strokes)
+
+    def _name_secrets(self, values: Iterable[str]) -> None:
+        for value in dict.fromkeys(values):
             suffix = f"_{len(self.secrets) + 1}" if self.secrets else ""
             self.secrets[f"password{suffix}"] = value
-        inputs = Inputs(recorder.moments, recorder.marks, self.secrets)
+
+    def _inputs(self, strokes: list[Stroke]) -> list[Input]:
+        inputs = Inputs(self._recorder.moments, self._recorder.marks, self.secrets)
         for stroke in strokes:
             inputs.add(stroke)
-        self._steps = [Input("spawn", self._command(), -1, -1), *inputs.steps()]
-        self._masker = Masker([*recorder.secrets, *self.secrets.values()])
+        return [Input("spawn", self._command(), -1, -1), *inputs.steps()]
+
+    def _encoded_secrets(self) -> list[str]:
+        """Other forms of hidden input that the person typed openly. Each needs its own variable."""
+        hidden = Masker(self.secrets.values()).of_wholes()
+        typed = (step.value for step in self._steps if step.name != "press")
+        texts = [re.sub(r"\$\{\w+\}", " ", text) for text in texts_in(list(typed))]
+        forms = [text[start:end] for text in texts for start, end in hidden.spans(text)]
+        return [form for form in forms if form not in self.secrets.values()]
 
     def _command(self) -> str | list[str]:
         words = [without_secrets(word, self.secrets) for word in self._opening.words]
@@ -128,7 +148,7 @@ class Script:
         return every
 
     def _keys(self) -> list[str]:
-        lines = [_HEADING, "strict: true"]
+        lines = [_HEADING]
         size = self._recorder.size
         if size and size != self._defaults.size:
             lines.append(f"size: {size.columns}x{size.rows}")

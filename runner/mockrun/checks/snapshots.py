@@ -1,6 +1,5 @@
 """Stored texts, in __snapshots__/<file stem>/<name>.txt beside the scenario."""
 
-import contextlib
 import os
 import re
 from collections.abc import Callable, Sequence
@@ -9,16 +8,24 @@ from typing import NamedTuple
 
 from mockrun.checks.diffs import text_difference
 from mockrun.checks.misses import sentence
-from mockrun.checks.subject import WRAP, Subject
+from mockrun.checks.released_masking import ReleasedMasker
+from mockrun.checks.snapshot_layout import MASKED, PRINTED_STAR, fits, without_fills
+from mockrun.checks.subject import LARGEST_WHOLE, WRAP, Subject
 from mockrun.language.fields import Values
 from mockrun.model.encoding import decode
 from mockrun.model.problem import StepFailed, Trouble, Unsafe
 from mockrun.model.scenario import Scenario
 from mockrun.vt.masking import MASK, Masker
+from mockrun.whole_file import write_whole
 
-MASKED = "<masked>"
-_STAND_INS = (MASKED, "${root}", "<root>", "${shared}")
+_SECRET_STAR = "\ufdd3"  # until it is told from the program's. No text holds this code point.
 _STYLES_HEADING = "\n--- styles ---\n"
+_UNSEEN = {
+    b"\x1b": "escape sequences, such as colours",
+    b"\0": "NUL bytes",
+}
+_UNSEEN_HEADING = "\n--- not shown ---\n"
+_BLOCK = 1 << 16
 _UPDATE_HINT = "If it is right as it is, run again with --update to store it."
 
 
@@ -30,6 +37,7 @@ class Comparison(NamedTuple):
     name: str
     masks: Sequence[re.Pattern[str]]
     subject: Subject
+    unseen: Sequence[str]  # what the subject holds, and its text does not show
 
     @property
     def is_equal(self) -> bool:
@@ -37,32 +45,29 @@ class Comparison(NamedTuple):
 
     @property
     def hides_everything(self) -> bool:
-        text, _, _ = self.actual.partition(_STYLES_HEADING)
+        text = self.actual.partition(_STYLES_HEADING)[0].partition(_UNSEEN_HEADING)[0]
         return MASKED in text and not text.replace(MASKED, "").strip()
+
+    @property
+    def overlooked(self) -> str:
+        """What is not shown and not stored either, if they are equal only but for that."""
+        return "" if _UNSEEN_HEADING in self.actual else " and ".join(self.unseen)
 
     def failure(self, masker: Masker) -> StepFailed:
         if self.stored is None:
             return StepFailed(f"The snapshot {self.shown} does not exist yet.", _UPDATE_HINT)
-        differing = text_difference(self.stored, self.actual)
-        assert differing
         message = sentence(f"{self.subject.name} differs from {self.shown}.")
+        stored, actual = self.stored, self.actual
+        if _plain(stored) == _plain(actual):
+            message += f"\nA secret (*) stands where the program printed stars ({PRINTED_STAR})."
+        else:
+            stored, actual = _plain(stored), _plain(actual)
+            if not masker.is_withholding and masker.excerpt(stored) == masker.excerpt(actual):
+                message += "\nThey differ only in a secret or a part of one, which is not shown."
+        differing = text_difference(stored, actual)
+        assert differing
         labels = ("stored", "now")
         return differing.failure(masker, message, _UPDATE_HINT, labels, shows_line_ends=False)
-
-    def store(self) -> None:
-        draft = f"{self.path}.{os.getpid()}.tmp"
-        try:
-            os.makedirs(os.path.dirname(self.path), exist_ok=True)
-            with open(draft, "xb") as file:
-                file.write(self.actual.encode())
-            os.replace(draft, self.path)
-        except OSError as error:
-            with contextlib.suppress(OSError):
-                os.unlink(draft)
-            raise Trouble(
-                f"{self.path} cannot be written: {error.strerror}.",
-                "Check the folder's permissions.",
-            ) from error
 
 
 class Snapshots:
@@ -79,48 +84,64 @@ class Snapshots:
         self._variables = variables
         self._masker = masker
         self._awaits_a_secret = awaits_a_secret
+        self._has_secrets = bool(scenario.secrets or masker.secrets)
 
     def compare(self, name: str, masks: Sequence[re.Pattern[str]], subject: Subject) -> Comparison:
         """While a secret is still to be captured, any stars in the stored text may stand for it."""
+        unseen = _unseen_in(subject)
         if not self._awaits_a_secret():
-            return self._compare(name, masks, subject)
-        comparison = self._compare(name, masks, subject.frozen())
+            return self._compare(name, masks, subject, unseen)
+        comparison = self._compare(name, masks, subject.frozen(), unseen)
         stored = comparison.stored
-        if stored is None or comparison.is_equal or MASK not in stored:
+        if stored is None or comparison.is_equal or MASK not in _plain(stored):
             return comparison
-        if _fits_with_stars(stored, comparison.actual):
+        if _may_fit_with_stars(stored, comparison.actual):
             return comparison._replace(actual=stored)
         self._masker.is_withholding = True  # a diff would show what the stars hide
         return comparison
 
     def compare_again(self, earlier: Comparison) -> Comparison:
         """With the secrets that have been captured since."""
-        return self._compare(earlier.name, earlier.masks, earlier.subject)
+        return self._compare(earlier.name, earlier.masks, earlier.subject, earlier.unseen)
 
-    def _compare(self, name: str, masks: Sequence[re.Pattern[str]], subject: Subject) -> Comparison:
-        masker = Masker(self._masker.secrets)  # what is stored is never withheld
+    def _compare(
+        self, name: str, masks: Sequence[re.Pattern[str]], subject: Subject, unseen: Sequence[str]
+    ) -> Comparison:
+        masker = self._masker.of_wholes()
+        masker.is_withholding = False  # what is stored is never withheld
         here = self._scenario.here
         stem = os.path.splitext(os.path.basename(self._scenario.file))[0].strip("<>")
         shown = os.path.join("__snapshots__", stem, masker.text(name).replace("*", "_") + ".txt")
         path = os.path.join(here, shown)
-        if os.path.realpath(path) != os.path.join(os.path.realpath(here), shown):
-            raise Unsafe(
-                f"{shown} is behind a link, so it is neither read nor written.",
-                "Put a real folder in its place.",
-            )
-        stored = _read(path)
-        text = subject.wrapped_text(masker)
-        actual = self._as_stored(self._joined_where_masked(text, masks), masks)
+        refuse_links(path)
+        stored = read(path)
+        footer = ""
+        if unseen and (self.is_updating or stored is None or _UNSEEN_HEADING in stored):
+            footer = _UNSEEN_HEADING + "\n".join(unseen) + "\n"
+        forms = [form + footer for form in self._forms(subject, masks, masker)]
+        actual = forms[0]
+        if stored is not None:
+            if masker and not self.is_updating:
+                released = ReleasedMasker(masker.secrets).of_wholes()
+                forms += [form + footer for form in self._forms(subject, masks, released)]
+            # An update also marks the program's stars, where an older snapshot has not.
+            is_outdated = self.is_updating and actual.count("*") != stored.count("*")
+            if not self._has_secrets and PRINTED_STAR in stored:
+                forms = [form.replace("*", PRINTED_STAR) for form in forms]
+            if not is_outdated and any(fits(stored, form, self._roots) for form in forms):
+                actual = stored
+        return Comparison(shown, path, stored, actual, name, masks, subject, unseen)
+
+    def _forms(
+        self, subject: Subject, masks: Sequence[re.Pattern[str]], masker: Masker
+    ) -> list[str]:
+        """The text as it is stored. Then with every wrap, as the first release stored it."""
+        text = subject.wrapped_text(masker.of_wholes(_SECRET_STAR))
         styles = ""
         if lines := subject.styled_lines(masker, self._substitutions(masks)):
             styles = _STYLES_HEADING + "\n".join(lines) + "\n"
-        actual += styles
-        if stored is not None:
-            # Snapshots of the first release keep every wrap.
-            forms = (actual, self._as_stored(_as_rows(text), masks) + styles)
-            if _without_padding(stored) in map(_without_padding, forms):
-                actual = stored
-        return Comparison(shown, path, stored, actual, name, masks, subject)
+        layouts = dict.fromkeys([self._joined_where_masked(text, masks), _as_rows(text)])
+        return [self._as_stored(layout, masks) + styles for layout in layouts]
 
     def _joined_where_masked(self, text: str, masks: Sequence[re.Pattern[str]]) -> str:
         """A line with a mask is stored whole: where it wraps depends on what the mask hides."""
@@ -133,7 +154,10 @@ class Snapshots:
         return "\n".join(lines)
 
     def _as_stored(self, text: str, masks: Sequence[re.Pattern[str]]) -> str:
-        return _tidy(self._masked(text, masks))
+        text = self._masked(text, masks)
+        if self._has_secrets:
+            text = text.replace("*", PRINTED_STAR).replace(_SECRET_STAR, "*")
+        return _tidy(text)
 
     def _masked(self, text: str, masks: Sequence[re.Pattern[str]]) -> str:
         for pattern, stand_in in self._substitutions(masks):
@@ -144,43 +168,62 @@ class Snapshots:
         return [*self._by_name, *((pattern, MASKED) for pattern in masks)]
 
     @cached_property
+    def _roots(self) -> dict[str, str]:
+        """By their stand-ins."""
+        variables = self._variables
+        roots = {"${root}": variables["root"]}
+        if self._scenario.setup and "shared" not in self._scenario.vars and "shared" in variables:
+            roots["${shared}"] = variables["shared"]
+        return roots | {"<root>": os.path.basename(variables["root"])}
+
+    @cached_property
     def _by_name(self) -> list[tuple[re.Pattern[str], str]]:
         """What mockrun itself makes differently in every run is stored as its variable."""
-        variables = self._variables
-        folders = ["root"]
-        if self._scenario.setup and "shared" not in self._scenario.vars and "shared" in variables:
-            folders.append("shared")
-        # A program may break a path into lines.
-        patterns = {f"${{{name}}}": "\n?".join(map(re.escape, variables[name])) for name in folders}
-        patterns["<root>"] = re.escape(os.path.basename(variables["root"]))
+        # A program may break a path into lines, which it may indent or draw a box around.
+        fold = r"(?:[ │┃║|]*\n[ │┃║|]*)?"
+        patterns = {name: fold.join(map(re.escape, root)) for name, root in self._roots.items()}
         for name in self._scenario.ports:
-            patterns[f"${{{name}}}"] = rf"(?<!\d){variables[name]}(?!\d)"
+            patterns[f"${{{name}}}"] = rf"(?<!\d){self._variables[name]}(?!\d)"
         return [(re.compile(pattern), stand_in) for stand_in, pattern in patterns.items()]
 
 
-def _fits_with_stars(stored: str, actual: str) -> bool:
-    stored, actual = ("\n".join(_without_padding(text)) for text in (stored, actual))
-    first, *middle, last = map(re.escape, re.split(r"\*+", stored))
+def _unseen_in(subject: Subject) -> list[str]:
+    read_bytes = subject.bytes_reader()
+    found = set()
+    offset = 0
+    while offset <= LARGEST_WHOLE and (block := read_bytes(offset, _BLOCK)):
+        found |= {words for byte, words in _UNSEEN.items() if byte in block}
+        offset += len(block)
+    return [words for words in _UNSEEN.values() if words in found]
+
+
+def _plain(text: str) -> str:
+    return text.replace(PRINTED_STAR, "*")
+
+
+def _may_fit_with_stars(stored: str, actual: str) -> bool:
+    """Only a first look, with no regard to padding: the comparison is made again later."""
+    stored, actual = without_fills(stored), without_fills(actual)
+    if "*" not in stored:
+        return False
+    first, *middle, last = (re.escape(_plain(piece)) for piece in re.split(r"\*+", stored))
     pattern = first + "".join(f"(?>.*?{piece})" for piece in middle) + f".*{last}"
-    return re.fullmatch(pattern, actual, re.DOTALL) is not None
+    return re.fullmatch(pattern, _plain(actual), re.DOTALL) is not None
 
 
 def _substitute(text: str, pattern: re.Pattern[str], stand_in: str) -> str:
-    return pattern.sub(lambda found: stand_in if found.group() else "", text)
+    """To a mask, a secret's stars are stars."""
+    pieces = []
+    done = 0
+    for found in pattern.finditer(text.replace(_SECRET_STAR, "*")):
+        if found.group():
+            pieces += [text[done : found.start()], stand_in]
+            done = found.end()
+    return "".join(pieces) + text[done:]
 
 
 def _as_rows(text: str) -> str:
     return "\n".join(row.rstrip(" ") for row in text.split(WRAP))
-
-
-def _without_padding(text: str) -> list[str]:
-    """A program pads or rules a line to fit what is masked in it, so there lengths do not count."""
-    lines = text.split("\n")
-    for index, line in enumerate(lines):
-        if any(stand_in in line for stand_in in _STAND_INS):
-            line = re.sub(r"([ ─━═=._-])\1+", r"\1", line.replace("\t", " "))
-            lines[index] = re.sub(r" ?([|│┃║]) ?|^ (?=<masked>)", r"\1", line)
-    return lines
 
 
 def _tidy(text: str) -> str:
@@ -188,9 +231,39 @@ def _tidy(text: str) -> str:
     return "\n".join(line.rstrip(" \r") for line in text.split("\n")).rstrip("\n") + "\n"
 
 
-def _read(path: str) -> str | None:
+def read(path: str) -> str | None:
     try:
         with open(path, "rb") as file:
             return _tidy(decode(file.read(), "replace"))
     except FileNotFoundError:
         return None
+
+
+def refuse_links(path: str) -> None:
+    here, shown = _split(path)
+    if os.path.realpath(path) != os.path.join(os.path.realpath(here), shown):
+        raise Unsafe(
+            f"{shown} is behind a link, so it is neither read nor written.",
+            "Put a real folder in its place.",
+        )
+
+
+def shown_path(path: str) -> str:
+    return _split(path)[1]
+
+
+def _split(path: str) -> tuple[str, str]:
+    """The scenario's folder, and the path from there."""
+    here = os.path.dirname(os.path.dirname(os.path.dirname(path)))
+    return here, os.path.relpath(path, here)
+
+
+def write(path: str, data: bytes) -> None:
+    refuse_links(path)
+    try:
+        write_whole(path, data)
+    except OSError as error:
+        raise Trouble(
+            f"{path} cannot be written: {error.strerror}.",
+            "Check its permissions and the folder's, and that the disk has room.",
+        ) from error

@@ -26,7 +26,6 @@ from mockrun.vt.masking import MASK, Masker
 from mockrun.vt.painting import rich_style, runs
 
 _BLOCK = 1 << 20
-_OVERLAP = 1 << 16  # a secret may lie across two blocks
 # rich's own template loads a font from the network.
 _SVG = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}">
 <style>
@@ -102,18 +101,9 @@ def _whole(run: ScenarioRun, spool: Spool | None) -> Iterator[bytes]:
     if spool is None:
         return
     try:
-        yield from _masked(spool.blocks(_BLOCK), run.masker)
+        yield from run.masker.blocks(spool.blocks(_BLOCK))
     except Trouble:
         run.note(f"An output of {spool.end:,} bytes was too large to keep as an artifact.")
-
-
-def _masked(blocks: Iterable[bytes], masker: Masker) -> Iterator[bytes]:
-    held = b""
-    for block in blocks:
-        masked = masker.raw(held + block)
-        yield masked[:-_OVERLAP]
-        held = masked[-_OVERLAP:]
-    yield held
 
 
 def screen_as_svg(frame: Frame, title: str) -> str:
@@ -170,7 +160,7 @@ def collect(run: ScenarioRun, folder: str) -> list[str]:
         target = os.path.join("files", *name.split("/"))
         while target in copies:  # two names may differ only in a secret
             target += "_"
-        copies[target] = _masked(_blocks_of(os.path.join(root, path)), run.masker)
+        copies[target] = run.masker.blocks(_blocks_of(os.path.join(root, path)))
     return artifact_folders.store(folder, copies)
 
 

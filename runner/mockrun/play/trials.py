@@ -187,7 +187,9 @@ class TrialPlay(Play):
         observed = self._observed
         if observed:
             outcomes = tuple(_with_pipes(each, result) for each in observed.outcomes)
-            observed = self.run.masker.everywhere(observed._replace(outcomes=outcomes))
+            is_for_a_recording = self._trial.paces is not None
+            masker = self.run.masker.of_wholes() if is_for_a_recording else self.run.masker
+            observed = masker.everywhere(observed._replace(outcomes=outcomes))
         fields = {each.name: getattr(result, each.name) for each in dataclasses.fields(result)}
         return TrialResult(**fields, observed=observed)
 

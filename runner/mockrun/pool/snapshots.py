@@ -1,25 +1,67 @@
-"""An update that stores two texts under one name must fail, because the next run would."""
+"""Writing the snapshots of an update, once the verdict on their scenario is final.
+
+1. Only a scenario that passes writes any.
+2. One that stores a second text under a name fails, because the next run would.
+"""
 
 import dataclasses
 import os
 
-from mockrun.model.result import Failure, ScenarioResult, StoredSnapshot
+from mockrun.checks import snapshots
+from mockrun.checks.snapshot_layout import fits
+from mockrun.model.problem import Trouble, Unsafe
+from mockrun.model.result import Failure, ScenarioResult, Status, StoredSnapshot
 
 
 class Snapshots:
     def __init__(self) -> None:
-        self._first: dict[str, tuple[StoredSnapshot, str]] = {}
+        self._first: dict[str, tuple[str, str]] = {}  # by path: its text, and the scenario's name
 
     def judge(self, result: ScenarioResult) -> ScenarioResult:
+        if not result.snapshots:
+            return result
+        if _has_passed(result) and (failure := self._conflict(result)):
+            result = dataclasses.replace(result, status="failed", failure=failure)
+        for snapshot in {each.path: each for each in result.snapshots}.values():
+            try:
+                result = self._store(snapshot, result)
+            except (Trouble, Unsafe, OSError) as error:
+                status: Status = "unsafe" if isinstance(error, Unsafe) else "error"
+                failure = Failure.of(snapshot.location, error)
+                return dataclasses.replace(result, status=status, failure=failure)
+        return result
+
+    def _conflict(self, result: ScenarioResult) -> Failure | None:
+        own: dict[str, tuple[str, str]] = {}
         for snapshot in result.snapshots:
-            first, name = self._first.setdefault(snapshot.path, (snapshot, result.name))
-            if first.text != snapshot.text and result.ok:
+            first = own.setdefault(snapshot.path, (snapshot.text, result.name))
+            text, name = self._first.get(snapshot.path, first)
+            if not fits(text, snapshot.text, {}):
                 file = os.path.basename(snapshot.path)
-                failure = Failure(
+                return Failure(
                     snapshot.location,
                     f'The snapshot {file} was also stored with another screen, by "{name}".',
                     "Give each screen its own name, in a matrix with the variable in it. "
                     'Or "mask" what changes.',
                 )
-                result = dataclasses.replace(result, status="failed", failure=failure, reason="")
-        return result
+        return None
+
+    def _store(self, snapshot: StoredSnapshot, result: ScenarioResult) -> ScenarioResult:
+        is_first = snapshot.path not in self._first
+        if _has_passed(result):
+            self._first.setdefault(snapshot.path, (snapshot.text, result.name))
+        snapshots.refuse_links(snapshot.path)
+        stored = snapshots.read(snapshot.path)
+        if stored == snapshot.text or not is_first:
+            return result
+        shown = snapshots.shown_path(snapshot.path)
+        if _has_passed(result):
+            snapshots.write(snapshot.path, snapshot.text.encode())
+            note = f"{'Wrote' if stored is None else 'Updated'} the snapshot {shown}."
+        else:
+            note = f"The snapshot {shown} was not stored, because the scenario did not pass."
+        return dataclasses.replace(result, notes=(*result.notes, note))
+
+
+def _has_passed(result: ScenarioResult) -> bool:
+    return result.status in ("passed", "flaky")

@@ -1,7 +1,7 @@
 """Keeping the snapshots of a check that has passed.
 
 A secret can be masked only once it is captured. So a snapshot that is taken before then is neither
-stored nor finally judged until the last step that captures one has passed.
+kept nor finally judged until the last step that captures one has passed.
 """
 
 from collections.abc import Iterable, Sequence
@@ -55,17 +55,21 @@ def keep_snapshots(run: ScenarioRun, comparisons: Iterable[Comparison]) -> None:
         if last := _last_to_capture(run):
             run.scope.get(_Postponed).add(run, _Waiting(comparison, run.step.location, last))
         else:
-            _store(run, comparison, run.step.location)
+            _keep(run, comparison, run.step.location)
 
 
-def _store(run: ScenarioRun, comparison: Comparison, location: Location) -> None:
-    if not run.settings.update:
-        return
-    run.snapshots.append(StoredSnapshot(comparison.path, comparison.actual, location))
-    if not comparison.is_equal:
-        comparison.store()
-        verb = "Wrote" if comparison.stored is None else "Updated"
-        run.note(f"{verb} the snapshot {comparison.shown}.")
+def _keep(run: ScenarioRun, comparison: Comparison, location: Location) -> None:
+    """`pool.snapshots` writes it, once the scenario has passed."""
+    if overlooked := comparison.overlooked:
+        run.doubt(
+            "cleaned",
+            f"The snapshot holds only for the text as it is read: {comparison.subject.name} "
+            f"has {overlooked}.",
+            "If they belong there, run again with --update, and the snapshot will say so.",
+            location,
+        )
+    if _is_updating(run):
+        run.snapshots.append(StoredSnapshot(comparison.path, comparison.actual, location))
 
 
 class _Waiting(NamedTuple):
@@ -97,7 +101,7 @@ class _Postponed:
                 failure = comparison.failure(run.masker)
                 failure.location = waiting.location
                 raise failure
-            _store(run, comparison, waiting.location)
+            _keep(run, comparison, waiting.location)
 
     def _note_the_rest(self, run: ScenarioRun) -> None:
         for waiting in self._waiting:

@@ -1,26 +1,32 @@
-"""Hiding secrets in text, on screens and in raw output, also where they are split or cut."""
+"""Hiding secrets in text, on screens and in raw output. `secret_search` finds them.
 
+A report also hides a secret's beginning or end. A snapshot or a recording does not: it would
+then hold for a wrong output, and lose ordinary words that the secret happens to begin with.
+"""
+
+import copy
 import dataclasses
-import json
 import re
-from bisect import bisect_left
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any, TypeVar
 
 from mockrun.model.frame import Frame, Style
-from mockrun.model.quoting import visible
+from mockrun.model.result import StoredSnapshot
+from mockrun.vt.escapes import Span
+from mockrun.vt.secret_search import SecretSearch, lines_of, occurrences
 from mockrun.vt.tokenizer import SEQUENCE
 
 MASK = "***"
 WITHHELD = "(withheld: it may hold a secret)"
 _SHORTEST_PIECE = 6  # of a secret that is partly overwritten or erased
-_SHORTEST_PART = 4  # of a secret that is cut off at an edge
-_BETWEEN_TEXT = SEQUENCE.pattern + rb"|[\x00-\x08\x0a-\x1a\x1c-\x1f]+|\x1b"
-_CLIPBOARD = rb"(?<=\x1b\]52;)([a-z0-9]*;)([A-Za-z0-9+/=]+)"
-_JSON_ESCAPE = r'\\(?:u(?:[dD][89abAB][0-9a-fA-F]{2}\\u)?[0-9a-fA-F]{4}|["\\/bfnrt])'
-_MOST_JSON_LEVELS = 2  # a document may stand in a string of another
+_OVERLAP = 1 << 16  # a secret may lie across two blocks
+_BETWEEN = b"\x18"  # it ends any sequence, so none holds it
+_NOT_NULS = re.compile(rb"[^\0]+")
+_CONTROLS = bytes(range(0x20)).replace(b"\t", b"")
+_TO_NULS = bytes.maketrans(_CONTROLS, bytes(len(_CONTROLS)))
 _KEYWORD_FIELDS = ("status", "level", "step", "kind", "stream", "phase", "cause", "outcome")
+_NAMING_FIELDS = ("file", "name", "artifacts", "kept_root")  # things are looked up by these
 
 Value = TypeVar("Value")
 
@@ -29,48 +35,57 @@ class Masker:
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         self.secrets: set[str] = set()
         self.is_withholding = False  # a secret may be in the output, but its value is not known yet
-        self._spellings: list[str] = []
+        self._hides_parts = True
+        self._star = "*"
+        self._search = SecretSearch(())
         self.add(secrets)
 
     def __bool__(self) -> bool:
         return bool(self.secrets) or self.is_withholding
 
     def add(self, secrets: Iterable[str]) -> None:
-        for secret in secrets:
-            self.secrets |= {line.strip() for line in secret.splitlines() if line.strip()}
-        spellings = {
-            spelling
-            for secret in self.secrets
-            for spelling in (
-                secret,
-                visible(secret),
-                re.escape(secret),
-                secret.replace("'", "''"),
-                repr(secret)[1:-1],
-            )
-        }
-        spellings |= {secret.replace("\\", "\\\\").replace('"', '\\"') for secret in self.secrets}
-        spellings |= {
-            secret.encode(errors="replace").hex(" ") for secret in self.secrets if len(secret) > 1
-        }
-        self._spellings = sorted(spellings, key=len, reverse=True)
+        if new := {secret for secret in secrets if secret.strip()} - self.secrets:
+            self.secrets |= new
+            self._search = SecretSearch(self.secrets)
+
+    def of_wholes(self, star: str = "*") -> "Masker":
+        """For what is stored or looked up: it leaves a mere beginning or end as it is."""
+        masker = copy.copy(self)
+        masker._hides_parts = False
+        masker._star = star
+        return masker
+
+    def spans(self, text: str) -> list[Span]:
+        """Where the secrets are, in order and with no overlap."""
+        return _merged(self._search.spans(text, self._hides_parts))
 
     def text(self, text: str) -> str:
-        return _blotted(text, _spans(text, self._spellings)) if self else text
+        return self._blotted(text, self.spans(text)) if self else text
 
     def names(self, text: str) -> str:
         """For names that a program chose, such as those of its files."""
         return WITHHELD if self.is_withholding and text else text
 
     def excerpt(self, text: str) -> str:
-        """For text that was cut out of a longer one, or that a program broke into lines."""
+        """For a program's text, which may have been cut out of a longer one."""
         if not self:
             return text
         if self.is_withholding and text.strip():
             return WITHHELD
-        places = [index for index, character in enumerate(text) if character != "\n"]
-        spans = _spans(text.replace("\n", ""), self._spellings, edges=True)
-        return _blotted(text, ((places[start], places[end - 1] + 1) for start, end in spans))
+        return self._blotted(text, _merged(self._in_an_excerpt(text)))
+
+    def _in_an_excerpt(self, text: str) -> Iterator[Span]:
+        parts = self._hides_parts
+        inked = text.rstrip("\n")
+        return self._search.spans(inked, parts, edges=(parts, parts))
+
+    def _blotted(self, text: str, spans: Iterable[Span]) -> str:
+        pieces = []
+        done = 0
+        for start, end in spans:
+            pieces += [text[done:start], self._star * len(MASK)]
+            done = end
+        return "".join(pieces) + text[done:]
 
     def frame(self, frame: Frame, in_part: bool = True) -> Frame:
         """`in_part`: also what is left of a secret that was partly drawn over."""
@@ -84,23 +99,35 @@ class Masker:
             for character in cell.strip(" │┃║")
         ]
         cells = [list(row.cells) for row in frame.rows]
-        secrets = [secret.replace(" ", "").replace("\t", "") for secret in self.secrets]
         shown = "".join(place[2] for place in places)
-        spans = list(_spans(shown, secrets, edges=True))
-        if in_part:
-            spans += _spans(shown, _pieces(secrets))
+        spans = list(self._on_a_screen(shown))
+        if in_part and self._hides_parts:
+            spans += (span for piece in self._pieces() for span in occurrences(shown, piece))
         if self.is_withholding:
             spans = [(0, len(places))]
-        for start, end in spans:
+        for start, end in _merged(spans):
             for row_index, column, _ in places[start:end]:
-                cells[row_index][column] = "*"
+                cells[row_index][column] = self._star
                 if cells[row_index][column + 1 : column + 2] == [""]:
-                    cells[row_index][column + 1] = "*"
+                    cells[row_index][column + 1] = self._star
         rows = tuple(
             row._replace(cells=tuple(masked), styles=tuple(map(self._style, row.styles)))
             for row, masked in zip(frame.rows, cells, strict=True)
         )
         return frame._replace(rows=rows)
+
+    def _on_a_screen(self, shown: str) -> Iterator[Span]:
+        """The top is always an edge, since a secret may have half scrolled off."""
+        parts = self._hides_parts
+        return self._search.spans(shown, parts, edges=(True, parts), is_folded=True)
+
+    def _lines(self) -> set[str]:
+        return {line for secret in self.secrets for line in lines_of(secret)}
+
+    def _pieces(self) -> set[str]:
+        size = _SHORTEST_PIECE
+        lines = ["".join(line.split())[:500] for line in self._lines()]
+        return {line[at : at + size] for line in lines for at in range(len(line) - size + 1)}
 
     def _style(self, style: Style) -> Style:
         return style._replace(link=self.excerpt(style.link)) if style.link else style
@@ -112,30 +139,61 @@ class Masker:
         if self.is_withholding:
             return re.sub(rb"[^\r\n ]", b"*", data)
         # With its sequences blanked, each byte of the text can be traced back to its place.
-        shown = re.sub(_BETWEEN_TEXT, lambda between: bytes(len(between.group())), data)
-        masked = bytearray(re.sub(_CLIPBOARD, self._clipboard, data))
-        if b"\\" in data:
-            text = data.decode(errors="surrogateescape")
-            for spelt in {text[start:end] for start, end in _spans(text, self.secrets)}:
-                secret = spelt.encode(errors="surrogateescape")
-                masked = masked.replace(secret, b"*" * len(secret))
-        for spelling in self._spellings:
-            for found in _spread(spelling).finditer(shown):
-                for index in range(*found.span()):
-                    masked[index] = ord("*") if shown[index] else masked[index]
-        for secret in (spelling.encode(errors="replace") for spelling in self._spellings):
-            masked = masked.replace(secret, b"*" * len(secret))
+        sequences: set[bytes] = set()
+
+        def blank(found: re.Match[bytes]) -> bytes:
+            sequences.add(found.group())
+            return bytes(len(found.group()))
+
+        shown = SEQUENCE.sub(blank, data).translate(_TO_NULS)
+        spans = list(self._in_bytes(shown))
+        for line in self._lines():
+            spans += (found.span() for found in _spread(line).finditer(shown))
+        masked = bytearray(self._in_sequences(data, list(sequences)))
+        for start, end in _merged(spans):
+            for run in _NOT_NULS.finditer(shown, start, end):
+                masked[run.start() : run.end()] = b"*" * len(run.group())
+        for line in self._lines():  # a stray ESC takes the first letter after it for its own
+            secret = line.encode(errors="replace")
+            if sequences and secret in data:
+                for found in re.finditer(re.escape(secret), data):
+                    masked[found.start() : found.end()] = b"*" * len(secret)
         return bytes(masked)
 
-    def _clipboard(self, found: re.Match[bytes]) -> bytes:
-        import base64
+    def _in_sequences(self, data: bytes, sequences: list[bytes]) -> bytes:
+        """A title, a link or the clipboard stands inside one."""
+        joined = bytearray(_BETWEEN.join(sequences))
+        spans = list(self._in_bytes(bytes(joined)))
+        if not spans:
+            return data
+        for start, end in spans:
+            joined[start:end] = re.sub(rb"[^\r\n\x18]", b"*", joined[start:end])
+        masked = dict(zip(sequences, joined.split(_BETWEEN), strict=True))
+        return SEQUENCE.sub(lambda found: bytes(masked[found.group()]), data)
 
-        try:
-            plain = base64.b64decode(found[2] + b"==")
-        except ValueError:
-            return found.group()
-        masked = base64.b64encode(self.raw(plain))
-        return found[1] + masked[: len(found[2])].ljust(len(found[2]), b"=")
+    def _in_bytes(self, data: bytes) -> Iterator[Span]:
+        text = data.decode(errors="surrogateescape")
+        done = 0
+        offset = 0
+        for start, end in self.spans(text):
+            first = offset + len(text[done:start].encode(errors="surrogateescape"))
+            offset = first + len(text[start:end].encode(errors="surrogateescape"))
+            done = end
+            yield first, offset
+
+    def blocks(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
+        """As `raw`, for an output of any size."""
+        if not self:
+            yield from blocks
+            return
+        held = b""
+        given = 0  # how much of what is held has been given already
+        for block in blocks:
+            held += block
+            if len(held) > 3 * _OVERLAP:
+                yield self.raw(held)[given:-_OVERLAP]
+                held, given = held[-2 * _OVERLAP :], _OVERLAP
+        yield self.raw(held)[given:]
 
     def everywhere(self, value: Value) -> Value:
         """Every text and screen inside a result. A type that it does not know is an error."""
@@ -150,6 +208,8 @@ class Masker:
             return self.raw(value)
         if isinstance(value, Frame):
             return self.frame(value)
+        if isinstance(value, StoredSnapshot):  # its text is masked already, and is yet to be stored
+            return dataclasses.replace(value, location=self._inside(value.location))
         if isinstance(value, dict):
             return {self._inside(key): self._inside(item) for key, item in value.items()}
         if dataclasses.is_dataclass(value) and not isinstance(value, type):
@@ -163,13 +223,12 @@ class Masker:
 
     def _fields(self, value: object, names: Iterable[str]) -> dict[str, Any]:
         """A keyword such as "failed" stays, even if a secret is spelt like a part of it."""
-        texts = (name for name in names if name not in _KEYWORD_FIELDS)
-        return {name: self._inside(getattr(value, name)) for name in texts}
-
-
-def _pieces(secrets: Iterable[str]) -> set[str]:
-    size = _SHORTEST_PIECE
-    return {each[at : at + size] for each in secrets for at in range(len(each[:500]) - size + 1)}
+        fields = {}
+        for name in names:
+            if name not in _KEYWORD_FIELDS:
+                masker = self.of_wholes() if name in _NAMING_FIELDS else self
+                fields[name] = masker._inside(getattr(value, name))
+        return fields
 
 
 def _spread(secret: str) -> re.Pattern[bytes]:
@@ -189,53 +248,11 @@ def _spread(secret: str) -> re.Pattern[bytes]:
     return re.compile(pattern)
 
 
-def _spans(
-    text: str, secrets: Collection[str], edges: bool = False, levels: int = _MOST_JSON_LEVELS
-) -> Iterator[tuple[int, int]]:
-    """JSON may spell any character as an escape, so the text is also searched without those."""
-    yield from _literal_spans(text, secrets, edges)
-    if levels and secrets and re.search(_JSON_ESCAPE, text):
-        plain = _Unescaped(text)
-        for start, end in _spans(plain.text, secrets, edges, levels - 1):
-            yield plain.origin(start), plain.origin(end)
-
-
-class _Unescaped:
-    """A text with JSON's escapes read, which knows where each character came from."""
-
-    def __init__(self, escaped: str) -> None:
-        self._places: list[int] = []  # of each character that was an escape
-        self._shrinkage = [0]  # before the first of them, and after each
-        self.text = re.sub(_JSON_ESCAPE, self._read, escaped)
-
-    def _read(self, escape: re.Match[str]) -> str:
-        characters: str = json.loads(f'"{escape.group()}"')
-        self._places.append(escape.start() - self._shrinkage[-1])
-        self._shrinkage.append(self._shrinkage[-1] + len(escape.group()) - len(characters))
-        return characters
-
-    def origin(self, place: int) -> int:
-        return place + self._shrinkage[bisect_left(self._places, place)]
-
-
-def _literal_spans(text: str, secrets: Iterable[str], edges: bool) -> Iterator[tuple[int, int]]:
-    for secret in secrets:
-        start = text.find(secret)
-        while start >= 0:
-            yield start, start + len(secret)
-            start = text.find(secret, start + 1)
-        for size in range(_SHORTEST_PART, len(secret) if edges else 0):
-            if text.startswith(secret[-size:]):
-                yield 0, size
-            if text.endswith(secret[:size]):
-                yield len(text) - size, len(text)
-
-
-def _blotted(text: str, spans: Iterable[tuple[int, int]]) -> str:
-    pieces = []
-    done = 0
+def _merged(spans: Iterable[Span]) -> list[Span]:
+    merged: list[Span] = []
     for start, end in sorted(spans):
-        if start >= done:
-            pieces += [text[done:start], MASK]
-        done = max(done, end)
-    return "".join(pieces) + text[done:]
+        if merged and start < merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        else:
+            merged.append((start, end))
+    return merged

@@ -177,7 +177,8 @@ def _content(
 
 def _binary(checks: Checks, file: WrittenFile, versions: list[bytes]) -> dict[str, Any]:
     data = versions[0]
-    is_steady = len(set(versions)) == 1 and b"***" not in data  # stars may be a masked secret
+    # A secret cannot be found in a file that is packed or hashed, so no copy is safe to keep.
+    is_steady = len(set(versions)) == 1 and not checks.rules.has_secrets
     if is_steady and len(data) <= _MOST_BYTES_IN_HEX:
         return {"hex": data.hex(" "), "size": len(data)}
     if is_steady and checks.folder:

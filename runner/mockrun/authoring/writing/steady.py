@@ -55,6 +55,7 @@ class Rules:
         """What was `typed` does not change. Nor does a date or a time that stands in `sources`."""
         self._project = project
         self.typed = typed
+        self.has_secrets = has_secrets
         self._sources = typed + sources
         named = [rf"(?i:(?<={re.escape(name)} ))\d+\.\d[\w.]*" for name in programs]
         self._version = re.compile("|".join([_VERSION, *named]))
