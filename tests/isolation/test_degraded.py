@@ -1,6 +1,7 @@
 """Kernels that lack a mechanism, for real: under an outer filter, and inside mockrun itself."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -23,10 +24,28 @@ def test_the_watcher_alone_blocks_and_names(project, without, lacking):
     project.passes(ATTEMPT + "isolation: {tolerate: ['*']}", prefix=without(lacking))
 
 
-def test_landlock_alone_blocks_and_the_report_says_that_nothing_watched(project, without):
-    isolation = project.passes(ATTEMPT, prefix=without("listener"))["isolation"]
-    assert (isolation["level"], isolation["watched"]) == ("enforced", False)
-    assert "enforced, not watched" in project.mockrun("case.yaml", prefix=without("listener")).stdout
+def test_landlock_alone_is_not_enough(project, without):
+    unwatched = {"prefix": without("listener")}
+    refused = project.run(steps("run: 'true'"), **unwatched)
+    assert refused["status"] == "unsafe"
+    assert "local servers, other machines, other processes" in words_of(refused)
+    assert "--isolation checked" in words_of(refused)
+    assert "other processes" in project.passes(steps("run: mock exit"), **unwatched)["isolation"]["unprotected"]
+
+
+def test_where_tracing_is_refused_the_hint_names_the_light_watch(project, without):
+    scenario = steps("run: 'true'")
+    refused = project.run(scenario, prefix=without("tracing"))
+    assert refused["status"] == "unsafe"
+    line = re.search("isolation: .*", words_of(refused))[0]
+    assert project.passes(scenario + line, prefix=without("tracing"))["isolation"]["unprotected"] == []
+
+
+def test_a_checked_run_lists_all_that_it_asks_for_as_not_protected(play):
+    offline = play(steps("run: 'true'"), isolation="checked").isolation.unprotected
+    assert {"files", "local servers", "other machines", "other processes"} < set(offline)
+    with_network = play(steps("run: 'true'", isolation="{network: open}"), isolation="checked")
+    assert set(offline) - set(with_network.isolation.unprotected) == {"other machines"}
 
 
 @pytest.mark.parametrize("lacking", ["landlock,listener", "restriction,listener"])
@@ -56,7 +75,7 @@ class Nothing:
     def attend(self, readers, writers): pass
 
 believer = host.Host("checked")
-believer.enforcement = Enforcement(landlock=3)
+believer.enforcement = Enforcement(landlock=3, watched=True, sees_listeners=True)
 job = jobs.Job(parse_scenarios(sys.argv[1])[0], Settings(), current_caller(), sys.argv[2])
 result = attempts.play(believer, job, Nothing(), lambda root: None)
 believer.close()
@@ -76,11 +95,18 @@ print(result.status, result.failure.message)
 
 def test_mockrun_inside_mockrun(project):
     project.write(
-        "inner.yaml", steps("spawn: mock echo", "write: hi", "expect: hi", shell("! touch ${env.HOME}/new", "run"))
+        "inner.yaml",
+        steps(
+            "spawn: mock echo",
+            "write: hi",
+            "expect: hi",
+            shell("! mkdir ${env.HOME}/new", "run"),
+            isolation="{watch: light}",
+        ),
     )
     command = json.dumps([*MOCKRUN, "${project}/inner.yaml"])
     package = Path(calls.__file__).parents[4]  # the checkout, for an editable install
-    inner = f"run: {{command: {command}, stdout: 'enforced, not watched', timeout: 60s}}"
+    inner = f"run: {{command: {command}, stdout: '1 passed', timeout: 60s}}"
     project.passes(steps(inner, "expect_file: {path: ~/new, absent: true}", isolation=f"{{read: [{package}]}}"))
 
 
@@ -88,7 +114,8 @@ def test_mockrun_inside_mockrun(project):
     ("lacking", "code", "words"),
     [
         (None, 0, "enforced and watched"),
-        ("listener", 0, "enforced, not watched"),
+        ("tracing", 0, "watch: light"),
+        ("listener", 3, "Only the mock may run"),
         ("landlock,listener", 3, "--isolation checked"),
     ],
 )
@@ -96,9 +123,9 @@ def test_doctor_tries_for_real(project, without, lacking, code, words):
     done = project.mockrun("doctor", prefix=without(lacking) if lacking else ())
     assert done.returncode == code
     assert words in done.stdout
-    assert ("Not protected: local servers" in done.stdout) == bool(lacking)
-    for claim in ("server is", "shared memory is", "System V", "other machines", "moved one"):
-        assert any(claim in line and "yes" in line for line in done.stdout.splitlines()) == (not lacking)
+    assert ("Not protected: " in done.stdout) == bool(code)
+    for claim in ("server is", "shared memory is", "System V", "Other machines", "Other processes", "A read"):
+        assert any(claim in line and "yes" in line for line in done.stdout.splitlines()) == (not code)
     assert not list(project.temp.iterdir())
 
 
@@ -121,8 +148,3 @@ def test_without_a_subreaper_a_daemon_is_still_watched_and_ended(project, withou
     lines = [daemon, r"expect: {regex: 'pid=(?P<it>\d+)\.'}"]
     project.passes(steps(*lines, "kill", "check_pid: {pid: '${it}', is: dead}"), prefix=without("subreaper"))
     assert project.run(steps(*lines, "press: enter", "expect_exit"), prefix=without("subreaper"))["status"] == "unsafe"
-
-
-def test_a_kernel_that_hides_its_listeners_is_said_to_leave_servers_unprotected(project, without):
-    isolation = project.passes(steps("run: mock exit"), prefix=without("netlink"))["isolation"]
-    assert (isolation["watched"], isolation["unprotected"]) == (True, ["local servers"])

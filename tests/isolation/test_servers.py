@@ -3,7 +3,6 @@
 import contextlib
 import os
 import socket
-import subprocess
 
 import psutil
 import pytest
@@ -196,39 +195,25 @@ def test_another_scenarios_server_is_unsafe(project, step):
     assert "held by another scenario" in words_of(second)
 
 
-@pytest.mark.parametrize("level", [("--isolation", "checked"), ()])
-def test_without_a_watcher_the_summary_says_so_and_a_wait_still_asks_who_listens(project, without, stand_in, level):
-    unwatched = {"prefix": without("listener")}
+def test_without_a_watcher_the_summary_says_so_and_a_wait_still_asks_who_listens(project, stand_in):
+    level = ("--isolation", "checked")
     own = steps(python(SERVER.format(0)), UP, "wait_for: {port: '${n}'}")
-    assert not project.passes(own, *level, **unwatched)["doubts"]
-    assert "Not protected: local servers" in project.mockrun("case.yaml", *level, **unwatched).stdout
+    assert not project.passes(own, *level)["doubts"]
+    assert "Not protected: files, local servers" in project.mockrun("case.yaml", *level).stdout
     port = port_of(stand_in())
     waiting = f"wait_for: {{port: {port}}}"
-    assert f"(PID {os.getpid()})" in words_of(project.run(steps(waiting), *level, **unwatched))
-    assert project.run(steps(python(SERVER.format(port)), waiting), *level, **unwatched)["status"] == "unsafe"
+    assert f"(PID {os.getpid()})" in words_of(project.run(steps(waiting), *level))
+    assert project.run(steps(python(SERVER.format(port)), waiting), *level)["status"] == "unsafe"
 
 
-# These run in an empty network namespace, where the address leads nowhere even if the guard fails.
-NO_NETWORK = ["unshare", "--map-root-user", "--net"]
-REMOTE = {
-    "192.0.2.1:9/udp": "socket(type=SOCK_DGRAM).connect(('192.0.2.1', 9))",
-    "192.0.2.1:53/udp": "socket(type=SOCK_DGRAM).sendto(b'', ('192.0.2.1', 53))",
-    "[2001:db8::1]:80": "socket(AF_INET6).connect(('2001:db8::1', 80))",
-}
-
-
-@pytest.mark.needs("unshare")
-@pytest.mark.parametrize("address", REMOTE)
-def test_network_none_refuses_and_names_another_machine(project, address):
-    if subprocess.run([*NO_NETWORK, "true"], check=False).returncode:
-        pytest.skip("needs network namespaces")
-    scenario = steps(swallowing(REMOTE[address]))
-    project.passes(scenario, "--strict", prefix=NO_NETWORK)
-    entry = project.run(scenario + "isolation: {network: none}", prefix=NO_NETWORK)
-    assert (entry["status"], entry["isolation"]["violations"][0]["path"]) == ("unsafe", address)
-    assert "on another machine" in words_of(entry)
-    line = words_of(entry)[words_of(entry).index("isolation:") :].replace("{", "{network: none, ")
-    assert "blocked and tolerated" in project.passes(scenario + line, prefix=NO_NETWORK)["notes"][0]
+@pytest.mark.parametrize("way", ["TCP", "TCP over IPv6", "IPv4 to an IPv6 server", "UDP"])
+def test_without_sock_diag_servers_are_still_guarded(project, without, stand_in, way):
+    host, kind, source = CONTACTS[way]
+    server = stand_in(host, kind)
+    scenario = steps(python(OWN, "run"), swallowing(f"A = {port_of(server)}; {source}"))
+    entry = project.run(scenario, prefix=without("netlink"))
+    assert [each["line"] for each in entry["isolation"]["violations"]] == [3]
+    assert not was_reached(server)
 
 
 @pytest.mark.parametrize("entry", ["localhost:80", "0", "70000", "@", "/run/app.sock"])

@@ -1,6 +1,7 @@
 """Run a command as on a lesser kernel:  without.py landlock,listener COMMAND...
 
 An outer seccomp filter makes those calls fail. `restriction` makes Landlock claim success and do nothing.
+`grants` makes it take each rule, and then deny all the same.
 """
 
 import ctypes
@@ -12,10 +13,13 @@ import sys
 SECCOMP = {"x86_64": 317, "aarch64": 277}[os.uname().machine]
 PRCTL = {"x86_64": 157, "aarch64": 167}[os.uname().machine]
 SOCKET = {"x86_64": 41, "aarch64": 198}[os.uname().machine]
+PTRACE = {"x86_64": 101, "aarch64": 117}[os.uname().machine]
 # The call, its first argument if only that one is meant, and the answer.
 ANSWERS = {
     "landlock": (444, None, errno.ENOSYS),
     "listener": (SECCOMP, None, errno.ENOSYS),
+    "tracing": (PTRACE, None, errno.EPERM),
+    "grants": (445, None, 0),
     "restriction": (446, None, 0),
     "subreaper": (PRCTL, 36, errno.EINVAL),
     "netlink": (SOCKET, 16, errno.EAFNOSUPPORT),

@@ -8,10 +8,14 @@ IS_WORKER = "from mockrun.pool.worker import" in sys.orig_argv[-1]
 
 if IS_MAIN or IS_WORKER:
     # Not "from mockrun.processes import": that gives stand-ins, which would lose the changes.
+    import mockrun.isolation.guards as guards
     import mockrun.processes.executables as executables
     import mockrun.processes.proc_monitor as proc_monitor
     from mockrun.terminal.terminal import Terminal
 
+    # Landlock alone stands in for sandbox-exec, and would otherwise be refused.
+    refusal = guards.refusal
+    guards.refusal = lambda machine, rules: None if machine.landlock else refusal(machine, rules)
     proc_monitor.is_available = lambda: False
     executables.SHELL = (os.path.join(os.path.dirname(__file__), "sh"), "-c")
     hear_exit = Terminal._exited

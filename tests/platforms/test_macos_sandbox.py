@@ -1,32 +1,45 @@
-"""The sandbox profile and its canary. Only the last test runs the real sandbox-exec."""
+"""The sandbox profile and its proof. Only the last test runs the real sandbox-exec."""
 
 import errno
+import os
 import re
+import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
-from mockrun.isolation.macos import confinement, mktemp
+from mockrun.isolation.macos import confinement, mktemp, ports
 from mockrun.isolation.macos.profile import profile
-from mockrun.isolation.policy import Policy
+from mockrun.isolation.policy import Policy, Rules
 from mockrun.model.problem import Unsafe
 
 pytestmark = pytest.mark.posix
 
 RULE = re.compile(r'\((allow|deny) ([a-z* -]+) \((subpath|literal) "((?:[^"\\]|\\.)*)"\)\)', re.DOTALL)
 ROOT = "/private/var/folders/x/T/mr-1"
+MODEL = f"{sys.executable} {Path(__file__).with_name('sandbox_model.py')}"
 ODD = '/Users/zoë/a "b" \\ ))\n(allow default)'
 
 
-def policy(root=ROOT, write=("/Users/zoë/app/build", ODD), home="/Users/zoë"):
-    return Policy(root, f"{root}/tmp", write, (f"{home}/.rustup",), (f"{home}/app",), (home, "/opt/state"), ())
+def policy(root=ROOT, write=("/Users/zoë/app/build", ODD), home="/Users/zoë", **rules):
+    return Policy(
+        root,
+        f"{root}/tmp",
+        write,
+        (f"{home}/.rustup",),
+        (f"{home}/app",),
+        (home, "/opt/state"),
+        (),
+        rules=Rules(**rules),
+    )
 
 
-def allows(operation, path):
+def allows(operation, path, **rules):
     """Read the profile back: the last rule that matches decides."""
     verdict = "allow"
-    for action, operations, kind, quoted in RULE.findall(profile(policy())):
+    for action, operations, kind, quoted in RULE.findall(profile(policy(**rules))):
         named = re.sub(r"\\(.)", r"\1", quoted)
         if operation in operations.split() and (
             path == named or (kind == "subpath" and path.startswith(named.rstrip("/") + "/"))
@@ -61,9 +74,10 @@ def test_the_profile_grants_what_the_policy_does(path, can_read, can_write):
     assert (allows("file-read-data", path), allows("file-write*", path)) == (can_read, can_write)
 
 
-def test_only_sockets_in_the_root_and_name_lookup_can_be_reached():
+def test_only_sockets_in_the_root_and_with_an_open_network_name_lookup_can_be_reached():
     assert allows("network-outbound", f"{ROOT}/run/app.sock")
-    assert allows("network-outbound", "/private/var/run/mDNSResponder")
+    assert allows("network-outbound", "/private/var/run/mDNSResponder", network="open")
+    assert not allows("network-outbound", "/private/var/run/mDNSResponder")
     assert not allows("network-outbound", "/private/tmp/tmux-501/default")
 
 
@@ -71,22 +85,41 @@ def test_only_sockets_in_the_root_and_name_lookup_can_be_reached():
 def stand_in(tmp_path, monkeypatch):
     """Makes a confinement whose sandbox-exec is this shell script."""
 
-    def make(script):
+    def make(script, **rules):
         program, root = tmp_path / "sandbox-exec", tmp_path / "roots/mr-1"
         program.write_text(f"#!/bin/sh\n{script}\n")
         program.chmod(0o755)
         root.mkdir(parents=True)
+        netstat = tmp_path / "netstat"
+        netstat.write_text(f"#!/bin/sh\nexec {MODEL} netstat\n")
+        netstat.chmod(0o755)
+        monkeypatch.setattr(ports, "NETSTAT", str(netstat))
+        monkeypatch.setattr(os, "getppid", os.getpid)  # this process is the worker too
         monkeypatch.setattr(confinement, "SANDBOX_EXEC", str(program))
-        return confinement.MacConfinement(policy(str(root), (), str(tmp_path / "decoy")))
+        return confinement.MacConfinement(policy(str(root), (), str(tmp_path / "decoy"), **rules))
 
     return make
 
 
+def forgetting(words):
+    """A sandbox-exec that ignores the rules with these words."""
+    return f"exec {MODEL} '{words}' \"$@\""
+
+
+@pytest.mark.linux
 @pytest.mark.parametrize(
     ("script", "reason"),
     [
-        ('shift 2; exec "$@"', "could write outside"),
-        ('exec "$3" "$4" "$5" "$6" /absent/x "$8" "$9"', "could read outside"),
+        (forgetting("deny file-write"), "could write outside"),
+        (forgetting("deny file-read"), "could read outside"),
+        (forgetting("remote tcp"), "could reach another program's TCP port"),
+        (forgetting("remote udp"), "could reach another program's UDP port"),
+        (forgetting("deny signal"), "could signal another process"),
+        (forgetting("deny network-outbound (remote ip"), "reach another machine was not denied"),
+        (forgetting("deny network-outbound (subpath"), "look up a name was not denied"),
+        (forgetting("allow network-outbound (remote ip"), "could not use its own"),
+        (forgetting("allow signal"), "could not use its own"),
+        (forgetting("allow file-write"), "could not use its own"),
         ("echo 'sandbox-exec: unbound variable' >&2; exit 65", "unbound variable"),
         ("exit 0", "status 0"),
     ],
@@ -98,11 +131,42 @@ def test_a_profile_that_does_not_hold_is_a_refusal(stand_in, tmp_path, script, r
     assert [each.name for each in (tmp_path / "roots").rglob("*")] == ["mr-1"]
 
 
-def test_the_program_gets_the_profile_that_was_tried(stand_in, tmp_path):
-    confined = stand_in(f'printf %s "$2" > {tmp_path}/tried; exec "$3" "$4" "$5" "$6" /absent/x /absent "$9"')
+@pytest.mark.linux
+def test_a_netstat_that_shows_nothing_is_a_refusal(stand_in, tmp_path):
+    confined = stand_in(forgetting("nothing"))
+    (tmp_path / "netstat").write_text("#!/bin/sh\n")
+    with pytest.raises(Unsafe, match="TCP port"):
+        confined.enter(None)
+
+
+@pytest.mark.linux
+def test_only_the_undeclared_ports_of_others_are_denied(stand_in):
+    serving = [
+        sys.executable,
+        "-c",
+        "import socket; s = socket.create_server(('127.0.0.1', 0)); print(s.getsockname()[1], flush=True); input()",
+    ]
+    with (
+        socket.create_server(("127.0.0.1", 0)) as stranger,  # what this process holds counts as a decoy
+        socket.create_server(("127.0.0.1", 0)) as declared,
+        subprocess.Popen(serving, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as own,
+    ):
+        numbers = [stranger.getsockname()[1], declared.getsockname()[1], int(own.stdout.readline())]
+        confined = stand_in(forgetting("nothing"), connect=(str(numbers[1]),))
+        confined.enter(None)
+        own.communicate("\n")
+    rules = confined.command("/bin/sh", ["sh"], {})[1][2]
+    assert [f'(remote tcp "localhost:{number}")' in rules for number in numbers] == [True, False, False]
+
+
+@pytest.mark.linux
+@pytest.mark.parametrize("network", ["offline", "open"])
+def test_the_program_gets_the_profile_that_was_tried(stand_in, tmp_path, network):
+    confined = stand_in(f'printf %s "$2" > {tmp_path}/tried; {forgetting("nothing")}', network=network)
     confined.enter(None)
     _, argv, _ = confined.command("/bin/sh", ["sh", "-c", "true"], {})
     assert argv[1:] == ["-p", (tmp_path / "tried").read_text(), "/bin/sh", "-c", "true"]
+    assert ('(remote ip "*:*")' in argv[2]) == (network == "offline")
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from mockrun.isolation.policy import Rules
-
 
 class Enforcement(NamedTuple):
     """What works on this machine. The default is nothing, which is the level `checked`."""
@@ -24,17 +22,6 @@ class Enforcement(NamedTuple):
     @property
     def blocks(self) -> bool:
         return bool(self.landlock or self.watched or self.sandbox_exec)
-
-    def unprotected(self, rules: Rules) -> tuple[str, ...]:
-        """What these rules ask for, and this machine cannot guard."""
-        found = []
-        if not self.sees_listeners:
-            found.append("local servers")
-        if not self.watched:
-            found.append("shared memory and queues")
-        if not self.watched and rules.network == "none":
-            found.append("other machines")
-        return tuple(found)
 
 
 class Confinement:

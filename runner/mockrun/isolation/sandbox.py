@@ -7,7 +7,7 @@ import glob
 import os
 from collections.abc import Collection, Mapping
 
-from mockrun.isolation import advice, given
+from mockrun.isolation import advice, given, guards
 from mockrun.isolation.actions import Action
 from mockrun.isolation.enforcement import Enforcement
 from mockrun.isolation.environment import base_environment, moved_variables, search_path
@@ -75,6 +75,11 @@ class Sandbox:
     @property
     def advice(self) -> advice.Advice:
         return advice.Advice(self.caller, self._open_project, self.scratch.path, self._may_write)
+
+    @property
+    def refusal(self) -> Unsafe | None:
+        """Why no program but the mock may start, if a guard is missing."""
+        return guards.refusal(self._machine, self._rules)
 
     def _policy(self) -> Policy:
         globs = []

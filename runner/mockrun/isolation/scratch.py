@@ -115,9 +115,14 @@ def _room_for_name(parent: str) -> int:
 
 
 def _can_hold_roots(folder: str) -> bool:
-    """Stubs and the mock's launcher are programs, and lie in the root."""
-    if sys.platform == "win32" or not os.access(folder, os.W_OK):
+    """It is tried, since a sandbox around mockrun may allow only its own temporary folder."""
+    if sys.platform == "win32":
         return False
+    try:
+        os.rmdir(_new_folder(folder))
+    except OSError:
+        return False
+    # Stubs and the mock's launcher are programs, and lie in the root.
     return not os.statvfs(folder).f_flag & getattr(os, "ST_NOEXEC", 0)
 
 
@@ -125,7 +130,9 @@ def scratch_parent(chosen: str | None, caller: Caller) -> str:
     """The folder in which roots are made: `--root`, else the system's temporary folder."""
     system = _system_temp(caller)
     if chosen is None:
-        if _room_for_name(system) < _FEWEST_DIGITS and _can_hold_roots("/tmp"):
+        is_too_long = _room_for_name(system) < _FEWEST_DIGITS
+        is_in_a_scenario = "MOCKRUN_ROOT" in caller.environ  # there, even a trial would be unsafe
+        if is_too_long and not is_in_a_scenario and _can_hold_roots("/tmp"):
             return os.path.realpath("/tmp")
         return system
     parent = os.path.realpath(chosen)

@@ -2,7 +2,7 @@
 
 import re
 
-from mockrun.isolation import foreign
+from mockrun.isolation import foreign, guards
 from mockrun.isolation.actions import Action
 from mockrun.isolation.paths import is_within
 from mockrun.isolation.policy import Denial
@@ -138,7 +138,7 @@ def isolation_report(run: ScenarioRun) -> IsolationReport:
         connect=rules.connect,
         network=rules.network,
         watch=rules.watch,
-        unprotected=sandbox.enforcement.unprotected(rules),
+        unprotected=tuple(each.value for each in guards.missing(sandbox.enforcement, rules)),
     )
 
 

@@ -49,7 +49,8 @@ def _covers(run: ScenarioRun, named: str, denied: str) -> bool:
 
 def _named_paths(run: ScenarioRun) -> Iterator[str]:
     scenario = run.scenario
-    parts = [each.fields for each in (*scenario.steps, *scenario.cleanup, *scenario.files)]
+    parts = [each.fields for each in (*scenario.steps, *scenario.cleanup)]
+    parts += [file.fields for file in scenario.files]
     stubs = [stub.rules for stub in scenario.stubs.values()]
     words = {word for text in _texts([parts, stubs, scenario.env]) for word in _words(run, text)}
     for word in words:

@@ -143,8 +143,7 @@ def _launch(
         raise ProgramNotFound(
             f'The program "{name}" was not found.', _where_to_find(run, name, path)
         )
-    if not sandbox.enforcement.blocks:
-        refuse_unless_allowed_unblocked(run, command)
+    refuse_unless_allowed_unblocked(run, command)
     if not sandbox.enforcement.watched:
         _check_the_mocks_file(run, command, folder)
     argv = (executable if os.path.dirname(name) else name, *command.argv[1:])
@@ -166,16 +165,11 @@ def _check_the_mocks_file(run: ScenarioRun, command: Command, folder: str) -> No
 
 
 def refuse_unless_allowed_unblocked(run: ScenarioRun, command: Command) -> None:
-    """Where nothing blocks, only the mock is known to be harmless."""
+    """Where a guard is missing, only the mock is known to be harmless."""
     harmless = ("mock", run.values["mock"], *run.scenario.stubs)
-    if run.settings.isolation != "checked" and command.argv[0] not in harmless:
-        reasons = " ".join(run.sandbox.enforcement.gaps)
-        raise Unsafe(
-            "Nothing here can keep a program away from your real files, so only the mock may run. "
-            + reasons,
-            "To run it anyway, with its folders moved and checked but nothing blocked, "
-            "pass --isolation checked.",
-        )
+    refusal = run.sandbox.refusal
+    if refusal and run.settings.isolation != "checked" and command.argv[0] not in harmless:
+        raise refusal
 
 
 def _where_to_find(run: ScenarioRun, name: str, path: str) -> str:

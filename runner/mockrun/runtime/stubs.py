@@ -40,7 +40,7 @@ def install(run: ScenarioRun, path: str) -> None:
     stubs = _Stubs(run)
     link.answerers[b"call"] = stubs.answer
     for name, stub in run.scenario.stubs.items():
-        if not run.sandbox.enforcement.blocks and any("shell" in rule for rule in stub.rules):
+        if any("shell" in rule for rule in stub.rules):
             refuse_unless_allowed_unblocked(run, shell_command(""))
         run.scope.get(_Calls)[name] = Arrivals()
         real = find_program(run, name, path)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from mockrun.checks.misses import listed
+from mockrun.isolation.actions import Action
 from mockrun.isolation.inspection import inspect
 from mockrun.isolation.sandbox import Breach, leads_to
 from mockrun.language import values
@@ -56,7 +57,7 @@ def verify_isolation(
         if not run.sandbox.policy.is_given(resolved):
             message = f"{leads_to(path, resolved)} outside the scratch root."
             hint = "Make the program work out every folder from $FLEET_ROOT."
-            raise Breach("use", resolved, reporter, 0, message, hint)
+            raise Breach(Action.USE, resolved, reporter, 0, message, hint)
     if home:
         _require_home_as_made(run)
 

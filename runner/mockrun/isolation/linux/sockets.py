@@ -1,5 +1,6 @@
 """The addresses in socket calls, and who listens on them. See sock_diag(7), ip(7) and unix(7)."""
 
+import contextlib
 import errno
 import os
 import socket
@@ -155,6 +156,29 @@ def listeners(protocol: str, port: int, with_connected: bool = False) -> list[Li
     """Every socket that takes new contacts on this port, on any address."""
     if protocol not in _QUERIES:
         return []
+    try:
+        return _ask_sock_diag(protocol, port, with_connected)
+    except OSError:  # the kernel lacks it, or a container forbids it
+        return _read_tables(protocol, port, with_connected)
+
+
+def _read_tables(protocol: str, port: int, with_connected: bool) -> list[Listener]:
+    """From /proc/net, which is slower and does not tell whether an IPv6 socket takes IPv4."""
+    found = []
+    for table in (protocol.lower(), protocol.lower() + "6"):
+        with contextlib.suppress(FileNotFoundError), open(f"/proc/net/{table}") as lines:
+            for _, local, _, state, _, _, _, _, _, inode, *_ in map(str.split, lines):
+                digits, _, its_port = local.partition(":")
+                if its_port != f"{port:04X}":
+                    continue
+                if with_connected or int(state, 16) == _QUERIES[protocol][1]:
+                    words = struct.iter_unpack("!I", bytes.fromhex(digits))
+                    packed = b"".join(struct.pack("=I", *word) for word in words)
+                    found.append(Listener(_host(packed), int(inode), takes_ipv4=True))
+    return found
+
+
+def _ask_sock_diag(protocol: str, port: int, with_connected: bool) -> list[Listener]:
     number, state = _QUERIES[protocol]
     states = _ANY_STATE if with_connected else 1 << state
     wanted = port.to_bytes(2, "big")
@@ -178,7 +202,10 @@ def _dump(kernel: socket.socket, request: bytes) -> Iterator[bytes]:
         while data:
             size, kind, *_ = _HEADER.unpack_from(data)
             if kind != _SOCK_DIAG_BY_FAMILY:
-                return  # the end, or an error: the probe finds out whether this kernel answers
+                (status,) = struct.unpack_from("=i", data, _HEADER.size)  # the end, or an error
+                if status < 0:
+                    raise OSError(-status, os.strerror(-status))
+                return
             yield data[_HEADER.size : size]
             data = data[_aligned(size) :]
 

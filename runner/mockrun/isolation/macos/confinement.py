@@ -1,15 +1,19 @@
-"""Confining one program with sandbox-exec(1), after a canary has proved the very same profile."""
+"""Confining one program with sandbox-exec(1), after proving each guard of its profile."""
 
 import contextlib
 import errno
 import os
 import re
+import socket
 import subprocess
-from collections.abc import Callable, Mapping, Sequence
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from mockrun.isolation.enforcement import Confinement, Enforcement
+from mockrun.isolation.guards import UNGUARDED_HINT
+from mockrun.isolation.macos import ports
 from mockrun.isolation.macos.mktemp import with_own_mktemp
-from mockrun.isolation.macos.profile import profile, zone
+from mockrun.isolation.macos.profile import RESOLVER, profile, zone
 from mockrun.isolation.policy import Policy
 from mockrun.model.problem import Unsafe
 
@@ -18,16 +22,12 @@ _PATIENCE = 20.0
 _LONGEST_SHEBANG = 512
 # The loader drops these for Apple's own programs, and sandbox-exec is one.
 _DROPPED = ("DYLD_", "LD_LIBRARY_PATH=")
-# The last trial must succeed: it shows that the two before it failed because they were denied.
-_CANARY = """
-mkdir "$1" 2>/dev/null && echo "it could write outside the scratch root"
-ls "$2" >/dev/null 2>&1 && echo "it could read outside the scratch root"
-mkdir "$3" && ls "$3" && rmdir "$3" && echo held
-"""
+# The decoy's port stays denied for the program, so it lies below those that macOS hands out.
+_DECOY_PORTS = range(47_001, 49_152)
 
 
 def probe() -> Enforcement:
-    outcome = _shell_under("(version 1) (allow default)", "echo works")
+    outcome = _run_under("(version 1) (allow default)", "/bin/echo", "works")
     if outcome == "works":
         return Enforcement(sandbox_exec=True)
     return Enforcement(gaps=(f"sandbox-exec is not available: {outcome}.",))
@@ -36,13 +36,22 @@ def probe() -> Enforcement:
 class MacConfinement(Confinement):
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
+        self._worker = os.getppid()
         self._profile = profile(policy)
 
     def enter(self, hand_over: Callable[[int], None]) -> None:
-        name = f"{os.path.basename(self._policy.root)}-canary-{os.getpid()}"
+        root = self._policy.root
+        name = f"{os.path.basename(root)}-canary-{os.getpid()}"
         outside = os.path.join(self._closed_folder(), name)
-        trials = (outside, os.path.dirname(outside), os.path.join(self._policy.root, name))
-        outcome = _shell_under(self._profile, _CANARY, *trials)
+        resolver = "" if self._policy.rules.network == "open" else RESOLVER
+        # Its text is passed, since the profile may close the folder that mockrun lies in.
+        with open(os.path.join(os.path.dirname(__file__), "proof.py"), encoding="utf-8") as file:
+            proof = [os.path.realpath(sys.executable), "-IS", "-c", file.read()]
+        # The decoy is found like any other server, so the proof covers the finding too.
+        with _decoy_server(self._policy) as port:
+            self._profile = profile(self._policy, ports.held_by_others(self._worker, root))
+            targets = (outside, os.path.join(root, name), str(port), str(os.getpid()), resolver)
+            outcome = _run_under(self._profile, *proof, *targets)
         with contextlib.suppress(OSError):
             os.rmdir(outside)
         if outcome != "held":
@@ -94,11 +103,28 @@ def _restoring_variables(executable: str, env: Mapping[str, str]) -> list[str]:
     return ["/usr/bin/env", *dropped]
 
 
-def _shell_under(rules: str, script: str, *arguments: str) -> str:
-    """The first line that the script prints, or why it did not run."""
+@contextlib.contextmanager
+def _decoy_server(policy: Policy) -> Iterator[int]:
+    """A port that this process holds, for TCP and for UDP."""
+    for port in _DECOY_PORTS:
+        with socket.socket() as tcp, socket.socket(type=socket.SOCK_DGRAM) as udp:
+            try:
+                tcp.bind(("127.0.0.1", port))
+                udp.bind(("127.0.0.1", port))
+            except OSError:
+                continue
+            if str(port) not in policy.rules.connect:
+                tcp.listen()
+                yield port
+                return
+    raise _refusal("no port is free to try it on")
+
+
+def _run_under(rules: str, *command: str) -> str:
+    """The first line that the command prints, or why it did not run."""
     try:
         done = subprocess.run(
-            [SANDBOX_EXEC, "-p", rules, "/bin/sh", "-c", script, "sh", *arguments],
+            [SANDBOX_EXEC, "-p", rules, *command],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             env={"PATH": "/bin:/usr/bin"},
@@ -117,6 +143,5 @@ def _shell_under(rules: str, script: str, *arguments: str) -> str:
 def _refusal(reason: str) -> Unsafe:
     return Unsafe(
         f"A trial under the sandbox profile failed ({reason}), so the program was not started.",
-        "To run it anyway, with its folders moved and checked but nothing blocked, "
-        "pass --isolation checked.",
+        UNGUARDED_HINT,
     )

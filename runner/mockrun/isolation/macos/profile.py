@@ -5,6 +5,9 @@ longest, as in `Policy.zone`. A rule for `file-read-data` outranks any for `file
 rule spells operations alike.
 """
 
+from collections.abc import Iterable, Iterator
+
+from mockrun.isolation.macos.ports import Port
 from mockrun.isolation.paths import is_within_any
 from mockrun.isolation.policy import MACOS_FOLDERS, SYSTEM_FOLDERS, Policy, Zone
 
@@ -20,7 +23,9 @@ _DEVICES = (
     "/dev/ptmx",
     "/dev/dtracehelper",
 )
-_SERVICES = ("/private/var/run/mDNSResponder", "/private/var/run/syslog")
+_SYSLOG = "/private/var/run/syslog"
+RESOLVER = "/private/var/run/mDNSResponder"  # names are looked up through this socket
+_RESOLVER_SERVICE = "com.apple.dnssd.service"  # and by Apple's newer frameworks through this
 
 
 def quoted(text: str) -> str:
@@ -35,11 +40,14 @@ def zone(policy: Policy, path: str) -> Zone:
     return found
 
 
-def profile(policy: Policy) -> str:
+def profile(policy: Policy, strangers: Iterable[Port] = ()) -> str:
+    """`strangers` are the ports on this machine that others hold."""
     rules = [
         "(version 1)",
         "(allow default)",
         "(deny user-preference-write)",  # a daemon would write those for the program
+        "(deny signal)",
+        "(allow signal (target same-sandbox))",
     ]
     paths = {*SYSTEM_FOLDERS, *MACOS_FOLDERS, *policy.real_home, *policy.readable, *policy.writable}
     for path in sorted({"/", *paths}):  # a folder sorts before all that is in it
@@ -53,5 +61,18 @@ def profile(policy: Policy) -> str:
     rules.append(f'(allow {_READ} (literal "/"))')  # the dynamic loader aborts without it
     rules += [f"(allow {_WRITE} (literal {quoted(device)}))" for device in _DEVICES]
     rules.append(f'(allow {_WRITE} (regex #"^/dev/(ttys|fd/)[0-9]+$"))')
-    rules += [f"(allow {_CONNECT} (literal {quoted(service)}))" for service in _SERVICES]
-    return "\n".join(rules)
+    rules.append(f"(allow {_CONNECT} (literal {quoted(_SYSLOG)}))")
+    return "\n".join([*rules, *_network_rules(policy, strangers)])
+
+
+def _network_rules(policy: Policy, strangers: Iterable[Port]) -> Iterator[str]:
+    """A host can only be "*" or "localhost". A rule for the local end would match every socket."""
+    if policy.rules.network == "open":
+        yield f"(allow {_CONNECT} (literal {quoted(RESOLVER)}))"
+    else:
+        yield f"(deny mach-lookup (global-name {quoted(_RESOLVER_SERVICE)}))"
+        yield f'(deny {_CONNECT} (remote ip "*:*"))'
+        yield f'(allow {_CONNECT} (remote ip "localhost:*"))'
+    for protocol, number in strangers:
+        if str(number) not in policy.rules.connect:
+            yield f'(deny {_CONNECT} (remote {protocol} "localhost:{number}"))'
