@@ -69,17 +69,6 @@ def test_it_says_why(play, script, check, words):
 
 
 @pytest.mark.parametrize(
-    ("lines", "top", "words"),
-    [
-        (["spawn: cat", "write: Alice<Enter>"], {}, 'use "write_line"'),
-        (["spawn: cat"], {"env": "{A: null}"}, 'under "unset"'),
-    ],
-)
-def test_a_failure_mentions_a_slip_further_up(play, lines, top, words):
-    assert words in said(play(steps(*lines, "run: 'false'", **top), "failed"))
-
-
-@pytest.mark.parametrize(
     ("step", "words"),
     [
         ("expect_screen: {not: Error, color: red}", "absent: true"),
@@ -184,9 +173,6 @@ def test_update_stores_nothing_from_a_step_or_a_scenario_that_is_wrong(play, pro
         ([shell(r"printf 'a\0' > f", "run"), "expect_file: {path: f, equals: a}"], "cleaned"),
         ([shell("echo a", "run", stdout={"equals": "a\r\n"})], "cleaned"),
         (["run: {command: echo a, stdout: {snapshot: a, mask: '.+'}}"], "slip"),
-        (["run: {command: echo Error, stdout: {not: Error|Warning}}"], "slip"),
-        (["run: {command: echo a-b, stdout: {not: a–b}}"], "slip"),
-        (["run: {command: echo ab, stdout: {text: a\u200bb, count: 0}}"], "slip"),
         ([shell(r"printf 'a\r\n'", "run", stdout={"equals": "a\n"})], None),
         (["run: {command: echo Wait…, stdout: Wait…}", "run: {command: echo a, stdout: {not: Wait…}}"], None),
         ([r'run: {command: echo a, stdout: {not: "a\u2013b"}}'], None),

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from mockrun import InvalidScenarios, load_scenarios, parse_scenarios
+from mockrun.authoring.live.draft import split_steps
 from mockrun.model.quoting import step_as_yaml
 from support import steps
 
@@ -31,6 +32,8 @@ SLIPS = [
     ("expect_screen: [a, @, b]", "$1,250,000.50 due", "comma", ['"$1,250,000.50 due"']),
     ("run: {command: a, stdout: {not: [@]}}", "1,250 errors", "comma", ['"1,250 errors"']),
     ("run: {command: a, env: {A: @}}", "1,250", "comma", ['"1,250"']),
+    ("run: {command: a, stdout: {json: a, equals: {b: [@]}}}", "Total 1,250", "comma", ['"Total 1,250"']),
+    ("run: {command: a, stdout: {json: a, equals: {b: @}}}", "“x”", "curly quotes", ['"x"']),
     ("write: @", "Alice<Enter>", "is no key", ['"Alice<Enter>"']),
     ("write: @", "<Tab>", "is no key", ['"<Tab>"']),
     ("run: {command: a, env: {A: @}}", "null", "the text", ['"null"']),
@@ -71,6 +74,7 @@ expect_screen: [Total 1, 250]
 expect_screen: [Row 1,Row 2]
 expect_screen: [v1,200]
 run: [seq,1,100]
+run: {command: a, stdout: {json: a, equals: {"b":[1,250],"c":null}}}
 run: {command: a, exit: [0,1], env: {A: 1,B: 2, C: }}
 write: printf 'a\n'
 write_line: nnoremap x :w<CR>
@@ -123,6 +127,10 @@ def test_a_look_alike_that_the_program_is_known_to_print():
 def test_what_mockrun_writes_is_no_slip(text):
     (scenario,) = parse_scenarios("steps:\n- spawn: a\n" + step_as_yaml("write", text))
     assert scenario.steps[1].fields["text"] == text
+
+
+def test_a_live_session_keeps_a_settled_spelling():
+    assert parse_scenarios("steps:\n" + "".join(split_steps(r'[spawn: a, expect_not: "Can\u2019t"]')))
 
 
 @pytest.mark.parametrize("cell", ["", " ", "\xa0"])

@@ -149,8 +149,10 @@ def _handing_over(marked: str, names: Sequence[str], values: Values) -> list[str
 
 
 def _refuse_too_much(arguments: list[str]) -> None:
-    assert sys.platform != "win32"
-    limit = min(os.sysconf("SC_ARG_MAX"), _MOST_IN_ARGUMENTS) - _ROOM_FOR_THE_ENVIRONMENT
+    limit = _MOST_IN_ARGUMENTS
+    if sys.platform != "win32":
+        limit = min(limit, os.sysconf("SC_ARG_MAX"))
+    limit -= _ROOM_FOR_THE_ENVIRONMENT
     if sum(len(encoded(each)) for each in arguments) > limit:
         raise BadValue(
             f"The values in this script are over the system's limit of {limit >> 10:,} KiB.",

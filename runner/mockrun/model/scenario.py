@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from mockrun.model.problem import Location, Problem
+from mockrun.model.problem import Location
 
 IsolationLevel = Literal["enforced", "checked"]
 
@@ -91,7 +91,6 @@ class Scenario:
     skip: str | None = None
     known_failure: str | None = None
     key_locations: Mapping[str, Location] = field(default_factory=dict, repr=False)
-    doubts: tuple[Problem, ...] = ()  # why one of its keys may be weaker than it looks
     case: str = ""  # a sentence that shows its row of the cases
     unset: tuple[str, ...] = ()
     never: tuple[Forbidden, ...] = ()

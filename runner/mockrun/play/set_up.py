@@ -67,8 +67,6 @@ def set_up(run: ScenarioRun, job: Job) -> Iterator[Location]:
         )
     if not sandbox.enforcement.blocks:
         yield from _refuse_other_programs(run)
-    for slip in scenario.doubts:
-        run.doubt("slip", slip.message, slip.hint, slip.location)
 
 
 def _share(run: ScenarioRun, job: Job) -> None:

@@ -281,6 +281,8 @@ def _in_flow(node: Node) -> str:
     if not node.style and re.fullmatch(r"-?[^\W_]+|~", node.value):
         # Quotes would turn a number, a flag or null into a text.
         return str(node.value)
+    if node.style in ("'", '"') and re.fullmatch(f"{node.style}.*", node.written):
+        return node.written  # its quotes and escapes may be what settles a slip
     return as_yaml(node.value, in_flow=True)
 
 
