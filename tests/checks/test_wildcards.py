@@ -109,6 +109,7 @@ def test_an_escaped_value_matches_only_itself():
 def test_a_tree_finds_what_a_plain_search_finds():
     chance = random.Random(2)
     regexes = {"a": "a/", "ab": "ab/", "a*": "a[^/]*/", "?b": "[^/]b/", "*": "[^/]+/", "**": "([^/]+/)*"}
+    regexes |= {"*ab": "[^/]*ab/", "[a-c]": "[a-c]/"}
     paths = {"/".join([*chance.choices(["a", "ab", "b"], k=chance.randrange(3)), "ab"]) for _ in range(40)}
     tree = Tree(paths)
     for _ in range(300):

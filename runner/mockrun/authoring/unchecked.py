@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from mockrun.authoring.writing.files import shown_path
 from mockrun.authoring.writing.screens import ends_a_stage
 from mockrun.authoring.writing.writer import texts_in
 from mockrun.checks.listing import Glob, Tree
@@ -13,6 +12,7 @@ from mockrun.model.observed import Observed, Outcome
 from mockrun.model.result import ScenarioResult
 from mockrun.model.scenario import Scenario, Step
 from mockrun.play.written_files import housekeeping
+from mockrun.runtime.changes import as_written
 from mockrun.steps import STEPS
 from mockrun.vt.text_view import as_text
 
@@ -127,7 +127,7 @@ def unchecked_files(scenario: Scenario, result: ScenarioResult, observed: Observ
             if file.change == "deleted" or housekeeping(file.path):
                 continue
             if not any(_names(scenario.steps[each], said[each], file.path) for each in checks):
-                unchecked.append(shown_path(file.path))
+                unchecked.append(as_written(file.path))
     return list(dict.fromkeys(unchecked))
 
 

@@ -6,7 +6,7 @@ import re
 import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from fnmatch import translate
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from mockrun.checks.misses import Unreadable
@@ -176,6 +176,7 @@ class _Level:
         for path in paths:
             self._by_name.setdefault(path.removesuffix("/").rpartition("/")[2], []).append(path)
         self._names = sorted(self._by_name)
+        self._backwards = sorted(name[::-1] for name in self._by_name)
         self._found: dict[str, list[str]] = {}
 
     def fitting(self, part: str) -> list[str]:
@@ -186,16 +187,23 @@ class _Level:
         return self._found[part]
 
     def _fitting_a_pattern(self, part: str) -> Iterable[str]:
-        wildcard = re.search(r"[*?[]", part)
-        if wildcard is None:
+        """Only names with its start, or with its end, are tried: whichever are fewer."""
+        pieces = [wildcards.plain(each) for each in re.split(r"[][*?]", part)]
+        if len(pieces) == 1:
             return ()
-        start = wildcards.plain(part[: wildcard.start()])
-        first = bisect.bisect_left(self._names, start)
-        last = bisect.bisect_right(self._names, start, key=lambda name: name[: len(start)])
-        if first == last:
-            return ()
-        pattern = re.compile(translate(wildcards.for_fnmatch(part)))
-        return filter(pattern.match, self._names[first:last])
+        by_start = _starting_with(pieces[0], self._names)
+        by_end = _starting_with(pieces[-1][::-1], self._backwards)
+        if len(by_start) <= len(by_end):
+            names = [self._names[index] for index in by_start]
+        else:
+            names = [self._backwards[index][::-1] for index in by_end]
+        pattern = wildcards.for_fnmatch(part)
+        return [name for name in names if fnmatchcase(name, pattern)]
+
+
+def _starting_with(start: str, in_order: list[str]) -> range:
+    end = bisect.bisect_right(in_order, start, key=lambda name: name[: len(start)])
+    return range(bisect.bisect_left(in_order, start), end)
 
 
 def paths_of(listing: Listing) -> list[str]:

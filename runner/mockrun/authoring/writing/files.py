@@ -13,16 +13,11 @@ from mockrun.checks.content import Value
 from mockrun.model.observed import Outcome, WrittenFile
 from mockrun.model.variables import escape_references
 from mockrun.play.written_files import housekeeping
+from mockrun.runtime.changes import as_written
 
 _MOST_BYTES_IN_HEX = 32
 _MOST_NAMES = 12  # of one folder, in `expect_changes`
 _NOT_PLAIN = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ufffd]")
-
-
-def shown_path(path: str) -> str:
-    """As a scenario spells it."""
-    spelt = escape_references(path)
-    return "${root}/" + spelt.removeprefix("../") if path.startswith("../") else spelt
 
 
 def add_file_checks(
@@ -43,17 +38,17 @@ def add_file_checks(
         checks.add(after, "expect_changes", changes)
     unread = 0
     for file in steady:
-        path = shown_path(file.path)
+        path = as_written(file.path)
         contents = [files[file.path].data for files in by_path]
         if file.data is not None and None not in contents:
             versions = [(data or b"", root) for data, (_, root) in zip(contents, runs, strict=True)]
             checks.add(after, "expect_file", {"path": path, **_content(checks, file, versions)})
         elif file.change == "deleted":
-            if not lists_changes or file.path.startswith("../"):
+            if not lists_changes:
                 checks.add(after, "expect_file", {"path": path, "absent": True})
         else:
             unread += 1
-            if unread <= _MOST_NAMES and (not lists_changes or file.path.startswith("../")):
+            if unread <= _MOST_NAMES and not lists_changes:
                 checks.add(after, "expect_file", path)
     named_anew = [path for paths in others for path in paths if not housekeeping(path)]
     for glob in sorted(set(map(_any_name, named_anew))):
@@ -90,7 +85,7 @@ def _add_by_glob(
 
 
 def _for_a_shell(glob: str) -> str:
-    return shown_path(re.sub(r"[^\w/.~*-]", r"\\\g<0>", glob))
+    return as_written(re.sub(r"[^\w/.~*-]", r"\\\g<0>", glob))
 
 
 def _same_change(file: WrittenFile, files: dict[str, WrittenFile]) -> bool:
@@ -102,9 +97,8 @@ def _changes(
 ) -> dict[str, list[str]]:
     """`others` has each run's paths that are housekeeping, or that not every run has."""
     changes: dict[str, list[str]] = {}
-    watched = [file for file in steady if not file.path.startswith("../")]
     for change in ("created", "modified", "deleted"):
-        paths = [file.path for file in watched if file.change == change]
+        paths = [file.path for file in steady if file.change == change]
         if paths:
             changes[change] = _globs(paths)
     ignored = {housekeeping(path) for paths in others for path in paths} - {None}
@@ -113,21 +107,21 @@ def _changes(
         changes.setdefault("ignore", []).append(_glob(path))
     named_anew = [[path for path in paths if not housekeeping(path)] for paths in others]
     for glob in sorted({_any_name(path) for paths in named_anew for path in paths}):
-        if not glob.startswith("../"):
-            is_in_all = all(glob in map(_any_name, paths) for paths in named_anew)
-            changes.setdefault("created" if is_in_all else "ignore", []).append(glob)
+        is_in_all = all(glob in map(_any_name, paths) for paths in named_anew)
+        written = re.sub(r"^\.\./", "${root}/", glob)
+        changes.setdefault("created" if is_in_all else "ignore", []).append(written)
     return changes
 
 
 def _glob(path: str) -> str:
-    return re.sub(r"[\[\]]", "?", escape_references(path))
+    return re.sub(r"[\[\]]", "?", as_written(path))
 
 
 def _globs(paths: list[str]) -> list[str]:
     """A folder with many files stands for them."""
     by_folder: dict[str, list[str]] = {}
     for path in paths:
-        top = re.match(r"(?:~/)?(?:[^/]*/)?", path)
+        top = re.match(r"(?:~/|\.\./)?(?:[^/]*/)?", path)
         by_folder.setdefault(top.group() if top else "", []).append(path)
     globs = []
     for folder, inside in by_folder.items():
@@ -164,8 +158,9 @@ def _content(
         return {"snapshot": name, "mask": masks} if masks else {"snapshot": name}
     whole = "\n".join(ANY if line is None else line for line in steady)
     has_one_length = len({text.count("\n") for text, _ in texts}) == 1
-    if ANY not in whole and has_one_length and len(steady) <= MOST_LINES:
-        return {"equals": literal(whole)}
+    endings = {each.decode() for data, _ in versions for each in re.findall(rb"\r?\n", data)}
+    if ANY not in whole and has_one_length and len(steady) <= MOST_LINES and len(endings) < 2:
+        return {"equals": literal(whole).replace("\n", endings.pop() if endings else "\n")}
     found = line_checks(checks, texts)
     fields: dict[str, Any] = {"in_order": found} if found else {"empty": False}
     if len(found) == 1:
