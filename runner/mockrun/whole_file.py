@@ -26,8 +26,7 @@ def write_whole(path: str, data: bytes | Iterable[bytes], *, replace: bool = Tru
     folder = os.path.dirname(target)
     draft = os.path.join(folder, f".mockrun-{os.urandom(6).hex()}.tmp")
     try:
-        if not os.path.lexists(folder):  # If it is a file, `open` has the clearer error.
-            os.makedirs(folder, exist_ok=True)
+        _make_folders(folder)
         with open(draft, "xb") as file:
             if old:
                 _keep_access(file.fileno(), old)
@@ -41,6 +40,17 @@ def write_whole(path: str, data: bytes | Iterable[bytes], *, replace: bool = Tru
         if isinstance(error, OSError) and error.filename in (None, draft):
             error.filename = path  # The draft's name would mean nothing to the user.
         raise
+
+
+def _make_folders(folder: str) -> None:
+    """os.makedirs calls itself for each level, so a very deep tree would be too much for it."""
+    missing = []
+    while not os.path.lexists(folder) and folder != os.path.dirname(folder):
+        missing.append(folder)
+        folder = os.path.dirname(folder)
+    for each in reversed(missing):
+        with contextlib.suppress(FileExistsError):
+            os.mkdir(each)
 
 
 def _replaceable(path: str) -> os.stat_result | None:
