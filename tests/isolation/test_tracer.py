@@ -1,10 +1,13 @@
 """The full watch traces every process. That must change nothing that a program does."""
 
+import json
+import platform
 import subprocess
+import sys
 
 import pytest
 
-from support import python, said, shell, steps
+from support import MOCKRUN, REPOSITORY, python, said, shell, steps, words_of
 
 pytestmark = pytest.mark.linux
 
@@ -94,6 +97,26 @@ def test_a_reader_that_an_ignored_signal_woke_is_still_seen_to_listen(play):
     assert "waiting for input" in said(result)
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only there can the tracer restart a call")
+@pytest.mark.parametrize(("handler", "outcome"), [("signal.SIG_DFL", "gave 1"), ("print", "gave -1")])
+def test_only_a_handled_signal_ends_an_endless_epoll_wait(play, handler, outcome):
+    source = f"""
+        import ctypes, select, signal
+        signal.signal(signal.SIGWINCH, {handler})
+        poller = select.epoll(); poller.register(0, select.EPOLLIN)
+        print("gave", ctypes.CDLL(None).epoll_wait(poller.fileno(), ctypes.create_string_buffer(16), 1, -1))
+        input()
+    """
+    play(steps(python(source), "signal: WINCH", "press: enter", f"expect_screen: {outcome}", "expect_exit"))
+
+
+def test_a_walk_through_a_tree_does_not_reach_the_home(play):
+    links = "mkdir d; ln -s ${env.DECOY} d/home; ln -s ${env.DECOY}/diary.txt d/file"
+    play(steps(shell(f"{links}; grep -r PRIVATE d", "run", exit=1)))
+    play(steps(shell(f"{links}; grep -R PRIVATE d", "run", exit="any")), "unsafe")
+    play(steps("run: {command: 'grep -r PRIVATE ${env.DECOY}', exit: any}"), "unsafe")
+
+
 @pytest.mark.needs("gcc")
 def test_a_stand_in_leaves_the_callers_registers_alone(play, project):
     source = r"""
@@ -135,3 +158,62 @@ def test_so_is_the_leak_sanitizer(play, project):
     scenario = steps("run: {command: ./leak, exit: nonzero, stderr: detected memory leaks}", timeout="60s")
     assert "watch: light" in said(play(scenario, "failed"))
     play(scenario + "isolation: {watch: light}")
+
+
+@pytest.mark.needs("strace")
+def test_where_mockrun_is_traced_itself_the_refusal_names_the_setting(project):
+    traced = {"prefix": ["strace", "-f", "-qq", "-e", "trace=none", "-o", "/dev/null"]}
+    refused = project.run(steps("run: 'true'"), **traced)
+    assert refused["status"] == "unsafe"
+    assert "Tracing" in words_of(refused) and "watch: light" in words_of(refused)
+    assert project.passes(steps("run: 'true'", isolation="{watch: light}"), **traced)["isolation"]["watched"]
+
+
+@pytest.mark.needs("gdb")
+def test_a_debugger_on_mockrun_alone_is_no_obstacle(project):
+    project.write("case.yaml", steps("run: 'true'"))
+    assert (
+        "enforced and watched" in project.mockrun("case.yaml", prefix=["gdb", "-batch", "-ex", "run", "--args"]).stdout
+    )
+
+
+def test_mockrun_inside_mockrun_can_watch_lightly(play, project):
+    def inner(status, words):
+        command = json.dumps([*MOCKRUN, "${project}/inner.yaml"])
+        step = f"run: {{command: {command}, exit: {status}, stdout: '{words}', timeout: 60s}}"
+        play(steps(step, isolation=f"{{read: [{REPOSITORY}]}}"))
+
+    lines = steps("spawn: cat", "write_line: hi", "expect: hi", shell("! touch ${env.HOME}/new", "run"))
+    project.write("inner.yaml", lines)
+    inner(3, "watch: light")
+    project.write("inner.yaml", lines + "isolation: {watch: light, tolerate: [new]}")
+    inner(0, "enforced and watched")
+
+
+@pytest.mark.needs("unshare")
+def test_with_hidepid_a_program_cannot_read_mockruns_environment(project):
+    script = 'mount -t proc -o hidepid=2,gid=12345 proc /proc && exec "$@"'
+    hidden = ["unshare", "--mount", "sh", "-c", script, "sh"]
+    if subprocess.run([*hidden, "true"], check=False, capture_output=True).returncode:
+        pytest.skip("needs to mount /proc")
+    look = "for t in $(seq $PPID $$); do cat /proc/$t/environ; done | tr '\\0' ' '"
+    step = shell(look.replace("; done", " || true; done"), "run", stdout=["MOCKRUN_ROOT", {"not": "SECRET"}])
+    project.passes(steps(step), prefix=hidden, env={"TOKEN": "SECRET"})
+
+
+def test_the_first_landlock_is_not_used_since_it_forbids_moving_files():
+    source = """
+from mockrun.isolation.linux import landlock, probe
+landlock.version = lambda: 1
+found = probe.probe()
+print(found.landlock, found.under("light").landlock, found.watched)
+"""
+    assert subprocess.check_output([sys.executable, "-c", source], text=True) == "0 0 True\n"
+
+
+@pytest.mark.parametrize("watch", ["full", "light"])
+def test_where_landlocks_grants_do_not_hold_the_watcher_guards_alone(project, without, watch):
+    project.write("data.txt", "readable")
+    lines = ["run: {command: 'cat ${project}/data.txt', stdout: readable}", "run: touch ${env.DECOY}/new"]
+    entry = project.run(steps(*lines, isolation=f"{{watch: {watch}}}"), prefix=without("grants"))
+    assert (entry["status"], entry["steps"][0]["status"]) == ("unsafe", "passed")

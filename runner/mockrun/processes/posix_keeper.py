@@ -9,6 +9,7 @@ import contextlib
 import os
 import signal
 import sys
+from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, Protocol
 
@@ -19,7 +20,7 @@ from mockrun.processes import posix_launch
 from mockrun.processes.channel import Channel
 from mockrun.processes.messages import Emptied, Exited, Launch, MemberList, NotStarted, Started
 from mockrun.processes.readiness import wait_ready
-from mockrun.processes.reaper import adopt_orphans
+from mockrun.processes.reaper import adopt_orphans, news_of_children
 from mockrun.processes.tree import children
 
 assert sys.platform != "win32"
@@ -63,8 +64,8 @@ class Supervision(Protocol):
     def wait(self, descriptors: list[int], timeout: float | None) -> list[int]:
         """Answer the program's calls until one of these can be read."""
 
-    def serve(self, pid: int, status: int) -> None:
-        """For all that waitpid gives."""
+    def hear_children(self, on_end: Callable[[int, int], None]) -> bool:
+        """Serve those that have stopped, and reap. True while any is left."""
 
     def note_killing(self) -> None: ...
 
@@ -212,21 +213,17 @@ class _Keeper:
 
     def _reap_ended(self) -> bool:
         """True while any child is left. Traced threads count as children, and tell of stops too."""
-        news = []
-        has_children = True
-        try:
-            # All are heard before any goes on, so that a quick one cannot keep the others waiting.
-            while (found := os.waitpid(-1, os.WNOHANG))[0]:
-                news.append(found)
-        except ChildProcessError:
-            has_children = False
-        for pid, status in news:
-            if self._supervision:
-                self._supervision.serve(pid, status)
-            if pid == self._program and not os.WIFSTOPPED(status):
-                self._program = None
-                self._worker.send(Exited.of(status))
+        if self._supervision:
+            return self._supervision.hear_children(self._note_end)
+        ended, has_children = news_of_children()
+        for pid, status in ended:
+            self._note_end(pid, status)
         return has_children
+
+    def _note_end(self, pid: int, status: int) -> None:
+        if pid == self._program:
+            self._program = None
+            self._worker.send(Exited.of(status))
 
     def _follow_lineage(self) -> bool:
         """True while it has members."""

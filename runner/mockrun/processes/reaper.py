@@ -21,6 +21,18 @@ def adopt_orphans() -> bool:
     return False
 
 
+def news_of_children() -> tuple[list[tuple[int, int]], bool]:
+    """The PID and wait status of all that waitpid has to tell of, and whether any child is left."""
+    assert sys.platform != "win32"
+    news = []
+    try:
+        while (found := os.waitpid(-1, os.WNOHANG))[0]:
+            news.append(found)
+    except ChildProcessError:
+        return news, False
+    return news, True
+
+
 def kill_adopted(spare: Collection[int], patience: float = 10.0) -> None:
     """After a keeper or worker was killed: end what it left to this process."""
     if sys.platform == "win32":

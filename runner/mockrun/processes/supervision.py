@@ -3,7 +3,9 @@
 import contextlib
 import os
 import select
+import signal
 import sys
+import time
 from collections.abc import Callable
 
 from mockrun.isolation.linux.confinement import LinuxConfinement
@@ -12,6 +14,7 @@ from mockrun.isolation.linux.watcher import Watcher
 from mockrun.processes.channel import Channel
 from mockrun.processes.messages import Launch, NotStarted, Started
 from mockrun.processes.readiness import wait_ready
+from mockrun.processes.reaper import news_of_children
 from mockrun.processes.starter import AtTheGate, Listening, Starter
 from mockrun.processes.tracer import Tracer
 from mockrun.processes.tree import children
@@ -19,6 +22,10 @@ from mockrun.processes.tree import children
 assert sys.platform == "linux"
 
 _LOOK_FOR_THE_CHILD_EVERY = 0.00005  # nothing announces it, and it comes within microseconds
+_SIGCHLD = (int(signal.SIGCHLD),)
+# After either, the keeper attends to its worker again.
+_LONGEST_PAUSE = 0.0005
+_LONGEST_BURST = 0.005
 
 
 class LinuxSupervision:
@@ -94,11 +101,28 @@ class LinuxSupervision:
             self._close_listener()
         return list(events)
 
-    def serve(self, pid: int, status: int) -> None:
-        if self._tracer and os.WIFSTOPPED(status):
-            self._tracer.serve(pid, status)
-        elif self._tracer:
-            self._tracer.forget(pid)
+    def hear_children(self, on_end: Callable[[int, int], None]) -> bool:
+        """Calls come in bursts. Within one, this short loop spares each a signal handler."""
+        tracer = self._tracer
+        until = time.monotonic() + _LONGEST_BURST
+        signal.pthread_sigmask(signal.SIG_BLOCK, _SIGCHLD)
+        try:
+            while True:
+                # All are heard before any goes on, so that a quick one keeps no other waiting.
+                news, has_children = news_of_children()
+                for pid, status in news:
+                    if tracer and os.WIFSTOPPED(status):
+                        tracer.serve(pid, status)
+                        continue
+                    if tracer:
+                        tracer.forget(pid)
+                    on_end(pid, status)
+                if not (tracer and has_children) or time.monotonic() > until:
+                    return has_children
+                if not signal.sigtimedwait(_SIGCHLD, _LONGEST_PAUSE):
+                    return True
+        finally:
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGCHLD)
 
     def note_killing(self) -> None:
         if self._tracer:

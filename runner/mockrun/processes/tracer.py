@@ -119,6 +119,7 @@ class Tracer:
             return
         if number == signal.SIGPIPE and self._pipelines:
             self._pipelines.note_lost_reader(thread)
+        ptrace.restart_endless_wait(thread)
         ptrace.resume(thread, number)
 
     def _serve_event(self, thread: int, event: int, number: int) -> None:

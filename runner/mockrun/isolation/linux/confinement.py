@@ -75,7 +75,7 @@ class LinuxConfinement:
 
 def _filter(policy: Policy, abi: int) -> seccomp.Filter:
     if policy.rules.watch == "full":
-        return seccomp.Filter(traces=True)
+        return seccomp.Filter(traces=True, sees_walks=not abi)
     # Landlock can have no rule for a name that does not exist yet.
     awaits_a_name = any(
         is_within(path, SHARED_MEMORY) and not os.path.lexists(path) for path in policy.writable

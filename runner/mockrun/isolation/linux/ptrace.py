@@ -4,6 +4,7 @@ A request raises ProcessLookupError if its thread has been killed meanwhile.
 """
 
 import ctypes
+import errno
 import signal
 import struct
 import sys
@@ -44,8 +45,12 @@ _OPTIONS = _TRACESYSGOOD | _EXITKILL | sum(1 << event for event in _EVENTS)
 _X86_ARGUMENTS = (14, 13, 12, 7, 9, 8)
 _X86_RESULT = 10
 _X86_NUMBER = 15
-# Register sets. The arguments are the first general registers, and the result replaces the first.
-_ARM_GENERAL = 1
+_X86_GENERAL_COUNT = 27
+# epoll_wait, epoll_pwait, epoll_pwait2 and rt_sigtimedwait: the timeout's position, and its "never"
+_X86_TIMEOUTS = {232: (3, 0xFFFFFFFF), 281: (3, 0xFFFFFFFF), 441: (3, 0), 128: (2, 0)}
+_ERESTARTNOHAND = 514  # the kernel's own: EINTR if a handler runs, and otherwise a restart
+# Register sets. On aarch64 the arguments come first, and the result replaces the first of them.
+_GENERAL = 1
 _ARM_NUMBER = 0x404
 _ARM_GENERAL_COUNT = 34
 
@@ -106,14 +111,31 @@ def skip_call(thread: int, result: int) -> None:
         set_argument(thread, 0, result)
 
 
+def restart_endless_wait(thread: int) -> None:
+    """For a thread that a signal is about to reach. Without a handler, its wait then goes on.
+
+    A traced thread is woken even by a signal that it ignores. Most calls restart by themselves, but
+    these would fail with EINTR. One with a timeout is left to, since a restart would lengthen it.
+    """
+    if kernel.MACHINE != "x86_64":
+        return  # elsewhere the kernel has decided before the thread stops
+    registers = (ctypes.c_long * _X86_GENERAL_COUNT)()
+    _transfer(_GETREGSET, thread, _GENERAL, registers)
+    timeout = _X86_TIMEOUTS.get(registers[_X86_NUMBER])
+    if timeout and registers[_X86_RESULT] == -errno.EINTR:
+        position, endless = timeout
+        if registers[_X86_ARGUMENTS[position]] & 0xFFFFFFFF == endless:
+            kernel.checked(_ptrace(_POKEUSER, thread, _X86_RESULT * _WORD, -_ERESTARTNOHAND))
+
+
 def set_argument(thread: int, position: int, value: int) -> None:
     if kernel.MACHINE == "x86_64":
         kernel.checked(_ptrace(_POKEUSER, thread, _X86_ARGUMENTS[position] * _WORD, value))
     else:
         registers = (ctypes.c_long * _ARM_GENERAL_COUNT)()
-        _transfer(_GETREGSET, thread, _ARM_GENERAL, registers)
+        _transfer(_GETREGSET, thread, _GENERAL, registers)
         registers[position] = value
-        _transfer(_SETREGSET, thread, _ARM_GENERAL, registers)
+        _transfer(_SETREGSET, thread, _GENERAL, registers)
 
 
 def _transfer(

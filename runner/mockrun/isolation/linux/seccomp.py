@@ -9,6 +9,7 @@ import sys
 from typing import NamedTuple
 
 from mockrun.isolation.linux import calls, kernel
+from mockrun.isolation.linux.attempts import WRITING
 
 assert sys.platform == "linux"
 
@@ -64,6 +65,7 @@ class Filter(NamedTuple):
     traces: bool  # the tracer gets them, and not a listener
     sees_files: bool = True  # it gets opening, creating, moving and deleting
     sees_truncation: bool = True
+    sees_walks: bool = True  # it gets the reads by which grep, find and rm go through a tree
 
 
 class _Program(ctypes.Structure):
@@ -85,7 +87,13 @@ def _only_when(position: int, values: tuple[int, ...], action: int) -> Instructi
 
 def _decide_open(call: calls.Call, wanted: Filter, watch: int) -> Instructions:
     if wanted.sees_files:
-        return _when(call.extra, O_UNWATCHED, _ALLOW) + _give(watch)
+        body = _when(call.extra, O_UNWATCHED, _ALLOW)
+        if call.name == "openat" and not wanted.sees_walks:
+            # A read that follows no link, from a folder that the watcher has let it open.
+            body += _when(0, calls.AT_FDCWD & 0xFFFFFFFF, watch)
+            body += _when(call.extra, WRITING, watch, _JUMP_IF_ANY_BIT)
+            body += _when(call.extra, os.O_NOFOLLOW, _ALLOW, _JUMP_IF_ANY_BIT)
+        return body + _give(watch)
     body = _when(call.extra, _NAMELESS_FILE, watch, _JUMP_IF_ANY_BIT)  # for tmpfile()'s stand-in
     if wanted.sees_truncation:  # Landlock judges any other open that truncates as a write
         body += [(_AND, 0, 0, os.O_TRUNC | os.O_ACCMODE), (_JUMP_IF_EQUAL, 0, 1, os.O_TRUNC)]
