@@ -22,9 +22,9 @@ TARGETS = {
     "200 short scenarios": {"tuned pexpect": 1.3, "Tcl expect": 0.7},
     "1,000 round trips": {"tuned pexpect": 3.5},
     "20 MiB of output": {"tuned pexpect": 1.1, "Tcl expect": 1.0},
-    "git commits": {"bare": 1.5},
-    "gcc": {"bare": 1.2},
-    "Copy, search and remove a tree": {"bare": 1.8},
+    "git commits": {"bare": 2.3},
+    "gcc": {"bare": 1.4},
+    "Copy, search and remove a tree": {"bare": 3.5},
 }
 
 

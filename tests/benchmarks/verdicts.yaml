@@ -89,6 +89,7 @@ steps:
 ---
 name: An exit status that no step looks at
 tags: [exit]
+strict: false
 steps:
   - spawn: {shell: 'echo Welcome; sleep 0.02; exit 3'}
   - expect: Welcome
@@ -114,11 +115,11 @@ steps:
   - expect: "42\n"
 ---
 name: Only bash's drawing matches
-tags: [redraw]
+tags: [failed]
 steps:
   - spawn: bash --norc
   - write_line: false && echo FINISHED
-  - expect: FINISHED
+  - expect: {text: FINISHED, timeout: 300ms}
 ---
 name: Bash answers after its drawing
 steps:
@@ -127,12 +128,12 @@ steps:
   - expect: FINISHED
 ---
 name: Only the old menu matches
-tags: [stale]
+tags: [failed]
 steps:
   - spawn: {shell: 'echo plum; read x; echo pear; read x'}
   - expect_screen: plum
   - press: enter
-  - expect: plum
+  - expect: {text: plum, timeout: 300ms}
 ---
 name: The new menu matches too
 steps:
@@ -143,6 +144,7 @@ steps:
 ---
 name: An error that a step went past
 tags: [unwatched]
+strict: false
 steps:
   - spawn: {shell: 'echo Error; echo Done'}
   - expect: Done
@@ -223,3 +225,45 @@ steps:
   - spawn: {shell: 'trap "sleep 0.03; exit" INT; read x'}
   - press: ctrl+c
   - check_pid: ${pid}
+---
+name: Background jobs lose no glob
+steps:
+  - run: {shell: 'for i in $(seq 30); do /bin/true & set -- /etc/host*; test -e "$1" || exit 1; done; wait'}
+---
+name: A crash under a shell, just after the last step
+tags: [failed]
+steps:
+  - spawn: bash --norc
+  - write_line: sh -c 'echo Sav""ed; kill -ABRT $$'
+  - expect: Saved
+---
+name: A pipeline whose writer fails before its reader has started
+tags: [failed]
+steps:
+  - run: {shell: 'false | true'}
+---
+name: Pipelines whose readers leave early
+steps:
+  - run: {shell: 'yes | head -n 1; echo a | true; seq 100000 | cat | grep -q 7; x=$(false); { false || true; } | cat'}
+---
+name: Only a named command may go round a stub
+tags: [failed]
+stubs: {date: {stdout: never}}
+steps:
+  - run: {shell: 'PATH=/usr/bin:/bin; (date &); sleep 0.01 | date; true'}
+---
+name: Job control under the tracer
+steps:
+  - spawn: bash --norc
+  - write_line: cat
+  - wait_for: {foreground: cat}
+  - press: ctrl+z
+  - expect: Stopped
+  - write_line: fg
+  - wait_for: {foreground: cat}
+  - write_line: still here
+  - expect: still here
+---
+name: Signals to processes that are just ending
+steps:
+  - run: {shell: 'for i in $(seq 20); do (sleep 0 & echo $! > pid); true & kill $! $(cat pid) 2>/dev/null; done; true'}

@@ -34,7 +34,7 @@ _SCAN_EVERY = 0.1
 def load_modules() -> None:
     """Those with which a program is usually started."""
     if sys.platform == "linux":
-        import_module("mockrun.processes.supervision")
+        import_module("mockrun.processes.linux.supervision")
     else:
         import_module("mockrun.processes.posix_launch")
 
@@ -158,7 +158,7 @@ class _Keeper:
 
     def _start(self, launch: Launch, streams: list[int]) -> Started | NotStarted:
         if sys.platform == "linux" and launch.enforcement.blocks:
-            from mockrun.processes.supervision import LinuxSupervision
+            from mockrun.processes.linux.supervision import LinuxSupervision
 
             self._supervision = LinuxSupervision(launch, self._worker.send)
             answer = self._supervision.start(streams)

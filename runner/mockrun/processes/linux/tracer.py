@@ -19,9 +19,9 @@ from mockrun.isolation.linux.seccomp import Request
 from mockrun.isolation.linux.stand_ins import StandIn
 from mockrun.isolation.linux.watcher import Answer, Watcher
 from mockrun.processes.crash_signals import CRASHES
+from mockrun.processes.linux.pipeline_watch import PipelineWatch
+from mockrun.processes.linux.stub_watch import StubWatch
 from mockrun.processes.messages import Crashed, Finding, Launch, TriedToTrace
-from mockrun.processes.pipeline_watch import PipelineWatch
-from mockrun.processes.stub_watch import StubWatch
 
 assert sys.platform == "linux"
 

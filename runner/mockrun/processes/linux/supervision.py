@@ -12,11 +12,11 @@ from mockrun.isolation.linux.confinement import LinuxConfinement
 from mockrun.isolation.linux.listener import Listener
 from mockrun.isolation.linux.watcher import Watcher
 from mockrun.processes.channel import Channel
+from mockrun.processes.linux.starter import AtTheGate, Listening, Starter
+from mockrun.processes.linux.tracer import Tracer
 from mockrun.processes.messages import Launch, NotStarted, Started
 from mockrun.processes.readiness import wait_ready
 from mockrun.processes.reaper import news_of_children
-from mockrun.processes.starter import AtTheGate, Listening, Starter
-from mockrun.processes.tracer import Tracer
 from mockrun.processes.tree import children
 
 assert sys.platform == "linux"

@@ -24,8 +24,9 @@ from typing import NamedTuple
 
 from mockrun.isolation.linux import kernel, seccomp
 from mockrun.isolation.linux.confinement import LinuxConfinement
-from mockrun.processes import new_terminal, spawning
+from mockrun.processes import new_terminal
 from mockrun.processes.channel import Channel, framed
+from mockrun.processes.linux import spawning
 from mockrun.processes.messages import Launch, NotStarted, Started
 
 assert sys.platform == "linux"
