@@ -3,21 +3,26 @@
 1. Lines are aligned by their longest common subsequence, so no equal line is called different.
 2. A changed line is paired with one that is like it, and their characters are aligned in turn.
 3. Where the texts are cut off, their ragged ends are no difference.
+4. The lines of a snapshot that list its styles are compared as styled characters, not as markup.
 """
 
 import re
 import unicodedata
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
+from mockrun.model.frame import Style
 from mockrun.model.problem import Compared
 from mockrun.model.quoting import visible
+from mockrun.vt.styled_text import STYLES_HEADING, describe, read_styled
 
 _LEAST_LIKENESS = 0.5  # of two lines that are paired
 _MOST_SKIPPED = 20  # lines that are passed over in search of a partner
 _LONGEST_LIKENED = 1000  # characters
 _SHORTEST_ISLAND = 3  # fewer equal characters between two differences are chance
 _LONGEST_NAMED = 3  # characters in a difference
+_MOST_PIECES = 60  # of a line that are shown
 _ALIKE_IN_ASCII = ("O0", "Il1|", "'`")
 
 
@@ -32,6 +37,7 @@ class Block(NamedTuple):
 class Piece(NamedTuple):
     text: str
     differs: bool = False
+    style: Style | None = None  # in which a screen had it
 
 
 class Side(NamedTuple):
@@ -58,6 +64,12 @@ class Gap(NamedTuple):
     equal_lines: int
 
 
+class _Line(NamedTuple):
+    number: int
+    text: str  # with its newline
+    styles_of: str = ""  # if it lists styles: the number of the screen's line, as it is written
+
+
 def split_lines(text: str) -> list[str]:
     """Each with its newline. Nothing else ends a line."""
     return re.findall(r"[^\n]*\n|[^\n]+", text)
@@ -77,7 +89,7 @@ def line_blocks(expected: Sequence[str], actual: Sequence[str], is_cut: bool) ->
     return blocks
 
 
-def aligned(expected: Sequence[Hashable], actual: Sequence[Hashable]) -> list[Block]:
+def _aligned(expected: Sequence[Hashable], actual: Sequence[Hashable]) -> list[Block]:
     """The characters of two lines, by the fewest edits."""
     from rapidfuzz.distance import Levenshtein
 
@@ -107,15 +119,18 @@ def _blocks(opcodes: Sequence[tuple[str, int, int, int, int]]) -> list[Block]:
 
 def rows(compared: Compared, context: int) -> Iterator[Row | Gap]:
     """With `context` equal lines around each difference. Nothing, if there is none."""
-    expected, actual = map(split_lines, _without_last_newline(compared))
-    blocks = line_blocks(expected, actual, compared.is_cut)
+    texts = _without_last_newline(compared)
+    firsts = compared.first_lines or (0, 0)
+    expected, actual = map(_numbered, texts, firsts)
+    blocks = line_blocks(split_lines(texts[0]), split_lines(texts[1]), compared.is_cut)
     if all(block.is_equal for block in blocks):
         return
-    first_left, first_right = compared.first_lines or (0, 0)
 
     def row(left: int | None, right: int | None) -> Row:
-        old = None if left is None else (first_left and first_left + left, expected[left])
-        new = None if right is None else (first_right and first_right + right, actual[right])
+        old = None if left is None else expected[left]
+        new = None if right is None else actual[right]
+        if all(line.styles_of for line in (old, new) if line):
+            return _styled_row(old, new)
         reaches_the_cut = left == len(expected) - 1 or right == len(actual) - 1
         return _row(old, new, compared.is_cut and reaches_the_cut)
 
@@ -143,24 +158,39 @@ def _without_last_newline(compared: Compared) -> tuple[str, str]:
     return left, right
 
 
+def _numbered(text: str, first: int) -> list[_Line]:
+    before, heading, _ = text.partition(STYLES_HEADING)
+    styles_from = (before + heading).count("\n") if heading else len(text)
+    lines = []
+    for index, line in enumerate(split_lines(text)):
+        listed = re.match(r"\d+: ", line) if index >= styles_from else None
+        lines.append(_Line(first and first + index, line, listed.group() if listed else ""))
+    return lines
+
+
 def _pairs(
-    expected: Sequence[str], actual: Sequence[str], block: Block
+    expected: Sequence[_Line], actual: Sequence[_Line], block: Block
 ) -> Iterator[tuple[int | None, int | None]]:
     """Lines without a partner stay together, the expected ones first."""
     lefts, rights = block.expected, block.actual
-    if len(lefts) == len(rights) == 1:
-        yield lefts[0], rights[0]
-        return
+
+    def likeness(left: int, right: int) -> float:
+        return _likeness(expected[left], actual[right])
+
+    if len(lefts) == len(rights):
+        is_alone = len(lefts) == 1 and expected[lefts[0]].styles_of == actual[rights[0]].styles_of
+        if is_alone or min(map(likeness, lefts, rights)) >= _LEAST_LIKENESS:
+            yield from zip(lefts, rights, strict=True)
+            return
     for left in lefts:
-        likeness = {
-            each: _likeness(expected[left], actual[each]) for each in rights[:_MOST_SKIPPED]
-        }
-        right = max(likeness, key=likeness.__getitem__, default=None)
-        if right is None or likeness[right] < _LEAST_LIKENESS:
-            yield left, None
-            continue
+        partners = {right: likeness(left, right) for right in rights[:_MOST_SKIPPED]}
+        right = max(partners, key=partners.__getitem__, default=None)
         rivals = range(left + 1, lefts.stop)[:_MOST_SKIPPED]
-        if any(_likeness(expected[each], actual[right]) > likeness[right] for each in rivals):
+        if (
+            right is None
+            or partners[right] < _LEAST_LIKENESS
+            or any(likeness(rival, right) > partners[right] for rival in rivals)
+        ):
             yield left, None
             continue
         yield from ((None, each) for each in range(rights.start, right))
@@ -169,27 +199,60 @@ def _pairs(
     yield from ((None, each) for each in rights)
 
 
-def _likeness(line: str, other: str) -> float:
+def _likeness(line: _Line, other: _Line) -> float:
     from rapidfuzz.distance import Indel
 
-    return Indel.normalized_similarity(line[:_LONGEST_LIKENED], other[:_LONGEST_LIKENED])
+    if line.styles_of or other.styles_of:
+        return float(line.styles_of == other.styles_of)
+    return Indel.normalized_similarity(line.text[:_LONGEST_LIKENED], other.text[:_LONGEST_LIKENED])
 
 
-def _row(old: tuple[int, str] | None, new: tuple[int, str] | None, is_cut: bool) -> Row:
-    if not old or not new or old[1] == new[1]:
+def _styled_row(old: _Line | None, new: _Line | None) -> Row:
+    """A line that is not listed has no styles, so it is compared with its own plain text."""
+    left, right = (
+        read_styled(line.text.removeprefix(line.styles_of).rstrip("\n")) if line else []
+        for line in (old, new)
+    )
+    left = left or [(character, Style()) for character, _ in right]
+    right = right or [(character, Style()) for character, _ in left]
+    blocks = _aligned(left, right)
+    restyled = (
+        f"It is {describe(right[other][1]) or 'plain'} "
+        f"in place of {describe(left[one][1]) or 'plain'}."
+        for block in blocks
+        for one, other in zip(block.expected, block.actual, strict=False)
+        if left[one][1] != right[other][1]
+    )
+    lefts = [(left[index], not each.is_equal) for each in blocks for index in each.expected]
+    rights = [(right[index], not each.is_equal) for each in blocks for index in each.actual]
+    is_equal = bool(old and new and old.text == new.text)
+    return Row(_styled_side(old, lefts), _styled_side(new, rights), is_equal, next(restyled, ""))
+
+
+def _styled_side(line: _Line | None, cells: list[tuple[tuple[str, Style], bool]]) -> Side | None:
+    if line is None:
+        return None
+    pieces = [Piece(line.styles_of.rjust(4))]
+    for (differs, style), run in groupby(cells, key=lambda cell: (cell[1], cell[0][1])):
+        pieces.append(Piece("".join(character for (character, _), _ in run), differs, style))
+    return Side(line.number, tuple(pieces))
+
+
+def _row(old: _Line | None, new: _Line | None, is_cut: bool) -> Row:
+    if not old or not new or old.text == new.text:
         left, right = (
-            each and Side(each[0], (Piece(each[1].rstrip("\n")),)) for each in (old, new)
+            line and Side(line.number, (Piece(line.text.rstrip("\n")),)) for line in (old, new)
         )
         return Row(left, right, is_equal=bool(old and new))
-    expected, actual = old[1], new[1]
+    expected, actual = old.text, new.text
     if expected.endswith("\n") and actual.endswith("\n"):
         expected, actual = expected[:-1], actual[:-1]
-    blocks = aligned(expected, actual)
+    blocks = _aligned(expected, actual)
     if is_cut:
         blocks = _before_the_cut(blocks)
     lefts = tuple(_piece(expected, block.expected, block.is_equal) for block in blocks)
     rights = tuple(_piece(actual, block.actual, block.is_equal) for block in blocks)
-    return Row(Side(old[0], lefts), Side(new[0], rights), note=_note(lefts, rights))
+    return Row(Side(old.number, lefts), Side(new.number, rights), note=_note(lefts, rights))
 
 
 def _before_the_cut(blocks: list[Block]) -> list[Block]:
@@ -235,10 +298,10 @@ def _named(text: str) -> str:
 def _character_name(character: str) -> str:
     controls = {"\n": "newline", "\r": "carriage return", "\t": "tab", "\x1b": "escape"}
     name = controls.get(character) or unicodedata.name(character, "control character").lower()
-    return f'"{spelt_out(character)}" ({name}, U+{ord(character):04X})'
+    return f'"{_spelt_out(character)}" ({name}, U+{ord(character):04X})'
 
 
-def spelt_out(text: str) -> str:
+def _spelt_out(text: str) -> str:
     """A piece that differs, so that it can be seen alone: blanks and accents too."""
     if not text.strip(" "):
         return "·" * len(text)
@@ -248,11 +311,14 @@ def spelt_out(text: str) -> str:
 
 
 def shown(side: Side, reach: int) -> Iterator[Piece]:
-    """Its pieces as they are drawn. A long stretch keeps `reach` characters at each end."""
+    """Its pieces as they are drawn. Of a long line, only `reach` characters around a difference."""
+    is_long = len(side.text) > 3 * reach
     last = len(side.pieces) - 1
-    for index, (text, differs) in enumerate(side.pieces):
+    for index, (text, differs, style) in enumerate(side.pieces[:_MOST_PIECES]):
         head = reach if differs or index or not last else 0
         tail = reach if differs or index < last or not last else 0
-        if len(text) > 2 * reach:
+        if is_long and len(text) > 2 * reach:
             text = f"{text[:head]}…{text[len(text) - tail :]}"
-        yield Piece(spelt_out(text) if differs else visible(text), differs)
+        yield Piece(_spelt_out(text) if differs and not style else visible(text), differs, style)
+    if last >= _MOST_PIECES:
+        yield Piece("…")

@@ -7,13 +7,13 @@ from wcwidth import wcswidth
 
 from mockrun.checks.comparison import Gap, Row, Side, rows, shown
 from mockrun.model.problem import Compared
+from mockrun.vt.painting import rich_style
 
 _Line = list[tuple[str, str]]
 
 _CONTEXT = 3
 _MOST_ROWS = 40
-_REACH = 44  # characters around a difference, so that a screen's row stays whole
-_MOST_PIECES = 15
+_REACH = 40  # characters around a difference, in a long line
 _MARGIN = ("  │ ", "dim")
 
 
@@ -21,8 +21,8 @@ def comparison_lines(compared: Compared) -> Iterator[_Line]:
     found = list(islice(rows(compared, _CONTEXT), _MOST_ROWS + 1))
     if not found:
         return
-    sides = [side for row in found if isinstance(row, Row) for side in row[:2] if side]
-    highest = max(side.number for side in sides if isinstance(side, Side))
+    sides = [side for row in found if isinstance(row, Row) for side in (row.expected, row.actual)]
+    highest = max(side.number for side in sides if side)
     width = len(str(highest)) + 1 if highest else 0
     expected, actual = compared.labels
     yield [_MARGIN, (f"- {expected}", "green"), ("   ", ""), (f"+ {actual}", "red")]
@@ -50,10 +50,11 @@ def _row_lines(row: Row, width: int) -> Iterator[_Line]:
 
 def _side_line(side: Side, width: int, sign: str, colour: str) -> _Line:
     line = [_MARGIN, (f"{side.number} ".rjust(width) if width else "", "dim"), (sign, colour)]
-    for text, differs in islice(shown(side, _REACH), _MOST_PIECES):
-        line.append((text, f"reverse {colour}" if differs else colour))
-    if len(side.pieces) > _MOST_PIECES:
-        line.append(("…", "dim"))
+    for text, differs, style in shown(side, _REACH):
+        if style:
+            line.append((text, rich_style(style)))
+        else:
+            line.append((text, f"reverse {colour}" if differs else colour))
     return line
 
 
@@ -61,7 +62,7 @@ def _carets(side: Side) -> str:
     """Where something is missing, the caret stands under what follows."""
     carets = ""
     column = 0
-    for text, differs in islice(shown(side, _REACH), _MOST_PIECES):
+    for text, differs, _ in shown(side, _REACH):
         size = max(wcswidth(text), 0)
         if differs:
             carets = carets.ljust(column) + "^" * max(size, 1)

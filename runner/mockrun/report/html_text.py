@@ -7,17 +7,13 @@ import unicodedata
 from collections.abc import Iterable
 from itertools import groupby
 
-from mockrun.model.frame import Frame, Row, Style
+from mockrun.model.frame import Color, Frame, Row, Style
 from mockrun.report.lines import Line, safe
 from mockrun.vt.colors import rgb
 from mockrun.vt.painting import inked_width
 
-# The default colours of a screen. page.css has them too.
-_INK = (229, 229, 229)
-_PAPER = (12, 14, 18)
-# xterm's blue, in which ls shows folders, cannot be read on that paper.
+# xterm's blue, in which ls shows folders, cannot be read on a dark screen.
 _BLUE = 4
-_READABLE_BLUE = (59, 142, 234)
 
 
 def escaped(text: str) -> str:
@@ -40,7 +36,10 @@ def styled_lines(lines: Iterable[Line]) -> str:
 def screen_html(frame: Frame) -> str:
     rows = [row_html(row) for row in frame.rows]
     size = f"--columns:{len(frame.rows[0].cells)};--rows:{len(rows)}"
-    return f'<div class="window" style="{size}"><div class="screen">{"".join(rows)}</div></div>'
+    return (
+        f'<div class="window" style="{size}" tabindex="0" role="group" aria-label="Screen">'
+        f'<div class="screen">{"".join(rows)}</div></div>'
+    )
 
 
 @functools.lru_cache(maxsize=4096)
@@ -51,7 +50,7 @@ def row_html(row: Row) -> str:
         text = "".join(_cell(row, column) for column in columns)
         # A font leaves seams between full blocks, so they are filled in.
         text = re.sub("█+", r'<span class="full">\g<0></span>', text)
-        if rules := _css(style):
+        if rules := style_rules(style):
             text = f'<span style="{rules}">{text}</span>'
         parts.append(text)
     return f"<div>{''.join(parts)}</div>"
@@ -74,22 +73,23 @@ def _cell(row: Row, column: int) -> str:
 
 
 @functools.lru_cache(maxsize=4096)
-def _css(style: Style) -> str:
-    ink = rgb(style.color, _INK)
-    paper = rgb(style.background, _PAPER)
+def style_rules(style: Style) -> str:
+    """page.css gives the default colours, which depend on the terminal's theme."""
+    ink = _color(style.color, "--text")
+    paper = _color(style.background, "--glass")
     if style.color == _BLUE and style.background is None:
-        ink = _READABLE_BLUE
+        ink = "var(--navy)"
     if style.reverse:
         ink, paper = paper, ink
     rules = []
     if style.hidden:
         rules.append("color:transparent")
     elif style.dim:
-        rules.append(f"color:#{bytes(ink).hex()}a0")
-    elif ink != _INK:
-        rules.append(f"color:#{bytes(ink).hex()}")
-    if paper != _PAPER:
-        rules.append(f"background:#{bytes(paper).hex()}")
+        rules.append(f"color:color-mix(in srgb,{ink} 63%,{paper})")
+    elif style.reverse or style.color is not None:
+        rules.append(f"color:{ink}")
+    if style.reverse or style.background is not None:
+        rules.append(f"background:{paper}")
     if style.bold:
         rules.append("font-weight:bold")
     if style.italic:
@@ -102,3 +102,7 @@ def _css(style: Style) -> str:
     if lines:
         rules.append(f"text-decoration:{' '.join(lines)}")
     return ";".join(rules)
+
+
+def _color(color: Color, default: str) -> str:
+    return f"var({default})" if color is None else f"#{bytes(rgb(color, (0, 0, 0))).hex()}"

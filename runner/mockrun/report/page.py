@@ -13,8 +13,9 @@ from string import Template
 
 from mockrun.model.result import Failure, RunResult, ScenarioResult, Status
 from mockrun.report.html_comparison import comparison
+from mockrun.report.html_steps import Limits, step_list
 from mockrun.report.html_text import escaped, escaped_lines, screen_html, styled_lines
-from mockrun.report.html_viewer import Limits, RowTable, step_list, viewer
+from mockrun.report.html_viewer import RowTable, viewer
 from mockrun.report.lines import (
     LABELS,
     counted,
@@ -26,7 +27,7 @@ from mockrun.report.lines import (
     source_line,
     title,
 )
-from mockrun.report.summary import isolation_line, summary_line
+from mockrun.report.summary import isolation_line, not_protected, summary_line
 from mockrun.report.trace import Trace
 
 _ORDER: list[Status] = [
@@ -44,6 +45,7 @@ _MOST_FOR_ONE = 2_000_000
 _FAILURES_WEIGHT = 100  # Beside 1 for a pass.
 _MOST_SCREENS = 400
 _MOST_OPEN = 20
+_MOST_LISTED = 10  # In the list of failures at the top.
 _USUAL_SCREEN = 10_000
 _SMALLEST_TRACE = 800
 
@@ -67,10 +69,8 @@ def render(run: RunResult) -> str:
         exit_code=run.exit_code,
         summary=escaped(plain([summary_line(run)])),
         filters="".join(_filter(status, counts[status]) for status in _ORDER if counts[status]),
-        warnings="".join(
-            _callout("warning", str(each.location), each.message, each.hint)
-            for each in run.warnings
-        ),
+        warnings="".join(_warnings(run)),
+        failures=_failure_list(run.entries),
         scenarios=scenarios,
         rows="".join(rows.numbers),
     )
@@ -81,8 +81,45 @@ def _resource(name: str) -> str:
 
 
 def _filter(status: Status, count: int) -> str:
-    box = f'<input type="checkbox" value="{status}" checked>'
-    return f'<label class="{status}">{box}{count} {status.replace("_", " ")}</label>'
+    words = f"{count} {status.replace('_', ' ')}"
+    return f'<button class="{status}" value="{status}" aria-pressed="false">{words}</button>'
+
+
+def _warnings(run: RunResult) -> Iterator[str]:
+    if gaps := not_protected(result.isolation for result in run.scenarios):
+        hint = '"mockrun doctor" says why, and what to change.'
+        yield _callout("warning", "isolation", gaps, hint)
+    for each in run.warnings:
+        yield _callout("warning", str(each.location), each.message, each.hint)
+
+
+def _by_urgency(results: tuple[ScenarioResult, ...]) -> list[tuple[str, ScenarioResult]]:
+    """Each with its anchor, which has its number in the run."""
+    anchored = [(f"scenario-{number}", result) for number, result in enumerate(results, 1)]
+    return sorted(
+        anchored, key=lambda each: (not _needs_a_look(each[1]), _ORDER.index(each[1].status))
+    )
+
+
+def _failure_list(results: tuple[ScenarioResult, ...]) -> str:
+    """One failure needs no list: it stands at the top itself."""
+    failed = [(anchor, result) for anchor, result in _by_urgency(results) if not result.ok]
+    if len(failed) < 2:
+        return ""
+    items = []
+    for anchor, result in failed[:_MOST_LISTED]:
+        cause = result.failure.message.partition("\n")[0] if result.failure else ""
+        items.append(
+            f'<li><a href="#{anchor}">{_label(result)}<b>{escaped(title(result))}</b>'
+            f'<span class="aside">{escaped(cause[:200])}</span></a></li>'
+        )
+    if more := len(failed) - len(items):
+        items.append(f'<li class="cut">And {more:,} more, below.</li>')
+    return f'<nav id="failures" aria-label="Failures"><ol>{"".join(items)}</ol></nav>'
+
+
+def _label(result: ScenarioResult) -> str:
+    return f'<b class="label {result.status}">{LABELS[result.status][0]}</b>'
 
 
 def _needs_a_look(result: ScenarioResult) -> bool:
@@ -96,18 +133,15 @@ def _weight(result: ScenarioResult) -> int:
 
 
 def _scenarios(results: tuple[ScenarioResult, ...], rows: RowTable) -> Iterator[str]:
-    def urgency(numbered: tuple[int, ScenarioResult]) -> tuple[bool, int]:
-        return not _needs_a_look(numbered[1]), _ORDER.index(numbered[1].status)
-
     room = ROOM
     weights = sum(map(_weight, results))
-    for done, (number, result) in enumerate(sorted(enumerate(results, 1), key=urgency)):
+    for done, (anchor, result) in enumerate(_by_urgency(results)):
         if room <= rows.size:
             yield _cut(f"{counted(len(results) - done, 'more scenario')} left out")
             return
         share = min((room - rows.size) * _weight(result) // weights, _MOST_FOR_ONE)
         is_open = _needs_a_look(result) and done < _MOST_OPEN
-        text = _scenario(result, f"scenario-{number}", is_open, rows, share)
+        text = _scenario(result, anchor, is_open, rows, share)
         room -= _size(text)
         weights -= _weight(result)
         yield text
@@ -118,7 +152,7 @@ def _size(text: str) -> int:
 
 
 def _scenario(result: ScenarioResult, anchor: str, is_open: bool, rows: RowTable, room: int) -> str:
-    words = [title(result), result.file, *result.tags, result.reason]
+    words = [result.status, title(result), result.file, *result.tags, result.reason]
     parts = []
     if result.failure:
         words.append(result.failure.message)
@@ -140,7 +174,7 @@ def _scenario(result: ScenarioResult, anchor: str, is_open: bool, rows: RowTable
 
 
 def _heading(result: ScenarioResult) -> Iterator[str]:
-    yield f'<b class="label {result.status}">{LABELS[result.status][0]}</b>'
+    yield _label(result)
     yield f'<span class="name">{escaped(title(result))}</span>'
     if result.doubts:
         yield f'<span class="tag doubt">{counted(len(result.doubts), "doubt")}</span>'
@@ -175,13 +209,13 @@ def _failure(failure: Failure, status: Status, room: int) -> str:
     if failure.step_name:
         parts.append(f"<p>In the step <b>{escaped(failure.step_name)}</b></p>")
     parts.append(_cause(failure.message, failure.hint))
+    if failure.compared:
+        parts.append(comparison(failure.compared, max(room // 8, _USUAL_SCREEN)))
     if failure.location.excerpt:
         excerpt = excerpt_lines(failure.location, points=status == "invalid")
-        parts.append(f"<pre>{styled_lines(excerpt)}</pre>")
-    if failure.compared:
-        parts.append(comparison(*failure.compared[:2], most_rows=max(room // 2000, 10)))
+        parts.append(f'<pre tabindex="0">{styled_lines(excerpt)}</pre>')
     if failure.detail:
-        parts.append(f'<pre class="detail">\n{escaped_lines(failure.detail)}</pre>')
+        parts.append(f'<pre class="detail" tabindex="0">\n{escaped_lines(failure.detail)}</pre>')
     if failure.frame:
         screen = screen_html(failure.frame)  # A viewer that shows it too hides this one.
         if len(screen) > max(room // 2, _USUAL_SCREEN):
@@ -219,7 +253,10 @@ def _attempts(room: int) -> Iterator[tuple[int, Limits]]:
 
 def _limits(room: int) -> Limits:
     return Limits(
-        steps=max(room // 250, 5), moments=max(room // 10_000, 3), output=max(room // 2, 200)
+        steps=max(room // 250, 5),
+        moments=max(room // 10_000, 3),
+        detail=min(max(room // 40, 200), 5000),
+        output=max(room // 2, 200),
     )
 
 

@@ -13,6 +13,7 @@ from mockrun.model.frame import Row, Style
 from mockrun.vt.colors import color_name, parse_color
 from mockrun.vt.sgr import ATTRIBUTES, PLAIN
 
+STYLES_HEADING = "\n--- styles ---\n"  # in a snapshot, between its text and these lines
 FIELD_NAMES = {"strike": "strikethrough"}  # where a scenario's word is not that of Style
 Substitution = tuple[re.Pattern[str], str]  # what changes from run to run, and its stand-in
 _Painted = list[tuple[str, Style]]  # pieces of text, each with its style
