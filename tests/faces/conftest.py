@@ -5,6 +5,8 @@ import time
 
 import pytest
 
+from mockrun.model.result import RunResult
+from mockrun.report.page import render
 from mockrun.vt.display import Display
 from support import MOCKRUN
 
@@ -104,6 +106,9 @@ class Page:
         assert done.returncode == exit_code, done.stdout
         self.open(project.path / "out/report.html")
 
+    def of_results(self, project, *results):
+        self.open(project.write("out/report.html", render(RunResult(results)).encode()))
+
     def open(self, path, fragment=""):
         self.driver.get("about:blank")
         self.driver.get(path.as_uri() + fragment)
@@ -132,7 +137,14 @@ class Page:
         return "\n".join(row.get_attribute("textContent") for row in rows).rstrip()
 
     def press(self, *keys):
-        self.driver.switch_to.active_element.send_keys(*keys)
+        """As a keyboard does: each goes to whatever has the focus by then."""
+        from selenium.webdriver import ActionChains
+
+        ActionChains(self.driver).send_keys(*keys).perform()
+
+    @property
+    def fragment(self):
+        return self.driver.current_url.partition("#")[2]
 
 
 @pytest.fixture(scope="session")
@@ -141,7 +153,8 @@ def browser(tmp_path_factory):
     home = tmp_path_factory.mktemp("browser")
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
-    for argument in ("--headless=new", "--disable-background-networking", "--disable-dev-shm-usage"):
+    offline = ("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic")
+    for argument in ("--headless=new", "--no-first-run", "--disable-gpu", "--disable-dev-shm-usage", *offline):
         options.add_argument(argument)
     options.add_argument(f"--user-data-dir={home / 'profile'}")
     if os.geteuid() == 0:

@@ -1,6 +1,7 @@
 import pytest
 
-from mockrun.model.result import RunResult, ScenarioResult
+from mockrun.model.problem import Location
+from mockrun.model.result import Failure, IsolationReport, RunResult, ScenarioResult
 from mockrun.report.page import render
 from support import wait_until
 
@@ -46,8 +47,41 @@ def test_the_page_in_a_browser(project, page):
     page.shown(".step a")[1].click()
     assert page.screen == "red 日本"
 
-    page.one("input[value=passed]").click()
+    page.one("button[value=failed]").click()
     assert page.texts(".name") == [] and page.one("#nothing").is_displayed()
+
+
+def failing(name, status="failed"):
+    return ScenarioResult(name, "a.yaml", status, failure=Failure(Location("a.yaml", 2), f"{name} went wrong.\nMore."))
+
+
+@pytest.mark.posix
+@pytest.mark.needs("chromium", "chromedriver")
+def test_failures_are_listed_and_filtered(project, page):
+    passed = ScenarioResult("A failed login is refused", "a.yaml", "passed")
+    page.of_results(project, passed, *(failing(f"F{number}") for number in range(12)), failing("U", "unsafe"))
+    listed = [" ".join(text.split()) for text in page.texts("#failures li")]
+    assert listed[:2] == ["UNSAFE U U went wrong.", "FAIL F0 F0 went wrong."] and listed[10:] == ["And 3 more, below."]
+
+    failures = [f"F{number}" for number in range(12)]
+    page.one("button[value=failed]").click()
+    assert page.texts(".name") == failures and page.texts("#filters [aria-pressed=true]") == ["12 failed"]
+    page.one("button[value=failed]").click()
+    assert len(page.texts(".name")) == 14
+    page.one("#search").send_keys("failed")
+    assert page.texts(".name") == failures
+
+    page.one("#failures a").click()
+    wait_until(lambda: "U" in page.texts(".name"), "the hidden failure")
+    assert page.fragment == "scenario-14"
+    page.open(project.path / "out/report.html", "#scenario-99")
+    assert "not on this page" in page.one("#lost").text
+
+
+def test_what_was_not_protected_is_a_warning():
+    isolation = IsolationReport("checked", unprotected=("files", "local servers"))
+    page = render(RunResult((ScenarioResult("a", "a.yaml", "passed", isolation=isolation),)))
+    assert '<p class="message">Not protected: files, local servers.</p>' in page.partition("</header>")[0]
 
 
 def test_an_invalid_file_is_on_the_page(project):

@@ -84,6 +84,17 @@ def test_rows_of_a_screen_are_compared_with_their_own_places():
     assert [(row.expected.number, row.actual.number) for row in found] == [(2, 2), (5, 5)]
 
 
+def test_styles_are_compared_as_styles():
+    screen = "[x] one\ntwo\n\n--- styles ---\n"
+    pair = compared(f"{screen}1: [x] [bold red on 153]one[/]\n", f"{screen}2: [reverse]tw[/]o\n")
+    assert console(comparison_lines(pair))[-4:] == [
+        "5 - 1: [x] one",
+        '   Its style is "plain" in place of "bold red on 153".',
+        "5 + 2: two",
+        '   Its style is "reverse" in place of "plain".',
+    ]
+
+
 def test_the_rows_spell_both_texts_with_their_true_numbers():
     generator = random.Random(1)
     for _ in range(300):

@@ -216,17 +216,21 @@ def _styled_row(old: _Line | None, new: _Line | None) -> Row:
     left = left or [(character, Style()) for character, _ in right]
     right = right or [(character, Style()) for character, _ in left]
     blocks = _aligned(left, right)
-    restyled = (
-        f"It is {describe(right[other][1]) or 'plain'} "
-        f"in place of {describe(left[one][1]) or 'plain'}."
+    restyled = [
+        (left[one], right[other])
         for block in blocks
         for one, other in zip(block.expected, block.actual, strict=False)
         if left[one][1] != right[other][1]
-    )
+    ]
+    note = ""
+    if restyled:
+        pair = max(restyled, key=lambda pair: pair[1][0] != " ")  # a blank shows few styles
+        expected, actual = (describe(style) or "plain" for _, style in pair)
+        note = f'Its style is "{actual}" in place of "{expected}".'
     lefts = [(left[index], not each.is_equal) for each in blocks for index in each.expected]
     rights = [(right[index], not each.is_equal) for each in blocks for index in each.actual]
     is_equal = bool(old and new and old.text == new.text)
-    return Row(_styled_side(old, lefts), _styled_side(new, rights), is_equal, next(restyled, ""))
+    return Row(_styled_side(old, lefts), _styled_side(new, rights), is_equal, note)
 
 
 def _styled_side(line: _Line | None, cells: list[tuple[tuple[str, Style], bool]]) -> Side | None:

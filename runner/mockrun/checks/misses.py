@@ -7,8 +7,7 @@ import re
 from collections.abc import Callable
 
 from mockrun.model.problem import StepFailed
-from mockrun.model.quoting import in_quotes, quoted, visible
-from mockrun.vt.masking import Masker
+from mockrun.model.quoting import in_quotes, visible
 from mockrun.vt.matcher import Matcher
 
 _CURLY_QUOTES = "“”‘’„«»"
@@ -49,43 +48,6 @@ def plural(count: int, thing: str) -> str:
 def listed(names: list[str], most: int = 8) -> str:
     shown = ", ".join(map(visible, names[:most]))
     return shown + (f", and {len(names) - most:,} more" if names[most:] else "")
-
-
-def closest(wanted: str, text: str) -> str | None:
-    """The stretch of `text` that looks most like `wanted`."""
-    from difflib import SequenceMatcher
-
-    wanted = wanted.strip()[:200].lower()
-    height = wanted.count("\n") + 1
-    lines = [line[:400] for line in text.splitlines()[-200:]]
-    candidates = ("\n".join(lines[index : index + height]) for index in range(len(lines)))
-    best = None
-    best_ratio = 0.55
-    for candidate in dict.fromkeys(candidates):
-        lower = candidate.lower()
-        if len(lower) != len(candidate):
-            lower = candidate
-        anchor = SequenceMatcher(None, wanted, lower, autojunk=False).find_longest_match()
-        if not anchor.size:
-            continue
-        start = max(0, anchor.b - anchor.a)
-        end = min(len(candidate), start + len(wanted))
-        while start > 0 and candidate[start - 1 : start + 1].isalnum():
-            start -= 1
-        while end < len(candidate) and candidate[end - 1 : end + 1].isalnum():
-            end += 1
-        ratio = SequenceMatcher(None, wanted, lower[start:end]).ratio()
-        if ratio > best_ratio:
-            best = candidate[start:end].strip()
-            best_ratio = ratio
-    return best
-
-
-def closest_sentence(masker: Masker, matcher: Matcher, text: str) -> str:
-    if matcher.kind not in ("text", "like"):
-        return ""
-    near = closest(masker.text(matcher.text), masker.excerpt(text))
-    return f"\nThe closest text was {quoted(near)}." if near else ""
 
 
 def look_alike(text: str) -> str | None:

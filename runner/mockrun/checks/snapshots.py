@@ -16,10 +16,10 @@ from mockrun.model.encoding import decode
 from mockrun.model.problem import StepFailed, Trouble, Unsafe
 from mockrun.model.scenario import Scenario
 from mockrun.vt.masking import MASK, Masker
+from mockrun.vt.styled_text import STYLES_HEADING
 from mockrun.whole_file import write_whole
 
 _SECRET_STAR = "\ufdd3"  # until it is told from the program's. No text holds this code point.
-_STYLES_HEADING = "\n--- styles ---\n"
 _UNSEEN = {
     b"\x1b": "escape sequences, such as colours",
     b"\0": "NUL bytes",
@@ -45,7 +45,7 @@ class Comparison(NamedTuple):
 
     @property
     def hides_everything(self) -> bool:
-        text = self.actual.partition(_STYLES_HEADING)[0].partition(_UNSEEN_HEADING)[0]
+        text = self.actual.partition(STYLES_HEADING)[0].partition(_UNSEEN_HEADING)[0]
         return MASKED in text and not text.replace(MASKED, "").strip()
 
     @property
@@ -139,7 +139,7 @@ class Snapshots:
         text = subject.wrapped_text(masker.of_wholes(_SECRET_STAR))
         styles = ""
         if lines := subject.styled_lines(masker, self._substitutions(masks)):
-            styles = _STYLES_HEADING + "\n".join(lines) + "\n"
+            styles = STYLES_HEADING + "\n".join(lines) + "\n"
         layouts = dict.fromkeys([self._joined_where_masked(text, masks), _as_rows(text)])
         return [self._as_stored(layout, masks) + styles for layout in layouts]
 

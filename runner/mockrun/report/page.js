@@ -34,6 +34,7 @@ function showFirstDifference(lines) {
   const line = lines.querySelector(".expected, .actual");
   const pair = [line, line.nextElementSibling].filter(Boolean);
   const mark = pair.map((each) => each.querySelector("del, ins")).find(Boolean);
+  lines.scrollTop = lines.scrollHeight; // From there it comes to rest above the middle.
   bringIntoView(lines, mark ?? line.querySelector(".gutter"));
 }
 

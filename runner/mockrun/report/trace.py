@@ -20,7 +20,7 @@ from typing import NamedTuple
 from mockrun.model import events
 from mockrun.model.frame import Frame
 from mockrun.model.result import Failure, ScenarioResult
-from mockrun.report.trace_marks import Cell, cells_of, squeezed, stands_once, wrong_cells
+from mockrun.report.trace_marks import Cell, cells_of, squeezed, stands_once, still_stands, wrong_cells
 from mockrun.report.trace_order import Happening, KeptScreen, in_shown_order
 from mockrun.vt.display import Display
 from mockrun.vt.text_view import as_text
@@ -189,7 +189,10 @@ class Trace:
         self._looks_at = ""
 
     def _mark(self, program: ProgramTrace, step: StepTrace) -> None:
-        cells = {cell for match in self._matches for cell in match.cells}
+        cells: set[Cell] = set()
+        for match in self._matches:
+            if program.frame and still_stands(match.text, match.cells, program.frame):
+                cells.update(match.cells)
         if self._looks_at == "output" and step.matched and not program.dropped:
             program.printed += squeezed(as_text(bytes(program.unread)))
             program.unread.clear()

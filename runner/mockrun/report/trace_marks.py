@@ -3,7 +3,7 @@
 Blanks are left out on both sides, so that tabs and line breaks do not matter.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 
 from mockrun.checks.comparison import Row, rows
@@ -30,6 +30,16 @@ def cells_of(text: str, frame: Frame) -> list[Cell]:
         columns = [column for _, column in found]
         cells += [(row, column) for column in range(columns[0], columns[-1] + 1)]
     return _whole_characters(cells, frame)
+
+
+def still_stands(text: str, cells: Sequence[Cell], frame: Frame) -> bool:
+    """A check may hold early, and the program draw on before the step ends."""
+    shown = "".join(
+        "".join(frame.rows[row].cells[column : column + 1])
+        for row, column in cells
+        if row < len(frame.rows)
+    )
+    return squeezed(shown).startswith(squeezed(text))  # A long text is cut.
 
 
 def wrong_cells(compared: Compared, frame: Frame) -> Iterator[Cell]:

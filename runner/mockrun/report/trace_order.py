@@ -114,7 +114,7 @@ def _answer(
             return answer, index
         if isinstance(event, _Answer) and event.program == program:
             if has_answered and ends_when_quiet and event.at - heard_at > _QUIET:
-                return answer, index
+                return answer, max(answer, default=start)
             answer += [*meanwhile, index]
             meanwhile = []
             has_answered, heard_at = True, event.at
