@@ -5,7 +5,7 @@ import textwrap
 import pytest
 
 from mockrun.checks.snapshot_layout import fits
-from support import said, shell, steps
+from support import python, said, shell, steps
 
 ROOT = "/tmp/mr-" + "x" * 24
 RELEASED_ROOT = "/tmp/mr-12345678"
@@ -76,6 +76,8 @@ def drawn(root, kind, word="notes"):
     rows = [("Name", "Path", "Size"), ("a", f"{root}/work", "1"), (word, "none", "22")]
     if kind == "columns":
         return "\n".join(f"{name:6}  {path:{len(root) + 5}}  {size}" for name, path, size in rows)
+    if kind == "flush right":
+        return "\n".join(f"{path:>{len(root) + 5}}  {name}" for name, path, _ in rows)
     table = Table(*rows[0], title="Files")
     for row in rows[1:]:
         table.add_row(*row)
@@ -85,10 +87,23 @@ def drawn(root, kind, word="notes"):
     return "\n".join(line.rstrip() for line in capture.get().split("\n"))
 
 
-@pytest.mark.parametrize("kind", ["table", "columns", "panel", 40, 50, 60, 72, 80, 110])
+@pytest.mark.parametrize("kind", ["table", "columns", "flush right", "panel", 40, 50, 60, 72, 80, 110])
 def test_a_table_or_a_paragraph_that_was_stored_with_a_shorter_root_holds(kind):
     assert holds(drawn(RELEASED_ROOT, kind), drawn(ROOT, kind))
     assert not holds(drawn(RELEASED_ROOT, kind), drawn(ROOT, kind, "votes"))
+
+
+@posix
+@pytest.mark.parametrize("width", [30, 40])
+def test_a_paragraph_that_now_breaks_inside_the_root_holds(play, project, width):
+    prose = "All of your notes were saved in %s/work and you may close this window now, or go on."
+    project.write(
+        "__snapshots__/case/a.txt", textwrap.fill(prose % RELEASED_ROOT, width).replace(RELEASED_ROOT, "${root}")
+    )
+    source = f"import textwrap; print(textwrap.fill({prose!r} % '${{root}}', {width}))"
+    scenario = steps(python(source, "run", stdout={"snapshot": "a"}))
+    play(scenario)
+    play(scenario.replace("close", "lose"), "failed")
 
 
 SUBJECTS = {

@@ -66,12 +66,12 @@ class ScreenSubject(Subject):
         yield self._text(self._frame).replace(WRAP, "")
 
     def wrapped_text(self, masker: Masker) -> str:
-        return self._text(masker.frame(self._frame, in_part=False))
+        return self._text(masker.frame(self._frame))
 
     def styled_lines(self, masker: Masker, substitutions: Sequence[Substitution]) -> list[str]:
         if not self._with_styles:
             return []
-        rows = masker.frame(self._frame, in_part=False).rows
+        rows = masker.frame(self._frame).rows
         return styled_lines(rows[self._rows.start : self._rows.stop], substitutions)
 
     def _text(self, frame: Frame) -> str:

@@ -43,8 +43,11 @@ class _Fill(NamedTuple):
         return min(self.stored, self.actual)
 
 
-def fits(stored: str, actual: str, values: dict[str, str]) -> bool:
-    """`values` has what the stand-ins of the roots stand for in `actual`."""
+def fits(stored: str, actual: str, values: dict[str, str], breaks_root: bool = False) -> bool:
+    """`values` has what the stand-ins of the roots stand for in `actual`.
+
+    `breaks_root`: the program wraps lines even inside a root, which `actual` no longer shows.
+    """
     if stored == actual:
         return True
     if not _stars_fit(stored, actual):
@@ -54,7 +57,7 @@ def fits(stored: str, actual: str, values: dict[str, str]) -> bool:
         return stored == actual
     old, new = stored.split("\n\n"), actual.split("\n\n")
     return len(old) == len(new) and all(
-        left == right or _Paragraph(right, values).fits(left.split("\n"))
+        left == right or _Paragraph(right, values, breaks_root).fits(left.split("\n"))
         for left, right in zip(old, new, strict=True)
     )
 
@@ -73,11 +76,12 @@ def _stars_fit(stored: str, actual: str) -> bool:
 
 
 class _Paragraph:
-    def __init__(self, text: str, values: dict[str, str]) -> None:
+    def __init__(self, text: str, values: dict[str, str], breaks_root: bool) -> None:
         self._lines = text.split("\n")
         self._values = values
-        self._with_root = [line for line in self._lines if _ROOT.search(line)]
-        self._columns = {column for line in self._with_root for column in self._after_root(line)}
+        self._breaks_root = breaks_root
+        with_root = filter(_ROOT.search, self._lines)
+        self._columns = {column for line in with_root for column in self._after_root(line)}
 
     def fits(self, stored: list[str]) -> bool:
         actual = self._lines
@@ -121,22 +125,27 @@ class _Paragraph:
         if not changed or any(fill.growth < 0 for fill in changed):
             return False
         last = changed[-1]
-        ends = [last.start + last.actual]
+        end = last.start + last.actual
+        ends = [end, end + len(last.after)]  # set flush left, or right
         if last.character == " " and len(changed) == 1 and not last.start:
             ends.append(last.actual + len(line))
         elif last.character != " " and last.shortest < _SHORTEST_RULE:
             return False
-        is_in_line = any(abs(end - column) <= _GAP for end in ends for column in self._columns)
+        is_in_line = any(abs(each - column) <= _GAP for each in ends for column in self._columns)
         return is_in_line and all(fill.character == last.character for fill in changed)
 
     def _is_wrapped_anew(self, stored: list[str], actual: list[str]) -> bool:
         """The same words, with the root among them, and each line as full as it can be."""
-        if len(actual) < max(2, len(stored)) or not any(map(_ROOT.search, actual)):
+        if not any(map(_ROOT.search, actual)):
             return False
         stored, actual = ([_inside_a_box(line) for line in lines] for lines in (stored, actual))
         # A path that is longer than a line is broken anywhere.
         words = (re.escape(line.strip()) for line in actual)
         if not re.fullmatch(" ?".join(words), " ".join(line.strip() for line in stored)):
+            return False
+        if self._breaks_root:
+            return True
+        if len(actual) < max(2, len(stored)):
             return False
         widths = [len(line) for line in (*stored, *actual) if not _ROOT.search(line)]
         widths += [self._width(line) for line in actual if " " in line.strip()]

@@ -118,30 +118,35 @@ class Snapshots:
         footer = ""
         if unseen and (self.is_updating or stored is None or _UNSEEN_HEADING in stored):
             footer = _UNSEEN_HEADING + "\n".join(unseen) + "\n"
-        forms = [form + footer for form in self._forms(subject, masks, masker)]
+        text = subject.wrapped_text(masker.of_wholes(_SECRET_STAR))
+        forms = [form + footer for form in self._forms(text, subject, masks, masker)]
         actual = forms[0]
         if stored is not None:
             if masker and not self.is_updating:
                 released = ReleasedMasker(masker.secrets).of_wholes()
-                forms += [form + footer for form in self._forms(subject, masks, released)]
+                as_then = subject.wrapped_text(released.of_wholes(_SECRET_STAR))
+                forms += [form + footer for form in self._forms(as_then, subject, masks, released)]
             # An update also marks the program's stars, where an older snapshot has not.
             is_outdated = self.is_updating and actual.count("*") != stored.count("*")
             if not self._has_secrets and PRINTED_STAR in stored:
                 forms = [form.replace("*", PRINTED_STAR) for form in forms]
-            if not is_outdated and any(fits(stored, form, self._roots) for form in forms):
+            layout = (self._roots, self._breaks_a_root(text))
+            if not is_outdated and any(fits(stored, form, *layout) for form in forms):
                 actual = stored
         return Comparison(shown, path, stored, actual, name, masks, subject, unseen)
 
     def _forms(
-        self, subject: Subject, masks: Sequence[re.Pattern[str]], masker: Masker
+        self, text: str, subject: Subject, masks: Sequence[re.Pattern[str]], masker: Masker
     ) -> list[str]:
         """The text as it is stored. Then with every wrap, as the first release stored it."""
-        text = subject.wrapped_text(masker.of_wholes(_SECRET_STAR))
         styles = ""
         if lines := subject.styled_lines(masker, self._substitutions(masks)):
             styles = STYLES_HEADING + "\n".join(lines) + "\n"
         layouts = dict.fromkeys([self._joined_where_masked(text, masks), _as_rows(text)])
         return [self._as_stored(layout, masks) + styles for layout in layouts]
+
+    def _breaks_a_root(self, text: str) -> bool:
+        return any("\n" in found for pattern, _ in self._by_name for found in pattern.findall(text))
 
     def _joined_where_masked(self, text: str, masks: Sequence[re.Pattern[str]]) -> str:
         """A line with a mask is stored whole: where it wraps depends on what the mask hides."""

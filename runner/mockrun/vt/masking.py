@@ -87,8 +87,8 @@ class Masker:
             done = end
         return "".join(pieces) + text[done:]
 
-    def frame(self, frame: Frame, in_part: bool = True) -> Frame:
-        """`in_part`: also what is left of a secret that was partly drawn over."""
+    def frame(self, frame: Frame) -> Frame:
+        """A report also hides what is left of a secret that was partly drawn over."""
         if not self:
             return frame
         # Blanks are left out on both sides, since a wrapped secret may be indented or padded.
@@ -101,7 +101,7 @@ class Masker:
         cells = [list(row.cells) for row in frame.rows]
         shown = "".join(place[2] for place in places)
         spans = list(self._on_a_screen(shown))
-        if in_part and self._hides_parts:
+        if self._hides_parts:
             spans += (span for piece in self._pieces() for span in occurrences(shown, piece))
         if self.is_withholding:
             spans = [(0, len(places))]
