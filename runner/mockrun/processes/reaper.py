@@ -23,7 +23,8 @@ def adopt_orphans() -> bool:
 
 def news_of_children() -> tuple[list[tuple[int, int]], bool]:
     """The PID and wait status of all that waitpid has to tell of, and whether any child is left."""
-    assert sys.platform != "win32"
+    if sys.platform == "win32":
+        raise NotImplementedError("Windows has no waitpid for any child")
     news = []
     try:
         while (found := os.waitpid(-1, os.WNOHANG))[0]:
