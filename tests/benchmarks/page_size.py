@@ -1,5 +1,6 @@
 """The HTML report of 1,000 passes and 10 failures: its size, and how long Chromium takes to open it."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -25,8 +26,11 @@ with tempfile.TemporaryDirectory() as name:
     subprocess.run([sys.executable, "-m", "mockrun", "a.yaml", "--html", "a.html", "-q"], cwd=folder, check=False)
     page = folder / "a.html"
     options = webdriver.ChromeOptions()
-    for argument in ("--headless=new", "--no-sandbox", "--disable-background-networking"):
+    offline = ("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic")
+    for argument in ("--headless=new", "--no-first-run", "--disable-gpu", *offline):
         options.add_argument(argument)
+    if os.geteuid() == 0:
+        options.add_argument("--no-sandbox")
     options.add_argument(f"--user-data-dir={folder / 'profile'}")
     with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
         driver.execute_cdp_cmd("Performance.enable", {"timeDomain": "threadTicks"})

@@ -121,7 +121,7 @@ def test_what_was_pressed_what_appeared_and_which_character_was_wrong(project, p
     assert page.screen.split("\n")[row][column : column + width] == "а"
 
     def chosen():
-        return page.screen.split("\n")[cell_of(page, ".cursor")[0]].split()[1]
+        return page.one(".screen [style*='background:#cd0000']").text.split()[0]
 
     page.shown(".step a")[1].click()
     assert (page.texts(".sent button"), chosen()) == (["down", "down"], "large")

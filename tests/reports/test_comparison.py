@@ -51,6 +51,7 @@ def test_the_console_numbers_the_lines_and_points_at_the_character():
         ("1 kB", "1\xa0kB", " ", "\xa0", r'"\xa0" (no-break space, U+00A0) in place of 1 space'),
         ("ab", "a\u200bb", "", "\u200b", "zero width space, U+200B) too many"),
         ("café", "cafe\u0301", "é", "e\u0301", r'"\u0301" (combining acute accent'),
+        ("a ***", "a ∗∗∗", "***", "∗∗∗", 'It has 3 times "∗" (asterisk operator, U+2217) in place of 3 times'),
         ("ID 10", "ID 1O", "0", "O", '"O" (latin capital letter o, U+004F) in place of "0" (digit zero'),
         ("a\n", "a  \n", "", "  ", "2 spaces too many at the end"),
         ("a\n", "a\r\n", "", "\r", "carriage return"),

@@ -296,6 +296,8 @@ def _is_easily_missed(expected: str, actual: str) -> bool:
 def _named(text: str) -> str:
     if not text.strip(" "):
         return "1 space" if len(text) == 1 else f"{len(text)} spaces"
+    if len(text) > 1 and len(set(text)) == 1:
+        return f"{len(text)} times {_character_name(text[0])}"
     return " and ".join(map(_character_name, text))
 
 

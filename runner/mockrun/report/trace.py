@@ -20,7 +20,14 @@ from typing import NamedTuple
 from mockrun.model import events
 from mockrun.model.frame import Frame
 from mockrun.model.result import Failure, ScenarioResult
-from mockrun.report.trace_marks import Cell, cells_of, squeezed, stands_once, still_stands, wrong_cells
+from mockrun.report.trace_marks import (
+    Cell,
+    cells_of,
+    squeezed,
+    stands_once,
+    still_stands,
+    wrong_cells,
+)
 from mockrun.report.trace_order import Happening, KeptScreen, in_shown_order
 from mockrun.vt.display import Display
 from mockrun.vt.text_view import as_text
@@ -154,12 +161,13 @@ class Trace:
                 self._add_moment(event.kind, text, event.is_bad, (*event.parts, *check))
             case events.Denied():
                 text = f"{event.process} tried to {event.action} {event.path}"
-                self._add_moment("denied", text, is_bad=event.outcome == "violation")
+                is_bad = event.outcome == "violation"
+                self._add_moment("denied", text, is_bad, is_failure=is_bad)
             case events.Doubted() if event.doubt in self._result.doubts:
                 self._add_moment("doubt", event.doubt.message, program=event.program)
             case events.Doubted():
                 self._fail("failed", Failure(event.doubt.location, event.doubt.message), event)
-            case events.Failed() if event.status != "skipped":
+            case events.Failed() if event.status != "skipped" and event.cause != "violation":
                 self._fail(event.status, event.failure, event)
             case _ if program := self.programs.get(getattr(event, "program", 0)):
                 self._update(program, event)
@@ -209,10 +217,8 @@ class Trace:
 
     def _fail(self, kind: str, failure: Failure, event: events.Failed | events.Doubted) -> None:
         self._shown = event.program or self._shown
-        self._add_screens()
-        stop = self._add_stop()
-        moment = Moment(stop, kind, failure.message.partition("\n")[0], True, is_failure=True)
-        self.steps[self._step].moments.append(moment)
+        self._add_moment(kind, failure.message.partition("\n")[0], is_bad=True, is_failure=True)
+        stop = len(self.stops) - 1
         program = self.programs.get(self._shown)
         if failure.compared and self._looks_at and program and program.frame:
             self._wrong = self.wrong_cells[stop] = set(wrong_cells(failure.compared, program.frame))
@@ -276,9 +282,10 @@ class Trace:
         is_bad: bool = False,
         parts: tuple[events.Part, ...] = (),
         program: int | None = None,
+        is_failure: bool = False,
     ) -> None:
         self._add_screens()
-        moment = Moment(self._add_stop(program), kind, text, is_bad, parts)
+        moment = Moment(self._add_stop(program), kind, text, is_bad, parts, is_failure)
         self.steps[self._step].moments.append(moment)
 
     def _add_stop(self, program: int | None = None) -> int:
