@@ -95,7 +95,9 @@ def _key(key: Key) -> str:
     """A button that shows the screen after it, if that is kept."""
     words = []
     for kind, value in decode_keys(key.data[:_LONGEST_INPUT]):
-        if kind == "hex":
+        if value == " ":
+            kind, value = "key", "space"
+        elif kind == "hex":
             value = visible(bytes.fromhex(value).decode(errors="backslashreplace"))
         words.append(quoted(value) if kind == "text" else value)
     text = html.escape(" ".join(words)) + "…" * (len(key.data) > _LONGEST_INPUT)
