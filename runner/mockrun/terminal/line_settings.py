@@ -4,10 +4,29 @@ import sys
 import termios
 from typing import Any, NamedTuple
 
-assert sys.platform != "win32"
-
 _IS_LINUX = sys.platform == "linux"
 _DISABLED = 0 if _IS_LINUX else 0xFF  # _POSIX_VDISABLE
+
+
+class Attributes(NamedTuple):
+    """What tcgetattr gives."""
+
+    input: int
+    output: int
+    control: int
+    local: int
+    input_speed: int
+    output_speed: int
+    characters: list[Any]
+
+    def keys(self, roles: dict[int, str]) -> dict[int, str]:
+        """From the roles of places in `characters` to the roles of the bytes that stand there."""
+        keys = {ord(self.characters[place]): role for place, role in roles.items()}
+        keys.pop(_DISABLED, None)
+        return keys
+
+
+assert sys.platform != "win32"
 
 # Each flag with its name, and whether it is on at first. Those of serial lines are left out, and
 # so are those that "stty sane" sets otherwise than a new terminal has them.
@@ -54,24 +73,6 @@ _KEYS = (
     (termios.VSTOP, "Ctrl-S (stop)", b"\x13"),
     (termios.VSTART, "Ctrl-Q (start)", b"\x11"),
 )
-
-
-class Attributes(NamedTuple):
-    """What tcgetattr gives."""
-
-    input: int
-    output: int
-    control: int
-    local: int
-    input_speed: int
-    output_speed: int
-    characters: list[Any]
-
-    def keys(self, roles: dict[int, str]) -> dict[int, str]:
-        """From the roles of places in `characters` to the roles of the bytes that stand there."""
-        keys = {ord(self.characters[place]): role for place, role in roles.items()}
-        keys.pop(_DISABLED, None)
-        return keys
 
 
 def unusual(attributes: Attributes) -> tuple[str, ...]:
