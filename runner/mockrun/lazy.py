@@ -2,8 +2,8 @@
 
 In a package that calls `submodules`, there are two ways to import:
 
-    from mockrun.runtime import files           loads it at the first `files.create`
-    from mockrun.runtime.files import create    loads it now
+    from mockrun.steps.shared import files           loads it at the first `files.create`
+    from mockrun.steps.shared.files import create    loads it now
 
 importlib's LazyLoader does not serve: it is unsafe with threads, and a failed load is for ever.
 """

@@ -5,36 +5,36 @@ import sys
 
 import pytest
 
+from mockrun.isolation import reservations
 from mockrun.model.problem import Trouble
-from mockrun.runtime import claims
 
 
 @pytest.fixture
 def few_ports(monkeypatch):
     """A range of three ports that is free now, and that no real run chooses from."""
     for start in range(12_000, 19_000, 10):
-        if all(claims._is_free(port) for port in range(start, start + 6)):
+        if all(reservations._is_free(port) for port in range(start, start + 6)):
             monkeypatch.setattr(claims, "PORTS", range(start, start + 3))
-            return claims.PORTS
+            return reservations.PORTS
     pytest.fail("no ports are free")
 
 
 def test_a_port_is_given_once_until_its_claim_is_closed(few_ports):
     with contextlib.ExitStack() as stack:
-        given = {port: stack.enter_context(claim) for port, claim in (claims.claim_port() for _ in few_ports)}
+        given = {port: stack.enter_context(claim) for port, claim in (reservations.claim_port() for _ in few_ports)}
         assert sorted(given) == list(few_ports)
         with pytest.raises(Trouble, match="No port from"):
-            claims.claim_port()
+            reservations.claim_port()
         given[few_ports[1]].close()
-        port, claim = claims.claim_port()
+        port, claim = reservations.claim_port()
         claim.close()
         assert port == few_ports[1]
 
 
 def test_another_process_gets_only_the_port_that_is_left(few_ports):
-    source = f"import mockrun.runtime.claims as claims; claims.PORTS = {few_ports!r}; print(claims.claim_port()[0])"
-    first, first_claim = claims.claim_port()
-    second, second_claim = claims.claim_port()
+    source = f"import mockrun.runtime.claims as claims; reservations.PORTS = {few_ports!r}; print(reservations.claim_port()[0])"
+    first, first_claim = reservations.claim_port()
+    second, second_claim = reservations.claim_port()
     with first_claim, second_claim:
         third = int(subprocess.check_output([sys.executable, "-c", source]))
     assert sorted([first, second, third]) == list(few_ports)
@@ -43,18 +43,18 @@ def test_another_process_gets_only_the_port_that_is_left(few_ports):
 def test_a_port_in_use_is_passed_over_and_the_given_one_is_usable(few_ports):
     with socket.create_server(("127.0.0.1", few_ports[0])), socket.socket(type=socket.SOCK_DGRAM) as udp:
         udp.bind(("127.0.0.1", few_ports[2]))
-        port, claim = claims.claim_port()
+        port, claim = reservations.claim_port()
         with claim, socket.create_server(("127.0.0.1", port)):
             assert port == few_ports[1]
             with pytest.raises(Trouble):
-                claims.claim_port()
+                reservations.claim_port()
 
 
 @pytest.mark.parametrize("platform", sorted({sys.platform, "darwin"}))
 def test_a_lock_has_one_holder(monkeypatch, platform, tmp_path):
     name = str(tmp_path)
     monkeypatch.setattr(sys, "platform", platform)
-    with claims.claim_lock(name):
-        assert claims.claim_lock(name) is None
-    with claims.claim_lock(name) as again:
+    with reservations.claim_lock(name):
+        assert reservations.claim_lock(name) is None
+    with reservations.claim_lock(name) as again:
         assert again

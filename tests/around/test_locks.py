@@ -4,9 +4,9 @@ import os
 import pytest
 
 from mockrun import Settings, parse_scenarios
+from mockrun.isolation.reservations import claim_lock
 from mockrun.pool import batch
 from mockrun.pool.pool import RunListener, prepared
-from mockrun.runtime.claims import claim_lock
 from support import shell, steps
 
 pytestmark = pytest.mark.linux

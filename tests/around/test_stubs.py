@@ -6,7 +6,7 @@ import pytest
 
 from mockrun.model import events
 from mockrun.model.problem import StepFailed
-from mockrun.runtime import arrivals
+from mockrun.steps.shared import counting
 from support import REPOSITORY, python, said, shell, steps, words_of
 
 GIT = '{git: [{args: {like: "push *"}, exit: 1, stderr: rejected}, {args: branch, stdout: main}]}'
@@ -136,10 +136,10 @@ def test_calls_past_the_limit_are_refused(monkeypatch):
     monkeypatch.setattr(arrivals, "MOST_ARRIVALS", 2)
     monkeypatch.setattr(arrivals, "MOST_CHARACTERS", 10)
     for sizes in ([1, 1, 1], [10, 1]):
-        record = arrivals.Arrivals()
+        record = counting.Arrivals()
         with pytest.raises(StepFailed, match="over the limit"):
             for size in sizes:
-                record.add(arrivals.Call("git", b"x" * size))
+                record.add(counting.Call("git", b"x" * size))
         assert len(record.all) == len(sizes) - 1
 
 

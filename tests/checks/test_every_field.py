@@ -11,7 +11,7 @@ import pytest
 
 from mockrun import InvalidScenarios, parse_scenarios
 from mockrun.checks.reading import CHECK
-from mockrun.steps import STEPS
+from mockrun.language.registry import STEPS
 from support import said, shell, steps
 
 pytestmark = pytest.mark.posix

@@ -3,7 +3,7 @@
 import pytest
 
 from mockrun.checks.listing import list_folder
-from mockrun.runtime import changes
+from mockrun.steps.shared import changes
 from support import said, shell, steps
 
 pytestmark = pytest.mark.posix

@@ -4,14 +4,14 @@ import gzip
 
 import pytest
 
+from mockrun.engine.verdict import verdict_so_far
 from mockrun.language import values
 from mockrun.language.fields import field
+from mockrun.language.registry import STEPS
 from mockrun.language.spec import step
 from mockrun.model import events
 from mockrun.model.problem import Location
 from mockrun.model.result import Doubt, Failure
-from mockrun.play.verdict import verdict_so_far
-from mockrun.steps import STEPS
 from mockrun.vt.masking import Masker
 from support import REPOSITORY, steps, words_of
 from test_docs import blocks

@@ -11,11 +11,11 @@ from mockrun.mock.commands import COMMANDS
 
 from mockrun import load_scenarios, parse_scenarios
 from mockrun.language.commands import split
+from mockrun.language.registry import STEPS
 from mockrun.language.values import duration
 from mockrun.loading.loader import Loader
 from mockrun.loading.schemas import scenario_schema, schema_text, step_schemas
 from mockrun.model.quoting import step_as_yaml
-from mockrun.steps import STEPS
 from support import REPOSITORY, steps
 
 CLEAN = (

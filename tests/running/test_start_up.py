@@ -20,12 +20,12 @@ def test_a_plain_run_loads_no_slow_library(project):
 def test_a_module_is_loaded_at_its_first_use():
     program = """if True:
         import sys
-        import mockrun.runtime
-        from mockrun.runtime import claims, files
-        assert not {"mockrun.runtime.claims", "mockrun.runtime.files"} & set(sys.modules)
-        assert files.create is sys.modules["mockrun.runtime.files"].create
-        claims.mark = 1
-        assert sys.modules["mockrun.runtime.claims"].mark == claims.mark == 1
-        assert not hasattr(mockrun.runtime, "flies")
+        import mockrun.steps.shared
+        from mockrun.steps.shared import files, link
+        assert not {"mockrun.steps.shared.link", "mockrun.steps.shared.files"} & set(sys.modules)
+        assert files.create is sys.modules["mockrun.steps.shared.files"].create
+        link.mark = 1
+        assert sys.modules["mockrun.steps.shared.link"].mark == link.mark == 1
+        assert not hasattr(mockrun.steps.shared, "flies")
     """
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from mockrun.steps import STEPS
+from mockrun.language.registry import STEPS
 from support import said, shell, steps
 
 pytestmark = pytest.mark.posix

@@ -1,5 +1,6 @@
 """One program, used by a person, in the scratch root and under the isolation of a scenario."""
 
+import contextlib
 import dataclasses
 import os
 import sys
@@ -7,18 +8,18 @@ from typing import NamedTuple
 
 from mockrun.authoring.listener import InputListener
 from mockrun.checks.listing import Listing, list_folder
+from mockrun.engine.host import Host
+from mockrun.engine.job import Job
+from mockrun.engine.launching import start_terminal
+from mockrun.engine.run import Run
+from mockrun.engine.session import Session
 from mockrun.language.commands import read_command
 from mockrun.model.problem import BadValue
 from mockrun.model.result import EXIT_CODES, ScenarioResult
 from mockrun.model.scenario import Scenario, Settings
-from mockrun.play.host import Host
-from mockrun.play.job import Job
-from mockrun.play.play import Play
 from mockrun.pool.pool import prepared
 from mockrun.processes.messages import Exited
-from mockrun.runtime.changes import compare, files_now, place_of
-from mockrun.runtime.launching import start_terminal
-from mockrun.runtime.run import ScenarioRun
+from mockrun.steps.shared.changes import compare, files_now, place_of
 
 
 class Visit(NamedTuple):
@@ -47,7 +48,8 @@ def by_hand(
             "Using a program by hand needs Linux or macOS.",
             'Write the scenario: "mockrun steps" helps.',
         )
-    bare = dataclasses.replace(scenario, steps=(), cleanup=(), known_failure=None, never=())
+    entries = {key: own for key, own in scenario.entries.items() if key != "never"}
+    bare = dataclasses.replace(scenario, steps=(), cleanup=(), known_failure=None, entries=entries)
     with prepared(bare, settings) as job:
         if isinstance(job, ScenarioResult):
             return Visit(job, None, [], None)
@@ -58,30 +60,26 @@ def _visit(job: Job, words: list[str], listener: InputListener) -> Visit:
     assert sys.platform != "win32"
     from mockrun.authoring.person import Person  # type: ignore[attr-defined, unused-ignore]
 
-    host = Host(job.settings.isolation)
     ending = None
     changes = []
-    with Person(listener) as person:
-        playing = Play(host, job, person, lambda root: None)
-        run = playing.run
-        # A violation is blocked, so it can wait for the list at the end.
-        run.loop.after_turn = lambda: None
-        try:
-            if playing.set_up():
-                before = _files(run)
-                with playing.judged(), person.at_the_terminal(run) as size:
-                    listener.starting(run)
-                    terminal = start_terminal(run, read_command(words, run.values), size=size)
-                    person.use(terminal)
-                    ending = terminal.exit
-                changes = _changes(run, before)
-        finally:
-            result = playing.finish()
-            host.close()
+    with (
+        contextlib.closing(Host(job.settings.isolation)) as host,
+        Person(listener) as person,
+        Session(host, job, person, lambda root: None) as session,
+    ):
+        if session.open():
+            before = _files(session.run)
+            with session.handed_over() as run, person.at_the_terminal(run) as size:
+                listener.starting(run)
+                terminal = start_terminal(run, read_command(words, run.values), size=size)
+                person.use(terminal)
+                ending = terminal.exit
+            changes = _changes(session.run, before)
+        result = session.close()
     return Visit(result, ending, changes, person.stopped_by)
 
 
-def _files(run: ScenarioRun) -> Listing:
+def _files(run: Run) -> Listing:
     """Also in TMPDIR and the granted folders. By whole paths, of which a folder's ends in /."""
     files = {place_of(run, path): entry for path, entry in files_now(run).items() if path != "~"}
     for folder in (run.sandbox.scratch.temp, *run.sandbox.grants.write):
@@ -89,14 +87,14 @@ def _files(run: ScenarioRun) -> Listing:
     return {f"{path}/" if entry.is_folder else path: entry for path, entry in files.items()}
 
 
-def _changes(run: ScenarioRun, before: Listing) -> list[tuple[str, str]]:
+def _changes(run: Run, before: Listing) -> list[tuple[str, str]]:
     found = zip(("created", "changed", "removed"), compare(before, _files(run)), strict=True)
     verbs = {path: verb for verb, paths in found for path in paths}
     parents = {os.path.dirname(path.rstrip("/")) + "/" for path in verbs}
     return [(verbs[path], _shown(run, path)) for path in sorted(verbs) if path not in parents]
 
 
-def _shown(run: ScenarioRun, path: str) -> str:
+def _shown(run: Run, path: str) -> str:
     scratch = run.sandbox.scratch
     for folder, name in ((scratch.work, "work"), (scratch.home, "home"), (scratch.path, "root")):
         if path.startswith(folder + os.sep):

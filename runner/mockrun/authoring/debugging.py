@@ -13,14 +13,16 @@ from collections.abc import Iterator
 from rich.style import Style as RichStyle
 
 from mockrun.authoring.listener import InputListener
+from mockrun.engine.launching import start_terminal
+from mockrun.engine.run import Run
+from mockrun.engine.session import Session
 from mockrun.language.commands import read_command
 from mockrun.model.frame import Frame, Row
+from mockrun.model.result import Failure, ScenarioResult
 from mockrun.model.scenario import Size
-from mockrun.play.play import Play
+from mockrun.processes.channel import Channel
 from mockrun.report.console import Printer
 from mockrun.report.lines import Line, failure_lines, heading, safe
-from mockrun.runtime.launching import start_terminal
-from mockrun.runtime.run import ScenarioRun
 from mockrun.terminal.terminal import Terminal
 from mockrun.vt import modes
 from mockrun.vt.painting import inked_width, rich_style, runs
@@ -32,15 +34,27 @@ from mockrun.authoring.person import Person  # noqa: E402 (it exists only on POS
 _HOW_TO_GO_ON = "To go on, end it, or press Ctrl+] three times."
 
 
-def hand_over(device: str, playing: Play) -> None:
-    """For `Settings.on_failure`. `device` is the path of the person's terminal."""
-    run = playing.run
+def play_and_pause(device: str, session: Session, _: Channel) -> ScenarioResult:
+    """A driver. `device` is the path of the person's terminal."""
+    scenario = session.job.scenario
+    if session.open():
+        session.do_all(scenario.steps)
+        session.conclude()
+        if session.status == "failed" and scenario.known_failure is None:
+            failure = session.run.masker.everywhere(session.failure)
+            with session.handed_over():
+                _hand_over(device, session, failure)
+    return session.close()
+
+
+def _hand_over(device: str, session: Session, failure: Failure | None) -> None:
+    run = session.run
     terminal = run.chosen_terminal
     if terminal and (terminal.exit or not terminal.is_open):
         terminal = None
     with _as_standard_streams(device), Person(InputListener()) as person:
         with open(1, "w", errors="backslashreplace", closefd=False) as screen:
-            Printer(screen).lines(_introduction(playing, terminal))
+            Printer(screen).lines(_introduction(session, failure, terminal))
         with _attended(run, person), person.at_the_terminal(run) as window:
             if terminal:
                 _resume(run, person, terminal, window)
@@ -48,15 +62,16 @@ def hand_over(device: str, playing: Play) -> None:
                 _open_a_shell(run, person, window)
 
 
-def _introduction(playing: Play, terminal: Terminal | None) -> Iterator[Line]:
-    run = playing.run
-    failure = run.masker.everywhere(playing.failure)
+def _introduction(
+    session: Session, failure: Failure | None, terminal: Terminal | None
+) -> Iterator[Line]:
+    run = session.run
     assert failure
     what = "This is a shell in its work folder."
     if terminal:
         what = "This is its live terminal."
         failure = dataclasses.replace(failure, frame=None)
-    yield [("DEBUG", "bold cyan"), *heading(playing.job.result("failed", failure))[1:]]
+    yield [("DEBUG", "bold cyan"), *heading(session.job.result("failed", failure))[1:]]
     yield from failure_lines(failure)
     yield []
     yield [(f"The scenario is paused. {what} {_HOW_TO_GO_ON}", "bold cyan")]
@@ -79,29 +94,21 @@ def _as_standard_streams(device: str) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _attended(run: ScenarioRun, person: Person) -> Iterator[None]:
+def _attended(run: Run, person: Person) -> Iterator[None]:
     # The person is shown every terminal that has no mirror, so each gets a blind one.
     terminals = [program for program in run.programs if isinstance(program, Terminal)]
     for terminal in terminals:
         terminal.mirror = lambda data: None
-    # A violation is blocked, so it can wait for the verdict and need not throw the person out.
-    after_turn = run.loop.after_turn
-    run.loop.after_turn = lambda: None
-    # Withholding would blank all that the person sees. The secrets that are known stay masked.
-    was_withholding = run.masker.is_withholding
-    run.masker.is_withholding = False
     run.loop.sources.append(person)
     try:
         yield
     finally:
         run.loop.sources.remove(person)
-        run.masker.is_withholding = was_withholding
-        run.loop.after_turn = after_turn
         for terminal in terminals:
             terminal.mirror = None
 
 
-def _resume(run: ScenarioRun, person: Person, terminal: Terminal, window: Size | None) -> None:
+def _resume(run: Run, person: Person, terminal: Terminal, window: Size | None) -> None:
     # The program keeps the size at which it failed, unless the window cannot show that.
     size = terminal.size
     if window and (window.columns < size.columns or window.rows < size.rows):
@@ -114,15 +121,15 @@ def _resume(run: ScenarioRun, person: Person, terminal: Terminal, window: Size |
     person.use(terminal)
 
 
-def _open_a_shell(run: ScenarioRun, person: Person, window: Size | None) -> None:
+def _open_a_shell(run: Run, person: Person, window: Size | None) -> None:
     # Cleanup steps must still find the scenario's own terminals.
-    last = run.last_terminal
+    last = run.programs.last_terminal
     run.terminal_name = None
     command = read_command(["bash" if shutil.which("bash") else "sh"], run.values)
     try:
         person.use(start_terminal(run, command, size=window))
     finally:
-        run.last_terminal = last
+        run.programs.last_terminal = last
 
 
 def _drawing(terminal: Terminal, frame: Frame, window: Size) -> str:

@@ -13,16 +13,16 @@ from collections.abc import Iterator, Sequence
 
 from mockrun.authoring.findings import Finding, Findings, ScenarioFindings
 from mockrun.authoring.remedies import Remedies
-from mockrun.authoring.replays import Replays, observed_in
 from mockrun.authoring.unchecked import unchecked_files, unchecked_lines
+from mockrun.language.registry import STEPS
 from mockrun.model import events
 from mockrun.model.observed import Observed, Outcome
 from mockrun.model.problem import Location
 from mockrun.model.result import ScenarioResult
 from mockrun.model.scenario import Scenario, Settings
-from mockrun.play.trials import Fault, Trial
 from mockrun.pool.pool import Pool, RunListener, Stop
-from mockrun.steps import STEPS
+from mockrun.trials.replays import Replays, observed_in
+from mockrun.trials.trial import Fault, Trial
 
 _SCENARIOS_AT_ONCE = 64  # what is observed of each is held until its faults are judged
 _CONFLICT = (
@@ -69,7 +69,7 @@ def _with_conflicts_named(found: list[ScenarioFindings]) -> tuple[ScenarioFindin
 
 
 def _falsify_some(replays: Replays, scenarios: Sequence[Scenario]) -> list[ScenarioFindings]:
-    trials = [Trial.of(scenario) for scenario in scenarios]
+    trials = [Trial(scenario) for scenario in scenarios]
     subjects = [_Subject(*pair) for pair in zip(trials, replays.play(trials), strict=True)]
 
     faulted = [(subject, trial) for subject in subjects for trial in subject.faulted_trials()]
@@ -101,7 +101,7 @@ class _Subject:
     def faulted_trials(self) -> list[Trial]:
         seconds = tuple(step.duration_ms / 1000 for step in self._result.steps)
         faults = sorted(self._faults(), key=lambda fault: fault.step)
-        return [dataclasses.replace(self.trial, fault=each, seconds=seconds) for each in faults]
+        return [self.trial._replace(fault=each, seconds=seconds) for each in faults]
 
     def _faults(self) -> Iterator[Fault]:
         for observed in self.passing_runs:
@@ -109,7 +109,7 @@ class _Subject:
                 yield Fault("silent", outcome.step)
                 if outcome.code is not None:
                     yield Fault("exit", outcome.step, outcome.code)
-            for number, step in enumerate(self.trial.steps):
+            for number, step in enumerate(self.trial.scenario.steps):
                 if STEPS[step.kind].sends_input:
                     yield Fault("input", number)
 
@@ -144,7 +144,7 @@ class _Subject:
             return ScenarioFindings(brief, was_tried=False)
         found = []
         for fault in self._judged:
-            location = self.trial.steps[fault.step].location
+            location = self.trial.scenario.steps[fault.step].location
             if fault not in self.unnoticed:
                 found.append(Finding(fault, location))
                 continue
@@ -152,22 +152,20 @@ class _Subject:
             for outcome in self.passing_runs[0].outcomes:
                 if outcome.step <= fault.step <= outcome.last_step:
                     calls += _calls_during(self._result, outcome)
-            remedies = Remedies(self.trial, self.passing_runs, calls)
+            remedies = Remedies(self.trial.scenario, self.passing_runs, calls)
             found.append(Finding(fault, location, remedies.of(fault, self.unnoticed[fault])))
-        facts = (self.trial, self._result, self.passing_runs[0])
+        facts = (self.trial.scenario, self._result, self.passing_runs[0])
         lines = tuple(unchecked_lines(*facts))
         return ScenarioFindings(brief, True, tuple(found), lines, tuple(unchecked_files(*facts)))
 
 
-def _calls_during(
-    result: ScenarioResult, outcome: Outcome
-) -> list[events.StubCalled | events.Requested]:
+def _calls_during(result: ScenarioResult, outcome: Outcome) -> list[events.Exchange]:
     calls = []
     number = 0
     for event in result.events:
         if isinstance(event, events.StepBegan):
             number = event.number
         is_during = outcome.step <= number <= outcome.last_step
-        if is_during and isinstance(event, events.StubCalled | events.Requested):
+        if is_during and isinstance(event, events.Exchange):
             calls.append(event)
     return calls

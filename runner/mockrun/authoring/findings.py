@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from mockrun.authoring.remedies import Remedy
 from mockrun.model.problem import Location
 from mockrun.model.result import EXIT_CODES, ScenarioResult
-from mockrun.play.trials import Fault
 from mockrun.report.as_json import failure_data
 from mockrun.report.lines import Line, counted, place, safe, seconds, source_line
+from mockrun.trials.trial import Fault
 
 _MOST_SHOWN = 8
 _MOST_LISTED = 1000

@@ -1,7 +1,7 @@
 """What a face may know of a person who uses a program by hand."""
 
+from mockrun.engine.run import Run
 from mockrun.model.scenario import Size
-from mockrun.runtime.run import ScenarioRun
 from mockrun.terminal.terminal import Terminal
 
 LEAVE_KEY = "ctrl+]"
@@ -14,7 +14,7 @@ class InputListener:
 
     paces_input = False  # give piped input a line at a time, as a person would
 
-    def starting(self, run: ScenarioRun) -> None: ...
+    def starting(self, run: Run) -> None: ...
 
     def started(self, terminal: Terminal) -> None: ...
 

@@ -15,11 +15,11 @@ from typing import Any
 from mockrun.authoring.keyboard import any_spelling, as_a_step_sends
 from mockrun.authoring.listener import LEAVE_KEY, LEAVE_PRESSES, InputListener
 from mockrun.authoring.mirror import Mirror
+from mockrun.engine.run import Run
 from mockrun.language.values import LARGEST_SIZE
 from mockrun.model.problem import Interrupted
 from mockrun.model.scenario import Size
 from mockrun.processes.readiness import wait_ready
-from mockrun.runtime.run import ScenarioRun
 from mockrun.terminal.loop import Handlers
 from mockrun.terminal.terminal import Terminal
 from mockrun.vt.search import Position
@@ -40,7 +40,7 @@ class Person:
     def __init__(self, listener: InputListener) -> None:
         self.stopped_by: int | None = None
         self._listener, self._mirror = listener, Mirror()
-        self._run: ScenarioRun | None = None
+        self._run: Run | None = None
         self._terminal: Terminal | None = None
         self._is_live = os.isatty(_KEYBOARD)
         self._piped = b""
@@ -69,7 +69,7 @@ class Person:
         os.close(self._signal_writer)
 
     @contextlib.contextmanager
-    def at_the_terminal(self, run: ScenarioRun) -> Iterator[Size | None]:
+    def at_the_terminal(self, run: Run) -> Iterator[Size | None]:
         """Gives the window's size. However it ends, the terminal is left as it was found."""
         modes = termios.tcgetattr(_KEYBOARD) if self._is_live else None
         self._run = run

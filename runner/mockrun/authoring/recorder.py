@@ -8,16 +8,16 @@ from typing import Literal, NamedTuple
 
 from mockrun.authoring.keyboard import any_spelling
 from mockrun.authoring.listener import InputListener
+from mockrun.engine.run import Run
 from mockrun.model.frame import Frame
 from mockrun.model.observed import Answer, WrittenFile
 from mockrun.model.scenario import Size
-from mockrun.play.answers import AnswerReader
-from mockrun.play.written_files import WrittenFiles
 from mockrun.processes.activity import Activity
 from mockrun.processes.tree import Process
-from mockrun.runtime.run import ScenarioRun
 from mockrun.terminal.program import QUIET
 from mockrun.terminal.terminal import Terminal
+from mockrun.trials.answers import AnswerReader
+from mockrun.trials.written_files import WrittenFiles
 from mockrun.vt.modes import InputModes
 
 InputMode = Literal["line", "hidden", "raw"]
@@ -49,7 +49,7 @@ class Recorder(InputListener):
         self._check_key = re.compile(any_spelling(check_key))
         self._on_mark = on_mark
 
-    def starting(self, run: ScenarioRun) -> None:
+    def starting(self, run: Run) -> None:
         self._run = run
         self._written = WrittenFiles(run)
         self.root = run.sandbox.scratch.path

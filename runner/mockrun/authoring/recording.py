@@ -11,7 +11,6 @@ import os
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from mockrun.authoring.replays import Replays
 from mockrun.authoring.saving import save, store
 from mockrun.authoring.script import Script
 from mockrun.authoring.strengthening import observe
@@ -23,6 +22,7 @@ from mockrun.model.observed import Observed
 from mockrun.model.problem import InvalidScenarios
 from mockrun.model.result import ScenarioResult
 from mockrun.model.scenario import Scenario
+from mockrun.trials.replays import Replays
 
 _ROUNDS = 4
 _PROOFS = 3

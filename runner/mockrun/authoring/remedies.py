@@ -4,20 +4,19 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import yaml
+
 from mockrun.authoring.writing.references import variables_at, with_references
 from mockrun.authoring.writing.spelling import step_lines
 from mockrun.authoring.writing.writer import write_checks
+from mockrun.language.registry import STEPS
 from mockrun.model import events
 from mockrun.model.observed import Observed, Outcome
 from mockrun.model.problem import Location
 from mockrun.model.quoting import as_yaml
 from mockrun.model.scenario import Scenario
-from mockrun.model.variables import escape_references
-from mockrun.play.trials import Fault
 from mockrun.report.lines import source_line
-from mockrun.steps import STEPS
-
-Call = events.StubCalled | events.Requested
+from mockrun.trials.trial import Fault
 
 # As "- run: make" or "- expect_exit", which have no place for another field.
 _SHORT_FORM = re.compile(r"\s*-\s+\w+(?::\s+(?P<value>[^\s{&*#].*))?\s*")
@@ -31,7 +30,9 @@ class Remedy(NamedTuple):
 
 
 class Remedies:
-    def __init__(self, scenario: Scenario, runs: Sequence[Observed], calls: Sequence[Call]) -> None:
+    def __init__(
+        self, scenario: Scenario, runs: Sequence[Observed], calls: Sequence[events.Exchange]
+    ) -> None:
         """`calls` are those of stubs and of the server that the faulted program made."""
         self._scenario = scenario
         self._runs = runs
@@ -46,7 +47,7 @@ class Remedies:
         if remedy := self._missing_check(fault, faulted):
             return remedy
         if self._calls:
-            return self._after(outcome.last_step, *_check_of_call(self._calls[-1]))
+            return self._after(outcome.last_step, *_check_of(self._calls[-1]))
         if fault.kind == "input":
             return Remedy(
                 "Nothing that the program shows or writes depends on it. "
@@ -115,10 +116,6 @@ class Remedies:
         return f"line {place.line}" if place.file == self._scenario.file else str(place)
 
 
-def _check_of_call(call: Call) -> tuple[str, Any]:
-    if isinstance(call, events.Requested):
-        route = f"{call.method} {call.target.partition('?')[0]}"
-        return "expect_request", {"route": escape_references(route)}
-    if not call.arguments:
-        return "expect_call", {"stub": call.stub}
-    return "expect_call", {"stub": call.stub, "args": escape_references(call.arguments)}
+def _check_of(exchange: events.Exchange) -> tuple[str, Any]:
+    ((name, value),) = yaml.safe_load(exchange.check)[0].items()
+    return name, value

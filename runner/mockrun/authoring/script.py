@@ -12,12 +12,12 @@ from mockrun.authoring.recorder import Recorder
 from mockrun.authoring.strokes import Stroke, strokes_of
 from mockrun.authoring.writing.checks import Checks, NewStep
 from mockrun.authoring.writing.spelling import step_lines
-from mockrun.authoring.writing.writer import texts_in
 from mockrun.model.observed import Answer, Observed, Outcome, Passage
 from mockrun.model.quoting import as_yaml
 from mockrun.model.scenario import Scenario
-from mockrun.play.pacing import Pace
+from mockrun.model.variables import texts_in
 from mockrun.processes.messages import Exited, signal_name
+from mockrun.trials.pacing import Pace
 from mockrun.vt.masking import Masker
 
 _HEADING = '# Written by "mockrun record". Edit it freely: "mockrun steps" explains each step.'

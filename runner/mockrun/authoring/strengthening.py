@@ -1,19 +1,18 @@
 """Replaying a scenario a few times, to learn the checks that it lacks."""
 
-import dataclasses
 import time
 from collections.abc import Mapping
 
-from mockrun.authoring.replays import Replays, observed_in
 from mockrun.authoring.writing.checks import Checks
 from mockrun.authoring.writing.writer import write_checks
 from mockrun.model.observed import Observed
 from mockrun.model.problem import BadValue
 from mockrun.model.result import ScenarioResult
 from mockrun.model.scenario import Scenario, Settings
-from mockrun.play.pacing import Pace
-from mockrun.play.trials import Trial
 from mockrun.pool.pool import Pool, Stop
+from mockrun.trials.pacing import Pace
+from mockrun.trials.replays import Replays, observed_in
+from mockrun.trials.trial import Trial
 
 _RUNS_AT_ONCE = 2
 _CLOCK_TICK = 1.0
@@ -46,7 +45,7 @@ def observe(
 
     Two of them start in a later second, so that what depends on the clock shows that it changes.
     """
-    trials = [dataclasses.replace(Trial.of(scenario), paces=paces)] * _RUNS_AT_ONCE
+    trials = [Trial(scenario, paces=paces)] * _RUNS_AT_ONCE
     began = time.monotonic()
     results = replays.play(trials)
     if all(map(observed_in, results)):

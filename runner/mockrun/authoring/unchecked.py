@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from mockrun.authoring.writing.screens import ends_a_stage
-from mockrun.authoring.writing.writer import texts_in
 from mockrun.checks.listing import Glob, Tree
+from mockrun.language.registry import STEPS
 from mockrun.model import events
 from mockrun.model.observed import Observed, Outcome
 from mockrun.model.result import ScenarioResult
 from mockrun.model.scenario import Scenario, Step
-from mockrun.play.written_files import housekeeping
-from mockrun.runtime.changes import as_written
-from mockrun.steps import STEPS
+from mockrun.model.variables import texts_in
+from mockrun.steps.shared.changes import as_written
+from mockrun.trials.written_files import housekeeping
 from mockrun.vt.text_view import as_text
 
 _BOXES = "".join(map(chr, range(0x2500, 0x25A0)))

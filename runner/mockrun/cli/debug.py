@@ -24,7 +24,7 @@ else:
         """One scenario at a time, each of which hands its terminal to the person if it fails."""
         if not (os.isatty(0) and os.isatty(1)):
             raise BadValue("--debug needs a terminal, and input or output is not one here.", _HINT)
-        from mockrun.authoring.debugging import hand_over
+        from mockrun.authoring.debugging import play_and_pause
 
         def tell_the_worker(number: int, _frame: object) -> None:
             for worker in pool.busy:
@@ -33,5 +33,5 @@ else:
 
         # Only this process hears that the window has changed its size.
         signal.signal(signal.SIGWINCH, tell_the_worker)
-        on_failure = functools.partial(hand_over, os.ttyname(0))
-        return dataclasses.replace(settings, jobs=1, on_failure=on_failure)
+        driver = functools.partial(play_and_pause, os.ttyname(0))
+        return dataclasses.replace(settings, jobs=1, driver=driver)

@@ -13,7 +13,6 @@ from mockrun.authoring.listener import HOW_TO_LEAVE
 from mockrun.authoring.opening import opening
 from mockrun.authoring.recorder import Recorder
 from mockrun.authoring.recording import Recording, Steadied
-from mockrun.authoring.replays import Replays
 from mockrun.authoring.saving import prepare
 from mockrun.authoring.script import Script
 from mockrun.cli.arguments import Parser, add_isolation, add_variables
@@ -27,6 +26,7 @@ from mockrun.model.scenario import Settings
 from mockrun.pool.pool import Pool, Stop
 from mockrun.report.console import Printer
 from mockrun.report.lines import counted, safe, scenario_lines
+from mockrun.trials.replays import Replays
 from mockrun.vt.keys import encode_key
 from mockrun.vt.modes import InputModes
 

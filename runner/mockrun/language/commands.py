@@ -10,8 +10,14 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from mockrun.language import cmd, sh
-from mockrun.language.fields import TEXT_TYPES, Reader, Values, field, one_of
+from mockrun.language import cmd, sh, values
+from mockrun.language.fields import (
+    TEXT_TYPES,
+    Reader,
+    Values,
+    field,
+    one_of,
+)
 from mockrun.language.values import SOME_TEXT, encoded, system_text
 from mockrun.model.problem import BadValue
 from mockrun.model.quoting import in_quotes
@@ -206,3 +212,17 @@ def _command_or_shell(
 
 
 COMMAND_OR_SHELL = one_of(_command_or_shell)
+
+
+ENV = field(
+    values.ENVIRONMENT,
+    "Environment variables. Few others are passed on: see the page on isolation.",
+    {"NO_COLOR": "1"},
+    default={},
+)
+UNSET = field(
+    values.ENVIRONMENT_NAMES,
+    "Environment variables to leave out. One that points into the scratch root must stay.",
+    ["LANG"],
+    default=(),
+)

@@ -1,14 +1,31 @@
-"""A step's declaration. The loader, the schema and the reference know a step only by this."""
+"""Declaring a step or a key. The loader, the engine and the reference know only this."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Literal, NamedTuple, TypeVar
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from mockrun.language import values
-from mockrun.language.fields import Fields, Record, Schema, Values, field, with_short_form
+from mockrun.language.fields import (
+    Field,
+    Fields,
+    Reader,
+    Record,
+    Schema,
+    Values,
+    field,
+    with_short_form,
+)
+from mockrun.language.registry import STEPS
+
+if TYPE_CHECKING:
+    from mockrun.engine.hooks import Hooks
 
 Function = TypeVar("Function", bound=Callable[..., None])
 Arguments = dict[str, Any]  # by parameter, as the step's function gets them
 Rule = Callable[[Arguments], None]  # raises BadValue
+# A function, so that the modules of the hooks are loaded only where a scenario is played.
+HookClasses = Callable[[], Sequence[type["Hooks"]]]
 
 TIMEOUT = field(
     values.DURATION, "How long a step may wait. It needs a unit.", "30s", "500ms", "2 minutes"
@@ -28,8 +45,16 @@ def _common(timeout: float = TIMEOUT, terminal: str = _TERMINAL) -> None:
 _COMMON = Record(_common)
 
 
+class Earlier(NamedTuple):
+    """What stands before a step in its scenario."""
+
+    kinds: Collection[str]  # of steps
+    names: Mapping[str, Collection[str]]  # for each family's key, those of its entries
+
+
 class StepSpec(NamedTuple):
     name: str
+    module: str
     function: Callable[..., None]
     record: Record
     schema: Schema
@@ -41,17 +66,33 @@ class StepSpec(NamedTuple):
     reads_stream: bool
     reads_screen: bool
     redraws: bool
+    checks_exit: bool
+    hooks: HookClasses
+    follows: Callable[[Fields, Earlier], None] | None
     validate: Rule | None
     on_windows: Rule | None
     warning: tuple[str, str] | None
 
     def parts(self, fields: Fields) -> Iterator[tuple[str, Callable[[Values], Any]]]:
-        """Those of its record, and the two fields that the play reads for every step."""
+        """Those of its record, and the two fields that the engine reads for every step."""
         yield from self.record.parts(fields)
         yield from _COMMON.parts(fields)
 
 
-REGISTRY: dict[str, StepSpec] = {}
+class KeySpec(NamedTuple):
+    """A family's key at the top of a scenario. It is a list, or a mapping of names.
+
+    The project's entries come first, and the scenario's replace those of the same name. The
+    family's hooks find them in `Scenario.entries`.
+    """
+
+    name: str
+    module: str
+    field: Field
+    hooks: HookClasses
+    names: Reader | None = None  # of a mapping's entries
+    is_read_late: bool = False  # when it is used, so it may hold what steps or it itself capture
+    reaches_the_setup: bool = True  # from the project's defaults
 
 
 def step(
@@ -66,6 +107,9 @@ def step(
     reads_stream: bool = False,
     reads_screen: bool = False,
     redraws: bool = False,
+    checks_exit: bool = False,
+    hooks: HookClasses = tuple,
+    follows: Callable[[Fields, Earlier], None] | None = None,
     needs_one_of: Sequence[str] = (),
     exclusive: Sequence[Sequence[str]] = (),
     validate: Rule | None = None,
@@ -83,6 +127,10 @@ def step(
     sends_input    It types or clicks, so `falsify` can withhold it.
     reads_stream   It looks at the output, which is unreliable on Windows after a step that redraws.
     reads_screen   It looks at cells, among which there is no escape sequence.
+    redraws        The program draws its screen again after it.
+    checks_exit    It looks at how a terminal's program ended.
+    hooks          What joins a scenario that has this step, from its start.
+    follows        Refuses the step, as written, if something that it needs does not come before it.
     validate       Refuses fields that contradict each other.
     on_windows     Refuses what Windows cannot do, so that it never passes there by accident.
     warning        What `mockrun check` says of every use: a message and a hint.
@@ -92,8 +140,6 @@ def step(
         return terminal(fields) if callable(terminal) else terminal
 
     def register(function: Function) -> Function:
-        if name in REGISTRY:
-            raise TypeError(f"the step {name} is declared twice")
         if not examples:
             raise TypeError(f"the step {name} needs an example")
         record = Record(function, skip=1)
@@ -106,8 +152,9 @@ def step(
         help = " ".join((function.__doc__ or "").split())
         schema = {"description": help, "examples": list(examples)}
         schema |= with_short_form(record.schema(needs_one_of, exclusive) | annotations)
-        REGISTRY[name] = StepSpec(
+        spec = StepSpec(
             name=name,
+            module=function.__module__,
             function=function,
             record=record,
             schema=schema,
@@ -119,10 +166,14 @@ def step(
             reads_stream=reads_stream,
             reads_screen=reads_screen,
             redraws=redraws,
+            checks_exit=checks_exit,
+            hooks=hooks,
+            follows=follows,
             validate=validate,
             on_windows=on_windows,
             warning=warning,
         )
+        STEPS.add(spec)
         return function
 
     return register

@@ -7,7 +7,15 @@ from collections.abc import Callable
 from typing import Any
 
 from mockrun.language import wildcards
-from mockrun.language.fields import TEXT_TYPES, Reader, Schema, Values, annotated, list_of, named
+from mockrun.language.fields import (
+    TEXT_TYPES,
+    Reader,
+    Schema,
+    Values,
+    annotated,
+    list_of,
+    named,
+)
 from mockrun.model.problem import BadValue, did_you_mean
 from mockrun.model.quoting import quoted
 from mockrun.model.scenario import Size
@@ -216,3 +224,10 @@ COORDINATE = whole_number("a row or column", 1, max(LARGEST_SIZE))
 ENVIRONMENT = named(parsed(system_text, ANY_TEXT | {"role": "environment"}), _ENVIRONMENT_NAME)
 ENVIRONMENT_NAMES = list_of(parsed(_environment_name))
 VARIABLES = named(TEXT, VARIABLE_NAME)
+
+
+TIMES = whole_number("a count", 1, 1000)
+
+
+def is_text(data: bytes) -> bool:
+    return data.decode(errors="replace").encode() == data

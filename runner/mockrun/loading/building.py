@@ -8,10 +8,11 @@ from typing import NamedTuple, TypeVar
 
 from mockrun.language import values
 from mockrun.language.exits import crash_name
-from mockrun.loading import stand_ins
+from mockrun.language.registry import FAMILY_KEYS
+from mockrun.language.spec import KeySpec
 from mockrun.loading.documents import Document
-from mockrun.loading.forbidden import forbidden
-from mockrun.loading.keys import KEYS, PLATFORMS
+from mockrun.loading.entries import entries_of, try_entries
+from mockrun.loading.keys import CORE_KEYS, PLATFORMS, reader_of
 from mockrun.loading.known import Known
 from mockrun.loading.layers import Layers
 from mockrun.loading.roles import Text, texts_in
@@ -19,7 +20,7 @@ from mockrun.loading.source import Node
 from mockrun.loading.step_list import ReadIncluded, StepList
 from mockrun.loading.tables import Table
 from mockrun.model.problem import BadValue, Problem, did_you_mean
-from mockrun.model.scenario import Allowed, File, Grants, Scenario
+from mockrun.model.scenario import Allowed, Entry, Grants, Scenario
 from mockrun.model.variables import REFERENCE
 from mockrun.vt.masking import Masker
 
@@ -88,28 +89,30 @@ class Builder:
         size = self._setting("size", values.size, known, Scenario.size)
         lock = self._setting("lock", str.strip, known, "")
         crashes = tuple(self._settings("allow", crash_name, known, "crash"))
-        never = forbidden(layers, self._problems)
-        texts = []
-        for key in ("env", "unset", "never", "files"):
-            texts += self._try(key, known)
+        families = self._family_keys()
+        entries = {spec.name: entries_of(spec, layers, self._problems) for spec in families}
+        texts = self._try("env", known) + self._try("unset", known)
+        for spec in families:
+            if not spec.is_read_late:
+                texts += try_entries(spec, layers, known, self._problems)
         self._require_fixtures(texts, known)
-        files = self._files(known)
         grants = Grants(*(self._templates(known, "isolation", name) for name in Grants._fields))
         collect = self._templates(known, "collect")
         requires = self._templates(known, "requires")
         name = self._name(known)
 
         path = os.path.join(self._source.folder, os.path.basename(self._source.name))
-        step_list = StepList(known, self._problems, self._context.read_included, path)
+        step_list = StepList(
+            known, self._problems, self._context.read_included, path, self._entry_names(entries)
+        )
         steps = step_list.of(self._document.steps)
         cleanup = []
         for document in reversed(layers.documents):  # the project's cleanup comes last
             cleanup += step_list.of(document.cleanup)
-        # A stub's rule is read at each call, so it may use what any step captures.
-        stubs, stub_texts = stand_ins.read_stubs(layers, known, self._problems)
-        self._problems += step_list.never_found.slips([*texts, *stub_texts])
-        if "stubs" in self._document.sections or "stubs" not in self._document.node.value:
-            self._problems += stand_ins.missing_stand_ins([*steps, *cleanup], stubs)
+        for spec in families:
+            if spec.is_read_late:
+                texts += try_entries(spec, layers, known, self._problems)
+        self._problems += step_list.never_found.slips(texts)
         self._add_value_faults(explained_from)
         secrets = self._secrets(known, step_list.defined)
         self.secret_values = [value for name, value in known.every if name in secrets]
@@ -127,15 +130,13 @@ class Builder:
             size=size,
             env={name: node.value for name, node in layers.mapping("env").items()},
             unset=self._unset(),
-            never=never,
             allow=Allowed(crashes),
             emulate=layers.last("emulate", Scenario.emulate),
             case=self._combination.case,
             vars=variables,
             constants=known.constants,
             ports=tuple(known.ports),
-            files=files,
-            stubs=stubs,
+            entries=entries,
             isolation=grants,
             collect=collect,
             requires=requires,
@@ -247,7 +248,7 @@ class Builder:
 
     def _try(self, key: str, known: Known) -> list[Text]:
         """Read a key as the run will, in each layer. Return its texts."""
-        reader = KEYS[key].reader
+        reader = reader_of(key)
         texts: list[Text] = []
         for section in self._layers.sections(key):
             raw = section.plain()
@@ -274,16 +275,17 @@ class Builder:
             if node in own.items("unset") or node.value not in set_here
         )
 
-    def _files(self, known: Known) -> tuple[File, ...]:
-        """The scenario's entry for a path replaces the project's."""
-        files: dict[str, File] = {}
-        for section in self._layers.sections("files"):
-            for path, key in section.keys.items():
-                fields = section.value[path].plain()
-                template = self._template(key, known)
-                files.pop(path, None)
-                files[path] = File(template, fields, key.location, key.source.folder)
-        return tuple(files.values())
+    def _family_keys(self) -> list[KeySpec]:
+        """Those that the scenario or its project has, or that `allow` names."""
+        names = [name for each in self._layers.documents for name in each.sections]
+        names += [name for name in self._layers.mapping("allow") if name not in Allowed._fields]
+        return [FAMILY_KEYS[name] for name in dict.fromkeys(names) if name not in CORE_KEYS]
+
+    def _entry_names(self, entries: Mapping[str, tuple[Entry, ...]]) -> dict[str, list[str]] | None:
+        """None if a key could not be read, and so may hold any name."""
+        if self._document.node.value.keys() - self._document.sections.keys():
+            return None
+        return {key: [entry.name for entry in own] for key, own in entries.items()}
 
     def _require_fixtures(self, texts: list[Text], known: Known) -> None:
         for role, node, *_ in texts:

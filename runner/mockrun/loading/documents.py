@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from mockrun.language.fields import Schema
-from mockrun.loading.keys import IN_AN_INCLUDED_FILE, IN_DEFAULTS, KEYS, STEP_LISTS
+from mockrun.loading.keys import CORE_KEYS, IN_AN_INCLUDED_FILE, IN_DEFAULTS, STEP_LISTS, all_keys
 from mockrun.loading.roles import Text, texts_in
 from mockrun.loading.schemas import step_schema, step_schemas
 from mockrun.loading.shaping import keyword, shape
@@ -18,7 +18,6 @@ from mockrun.model.problem import Problem, did_you_mean
 from mockrun.model.quoting import in_quotes, quoted, step_as_yaml
 
 PROSE = ("name", "description", "skip", "known_failure")
-_KEYS_OF_SUPPORT_FILES = {"mockrun.yaml": IN_DEFAULTS, "an included file": IN_AN_INCLUDED_FILE}
 _OTHER_WORDS = {
     **dict.fromkeys(("send", "type"), '"write"'),
     **dict.fromkeys(("sendline", "send_line", "answer", "input"), '"write_line"'),
@@ -52,12 +51,17 @@ class Document(NamedTuple):
 
 
 @functools.cache
-def _top_level(kind: str) -> Validator:
-    names = _KEYS_OF_SUPPORT_FILES.get(kind, KEYS)
+def _top_level(kind: str, with_families: bool) -> Validator:
+    """A file that has no family's key is spared loading their declarations."""
+    keys = all_keys() if with_families else CORE_KEYS
+    if kind == "an included file":
+        keys = {name: keys[name] for name in IN_AN_INCLUDED_FILE}
+    elif kind == "mockrun.yaml":
+        keys = {name: keys[name] for name in keys if name in IN_DEFAULTS or name not in CORE_KEYS}
     schema = {
         "type": "object",
-        "required": ["steps"] if "steps" in names else [],
-        "properties": {name: KEYS[name].reader.schema for name in names},
+        "required": ["steps"] if "steps" in keys else [],
+        "properties": {name: key.reader.schema for name, key in keys.items()},
         "additionalProperties": False,
     }
     return Validator(kind, schema)
@@ -70,7 +74,7 @@ def read_document(node: Node, problems: list[Problem], kind: str = "a scenario")
             hint = 'Put a line "steps:" above the list.'
         problems.append(node.problem(f"This is not {kind}: it has no keys.", hint))
         return Document(node, {}, (), [], [])
-    validator = _top_level(kind)
+    validator = _top_level(kind, with_families=not node.value.keys() <= CORE_KEYS.keys())
     shape(node, validator.schema, problems)
     faults = validator.faults(
         node, {name: _outline(name, each) for name, each in node.value.items()}
@@ -84,7 +88,9 @@ def read_document(node: Node, problems: list[Problem], kind: str = "a scenario")
     }
     value_faults = tuple(fault for fault in faults if fault.is_about_a_value)
     for name in sections.keys() - {*STEP_LISTS, *PROSE, "setup"}:
-        problems += slips_in(sections[name], texts_in(sections[name], KEYS[name].reader.schema))
+        problems += slips_in(
+            sections[name], texts_in(sections[name], CORE_KEYS[name].reader.schema)
+        )
     steps = _read_steps(sections.get("steps"), problems)
     cleanup = _read_steps(sections.get("cleanup"), problems)
     return Document(node, sections, value_faults, steps, cleanup)
@@ -196,7 +202,7 @@ def _unknown_step(key: Node) -> Problem:
         )
     if other := _OTHER_WORDS.get(keyword(typed)):
         hint = f"Did you mean {other}?"
-    elif keyword(typed) in KEYS:
+    elif keyword(typed) in all_keys():
         hint = 'It is a key of the scenario. Put it above "steps", with no dash before it.'
     else:
         hint = did_you_mean(typed, step_schemas(), '"mockrun steps" lists them all.')

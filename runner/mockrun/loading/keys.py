@@ -4,6 +4,7 @@ from typing import Any
 
 from mockrun.checks.streams import STREAM_CHECK
 from mockrun.language import values
+from mockrun.language.commands import ENV, UNSET
 from mockrun.language.exits import CRASH
 from mockrun.language.fields import (
     REQUIRED,
@@ -17,9 +18,7 @@ from mockrun.language.fields import (
     mapping,
     named,
 )
-from mockrun.runtime.making import ENTRY
-from mockrun.runtime.stub_rules import RULES
-from mockrun.steps.programs import ENV, UNSET
+from mockrun.language.registry import FAMILY_KEYS
 
 PLATFORMS = {
     "linux": ("linux", "posix"),
@@ -29,7 +28,7 @@ PLATFORMS = {
 STEP_LISTS = ("steps", "cleanup")
 IN_DEFAULTS = (
     *("version", "timeout", "size", "env", "unset", "vars", "isolation", "secrets", "collect"),
-    *("strict", "never", "allow", "emulate", "files", "stubs", "requires", "cleanup", "setup"),
+    *("strict", "allow", "emulate", "requires", "cleanup", "setup"),
 )
 IN_AN_INCLUDED_FILE = ("$schema", "version", "name", "description", "tags", "vars", "steps")
 
@@ -114,7 +113,7 @@ INCLUDE: Field = field(
 )
 LABEL: Field = field(values.NAME, "Beside any step: its label in reports.", "Log in as Alice")
 
-KEYS: dict[str, Field] = {
+CORE_KEYS: dict[str, Field] = {
     "$schema": field(
         values.NAME,
         "Where an editor finds this schema. mockrun ignores it.",
@@ -132,11 +131,6 @@ KEYS: dict[str, Field] = {
     "tags": field(_TEXTS, "Words to choose it by, with --tag and --skip-tag.", ["slow"]),
     "strict": field(
         values.FLAG, "false lets a weak pass stand, with a doubt. The default is true.", False
-    ),
-    "never": field(
-        annotated(list_of(STREAM_CHECK), negates=True),
-        "Texts or checks that no program may ever print or show.",
-        ["Panic", {"regex": r"DEBUG \d+"}],
     ),
     "allow": field(
         mapping(_allow, needs_one_of=("never", "crash")),
@@ -161,18 +155,6 @@ KEYS: dict[str, Field] = {
     "env": ENV,
     "unset": UNSET,
     "vars": _VARS,
-    "files": field(
-        named(ENTRY, r"\S"),
-        "Files to make before the first step: a path and its text, or a fixture to copy. "
-        "A path that ends in / is an empty folder.",
-        {"notes.txt": "hello\n", "bin/app": {"from": "fixtures/app.sh", "executable": True}},
-    ),
-    "stubs": field(
-        named(RULES, r"\S"),
-        "Commands to put first on PATH. Each has a rule, or a list of which the first that fits "
-        "answers. A call that no rule fits fails the scenario.",
-        {"git": [{"args": "push", "exit": 1}, {"stdout": "main\n"}]},
-    ),
     "lock": field(
         values.NAME, "Scenarios with the same lock never run at the same time.", "port-8080"
     ),
@@ -251,3 +233,13 @@ KEYS: dict[str, Field] = {
         {"steps": [{"run": "cc -o bin/app ${project}/app.c"}]},
     ),
 }
+
+
+def all_keys() -> dict[str, Field]:
+    """The steps come last, as they do in a file."""
+    keys = CORE_KEYS | {name: spec.field for name, spec in FAMILY_KEYS.items()}
+    return {name: keys[name] for name in sorted(keys, key=(*STEP_LISTS, "setup").__contains__)}
+
+
+def reader_of(name: str) -> Reader:
+    return (CORE_KEYS.get(name) or FAMILY_KEYS[name].field).reader

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from mockrun.language.registry import STEPS
 from mockrun.loading.documents import PROSE, Document
-from mockrun.loading.keys import KEYS, STEP_LISTS
+from mockrun.loading.keys import STEP_LISTS, reader_of
 from mockrun.loading.roles import Text, texts_in
 from mockrun.loading.slips import KEY_NAME, LOOKED_FOR, bare_escape, key_as_text
 from mockrun.model.problem import Problem
 from mockrun.model.scenario import Scenario
-from mockrun.steps import STEPS
 
 _SOMEONES_HOME = (
     r"(?<![\w}./-])(?:/home/|/Users/)[\w.-]+|(?<![\w}./-])/root(?![\w.-])"
@@ -35,7 +35,7 @@ def lint_document(document: Document) -> Iterator[Problem]:
     for key, section in document.sections.items():
         if key in (*STEP_LISTS, *PROSE):
             continue
-        for text in texts_in(section, KEYS[key].reader.schema):
+        for text in texts_in(section, reader_of(key).schema):
             yield from _lint_text(text)
             if text.role == "grant" and text.node.value.startswith("~"):
                 yield text.node.problem(

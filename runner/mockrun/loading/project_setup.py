@@ -2,14 +2,15 @@
 
 from collections.abc import Collection
 
+from mockrun.language.registry import FAMILY_KEYS
 from mockrun.loading.documents import Document
+from mockrun.loading.keys import CORE_KEYS
 from mockrun.loading.layers import names_used_in, without_entries_that_use
 from mockrun.model.problem import Problem
 from mockrun.model.variables import BUILT_IN
 
 _ONLY_FOR_SCENARIOS = ("matrix", "cases", "skip", "known_failure", "platforms", "tags")
-# These are about the program under test. A build needs the real git, and has nothing to clean up.
-_NOT_INHERITED = ("setup", "stubs", "cleanup", "collect")
+_NOT_INHERITED = ("setup", "cleanup", "collect")  # they are about the program under test
 
 
 def misplaced_keys(setup: Document) -> list[Problem]:
@@ -26,7 +27,7 @@ def inherited(defaults: Document, setup: Document, given: Collection[str]) -> Do
     lacking = _lacking_variables(defaults, setup, given)
     sections = {}
     for key, section in defaults.sections.items():
-        if key in _NOT_INHERITED:
+        if key in _NOT_INHERITED or not (key in CORE_KEYS or FAMILY_KEYS[key].reaches_the_setup):
             continue
         # A file in ${shared} is not there yet, though its path is known.
         names = lacking | {"shared"} if key in ("files", "requires") else lacking

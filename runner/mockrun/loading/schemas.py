@@ -11,8 +11,8 @@ from importlib.util import find_spec
 from typing import Any
 
 from mockrun.language.fields import ANNOTATIONS, Schema, types_of
-from mockrun.loading.keys import INCLUDE, KEYS, LABEL, STEP_LISTS
-from mockrun.steps import STEPS
+from mockrun.language.registry import STEPS
+from mockrun.loading.keys import INCLUDE, LABEL, STEP_LISTS, all_keys
 
 _OWN_TO_A_FIELD = ("description", "examples")
 
@@ -28,7 +28,7 @@ def step_schemas() -> dict[str, Schema]:
 
 
 def scenario_schema() -> Schema:
-    properties = {name: key.reader.schema for name, key in KEYS.items()}
+    properties = {name: key.reader.schema for name, key in all_keys().items()}
     step = _step()
     for name in STEP_LISTS:
         properties[name] = properties[name] | {"items": step}

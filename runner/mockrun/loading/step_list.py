@@ -1,12 +1,13 @@
 """From written steps to the flat list that runs. All that is known of a step is its StepSpec."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 
 from mockrun.checks.matchers import capture_names
 from mockrun.language.fields import Fields, Values
-from mockrun.language.spec import Arguments, StepSpec
+from mockrun.language.registry import STEPS
+from mockrun.language.spec import Arguments, Earlier, StepSpec
 from mockrun.language.values import OFF_WINDOWS
 from mockrun.loading.documents import Document, WrittenStep
 from mockrun.loading.includes import IncludedFile, Includes
@@ -18,7 +19,6 @@ from mockrun.model.problem import BadValue, InvalidScenarios, Problem, did_you_m
 from mockrun.model.quoting import as_yaml
 from mockrun.model.scenario import IncludeVars, Step
 from mockrun.model.variables import BUILT_IN, UnknownVariable
-from mockrun.steps import STEPS
 
 MOST_STEPS = 100_000
 
@@ -27,7 +27,12 @@ ReadIncluded = Callable[[str], Document | None]
 
 class StepList:
     def __init__(
-        self, known: Known, problems: list[Problem], read_included: ReadIncluded, scenario_path: str
+        self,
+        known: Known,
+        problems: list[Problem],
+        read_included: ReadIncluded,
+        scenario_path: str,
+        entry_names: Mapping[str, Collection[str]] | None,
     ) -> None:
         self.defined: set[str] = set()  # by captures and includes
         self.never_found = NeverFound()
@@ -40,6 +45,8 @@ class StepList:
         self._redrawn: set[str] = set()
         self._has_program = False
         self._is_uncertain = False  # a step was not understood, and may have started anything
+        self._entry_names = entry_names
+        self._kinds: set[str] = set()
         self._count = 0
 
     def of(
@@ -79,12 +86,22 @@ class StepList:
             self._problems += self.never_found.slips(step.texts, spec.reads_screen)
         for text in step.texts if self._known.blank_cells else ():
             self._problems += blank_cell(text, self._known)
+        self._require_what_it_follows(step, fields, spec)
         captures = self._follow_captures(step)
         return Step(step.kind, fields, step.node.location, scopes, label, captures)
+
+    def _require_what_it_follows(self, step: WrittenStep, fields: Fields, spec: StepSpec) -> None:
+        try:
+            if spec.follows and self._entry_names is not None:
+                spec.follows(fields, Earlier(self._kinds, self._entry_names))
+        except BadValue as error:
+            self._problems.append(Problem(step.node.location, error.message, error.hint))
+        self._kinds.add(step.kind)
 
     def _pass_over(self, step: WrittenStep) -> None:
         """What it would have defined must not cause problems of its own."""
         written = step.value.plain()
+        self._kinds.add(step.kind)
         for name in [*capture_names(str(written)), *_saved_names(written)]:
             self._known.add_later(name)
         if step.kind not in STEPS or STEPS[step.kind].starts:

@@ -31,20 +31,14 @@ class Step(NamedTuple):
     included_at: int = 0  # the line of the scenario's own `include` that brought it
 
 
-class File(NamedTuple):
-    """An entry of `files`."""
+class Entry(NamedTuple):
+    """Of a key that a family declares."""
 
-    path: str
-    fields: Mapping[str, Any]
+    name: str  # empty in a list
+    value: Any  # as written
     location: Location
-    folder: str  # of the file that names it, where a fixture's path starts
-
-
-class Stub(NamedTuple):
-    """An entry of `stubs`."""
-
-    rules: tuple[Mapping[str, Any], ...]
-    location: Location
+    folder: str  # of the file that holds it, where a fixture's path starts
+    is_projects: bool
 
 
 class Grants(NamedTuple):
@@ -52,13 +46,6 @@ class Grants(NamedTuple):
     write: tuple[str, ...] = ()
     tolerate: tuple[str, ...] = ()
     connect: tuple[str, ...] = ()  # ports, and abstract sockets as @name
-
-
-class Forbidden(NamedTuple):
-    """An entry of `never`."""
-
-    check: Mapping[str, Any]  # as written
-    is_projects: bool  # so `allow` can lift it
 
 
 class Allowed(NamedTuple):
@@ -83,7 +70,6 @@ class Scenario:
     vars: Mapping[str, str] = field(default_factory=dict, repr=False)
     # From --var and ${env.NAME}. They are never expanded.
     constants: Mapping[str, str] = field(default_factory=dict, repr=False)
-    files: tuple[File, ...] = ()
     isolation: Grants = Grants()  # noqa: RUF009 (a tuple)
     collect: tuple[str, ...] = ()
     requires: tuple[str, ...] = ()
@@ -93,7 +79,6 @@ class Scenario:
     key_locations: Mapping[str, Location] = field(default_factory=dict, repr=False)
     case: str = ""  # a sentence that shows its row of the cases
     unset: tuple[str, ...] = ()
-    never: tuple[Forbidden, ...] = ()
     allow: Allowed = Allowed()  # noqa: RUF009 (a tuple)
     emulate: str = "xterm"  # or modern
     strict: bool = True  # without it, a weak pass is only a doubt
@@ -102,11 +87,17 @@ class Scenario:
     setup: "Scenario | None" = field(default=None, repr=False)  # the project's
     lock: str | None = None
     ports: tuple[str, ...] = ()  # the variables that stand for a free port, such as port.api
-    stubs: Mapping[str, Stub] = field(default_factory=dict, repr=False)
+    entries: Mapping[str, tuple[Entry, ...]] = field(default_factory=dict, repr=False)  # by key
 
     @property
     def file(self) -> str:
         return self.location.file
+
+    def written(self) -> list[Any]:
+        """The values of its steps, entries and environment, as they were written."""
+        values: list[Any] = [step.fields for step in (*self.steps, *self.cleanup)]
+        values += [entry.value for entries in self.entries.values() for entry in entries]
+        return [*values, self.env]
 
     def where(self, key: str) -> Location:
         """Where a top-level key stands, for a failure that belongs to no step."""
@@ -131,7 +122,5 @@ class Settings:
     step_screens: bool = False  # keep the screen after every step, for the HTML report
     sealed: Grants | None = None  # for an agent's scenarios: the most that they may be granted
     sealed_setup: Grants | None = None  # the same for the project's setup, which has its own
-    guards_servers: bool = False  # block other local servers as `strict` does, in any scenario
     strict: bool = False
-    # For --debug: it gets the play, before its cleanup.
-    on_failure: Callable[[Any], None] | None = None
+    driver: Callable[..., Any] | None = None  # plays each scenario, for --debug: see `Job`

@@ -1,7 +1,7 @@
 """`${name}` references. A value is put in once: what it holds is never expanded again."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from mockrun.model.problem import BadValue, likely
 
@@ -40,6 +40,17 @@ def references(text: str) -> list[str]:
         if "${" in text
         else []
     )
+
+
+def texts_in(written: object) -> Iterator[str]:
+    """Every text of a value as it was written, at any depth. A mapping's keys are left out."""
+    if isinstance(written, str):
+        yield written
+    elif isinstance(written, Mapping):
+        yield from texts_in(list(written.values()))
+    elif isinstance(written, list | tuple):
+        for item in written:
+            yield from texts_in(item)
 
 
 def check_name(name: str) -> str:

@@ -8,9 +8,9 @@
 import time
 from collections.abc import Sequence
 
+from mockrun.engine.job import Job, Shared
 from mockrun.model.result import Failure, ScenarioResult
 from mockrun.model.scenario import Settings
-from mockrun.play.job import Job, Shared
 from mockrun.pool.control import RunListener, Stop
 from mockrun.pool.messages import Cancel
 from mockrun.pool.queue import JobQueue

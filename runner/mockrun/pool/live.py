@@ -4,27 +4,26 @@ import dataclasses
 import math
 import time
 
+from mockrun.engine.exits import crash_of, has_ended_badly, was_not_found
+from mockrun.engine.explaining import printed
+from mockrun.engine.session import Session, upcoming
+from mockrun.engine.set_up import claim_ports
+from mockrun.engine.view import View
+from mockrun.language.registry import STEPS
 from mockrun.model import events
 from mockrun.model.result import Failure, ScenarioResult
 from mockrun.model.scenario import Scenario, Step
-from mockrun.play.host import Host
-from mockrun.play.play import Play
 from mockrun.pool.live_messages import (
     Look,
-    Open,
     Pause,
     Perform,
     Progress,
     Seen,
     UncheckedExit,
-    View,
 )
 from mockrun.processes.activity import Activity
 from mockrun.processes.channel import Channel
-from mockrun.runtime.exits import crash_of, has_ended_badly, was_not_found
-from mockrun.runtime.explaining import printed
-from mockrun.steps import STEPS
-from mockrun.terminal.loop import Handlers, Source
+from mockrun.terminal.loop import Handlers
 from mockrun.terminal.piped import PipedProgram
 from mockrun.terminal.terminal import Terminal
 
@@ -32,30 +31,23 @@ from mockrun.terminal.terminal import Terminal
 _LONGEST_FULL_SCREEN_ANSWER = 2.0
 
 
-def play_live(host: Host, opening: object, interrupts: Source, channel: Channel) -> ScenarioResult:
-    assert isinstance(opening, Open)
-    job = opening.job
-    try:
-        playing = Play(host, job, interrupts, channel.send)
-    except OSError as error:
-        return job.result("error", Failure.of(job.scenario.location, error))
-    try:
-        if playing.set_up():
-            _LivePlay(playing, channel, opening.coming_secrets).serve()
-            playing.end_of_steps()
-    finally:
-        result = playing.finish()
-    return result
+def serve(coming_secrets: frozenset[str], session: Session, channel: Channel) -> ScenarioResult:
+    """A driver. Output is withheld until the `coming_secrets` are captured."""
+    if session.open():
+        _LivePlay(session, channel, coming_secrets).serve()
+        session.conclude()
+    return session.close()
 
 
 class _LivePlay:
-    def __init__(self, playing: Play, channel: Channel, coming_secrets: frozenset[str]) -> None:
-        self._playing = playing
-        self._run = playing.run
+    def __init__(self, session: Session, channel: Channel, coming_secrets: frozenset[str]) -> None:
+        self._session = session
+        self._run = session.run
         self._channel = channel
         self._coming_secrets = coming_secrets
         self._step: Step | None = None  # the one in progress
         self._rulings_told = 0
+        self._constants = set(session.run.scenario.constants)
         self._values_told: dict[str, str] = {}
         # The terminals whose exit no step has looked at: each one's name, and the last line
         # after which a step could still mean it.
@@ -69,7 +61,7 @@ class _LivePlay:
         """Until it is told to finish, or worse happens than a failed step."""
         self._channel.send(self._progress(None))
         while self._can_go_on():
-            self._playing.clear_failure()
+            self._session.forgive()
             message = self._next_message()
             if isinstance(message, Perform):
                 self._channel.send(self._perform(message.scenario))
@@ -87,16 +79,16 @@ class _LivePlay:
             messages.remove(look)
             location = self._step.location
             source = dict(location.excerpt).get(location.line, "").strip().removeprefix("- ")
-            view = self._view(self._terminal(look.terminal), look.scrollback)
+            view = self._session.look(look.terminal, look.scrollback)
             progress = self._unknown_terminal(look.terminal) or Progress("passed", view=view)
             self._channel.send(Seen(self._masked(progress._replace(waiting_step=source))))
 
     def _can_go_on(self) -> bool:
-        return self._playing.status in ("passed", "failed")
+        return self._session.status in ("passed", "failed")
 
     def _next_message(self) -> object:
         """The programs are read and watched meanwhile. What fails then is the next answer."""
-        with self._playing.judged():
+        with self._session.judged():
             self._run.loop.wait_until(lambda: self._channel.messages, math.inf)
         if not self._can_go_on():
             return None
@@ -104,20 +96,23 @@ class _LivePlay:
 
     def _perform(self, scenario: Scenario) -> Progress:
         run = self._run
-        program_before = run.last_program
+        program_before = run.programs.last_started
         pause = self._pause(is_waited_for=STEPS[scenario.steps[0].kind].asserts)
         passed = 0
-        if self._playing.status == "passed":
+        if self._session.status == "passed":
             passed = self._perform_until_a_failure(scenario)
             self._await_rest()
-            self._settle()
+            self._session.settle()
         else:
             run.note("This failure came before the call, so none of its steps was done.")
         output = ""
-        if isinstance(run.last_program, PipedProgram) and run.last_program is not program_before:
-            output = printed(run, run.last_program)
-        terminal = run.chosen_terminal or run.last_terminal
-        return self._progress(terminal, passed=passed, output=output)._replace(pause=pause)
+        if (
+            isinstance(run.programs.last_started, PipedProgram)
+            and run.programs.last_started is not program_before
+        ):
+            output = printed(run, run.programs.last_started)
+        view = self._session.look(run.terminal_name) or self._session.look()
+        return self._progress(view, passed=passed, output=output)._replace(pause=pause)
 
     def _pause(self, is_waited_for: bool) -> Pause | None:
         """The caller may have waited for something that no step waits for."""
@@ -134,10 +129,10 @@ class _LivePlay:
     def _await_rest(self) -> None:
         """Input waits by itself for a program that is busy, but not for one that has a timer."""
         terminal = self._run.chosen_terminal
-        if terminal is None or self._playing.status != "passed":
+        if terminal is None or self._session.status != "passed":
             return
         deadline = time.monotonic() + terminal.settling_bound.seconds
-        with self._playing.judged():
+        with self._session.judged():
             self._run.loop.wait_until(
                 lambda: terminal.activity() is not Activity.BUSY, deadline, poll=True
             )
@@ -149,97 +144,71 @@ class _LivePlay:
 
     def _perform_until_a_failure(self, scenario: Scenario) -> int:
         """Return how many passed."""
-        playing = self._playing
         run = self._run
-        # A step's number is its place in `steps`, so those that failed earlier stay in the list.
-        tried = run.scenario.steps[: len(playing.steps)]
-        run.scenario = dataclasses.replace(scenario, steps=tried + scenario.steps)
+        run.scenario = dataclasses.replace(run.scenario, cleanup=scenario.cleanup)
         for name, value in scenario.constants.items():
             run.values.setdefault(name, value)
+        self._constants.update(scenario.constants)
+        with self._session.judged():
+            claim_ports(run, scenario.ports)
         passed = 0
         for step in scenario.steps:
             self._step = step
-            has_passed = playing.perform(step)
+            has_passed = self._session.do(step, upcoming(scenario.steps, passed))
             self._step = None
             if not has_passed:
                 break
             self._follow_exits(step)
             self._note_screen()
             passed += 1
-        run.scenario = dataclasses.replace(scenario, steps=run.scenario.steps[: len(playing.steps)])
         return passed
 
     def _follow_exits(self, step: Step) -> None:
         run = self._run
         line = step.included_at or step.location.line
-        if step.kind == "spawn":
+        if STEPS[step.kind].starts == "terminal":
             self._unchecked[run.terminal] = (run.terminal_name, line)
-        elif step.kind == "expect_exit":
+        elif STEPS[step.kind].checks_exit:
             self._unchecked.pop(run.terminal, None)
         for terminal, (name, _) in self._unchecked.items():
-            if terminal is self._terminal(name):
+            if terminal is run.programs.terminal(name):
                 self._unchecked[terminal] = (name, line)
 
     def _look(self, look: Look) -> Progress:
-        self._settle()
-        if self._playing.status == "passed" and (unknown := self._unknown_terminal(look.terminal)):
+        self._session.settle()
+        if self._session.status == "passed" and (unknown := self._unknown_terminal(look.terminal)):
             return self._masked(unknown._replace(unchecked_exits=self._unchecked_exits()))
-        progress = self._progress(self._terminal(look.terminal), look.scrollback)
+        progress = self._progress(self._session.look(look.terminal, look.scrollback))
         return progress._replace(pause=self._pause(is_waited_for=True))
 
-    def _terminal(self, name: str | None) -> Terminal | None:
-        if name:
-            return self._run.terminals.get(name)
-        return self._run.last_terminal
-
     def _unknown_terminal(self, name: str | None) -> Progress | None:
-        if not name or name in self._run.terminals:
+        if not name or name in self._run.programs.named:
             return None
         failure = Failure(
             self._run.scenario.location._replace(line=0, excerpt=()),
             f'No terminal is named "{name}".',
-            f"Named so far: {', '.join(self._run.terminals) or 'none'}.",
+            f"Named so far: {', '.join(self._run.programs.named) or 'none'}.",
         )
-        return Progress("failed", failure, self._view(self._run.last_terminal, scrollback=False))
+        return Progress("failed", failure, self._session.look())
 
-    def _settle(self) -> None:
-        """Whoever explores wants to see the whole answer to what was just typed."""
-        if self._playing.status != "passed":
-            return
-        run = self._run
-        with self._playing.judged():
-            run.settle(run.programs)
-            if run.last_terminal:
-                run.await_exit_status(run.last_terminal)
-
-    def _view(self, terminal: Terminal | None, scrollback: bool) -> View | None:
-        if terminal is None:
-            return None
-        whole = terminal.frame(scrollback=True)
-        frame = whole if scrollback else terminal.frame()
-        is_working = not terminal.exit and terminal.activity() is not Activity.LISTENING
-        return View(frame, whole.scrollback, terminal.exit, is_working)
-
-    def _progress(
-        self, terminal: Terminal | None, scrollback: bool = False, passed: int = 0, output: str = ""
-    ) -> Progress:
+    def _progress(self, view: View | None, passed: int = 0, output: str = "") -> Progress:
         run = self._run
         rulings = run.log.rulings[self._rulings_told :]
         self._rulings_told = len(run.log.rulings)
         doubts = [each.doubt for each in rulings if isinstance(each, events.Doubted)]
         captures = []
         for name, value in run.values.items():
-            if self._values_told.get(name) != value and name not in run.scenario.constants:
+            if self._values_told.get(name) != value and name not in self._constants:
                 captures.append((name, value))
         self._values_told = dict(run.values)
         progress = Progress(
-            self._playing.status,
-            self._playing.failure,
-            self._view(terminal, scrollback),
+            self._session.status,
+            self._session.failure,
+            view,
             passed,
             tuple(captures),
             output,
-            () if run.is_strict else tuple(dict.fromkeys(doubts)),
+            () if self._session.is_strict else tuple(dict.fromkeys(doubts)),
             tuple(each.text for each in rulings if isinstance(each, events.Noted)),
             self._unchecked_exits(),
         )
@@ -259,7 +228,7 @@ class _LivePlay:
     def _masked(self, progress: Progress) -> Progress:
         masker = self._run.masker
         was_withholding = masker.is_withholding
-        masker.is_withholding |= not self._coming_secrets <= self._run.captured
+        masker.is_withholding |= not self._coming_secrets <= self._run.variables.captured
         if masker.is_withholding:
             progress = progress._replace(output=masker.excerpt(progress.output))
         masked = masker.everywhere(progress)

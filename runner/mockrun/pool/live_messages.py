@@ -2,18 +2,10 @@
 
 from typing import NamedTuple
 
-from mockrun.model.frame import Frame
+from mockrun.engine.view import View
 from mockrun.model.result import Doubt, Failure, Status
 from mockrun.model.scenario import Scenario
-from mockrun.play.job import Job
 from mockrun.processes.messages import Exited
-
-
-class Open(NamedTuple):
-    """Set a job up, and keep it open until `Finish`. Answered by `Progress`."""
-
-    job: Job
-    coming_secrets: frozenset[str] = frozenset()  # output is withheld until these are captured
 
 
 class Perform(NamedTuple):
@@ -31,15 +23,6 @@ class Look(NamedTuple):
 
 class Finish(NamedTuple):
     pass
-
-
-class View(NamedTuple):
-    """One terminal."""
-
-    frame: Frame
-    scrolled_off: int  # lines
-    exit: Exited | None
-    is_working: bool  # it has not ended, and does not wait for input
 
 
 class Pause(NamedTuple):

@@ -2,20 +2,21 @@
 
 import contextlib
 import dataclasses
+import itertools
 import time
 from collections.abc import Iterator, Sequence
 
+from mockrun.engine.job import Driver, Job
 from mockrun.isolation.real_home import current_caller
+from mockrun.isolation.reservations import claim_lock
 from mockrun.isolation.scratch import scratch_parent, sweep_stale_roots
 from mockrun.model.problem import Explained, Location, Problem, Unsafe, explained
 from mockrun.model.result import RunResult, ScenarioResult, Status
 from mockrun.model.scenario import IsolationLevel, Scenario, Settings
-from mockrun.play.job import Job
 from mockrun.pool.batch import Batch, lock_refusal
 from mockrun.pool.control import RunListener, Stop
 from mockrun.pool.setups import Setups
 from mockrun.pool.workers import Worker, Workers
-from mockrun.runtime.claims import claim_lock
 
 __all__ = ["Pool", "RunListener", "Stop", "prepared"]
 
@@ -57,7 +58,9 @@ class Pool:
         settings: Settings,
         listener: RunListener | None = None,
         stop: Stop | None = None,
+        drivers: Sequence[Driver | None] = (),
     ) -> RunResult:
+        """With `drivers`, each scenario is played by its own."""
         if settings.isolation != self.level:
             raise ValueError(
                 f"these workers run at the level {self.level}, not {settings.isolation}"
@@ -67,7 +70,7 @@ class Pool:
         listener = listener or RunListener()
         began = time.monotonic()
         try:
-            jobs = _jobs(scenarios, settings)
+            jobs = _jobs(scenarios, settings, drivers)
         except Explained as refusal:
             return _refused("--root", refusal, listener)
         try:
@@ -127,14 +130,16 @@ def _take_lock(name: str, timeout: float, stack: contextlib.ExitStack) -> bool:
     return True
 
 
-def _jobs(scenarios: Sequence[Scenario], settings: Settings) -> list[Job]:
+def _jobs(
+    scenarios: Sequence[Scenario], settings: Settings, drivers: Sequence[Driver | None] = ()
+) -> list[Job]:
     caller = current_caller()
     parent = scratch_parent(settings.root, caller)
     sweep_stale_roots(parent)
     jobs: list[Job] = []
     for repetition in range(1, settings.repeat + 1):
-        for scenario in scenarios:
-            jobs.append(Job(scenario, settings, caller, parent, len(jobs) + 1, repetition))
+        for scenario, driver in itertools.zip_longest(scenarios, drivers):
+            jobs.append(Job(scenario, settings, caller, parent, len(jobs) + 1, repetition, driver))
     return jobs
 
 

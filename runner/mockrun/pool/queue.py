@@ -3,8 +3,8 @@
 import socket
 from collections import deque
 
-from mockrun.play.job import Job
-from mockrun.runtime.claims import claim_lock
+from mockrun.engine.job import Job
+from mockrun.isolation.reservations import claim_lock
 
 
 class JobQueue:

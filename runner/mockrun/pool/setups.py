@@ -3,8 +3,8 @@
 import dataclasses
 from collections.abc import Iterable
 
+from mockrun.engine.job import Job, Shared
 from mockrun.model.result import ScenarioResult
-from mockrun.play.job import Job, Shared
 
 
 class Setups:

@@ -8,13 +8,13 @@ import os
 import sys
 from typing import TYPE_CHECKING
 
+from mockrun.engine.job import Job
 from mockrun.model.problem import Interrupted, explained
-from mockrun.play.job import Job
 from mockrun.pool.messages import Cancel
 from mockrun.processes.channel import Channel
 
 if TYPE_CHECKING:
-    from mockrun.play.host import Host
+    from mockrun.engine.host import Host
     from mockrun.terminal.loop import Handlers
 
 
@@ -44,7 +44,7 @@ class _Parent:
 def main(channel: Channel) -> None:
     # The main process forks as early as it can, and loads scenarios while we load the engine.
     gc.disable()  # What imports make is never garbage.
-    from mockrun.play.host import Host
+    from mockrun.engine.host import Host
 
     level = channel.receive()
     if level is None:
@@ -59,15 +59,11 @@ def main(channel: Channel) -> None:
 
 def _serve(host: Host, channel: Channel) -> None:
     host.keepers.warm_up()  # before the engine is loaded, so that it need not wait for that
-    from mockrun.play.attempts import play
+    from mockrun.pool.attempts import play
 
     gc.freeze()
     gc.enable()
     parent = _Parent(channel)
     while (message := channel.receive()) is not None:
-        if isinstance(message, Job):
-            channel.send(play(host, message, parent, channel.send))
-        elif not isinstance(message, Cancel):  # One may come just after its job has ended.
-            from mockrun.pool.live import play_live  # An ordinary run does not pay for it.
-
-            channel.send(play_live(host, message, parent, channel))
+        if isinstance(message, Job):  # A `Cancel` may come just after its job has ended.
+            channel.send(play(host, message, parent, channel))

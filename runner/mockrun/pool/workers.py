@@ -7,18 +7,19 @@ import sys
 from importlib import import_module
 from typing import Protocol
 
+from mockrun.engine.job import Job, Shared
 from mockrun.isolation import installations
 from mockrun.isolation.scratch import Root
 from mockrun.model.result import Failure, ScenarioResult
 from mockrun.model.scenario import IsolationLevel
-from mockrun.play.holders import name_holders
-from mockrun.play.job import Job, Shared
+from mockrun.pool.strangers import name_holders
 from mockrun.processes import interpreter
 
 _EXIT_PATIENCE = 30.0
 # Loaded before the fork, these are loaded once. The rest, each side loads beside the other.
 _NEEDED_ON_BOTH_SIDES = (
-    *("steps.programs", "steps.input", "steps.output", "steps.processes"),
+    *("steps.programs.starting", "steps.programs.ending", "steps.programs.stop"),
+    *("steps.input.keys", "steps.output.expect"),
     *("isolation.installations", "processes.reaper", "vt.masking"),
 )
 

@@ -32,9 +32,9 @@ def has_work(sources: Iterable[Source]) -> bool:
 
 
 class Loop:
-    def __init__(self, interrupts: Source) -> None:
+    def __init__(self, interrupts: Source, after_turn: Callable[[], None] = lambda: None) -> None:
         self.sources: list[Source] = []
-        self.after_turn: Callable[[], None] = lambda: None
+        self._after_turn = after_turn
         self._interrupts = interrupts  # its handlers raise to end a wait
         self._wake_at = math.inf
         self.is_undisturbed = False
@@ -48,7 +48,7 @@ class Loop:
             self._serve(self.sources, deadline)
         else:
             self._serve([*self.sources, self._interrupts], deadline)
-            self.after_turn()
+            self._after_turn()
 
     @contextlib.contextmanager
     def undisturbed(self) -> Iterator[None]:

@@ -58,6 +58,12 @@ class Output:
         self.position = position
         self.forget(position.offset)
 
+    def skip_what_was_seen(self) -> None:
+        """At an input: what a screen check has passed on is no answer to it."""
+        self.stale = self.seen_on_screen
+        if self.stale.offset > self.position.offset:
+            self.consume(self.stale)
+
     def forget(self, offset: int) -> None:
         """No step will read what is before `offset`."""
         offset = min([offset, *self.holds.values()])

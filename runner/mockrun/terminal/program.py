@@ -51,6 +51,7 @@ class Program:
         self.location: Location | None = None  # of the step that started it
         self.outputs: list[Output] = []
         self.emit: Callable[[events.Event], None] = lambda event: None
+        self.on_exit: Callable[[], None] = lambda: None
         self.on_finding: Callable[[Finding], None] = lambda finding: None  # it may raise
         self.is_traced = False  # input and output are events too
         self.whole: dict[events.Stream, Spool] | None = None  # for artifacts: all that it printed
@@ -197,6 +198,7 @@ class Program:
             elif isinstance(message, Exited):
                 self.exit = message
                 self._exited()
+                self.on_exit()
                 self.emit(events.ProgramEnded(time.monotonic(), self.number, *message))
             elif isinstance(message, Emptied | NotStarted):
                 self.not_started = message if isinstance(message, NotStarted) else None

@@ -69,7 +69,8 @@ class Terminal(Program):
         self.input_step: object = None  # the last step that typed
         self.bells_heard = 0  # before that step, or by a check since
         self.modes_at_exit: LineModes | None = None
-        self.before_input: Callable[[], None] | None = None
+        self.typed_ahead_at = 0  # the line of the first step to type since it was seen to listen
+        self.before_input: Callable[[Terminal], None] = lambda terminal: None
         self.input_bounds = InputBounds(
             busy=Bound(_LONGEST_BUSY), resting=Bound(LONGEST_REST), unread=Bound(LONGEST_REST)
         )
@@ -96,8 +97,7 @@ class Terminal(Program):
 
     def begin_input(self) -> None:
         """A step is about to type or resize. Replies to the program's own queries are not input."""
-        if self.before_input:
-            self.before_input()
+        self.before_input(self)
         self.inputs += 1
 
     def type(self, data: bytes) -> None:

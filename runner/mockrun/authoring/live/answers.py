@@ -2,8 +2,9 @@
 
 from mockrun.authoring.live import Data
 from mockrun.authoring.live.highlights import highlights
+from mockrun.engine.view import View
 from mockrun.model.result import ScenarioResult
-from mockrun.pool.live_messages import Progress, View
+from mockrun.pool.live_messages import Progress
 from mockrun.processes.messages import Exited, signal_name
 from mockrun.report.as_json import doubt_data, failure_data, scenario_data
 from mockrun.vt.styled_text import styled_lines

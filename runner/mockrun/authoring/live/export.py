@@ -11,19 +11,19 @@ from mockrun.authoring.live.workspace import Workspace
 from mockrun.authoring.strengthening import added_checks
 from mockrun.authoring.writing.checks import NewStep
 from mockrun.authoring.writing.spelling import step_lines
+from mockrun.language.registry import STEPS
 from mockrun.loading.loader import Loaded
 from mockrun.model.problem import BadValue, InvalidScenarios, Location, Problem
 from mockrun.model.quoting import as_yaml
 from mockrun.model.result import ScenarioResult
 from mockrun.model.scenario import Scenario, Step
 from mockrun.model.variables import escape_references
-from mockrun.play.pacing import Pace
 from mockrun.pool.live_messages import Pause, UncheckedExit
 from mockrun.pool.pool import Stop
 from mockrun.report.as_json import scenario_data
 from mockrun.report.problems import problem_data
-from mockrun.steps import STEPS
 from mockrun.terminal.program import QUIET
+from mockrun.trials.pacing import Pace
 
 
 class History(NamedTuple):

@@ -5,11 +5,13 @@ import dataclasses
 import queue
 import signal
 import threading
+from functools import partial
 
 from mockrun.model.problem import Explained, Problem, Unsafe, explained
 from mockrun.model.result import ScenarioResult, Status
 from mockrun.model.scenario import Scenario, Settings, Step
-from mockrun.pool.live_messages import Finish, Look, Open, Perform, Progress, Seen
+from mockrun.pool.live import serve
+from mockrun.pool.live_messages import Finish, Look, Perform, Progress, Seen
 from mockrun.pool.pool import Stop, prepared
 from mockrun.pool.workers import Worker
 
@@ -50,7 +52,7 @@ class Session:
         if self._stop.signal:  # It was abandoned before it had a worker.
             worker.dismiss()
         threading.Thread(target=self._listen, args=[worker], daemon=True).start()
-        return self._ask(Open(job, coming_secrets), self._progress)
+        return self._ask(job._replace(driver=partial(serve, coming_secrets)), self._progress)
 
     def perform(self, scenario: Scenario, steps: list[Step]) -> Answer:
         """`scenario` is the one that was opened, loaded again with these new steps in it."""

@@ -12,8 +12,8 @@ from mockrun.authoring.writing.steady import ANY, as_shown
 from mockrun.checks.content import Value
 from mockrun.model.observed import Outcome, WrittenFile
 from mockrun.model.variables import escape_references
-from mockrun.play.written_files import housekeeping
-from mockrun.runtime.changes import as_written
+from mockrun.steps.shared.changes import as_written
+from mockrun.trials.written_files import housekeeping
 
 _MOST_BYTES_IN_HEX = 32
 _MOST_NAMES = 12  # of one folder, in `expect_changes`

@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from mockrun.authoring.writing.spelling import escaped
-from mockrun.authoring.writing.writer import texts_in
 from mockrun.model.scenario import Scenario
-from mockrun.model.variables import references
+from mockrun.model.variables import references, texts_in
 
 _NO_OUTPUT = ("terminal", "stub", "hex")  # fields that hold nothing that the program said
 

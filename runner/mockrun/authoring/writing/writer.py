@@ -3,7 +3,7 @@
 import contextlib
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from mockrun.authoring.writing.checks import Checks
@@ -11,9 +11,10 @@ from mockrun.authoring.writing.files import add_file_checks
 from mockrun.authoring.writing.lines import MOST_LINES, line_checks
 from mockrun.authoring.writing.screens import Screen, add_screen_checks, ends_a_stage, only_spun
 from mockrun.authoring.writing.steady import Rules
+from mockrun.language.registry import STEPS
 from mockrun.model.observed import Answer, Observed, Outcome
 from mockrun.model.scenario import Scenario, Step
-from mockrun.steps import STEPS
+from mockrun.model.variables import texts_in
 
 _LARGEST_SOURCE = 1 << 20
 
@@ -118,22 +119,12 @@ def _add_pipes(checks: Checks, step: Step, outcomes: list[tuple[Outcome, str]]) 
             fields[stream] = {"in_order": found} if len(found) > 1 else found[0]
 
 
-def texts_in(raw: Any) -> Iterator[str]:
-    """Every text in a step's fields."""
-    if isinstance(raw, str):
-        yield raw
-    elif isinstance(raw, dict):
-        yield from texts_in(list(raw.values()))
-    elif isinstance(raw, list):
-        for item in raw:
-            yield from texts_in(item)
-
-
 def _rules(scenario: Scenario) -> Rules:
     typed: list[str] = []
     programs = []
     paths = []
-    sources = [text for file in scenario.files for text in texts_in(file.fields)]
+    files = scenario.entries.get("files", ())
+    sources = [text for file in files for text in texts_in(file.value)]
     for step in scenario.steps:
         spec = STEPS[step.kind]
         if spec.starts:
@@ -144,9 +135,9 @@ def _rules(scenario: Scenario) -> Rules:
             sources.append(command)
         elif spec.sends_input:
             typed += texts_in(step.fields)
-    for file in scenario.files:
-        if "from" in file.fields:
-            paths.append(os.path.join(file.folder, file.fields["from"]))
+    for file in files:
+        if "from" in file.value:
+            paths.append(os.path.join(file.folder, file.value["from"]))
     for path in filter(os.path.isfile, paths):
         with contextlib.suppress(OSError), open(path, "rb") as source:
             sources.append(source.read(_LARGEST_SOURCE).decode(errors="replace"))

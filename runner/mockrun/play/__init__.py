@@ -1,1 +1,0 @@
-"""One scenario: its set-up, steps, verdict and artifacts."""

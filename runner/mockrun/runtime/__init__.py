@@ -1,8 +1,0 @@
-"""What a step is given: the scope, launching and typing."""
-
-from typing import TYPE_CHECKING
-
-from mockrun import lazy
-
-if not TYPE_CHECKING:  # mypy would take any misspelt name for a module
-    __getattr__ = lazy.submodules(__name__)

@@ -1,0 +1,3 @@
+"""A server that stands in for a real one."""
+
+STEPS_IN = ("serve",)

@@ -1,0 +1,145 @@
+"""The steps that run a server, and check what it was sent."""
+
+import re
+
+from mockrun.checks.check import Check
+from mockrun.checks.content import Value
+from mockrun.checks.judging import Judge
+from mockrun.checks.misses import Miss, listed, plural
+from mockrun.checks.reading import CHECK
+from mockrun.engine.run import Run
+from mockrun.language import values, wildcards
+from mockrun.language.amounts import Amount
+from mockrun.language.fields import REQUIRED, Fields, annotated, field
+from mockrun.language.spec import Earlier, step
+from mockrun.model.problem import BadValue, StepFailed
+from mockrun.steps.http.routes import ROUTE, ROUTES, Route, header_checks
+from mockrun.steps.http.servers import Request, Routes, Servers
+from mockrun.steps.shared.counting import (
+    HOW_MANY,
+    NONE_IS_WANTED,
+    Wanted,
+    await_arrivals,
+    similarity,
+)
+
+_LIKELY_A_SLIP = 0.9
+_PORT = values.whole_number("a port", 1, 65535)
+_BODY_LISTED = 4096  # more than is shown, so that a secret at the cut is still recognised
+
+
+@step("serve", {"port": "${port.api}", "routes": {"GET /users/*": "Ada"}}, waits=False)
+def serve(
+    run: Run,
+    port: int = field(_PORT, "The port on this machine.", "${port.api}", default=REQUIRED),
+    routes: Routes = field(
+        ROUTES,
+        "METHOD /path, in which * is any text, and its answer. "
+        "A list of answers is used in turn, and its last repeats.",
+        {"POST /login": [{"status": 503}, '{"token": "t1"}']},
+        default=REQUIRED,
+    ),
+) -> None:
+    """Run an HTTP server until the end. A request that no route fits fails the scenario."""
+    run.part(Servers).serve(port, routes)
+
+
+def _needs_a_server(fields: Fields, earlier: Earlier) -> None:
+    """A count of 0 would hold for a server that does not exist."""
+    if "serve" not in earlier.kinds:
+        raise BadValue(
+            '"expect_request" looks at a server, but none has been started.',
+            'Put a "serve" step before it.',
+        )
+
+
+@step(
+    "expect_request",
+    "GET /users/7",
+    {"route": "POST /login", "body": {"json": "user", "equals": "ada"}, "count": 2},
+    asserts=True,
+    follows=_needs_a_server,
+    negated_by=NONE_IS_WANTED,
+)
+def expect_request(
+    run: Run,
+    route: Route = field(
+        annotated(ROUTE, role="route"),
+        "METHOD /path, in which * is any text.",
+        "POST /login",
+        default=REQUIRED,
+    ),
+    body: Check | None = field(CHECK, "A check on the body.", {"json": "user", "equals": "ada"}),
+    query: Check | None = field(CHECK, "A check on what follows the ?, as it was sent.", "page=2"),
+    headers: dict[str, Check] | None = field(
+        header_checks(CHECK),
+        "A check on each of these headers. One that was not sent fits only empty: true.",
+        {"Authorization": "Bearer t1"},
+    ),
+    port: int | None = field(_PORT, "Only requests to this server.", "${port.api}"),
+    count: Amount = HOW_MANY,
+) -> None:
+    """Wait until a server has got a request. Every request since the scenario began counts."""
+    servers = run.part(Servers)
+    if not servers.by_port or (port and port not in servers.by_port):
+        where = f" on port {port}" if port else ""
+        raise StepFailed(f"No server has been started{where}.", 'Put a "serve" step before this.')
+
+    def require(judge: Judge, request: Request) -> None:
+        if port and request.port != port:
+            raise Miss.saying(f"it went to port {request.port}.")
+        if not route.fits(request.method, request.target):
+            raise Miss.saying("it has another method or path.")
+        if query:
+            judge.require(query, Value.of("the query", request.target.partition("?")[2]))
+        for name, check in (headers or {}).items():
+            judge.require(check, _header(request, name.lower(), check))
+        if body:
+            judge.require(body, servers.body_of(request))
+
+    def likeness(request: Request) -> tuple[int, float]:
+        if route.fits(request.method, request.target):
+            return 2, 0.0
+        if route._replace(method="*").fits(request.method, request.target):
+            return 1, 0.0
+        return 0, similarity(str(route), str(request))
+
+    def wording(fitting: int) -> str:
+        such = " with such contents" if body or query or headers else ""
+        return (
+            f"The server got {plural(fitting, 'request')} for {route}{such}, not {count.spoken()}."
+        )
+
+    def describe(request: Request) -> str:
+        return f"{request} {servers.body_of(request).beginning(_BODY_LISTED)}".rstrip()
+
+    await_arrivals(run, servers.requests.all, Wanted(count, require, likeness, wording, describe))
+    if count.allows(0):
+        served = [each for server in servers.by_port.values() for each in server.routes]
+        _doubt_a_misspelt_route(run, route, served)
+
+
+def _doubt_a_misspelt_route(run: Run, route: Route, served: list[Route]) -> None:
+    if any(_includes(route, each) or _includes(each, route) for each in served):
+        return
+    for each in served:
+        has_same_numbers = re.findall(r"\d+", each.path) == re.findall(r"\d+", route.path)
+        is_close = similarity(each.path.lower(), route.path.lower()) >= _LIKELY_A_SLIP
+        if each.method == route.method and has_same_numbers and is_close:
+            run.doubt(
+                "slip",
+                f"No server has the route {route}, so this step would never find a request.",
+                f'Did you mean "{each}"? If not, leave the step out: '
+                "a request that no route fits fails the scenario anyway.",
+            )
+            return
+
+
+def _includes(route: Route, other: Route) -> bool:
+    return route.fits(other.method, wildcards.plain(other.path))
+
+
+def _header(request: Request, name: str, check: Check) -> Value:
+    if name not in request.headers and not check.empty:
+        raise Miss.saying(f"it has no header {name}, only: {listed(list(request.headers))}.")
+    return Value.of(f"the header {name}", request.headers.get(name, ""))

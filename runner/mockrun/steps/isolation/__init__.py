@@ -1,0 +1,3 @@
+"""Proving that programs keep to the scratch root."""
+
+STEPS_IN = ("verify",)

@@ -1,0 +1,3 @@
+"""The mouse."""
+
+STEPS_IN = ("mouse",)

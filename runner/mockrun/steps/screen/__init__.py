@@ -1,0 +1,3 @@
+"""Checks on what a terminal shows, and changes of its window."""
+
+STEPS_IN = ("expect_screen", "snapshot", "window")

@@ -1,0 +1,160 @@
+"""Typing into a terminal, for every step that sends input."""
+
+import math
+import time
+from collections.abc import Callable
+
+from mockrun.engine import explaining
+from mockrun.engine.run import Run
+from mockrun.model.problem import StepFailed
+from mockrun.terminal.listening import Listening
+from mockrun.terminal.pace import PATIENCE
+from mockrun.terminal.terminal import Terminal
+from mockrun.vt.modes import InputModes
+
+ESCAPE_PAUSE = 0.15  # most programs wait less than this for the rest of a key that starts with ESC
+_LONGEST_ESCAPE_PAUSE = 1.1  # ncurses and vim wait a whole second
+_INPUT_BUFFER = 4096
+
+
+def current_modes(run: Run, terminal: Terminal) -> InputModes:
+    """The modes in which the program will read the next input."""
+    _await_listener(run, terminal, b"")
+    terminal.read()
+    return terminal.display.modes
+
+
+def send(run: Run, data: bytes) -> None:
+    terminal = run.terminal
+    _await_listener(run, terminal, data)
+    _begin_input(run, terminal)
+    _type(run, terminal, data)
+
+
+def send_key(run: Run, encode: Callable[[InputModes], bytes]) -> None:
+    """`encode` raises ValueError for a key that needs a keyboard protocol which is not on."""
+    terminal = run.terminal
+
+    def encoded() -> bytes:
+        try:
+            return encode(terminal.display.modes)
+        except ValueError:
+            return b""
+
+    run.loop.wait_until(lambda: encoded() or not terminal.is_open, run.deadline)
+    _await_listener(run, terminal, encoded())
+    try:
+        data = encode(current_modes(run, terminal))  # the program may have switched them meanwhile
+    except ValueError as error:
+        raise StepFailed(
+            str(error),
+            'If the program first asks whether the terminal can, add "emulate: modern" to the '
+            "scenario. Otherwise press another key.",
+        ) from error
+    if (
+        terminal.is_open
+        and terminal.raises_signal(data)
+        and explaining.is_idle_suspend(terminal, data)
+    ):
+        run.note(explaining.NO_SHELL_ABOVE)
+    send(run, data)
+    terminal.escape_is_pending = data.endswith(b"\x1b")
+
+
+def send_line(run: Run, text: bytes) -> None:
+    """A program that reads key by key may take text and Enter in one read for a paste."""
+    terminal = run.terminal
+    _await_listener(run, terminal, text + b"\r")
+    _begin_input(run, terminal)
+    if text and terminal.is_open and not terminal.device.line_modes().canonical:
+        _type(run, terminal, text)
+        if terminal.is_open:
+            _await_listener(run, terminal, b"\r")
+            _type(run, terminal, b"\r")
+    else:
+        _type(run, terminal, text + b"\r")
+
+
+def _begin_input(run: Run, terminal: Terminal) -> None:
+    if terminal.input_step is not run.step:
+        terminal.input_step = run.step
+        run.note_acting([terminal])
+        terminal.bells_heard = terminal.display.bells
+    for hooks in run.hooks:
+        hooks.before_typing(terminal)
+    terminal.output.skip_what_was_seen()
+    terminal.begin_input()
+
+
+def _await_listener(run: Run, terminal: Terminal, data: bytes) -> None:
+    if terminal.is_ready_for_input or not terminal.is_open:
+        return
+    if terminal.escape_is_pending and not terminal.interrupts_work(data):
+        _let_escape_stand_alone(run, terminal)
+    listening = Listening(run.loop, terminal, data)
+    run.loop.wait_until(listening.is_over, math.inf)
+    if listening.found_listener:
+        terminal.typed_ahead_at = 0
+    elif run.step and terminal.is_open and not terminal.raises_signal(data):
+        terminal.typed_ahead_at = terminal.typed_ahead_at or run.step.location.line
+    terminal.is_ready_for_input = True
+
+
+def _let_escape_stand_alone(run: Run, terminal: Terminal) -> None:
+    """A program takes ESC for the Escape key only when its timer for the rest has run out."""
+    terminal.escape_is_pending = False
+    run.loop.wait_until(Listening(run.loop, terminal, b"").is_over, math.inf)
+    timer_at = terminal.look().timer_at
+    give_up_at = time.monotonic() + _LONGEST_ESCAPE_PAUSE
+    if timer_at > give_up_at:
+        return
+    wakeups = terminal.wakeups
+    run.pause(ESCAPE_PAUSE)
+
+    def has_woken() -> bool:
+        terminal.look()
+        return terminal.wakeups != wakeups or terminal.is_gone
+
+    if timer_at > time.monotonic():
+        run.loop.wait_until(has_woken, give_up_at, poll=True)
+
+
+def _type(run: Run, terminal: Terminal, data: bytes) -> None:
+    keyboard = terminal.keyboard
+    done_at = keyboard.taken + len(data)
+    # What fits the kernel's buffer counts as typed ahead if the terminal was open when the wait
+    # for it began. So it does not matter how soon the program exits meanwhile.
+    is_typed_ahead = terminal.is_ready_for_input and len(data) < _INPUT_BUFFER
+    terminal.type(data)
+    while not keyboard.is_idle:
+        _await_progress(run, terminal)
+        if keyboard.taken >= done_at and not keyboard.awaits_echo:
+            break  # what is left are replies to the program's own queries
+    if keyboard.overlong_line:
+        longest = terminal.device.line_modes().longest_line
+        raise StepFailed(
+            f"The terminal is in line mode, where it would cut this line at {longest} bytes.",
+            "Send shorter lines. If the program is about to read keys one by one, "
+            'first add "wait_for: {input: raw}".',
+        )
+    if keyboard.taken < done_at and not is_typed_ahead:
+        run.await_exit_status(terminal)
+        raise StepFailed(
+            f"{explaining.ending(terminal)} before this could be typed.",
+            "See on the screen why it ended so early.",
+        )
+
+
+def _await_progress(run: Run, terminal: Terminal) -> None:
+    """The step's timeout limits how long the program may take no input, not how long all takes."""
+    keyboard = terminal.keyboard
+    taken = keyboard.taken
+    run.restart_clock()
+    run.deadline += PATIENCE  # the keyboard's own waiting is not the program's fault
+    run.wait_until(
+        lambda: keyboard.is_idle or keyboard.taken > taken,
+        lambda: StepFailed(
+            f"The program did not read its input {run.within}. {explaining.state(terminal)}",
+            explaining.waiting_hint(run, terminal),
+        ),
+    )

@@ -1,0 +1,3 @@
+"""Waiting for a condition, or for the clock."""
+
+STEPS_IN = ("wait",)

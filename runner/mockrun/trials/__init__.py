@@ -1,0 +1,1 @@
+"""Playing a scenario to learn from it: observed, and perhaps with a fault put in."""
