@@ -14,7 +14,7 @@ def few_ports(monkeypatch):
     """A range of three ports that is free now, and that no real run chooses from."""
     for start in range(12_000, 19_000, 10):
         if all(reservations._is_free(port) for port in range(start, start + 6)):
-            monkeypatch.setattr(claims, "PORTS", range(start, start + 3))
+            monkeypatch.setattr(reservations, "PORTS", range(start, start + 3))
             return reservations.PORTS
     pytest.fail("no ports are free")
 
@@ -32,7 +32,7 @@ def test_a_port_is_given_once_until_its_claim_is_closed(few_ports):
 
 
 def test_another_process_gets_only_the_port_that_is_left(few_ports):
-    source = f"import mockrun.runtime.claims as claims; reservations.PORTS = {few_ports!r}; print(reservations.claim_port()[0])"
+    source = f"import {reservations.__name__} as r; r.PORTS = {few_ports!r}; print(r.claim_port()[0])"
     first, first_claim = reservations.claim_port()
     second, second_claim = reservations.claim_port()
     with first_claim, second_claim:

@@ -133,8 +133,8 @@ def test_calls_and_requests_are_events(play):
 
 
 def test_calls_past_the_limit_are_refused(monkeypatch):
-    monkeypatch.setattr(arrivals, "MOST_ARRIVALS", 2)
-    monkeypatch.setattr(arrivals, "MOST_CHARACTERS", 10)
+    monkeypatch.setattr(counting, "MOST_ARRIVALS", 2)
+    monkeypatch.setattr(counting, "MOST_CHARACTERS", 10)
     for sizes in ([1, 1, 1], [10, 1]):
         record = counting.Arrivals()
         with pytest.raises(StepFailed, match="over the limit"):

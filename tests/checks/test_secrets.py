@@ -131,3 +131,8 @@ def test_no_report_or_artifact_holds_another_form_of_a_secret(project, program, 
     written = [path.read_text() for path in (project.path / "out").rglob("*") if path.is_file()]
     for text in (done.stdout, done.stderr, *written):
         assert not re.findall("q8Zr|w7Yp|E4WnI0|N1lwM2", text)
+
+
+def test_a_name_keeps_a_word_that_a_secret_begins_with(project):
+    project.write("a.yaml", steps("run: 'true'", name="Reset a password", vars="{pw: password123}", secrets="[pw]"))
+    assert [each["name"] for each in project.report("a.yaml", "-k", "password")["scenarios"]] == ["Reset a password"]

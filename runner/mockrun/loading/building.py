@@ -118,7 +118,7 @@ class Builder:
         self.secret_values = [value for name, value in known.every if name in secrets]
         masker = Masker(self.secret_values)
         return Scenario(
-            name=masker.text(name),
+            name=masker.of_wholes().text(name),
             location=self._source.at(self._document.node.line),
             here=self._source.folder,
             project=self._context.project,

@@ -6,7 +6,14 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from mockrun.language.fields import Schema
-from mockrun.loading.keys import CORE_KEYS, IN_AN_INCLUDED_FILE, IN_DEFAULTS, STEP_LISTS, all_keys
+from mockrun.loading.keys import (
+    CORE_KEYS,
+    IN_AN_INCLUDED_FILE,
+    IN_DEFAULTS,
+    STEP_LISTS,
+    all_keys,
+    reader_of,
+)
 from mockrun.loading.roles import Text, texts_in
 from mockrun.loading.schemas import step_schema, step_schemas
 from mockrun.loading.shaping import keyword, shape
@@ -88,9 +95,7 @@ def read_document(node: Node, problems: list[Problem], kind: str = "a scenario")
     }
     value_faults = tuple(fault for fault in faults if fault.is_about_a_value)
     for name in sections.keys() - {*STEP_LISTS, *PROSE, "setup"}:
-        problems += slips_in(
-            sections[name], texts_in(sections[name], CORE_KEYS[name].reader.schema)
-        )
+        problems += slips_in(sections[name], texts_in(sections[name], reader_of(name).schema))
     steps = _read_steps(sections.get("steps"), problems)
     cleanup = _read_steps(sections.get("cleanup"), problems)
     return Document(node, sections, value_faults, steps, cleanup)
