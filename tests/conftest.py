@@ -14,6 +14,8 @@ from support import Project, fingerprint
 
 REACHED_ITS_END = pytest.StashKey[bool]()
 
+pytest_plugins = ["browser", "hand"]
+
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "linux: runs only on Linux")

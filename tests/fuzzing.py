@@ -16,8 +16,8 @@ from mockrun.loading.loader import Loader
 from mockrun.loading.schemas import scenario_schema, step_schemas
 from mockrun.model.result import ScenarioResult
 from mockrun.report.lines import plain, scenario_lines
+from mockrun.text.text_view import TextView, as_text
 from mockrun.vt.display import Display
-from mockrun.vt.text_view import TextView, as_text
 
 SCENARIOS = Path(__file__).parent.parent / "scenarios"
 ODDITIES = [

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -12,6 +13,7 @@ import psutil
 
 REPOSITORY = Path(__file__).parent.parent
 MOCKRUN = [sys.executable, "-m", "mockrun"]
+_BLOCK = r"((?:<!--.*-->\n)*)```(\w+)\n((?:.*\n)*?)```"
 _CALLERS_OWN = ("XDG_", "GITHUB_", "FORCE_COLOR", "MOCKRUN_", "COVERAGE_", "PYTEST_")
 
 
@@ -120,3 +122,8 @@ def shell(script, step="spawn", **fields):
 def python(source, step="spawn", **fields):
     command = [sys.executable, "-c", textwrap.dedent(source)]
     return f"{step}: {json.dumps({'command': command, **fields}, ensure_ascii=False)}"
+
+
+def blocks(page):
+    for comments, language, text in re.findall(_BLOCK, page.read_text(encoding="utf-8")):
+        yield dict(re.findall(r"<!-- (\w+): (.*?) -->", comments)), language, text

@@ -8,11 +8,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-sys.path[:0] = [str(Path(__file__).parent.parent / folder) for folder in ("faces", ".")]
+sys.path.insert(0, str(Path(__file__).parent.parent))
 
-from conftest import Hand  # noqa: E402
-from recordings import CASES, record_case, wrongs_that_pass  # noqa: E402
-from support import MOCKRUN, Project  # noqa: E402
+from hand import Hand
+from recordings import CASES, record_case, wrongs_that_pass
+from support import MOCKRUN, Project
 
 
 def measure(name, project, options):

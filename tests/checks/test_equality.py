@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 
-from mockrun.authoring.live.draft import split_steps
+from mockrun.live.draft import split_steps
 from support import said, shell, steps
 
 pytestmark = pytest.mark.posix

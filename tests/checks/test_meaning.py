@@ -11,7 +11,7 @@ from mockrun.checks.content import Value
 from mockrun.checks.listing import Glob, Tree
 from mockrun.checks.reading import CHECK
 from mockrun.language.amounts import as_number
-from mockrun.vt.text_view import as_text
+from mockrun.text.text_view import as_text
 from support import python, said, shell, steps
 
 pytestmark = pytest.mark.posix

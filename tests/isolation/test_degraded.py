@@ -65,9 +65,9 @@ def test_without_the_canarys_denial_nothing_runs(project, without):
     source = """
 import sys
 from mockrun import Settings, parse_scenarios
-from mockrun.play import host
-from mockrun.play import job as jobs
-from mockrun.play import attempts
+from mockrun.engine import host
+from mockrun.engine import job as jobs
+from mockrun.pool import attempts
 from mockrun.isolation.enforcement import Enforcement
 from mockrun.isolation.real_home import current_caller
 

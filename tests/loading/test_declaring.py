@@ -12,9 +12,8 @@ from mockrun.language.spec import step
 from mockrun.model import events
 from mockrun.model.problem import Location
 from mockrun.model.result import Doubt, Failure
-from mockrun.vt.masking import Masker
-from support import REPOSITORY, steps, words_of
-from test_docs import blocks
+from mockrun.text.masking import Masker
+from support import REPOSITORY, blocks, steps, words_of
 
 TEXT = field(values.NAME, "A text.", "a")
 

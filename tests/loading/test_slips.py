@@ -5,7 +5,7 @@ import re
 import pytest
 
 from mockrun import InvalidScenarios, load_scenarios, parse_scenarios
-from mockrun.authoring.live.draft import split_steps
+from mockrun.live.draft import split_steps
 from mockrun.model.quoting import step_as_yaml
 from support import steps
 

@@ -10,7 +10,7 @@ from mockrun.processes.windows.typed import (
     ConsoleInput,
     TypedLines,
 )
-from mockrun.vt.text_view import as_text
+from mockrun.text.text_view import as_text
 
 CASES = {
     "plain": ("hello\r", "hello\r\nhello\r\n", "hello\n"),

@@ -4,10 +4,10 @@ from base64 import b64encode
 
 import pytest
 
+from mockrun.text.tokenizer import LONGEST_CONTROL, LONGEST_STRING
 from mockrun.vt.display import Display
 from mockrun.vt.line import LONGEST_CELL
 from mockrun.vt.modes import InputModes
-from mockrun.vt.tokenizer import LONGEST_CONTROL, LONGEST_STRING
 
 
 def shown(output, columns=10, rows=4, modern=False):

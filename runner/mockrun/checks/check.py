@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from mockrun.checks.expected import Expected
 from mockrun.checks.json_paths import Selector
 from mockrun.language.amounts import Amount
-from mockrun.vt.matcher import Matcher
+from mockrun.text.matcher import Matcher
 
 
 class Check(NamedTuple):

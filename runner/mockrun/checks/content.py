@@ -9,10 +9,10 @@ from mockrun.checks.misses import sentence, spelling_hint
 from mockrun.checks.subject import LARGEST_WHOLE, Match, Subject, too_large
 from mockrun.model.problem import StepFailed, Trouble
 from mockrun.model.quoting import quoted
-from mockrun.vt.masking import Masker
-from mockrun.vt.matcher import Matcher
-from mockrun.vt.search import REGEX_REACH, Block, Position, Search
-from mockrun.vt.text_view import as_text, as_texts
+from mockrun.text.masking import Masker
+from mockrun.text.matcher import Matcher
+from mockrun.text.search import REGEX_REACH, Block, Position, Search
+from mockrun.text.text_view import as_text, as_texts
 
 _BLOCK = 1 << 16
 _TAIL = 1 << 14

@@ -9,8 +9,8 @@ from mockrun.checks.closest import closest
 from mockrun.checks.comparison import Block, line_blocks, split_lines
 from mockrun.model.problem import Compared, StepFailed
 from mockrun.model.quoting import quoted, visible
-from mockrun.vt.masking import Masker
-from mockrun.vt.matcher import Matcher
+from mockrun.text.masking import Masker
+from mockrun.text.matcher import Matcher
 
 Read = Callable[[int, int], bytes]  # up to so many bytes, from this offset
 

@@ -15,7 +15,7 @@ from mockrun.checks.subject import Subject, too_large
 from mockrun.model.encoding import decode
 from mockrun.model.problem import likely
 from mockrun.model.quoting import quoted
-from mockrun.vt.masking import Masker
+from mockrun.text.masking import Masker
 
 MOST_SELECTED = 16 << 20  # characters
 Place = tuple[int, ...]  # of a value. Of two, the one that stands later has the greater

@@ -25,8 +25,8 @@ from mockrun.language import values
 from mockrun.language.amounts import as_number
 from mockrun.model.problem import StepFailed
 from mockrun.model.quoting import quoted, visible
-from mockrun.vt.masking import Masker
-from mockrun.vt.matcher import Matcher
+from mockrun.text.masking import Masker
+from mockrun.text.matcher import Matcher
 
 _MOST_NAMED = 8
 _LONGEST_SHOWN = 200

@@ -7,7 +7,7 @@ from mockrun.language.fields import TEXT_TYPES, Reader, Schema, Values, field, i
 from mockrun.model.problem import BadValue
 from mockrun.model.quoting import quoted
 from mockrun.model.variables import expand
-from mockrun.vt.matcher import Matcher
+from mockrun.text.matcher import Matcher
 
 
 class Expected(NamedTuple):

@@ -14,8 +14,8 @@ from mockrun.checks.snapshots import Comparison, Snapshots
 from mockrun.checks.subject import Match, Subject
 from mockrun.language.amounts import Amount, as_number
 from mockrun.model.quoting import quoted
-from mockrun.vt.masking import Masker
-from mockrun.vt.matcher import Matcher
+from mockrun.text.masking import Masker
+from mockrun.text.matcher import Matcher
 
 if TYPE_CHECKING:
     from decimal import Decimal

@@ -8,8 +8,8 @@ from mockrun.language import values
 from mockrun.language.fields import TEXT_TYPES, Reader, Values, annotated, field, inside
 from mockrun.model.problem import BadValue
 from mockrun.model.variables import expand
-from mockrun.vt.matcher import Matcher
-from mockrun.vt.text_view import as_text, normalize
+from mockrun.text.matcher import Matcher
+from mockrun.text.text_view import as_text, normalize
 
 
 def _something(text: str) -> str:

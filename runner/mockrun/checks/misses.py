@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from mockrun.model.problem import StepFailed
 from mockrun.model.quoting import in_quotes, visible
-from mockrun.vt.matcher import Matcher
+from mockrun.text.matcher import Matcher
 
 _CURLY_QUOTES = "“”‘’„«»"
 _LOOKS_LIKE_REGEX = r"\.[*+]|\\[dsw]|^\^|\(\?P<"

@@ -22,7 +22,7 @@ from mockrun.language.fields import (
 from mockrun.model.problem import BadValue
 from mockrun.model.quoting import as_yaml, in_quotes, quoted
 from mockrun.model.variables import check_name
-from mockrun.vt.matcher import Matcher
+from mockrun.text.matcher import Matcher
 
 _ONE_AT_MOST = ("text", "like", "regex", "bytes", "hex", "equals", "empty")
 _FORMATS = ("json", "yaml", "toml")

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 
 from mockrun.model.quoting import visible
-from mockrun.vt.escapes import JSON, Escapes, Reading, Span
-from mockrun.vt.masking import Masker
-from mockrun.vt.secret_search import SHORTEST_AT_AN_EDGE, SHORTEST_PART, at_the_edges, occurrences
+from mockrun.text.escapes import JSON, Escapes, Reading, Span
+from mockrun.text.masking import Masker
+from mockrun.text.secret_search import SHORTEST_AT_AN_EDGE, SHORTEST_PART, at_the_edges, occurrences
 
 _NEWLINES = Escapes("\n", lambda _: "")
 

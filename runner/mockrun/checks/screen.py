@@ -10,9 +10,9 @@ from mockrun.checks.subject import WRAP, Match, Subject
 from mockrun.model.frame import Frame, Style
 from mockrun.model.problem import StepFailed
 from mockrun.model.quoting import quoted
+from mockrun.text.masking import Masker
+from mockrun.text.matcher import Matcher
 from mockrun.vt.colors import color_name
-from mockrun.vt.masking import Masker
-from mockrun.vt.matcher import Matcher
 from mockrun.vt.on_screen import (
     READINGS,
     Cell,

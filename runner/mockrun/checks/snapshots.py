@@ -15,7 +15,7 @@ from mockrun.language.fields import Values
 from mockrun.model.encoding import decode
 from mockrun.model.problem import StepFailed, Trouble, Unsafe
 from mockrun.model.scenario import Scenario
-from mockrun.vt.masking import MASK, Masker
+from mockrun.text.masking import MASK, Masker
 from mockrun.vt.styled_text import STYLES_HEADING
 from mockrun.whole_file import write_whole
 

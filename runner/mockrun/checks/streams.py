@@ -4,7 +4,7 @@ from mockrun.checks import matchers
 from mockrun.checks.reading import CHECK, OTHER_TOOLS_WORDS
 from mockrun.language.fields import Reader, Schema, beside, field, list_of, mapping
 from mockrun.model.problem import BadValue
-from mockrun.vt.matcher import Matcher
+from mockrun.text.matcher import Matcher
 
 Choices = tuple[Matcher, ...]  # the first of them to come counts
 

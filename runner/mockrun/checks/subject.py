@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from mockrun.checks.diffs import Read
 from mockrun.model.problem import StepFailed
-from mockrun.vt.masking import Masker
-from mockrun.vt.matcher import Matcher
+from mockrun.text.masking import Masker
+from mockrun.text.matcher import Matcher
 
 LARGEST_WHOLE = 16 << 20  # of what must be held at once: a document, a snapshot, a saved value
 WRAP = "\0"  # in `wrapped_text`, where a row ran over the edge

@@ -1,4 +1,4 @@
-"""--debug, in the main process. The worker's part is authoring/debugging.py."""
+"""--debug, in the main process. The worker's part is by_hand/debugging.py."""
 
 import contextlib
 import dataclasses
@@ -24,7 +24,7 @@ else:
         """One scenario at a time, each of which hands its terminal to the person if it fails."""
         if not (os.isatty(0) and os.isatty(1)):
             raise BadValue("--debug needs a terminal, and input or output is not one here.", _HINT)
-        from mockrun.authoring.debugging import play_and_pause
+        from mockrun.by_hand.debugging import play_and_pause
 
         def tell_the_worker(number: int, _frame: object) -> None:
             for worker in pool.busy:

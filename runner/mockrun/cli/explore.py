@@ -7,9 +7,9 @@ import shutil
 import sys
 from collections.abc import Iterator
 
-from mockrun.authoring.by_hand import Visit, by_hand
-from mockrun.authoring.listener import HOW_TO_LEAVE
-from mockrun.authoring.opening import opening
+from mockrun.by_hand.listener import HOW_TO_LEAVE
+from mockrun.by_hand.opening import opening
+from mockrun.by_hand.visit import Visit, by_hand
 from mockrun.cli.arguments import Parser, add_isolation, add_variables
 from mockrun.loading.building import Overrides
 from mockrun.loading.loader import Loader

@@ -3,8 +3,6 @@
 import argparse
 import contextlib
 
-from mockrun.authoring.falsify import falsify
-from mockrun.authoring.findings import Findings, ScenarioFindings, findings_data, findings_lines
 from mockrun.cli.arguments import (
     Parser,
     add_isolation,
@@ -15,6 +13,8 @@ from mockrun.cli.arguments import (
 )
 from mockrun.cli.choosing import choose
 from mockrun.cli.running import stopping_on_signals
+from mockrun.falsify.falsify import falsify
+from mockrun.falsify.findings import Findings, ScenarioFindings, findings_data, findings_lines
 from mockrun.model.result import ScenarioResult
 from mockrun.model.scenario import Settings
 from mockrun.pool.pool import Pool, RunListener, Stop

@@ -6,24 +6,24 @@ import os
 import shlex
 import sys
 
-from mockrun.authoring.by_hand import by_hand
-from mockrun.authoring.falsify import falsify
-from mockrun.authoring.findings import scenario_findings_lines
-from mockrun.authoring.listener import HOW_TO_LEAVE
-from mockrun.authoring.opening import opening
-from mockrun.authoring.recorder import Recorder
-from mockrun.authoring.recording import Recording, Steadied
-from mockrun.authoring.saving import prepare
-from mockrun.authoring.script import Script
+from mockrun.by_hand.listener import HOW_TO_LEAVE
+from mockrun.by_hand.opening import opening
+from mockrun.by_hand.visit import by_hand
 from mockrun.cli.arguments import Parser, add_isolation, add_variables
 from mockrun.cli.explore import print_outcome
 from mockrun.cli.falsify import Progress
 from mockrun.cli.running import stopping_on_signals
+from mockrun.falsify.falsify import falsify
+from mockrun.falsify.findings import scenario_findings_lines
 from mockrun.loading.building import Overrides
 from mockrun.model.problem import BadValue
 from mockrun.model.result import EXIT_CODES
 from mockrun.model.scenario import Settings
 from mockrun.pool.pool import Pool, Stop
+from mockrun.record.recorder import Recorder
+from mockrun.record.recording import Recording, Steadied
+from mockrun.record.saving import prepare
+from mockrun.record.script import Script
 from mockrun.report.console import Printer
 from mockrun.report.lines import counted, safe, scenario_lines
 from mockrun.trials.replays import Replays

@@ -3,8 +3,8 @@
 import argparse
 import shutil
 
-from mockrun.authoring import reference
 from mockrun.cli.arguments import Parser
+from mockrun.loading import reference
 from mockrun.loading.schemas import schema_text
 from mockrun.model.problem import BadValue
 from mockrun.report.console import standard_output

@@ -4,9 +4,9 @@ import argparse
 import os
 import sys
 
-from mockrun.authoring.live import SESSION_NAME, Data, as_text, sockets
-from mockrun.authoring.live.errors import error_data
-from mockrun.authoring.live.starting import Opening, started
+from mockrun.live import SESSION_NAME, Data, as_text, sockets
+from mockrun.live.errors import error_data
+from mockrun.live.starting import Opening, started
 from mockrun.loading.discovery import STANDARD_INPUT
 from mockrun.loading.source import LARGEST_FILE, Source, decode_source, read_source
 from mockrun.model.problem import BadValue, Explained, InvalidScenarios, Trouble

@@ -23,7 +23,7 @@ from mockrun.model.scenario import Size
 from mockrun.terminal.recording import Recording
 from mockrun.terminal.spool import Spool
 from mockrun.terminal.terminal import Terminal
-from mockrun.vt.masking import MASK, Masker
+from mockrun.text.masking import MASK, Masker
 from mockrun.vt.painting import rich_style, runs
 
 _BLOCK = 1 << 20

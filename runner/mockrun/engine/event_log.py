@@ -4,7 +4,7 @@ from collections import Counter, deque
 
 from mockrun.model import events
 from mockrun.model.events import Event
-from mockrun.vt.masking import Masker
+from mockrun.text.masking import Masker
 
 MOST_BYTES = 2 << 20  # of input and output
 MOST_BYTES_OF_A_PASS = 256 << 10  # a run holds thousands of those

@@ -12,8 +12,8 @@ from mockrun.terminal.output import Output
 from mockrun.terminal.piped import PipedProgram
 from mockrun.terminal.program import Program
 from mockrun.terminal.terminal import Terminal
-from mockrun.vt.matcher import Matcher
-from mockrun.vt.text_view import as_text
+from mockrun.text.matcher import Matcher
+from mockrun.text.text_view import as_text
 
 _FIRST_LINES = 5
 _LAST_LINES = 15

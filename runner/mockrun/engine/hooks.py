@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from mockrun.processes.messages import Finding, Launch
     from mockrun.terminal.program import Program
     from mockrun.terminal.terminal import Terminal
-    from mockrun.vt.matcher import Matcher
-    from mockrun.vt.search import StreamMatch
+    from mockrun.text.matcher import Matcher
+    from mockrun.text.search import StreamMatch
 
 
 class Hooks:

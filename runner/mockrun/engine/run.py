@@ -24,7 +24,7 @@ from mockrun.terminal.loop import Loop
 from mockrun.terminal.program import Program
 from mockrun.terminal.settling import Settling
 from mockrun.terminal.terminal import Terminal
-from mockrun.vt.masking import Masker
+from mockrun.text.masking import Masker
 
 KILL_PATIENCE = 20.0
 _EXIT_STATUS_PATIENCE = 0.5

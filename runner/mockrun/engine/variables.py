@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from mockrun.model.scenario import Step
 from mockrun.model.variables import define
-from mockrun.vt.masking import Masker
+from mockrun.text.masking import Masker
 
 
 class Variables:

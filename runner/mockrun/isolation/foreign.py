@@ -6,7 +6,7 @@ from mockrun.isolation.policy import Denial
 from mockrun.model.problem import Unsafe
 
 # A worker is shielded from other processes, so it cannot see who holds a server. The main process
-# can, and adds the name: see play/holders.py.
+# can, and adds the name: see pool/strangers.py.
 _STRANGER = "which is held by a program outside this scenario"
 _PLACES = {
     "server": _STRANGER,

@@ -22,7 +22,7 @@ from mockrun.loading.tables import Table
 from mockrun.model.problem import BadValue, Problem, did_you_mean
 from mockrun.model.scenario import Allowed, Entry, Grants, Scenario
 from mockrun.model.variables import REFERENCE
-from mockrun.vt.masking import Masker
+from mockrun.text.masking import Masker
 
 _NO_REASON = ("", "false", "no", "off", "null", "none", "~", "0")
 

@@ -26,7 +26,7 @@ from mockrun.loading.tables import Table, read_table
 from mockrun.model.problem import InvalidScenarios, Location, Problem
 from mockrun.model.scenario import Scenario
 from mockrun.model.variables import references
-from mockrun.vt.masking import Masker
+from mockrun.text.masking import Masker
 
 MOST_PROBLEMS_IN_A_FILE = 100
 STANDARD_INPUT_NAME = "<stdin>"

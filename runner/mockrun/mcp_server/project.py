@@ -4,10 +4,10 @@ import os
 import re
 from collections.abc import Collection, Iterable, Mapping
 
-from mockrun.authoring.live.workspace import Workspace
 from mockrun.isolation.paths import is_within
 from mockrun.isolation.real_home import XDG_FOLDERS, current_caller
 from mockrun.isolation.scratch import scratch_parent
+from mockrun.live.workspace import Workspace
 from mockrun.loading.building import Overrides
 from mockrun.loading.discovery import STANDARD_INPUT, discover, find_project, is_yaml
 from mockrun.loading.documents import Document

@@ -9,10 +9,10 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from mockrun.authoring import reference
-from mockrun.authoring.live import SESSION_NAME, Data
-from mockrun.authoring.live.draft import read_draft, split_steps
-from mockrun.authoring.live.exploration import Exploration
+from mockrun.live import SESSION_NAME, Data
+from mockrun.live.draft import read_draft, split_steps
+from mockrun.live.exploration import Exploration
+from mockrun.loading import reference
 from mockrun.loading.loader import Loaded
 from mockrun.loading.source import Source
 from mockrun.mcp_server.project import Project
@@ -88,8 +88,8 @@ class Tools:
 
         It names each fault that went unnoticed, and the step to add. Arguments are as for "run".
         """
-        from mockrun.authoring.falsify import falsify
-        from mockrun.authoring.findings import findings_data
+        from mockrun.falsify.falsify import falsify
+        from mockrun.falsify.findings import findings_data
 
         chosen = _chosen(await self._load(scenario, paths, variables), keyword)
 

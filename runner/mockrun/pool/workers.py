@@ -20,7 +20,7 @@ _EXIT_PATIENCE = 30.0
 _NEEDED_ON_BOTH_SIDES = (
     *("steps.programs.starting", "steps.programs.ending", "steps.programs.stop"),
     *("steps.input.keys", "steps.output.expect"),
-    *("isolation.installations", "processes.reaper", "vt.masking"),
+    *("isolation.installations", "processes.reaper", "text.masking"),
 )
 
 

@@ -11,7 +11,7 @@ from mockrun.report.html_steps import Limits, step_list
 from mockrun.report.html_text import escaped, row_html
 from mockrun.report.trace import ProgramTrace, Screen, Trace
 from mockrun.report.trace_marks import Cell
-from mockrun.vt.text_view import as_text
+from mockrun.text.text_view import as_text
 
 _BLANK_ROW = "<div></div>"
 _FOLDERS = re.compile(r"(?<!\S)(/|[A-Z]:\\)\S*[/\\]")  # Of an absolute path.

@@ -29,8 +29,8 @@ from mockrun.report.trace_marks import (
     wrong_cells,
 )
 from mockrun.report.trace_order import Happening, KeptScreen, in_shown_order
+from mockrun.text.text_view import as_text
 from mockrun.vt.display import Display
-from mockrun.vt.text_view import as_text
 
 BEFORE_THE_STEPS = -1
 MOST_MATCHES = 10  # of a step

@@ -17,8 +17,8 @@ import re
 from collections import deque
 from typing import NamedTuple
 
+from mockrun.text.tokenizer import KEY, SEQUENCE, split_complete
 from mockrun.vt.echo import LineModes
-from mockrun.vt.tokenizer import KEY, SEQUENCE, split_complete
 
 _TOKEN = re.compile(SEQUENCE.pattern + rb"|(?P<newline>\n)|[\r\x08]|(?P<text>[^\x00-\x1f\x7f]+)")
 _TO_ANOTHER_ROW = re.compile(rb"\n|\x1b\[[0-9;]*[ABEFHfd]")

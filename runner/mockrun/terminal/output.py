@@ -7,9 +7,9 @@ from collections import deque
 from mockrun.terminal.drawing import Drawing
 from mockrun.terminal.loop import Loop
 from mockrun.terminal.spool import IN_MEMORY, Spool
-from mockrun.vt.matcher import Matcher
-from mockrun.vt.search import Position, Search, StreamMatch
-from mockrun.vt.text_view import as_text
+from mockrun.text.matcher import Matcher
+from mockrun.text.search import Position, Search, StreamMatch
+from mockrun.text.text_view import as_text
 
 SETTLE = 0.15
 _RESCAN = 0.05

@@ -8,7 +8,7 @@ from mockrun.model.frame import Frame
 from mockrun.model.observed import Answer, Passage
 from mockrun.terminal.loop import Handlers
 from mockrun.terminal.terminal import Terminal
-from mockrun.vt.text_view import as_text
+from mockrun.text.text_view import as_text
 
 _MOST_BYTES = 16384  # of one answer: as much as an output keeps of its end
 _LEAVES_THE_LINE = re.compile(rb"\x1b(?:\[(?:[0-9;]*[AFHd]|\?(?:47|1047|1049)[hl])|[M8])")

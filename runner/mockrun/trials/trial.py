@@ -17,9 +17,9 @@ from mockrun.model.variables import expand
 from mockrun.processes.channel import Channel
 from mockrun.processes.messages import Exited
 from mockrun.terminal.program import Program
+from mockrun.text.text_view import as_text
 from mockrun.trials.observer import Observer
 from mockrun.trials.pacing import Impatience, Pace, await_answer
-from mockrun.vt.text_view import as_text
 
 FaultKind = Literal["silent", "exit", "input"]
 

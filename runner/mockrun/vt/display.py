@@ -4,9 +4,9 @@ import re
 from typing import TYPE_CHECKING
 
 from mockrun.model.frame import Frame
+from mockrun.text.tokenizer import LONGEST_CONTROL, LONGEST_STRING, split_complete
 from mockrun.vt.echo import LineModes
 from mockrun.vt.modes import InputModes
-from mockrun.vt.tokenizer import LONGEST_CONTROL, LONGEST_STRING, split_complete
 
 if TYPE_CHECKING:
     from mockrun.vt.screen import Picture, Screen

@@ -8,11 +8,11 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
+from mockrun.text.tokenizer import SEQUENCE
 from mockrun.vt.characters import ASCII, CHARSETS
 from mockrun.vt.grid import Grid
 from mockrun.vt.printing import print_text, repeat
 from mockrun.vt.sgr import apply_sgr, number
-from mockrun.vt.tokenizer import SEQUENCE
 
 Action = Callable[[Grid], None]
 

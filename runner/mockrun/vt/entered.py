@@ -17,10 +17,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
+from mockrun.text.tokenizer import KEY
 from mockrun.vt.echo import LineDiscipline, LineModes, LineTooLong
 from mockrun.vt.grid import Grid
 from mockrun.vt.line import Line
-from mockrun.vt.tokenizer import KEY
 
 _PASTE = b"\x1b[200~"
 _CTRL_D = b"\x04"

@@ -7,7 +7,7 @@ from itertools import accumulate, groupby
 from typing import Literal, NamedTuple
 
 from mockrun.model.frame import Frame, Row, Style
-from mockrun.vt.matcher import Matcher, Span
+from mockrun.text.matcher import Matcher, Span
 
 Cell = tuple[int, int]  # row and column, from 0
 # A screen is read three ways: by its rows, with wrapped rows joined, and with each row's blanks.

@@ -5,6 +5,7 @@ import re
 from functools import cached_property
 
 from mockrun.model.frame import Frame
+from mockrun.text.tokenizer import LONGEST_CONTROL, LONGEST_STRING, SEQUENCE, split_complete
 from mockrun.vt import modes, queries
 from mockrun.vt.drawing import ERASE_SCROLLBACK, draw, parse_action, parse_csi
 from mockrun.vt.entered import EnteredLines
@@ -13,7 +14,6 @@ from mockrun.vt.grid import Grid
 from mockrun.vt.mode_switches import ModeSwitches
 from mockrun.vt.scrollback import Flood, Scrollback
 from mockrun.vt.sgr import number
-from mockrun.vt.tokenizer import LONGEST_CONTROL, LONGEST_STRING, SEQUENCE, split_complete
 
 LONGEST_UPDATE = 1.0  # seconds
 LONGEST_LINK = 4096

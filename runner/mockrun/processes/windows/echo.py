@@ -9,7 +9,7 @@ they are not the program's output.
 import re
 from threading import Lock
 
-from mockrun.vt.tokenizer import SEQUENCE, split_complete
+from mockrun.text.tokenizer import SEQUENCE, split_complete
 
 MARK = b"\0"  # pywinpty drops every NUL, so none is ever output
 _ERASED = re.compile(r"[^\x00-\x1f\x7f][\b\x7f]")

@@ -26,7 +26,7 @@ from mockrun.steps.shared.changes import (
 )
 from mockrun.steps.shared.checking import await_check
 from mockrun.steps.shared.sources import DiskSource
-from mockrun.vt.masking import Masker
+from mockrun.text.masking import Masker
 
 _MOST_NAMED = 8
 

@@ -23,7 +23,7 @@ from mockrun.model.problem import StepFailed, Unsafe
 from mockrun.steps.shared import exit_status
 from mockrun.steps.shared.changes import compare, list_own_folder
 from mockrun.steps.shared.exit_status import check_exit
-from mockrun.vt.text_view import as_text
+from mockrun.text.text_view import as_text
 
 _LONGEST_REPORT = 4 << 20
 _KEY = re.compile(r"^[^=/\\]*?(?:=|:\s)\s*")

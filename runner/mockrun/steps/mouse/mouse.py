@@ -18,7 +18,7 @@ from mockrun.model.frame import Frame
 from mockrun.model.problem import BadValue, StepFailed
 from mockrun.steps.shared.keyboard import current_modes, send
 from mockrun.steps.shared.screen import COLUMN, ROW, await_screen, one_row
-from mockrun.vt.matcher import Matcher
+from mockrun.text.matcher import Matcher
 from mockrun.vt.modes import InputModes
 from mockrun.vt.mouse import Position, encode_click, encode_drag, encode_scroll
 

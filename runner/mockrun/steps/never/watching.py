@@ -20,7 +20,7 @@ from mockrun.terminal.output import Output, StreamSearch
 from mockrun.terminal.piped import PipedProgram
 from mockrun.terminal.program import Program
 from mockrun.terminal.terminal import Terminal
-from mockrun.vt.matcher import Matcher
+from mockrun.text.matcher import Matcher
 
 _HINT = 'Correct the program. If the text is harmless here, make the entry in "never" more exact.'
 _ECHO_HINT = (

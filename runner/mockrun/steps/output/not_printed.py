@@ -9,7 +9,7 @@ from mockrun.model.problem import StepFailed
 from mockrun.processes.activity import Activity
 from mockrun.steps.shared import typed_text
 from mockrun.terminal.terminal import Terminal
-from mockrun.vt.matcher import Matcher
+from mockrun.text.matcher import Matcher
 
 
 def failure(run: Run, terminal: Terminal, choices: Choices) -> StepFailed:

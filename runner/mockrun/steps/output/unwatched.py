@@ -19,8 +19,8 @@ from mockrun.steps.shared import typed_text
 from mockrun.terminal.output import StreamSearch
 from mockrun.terminal.program import Program
 from mockrun.terminal.terminal import Terminal
-from mockrun.vt.matcher import Matcher
-from mockrun.vt.search import Position, StreamMatch
+from mockrun.text.matcher import Matcher
+from mockrun.text.search import Position, StreamMatch
 
 # Another letter of the same case for each letter, and another digit for each digit.
 _DISGUISE = str.maketrans(

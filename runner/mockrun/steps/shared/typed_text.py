@@ -5,7 +5,7 @@ from mockrun.checks.subject import Match
 from mockrun.engine.run import Run
 from mockrun.model.frame import Frame
 from mockrun.terminal.terminal import Terminal
-from mockrun.vt.matcher import Matcher
+from mockrun.text.matcher import Matcher
 
 
 def count_in(matcher: Matcher, text: str) -> int:

@@ -1,0 +1,1 @@
+"""A person at a program's keyboard, for `explore`, `record` and `--debug`."""

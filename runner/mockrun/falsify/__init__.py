@@ -1,0 +1,1 @@
+"""`mockrun falsify`: which faults a scenario would miss."""

@@ -1,0 +1,1 @@
+"""`mockrun record`: from one use of a program to a scenario."""

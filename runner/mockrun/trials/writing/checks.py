@@ -1,0 +1,86 @@
+"""The checks that are written, and what goes with them."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from mockrun.checks.subject import Subject
+from mockrun.model.quoting import quoted, step_as_yaml
+from mockrun.trials.writing.steady import ANY, Rules, as_shown, common_lines
+
+NewStep = tuple[str, Any]  # its name and its value
+
+
+class Snapshot(NamedTuple):
+    name: str
+    masks: list[str]
+    subject: Subject
+    root: str  # of the run that the subject is from
+
+
+class Checks:
+    """Steps are numbered by their place in the scenario that was observed, from 0."""
+
+    def __init__(self, rules: Rules, folder: str | None) -> None:
+        """`folder` is the scenario's own under __snapshots__. Without one, nothing is stored."""
+        self.rules = rules
+        self.folder = folder
+        self.after: dict[int, list[NewStep]] = {}
+        self.within: dict[int, dict[str, Any]] = {}  # new fields for a `run` step
+        self.snapshots: list[Snapshot] = []
+        self.copies: dict[str, bytes] = {}  # of files that are no text, by their name in `folder`
+        self.left_out: list[str] = []
+
+    def add(self, after: int, name: str, value: Any) -> None:
+        self.after.setdefault(after, []).append((name, value))
+
+    def drop(self, after: int, step: NewStep) -> None:
+        """A check that all runs seemed to allow, and that failed in a replay all the same."""
+        if step not in self.after.get(after, []):
+            return
+        self.after[after].remove(step)
+        self.snapshots = [each for each in self.snapshots if each.name != _snapshot_name(*step)]
+        spelt = step_as_yaml(*step).removeprefix("- ")
+        self.left_out.insert(0, f"a check that did not hold: {textwrap.shorten(spelt, 100)}")
+
+    def leave_out(self, sentence: str) -> None:
+        if sentence not in self.left_out:
+            self.left_out.append(sentence)
+
+    def steady_lines(self, texts: Sequence[tuple[str, str]]) -> list[str | None]:
+        """`texts` has each run's text and scratch root. None is a line that some runs lack."""
+        runs = []
+        for text, root in texts:
+            runs.append([self.rules.apply(line, root) for line in text.split("\n")])
+        return common_lines(runs)
+
+    def note_changes(self, steady: Sequence[str | None], text: str) -> None:
+        """`text` is the first run's."""
+        for line, seen in zip(steady, text.split("\n"), strict=True):
+            if not seen.strip():
+                continue
+            if line is None or line.strip() == ANY:
+                self.leave_out(f"the line {_short(seen)}")
+            elif ANY in line:
+                self.leave_out(f"what * stands for in {_short(as_shown(line))}")
+
+    def free_name(self, wanted: str) -> str:
+        """Some disks do not tell capital letters from small ones."""
+        taken = {name.lower() for name in (*self.copies, *(each.name for each in self.snapshots))}
+        name = wanted
+        count = 1
+        while name.lower() in taken:
+            count += 1
+            name = f"{wanted} {count}"
+        return name
+
+
+def _snapshot_name(name: str, value: Any) -> str | None:
+    if isinstance(value, dict):
+        return value.get("name" if name == "snapshot" else "snapshot")
+    return value if name == "snapshot" else None
+
+
+def _short(line: str) -> str:
+    line = " ".join(line.split())
+    return quoted(line if len(line) <= 70 else line[:69] + "…")
