@@ -30,7 +30,7 @@ def sound(run, text=TEXT): ...
         ("new", undeclared, "must be declared"),
         ("new", without_a_default, "must be declared"),
         ("new", twice, "field text is declared twice"),
-        ("spawn", sound, "step spawn is declared twice"),
+        ("spawn", sound, "spawn is declared twice"),
     ],
 )
 def test_a_wrong_declaration_is_refused(name, function, words):

@@ -11,7 +11,7 @@ SKIPS = {
     "platforms/test_windows.py::test_a_junction_is_listed_and_never_followed": "Wine cannot make a junction",
     "platforms/test_windows.py::test_a_shipped_scenario_passes[clipboard.yaml]": NO_SEQUENCES,
     "platforms/test_windows.py::test_a_shipped_scenario_passes[screen.yaml]": NO_SEQUENCES,
-    "running/test_command_line.py::test_the_shipped_scenarios_pass": NO_SEQUENCES,  # test_windows.py runs each
+    "cli/test_command_line.py::test_the_shipped_scenarios_pass": NO_SEQUENCES,  # test_windows.py runs each
 }
 
 
