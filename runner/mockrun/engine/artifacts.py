@@ -20,9 +20,9 @@ from mockrun.model.problem import Trouble, Unsafe
 from mockrun.model.quoting import FORBIDDEN_IN_XML
 from mockrun.model.result import Failure
 from mockrun.model.scenario import Size
-from mockrun.terminal.recording import Recording
 from mockrun.terminal.spool import Spool
 from mockrun.terminal.terminal import Terminal
+from mockrun.terminal.transcript import Cast
 from mockrun.text.masking import MASK, Masker
 from mockrun.vt.painting import rich_style, runs
 
@@ -104,9 +104,9 @@ def _keep_terminals(
             stem += f"-{artifact_folders.slug(masker.text(names[terminal]))}"
         svg = screen_as_svg(masker.frame(frame), masker.text(run.scenario.name))
         files[f"{stem}.svg"] = [svg.encode()]
-        files[f"{stem}.raw"] = _whole(run, (terminal.whole or {}).get("terminal"))
-        if terminal.recording:
-            files[f"{stem}.cast"] = _asciicast(terminal.recording, masker)
+        files[f"{stem}.raw"] = _whole(run, (terminal.transcript.whole or {}).get("terminal"))
+        if terminal.transcript.cast:
+            files[f"{stem}.cast"] = _asciicast(terminal.transcript.cast, masker)
     piped = [
         each
         for each in run.programs.every()
@@ -114,7 +114,7 @@ def _keep_terminals(
     ]
     for number, program in enumerate(piped, 1):
         line = f"-line-{program.location.line}" if program.location else ""
-        for stream, spool in (program.whole or {}).items():
+        for stream, spool in (program.transcript.whole or {}).items():
             files[f"run-{number}{line}.{stream}"] = _whole(run, spool)
     return artifact_folders.store(folder, files)
 
@@ -143,7 +143,7 @@ def screen_as_svg(frame: Frame, title: str) -> str:
     return re.sub(FORBIDDEN_IN_XML, "\ufffd", svg)
 
 
-def _asciicast(recording: Recording, masker: Masker) -> Iterator[bytes]:
+def _asciicast(recording: Cast, masker: Masker) -> Iterator[bytes]:
     """Version 2: a header, then [seconds, "o", text] or [seconds, "r", size] on each line."""
     size = recording.size
     header = {"version": 2, "width": size.columns, "height": size.rows}

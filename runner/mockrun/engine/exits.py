@@ -16,9 +16,9 @@ NOT_FOUND = 9009 if sys.platform == "win32" else 127
 
 def has_ended_badly(program: Program) -> bool:
     """And neither did a step look at that, nor did the scenario bring it about."""
-    if not program.has_unexplained_exit or ending_signal(program) in program.signals_sent:
+    if not program.has_unexplained_exit or ending_signal(program) in program.intent.signals_sent:
         return False
-    return bool(crash_of(program)) or not program.was_interrupted
+    return bool(crash_of(program)) or not program.intent.was_interrupted
 
 
 def was_not_found(program: Program) -> bool:

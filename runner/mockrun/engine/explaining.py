@@ -52,8 +52,8 @@ def waiting_hint(run: Run, program: Program | None) -> str:
         return _hint_by_state([program])
     if program.output.ended:
         return "Compare it with the screen, and correct the step or the program."
-    if is_idle_suspend(program, program.last_typed):
-        if program.raises_signal(program.last_typed):
+    if is_idle_suspend(program, program.typing.last_byte):
+        if program.raises_signal(program.typing.last_byte):
             return NO_SHELL_ABOVE
         return f"{_hint_by_state([program])}\n{NO_SHELL_ABOVE}"  # the key may also mean "undo"
     return _typing_hint(run, program) or _hint_by_state([program])
@@ -65,7 +65,7 @@ def _typing_hint(run: Run, terminal: Terminal) -> str:
         return ""
     modes = terminal.device.line_modes()
     echoed = terminal.keyboard.echoed
-    lacks_enter = terminal.last_typed >= b" "
+    lacks_enter = terminal.typing.last_byte >= b" "
     if modes.canonical and lacks_enter and (echoed or not modes.echo):
         return 'The program gets a line only after Enter. Use "write_line" in place of "write".'
     if modes.canonical and not modes.echo and echoed:
@@ -73,12 +73,12 @@ def _typing_hint(run: Run, terminal: Terminal) -> str:
             "The program is waiting for a password, and drops what is typed before it asks. "
             'Type it after "wait_for: {input: hidden}".'
         )
-    if early_line := terminal.typed_ahead_at:
+    if early_line := terminal.typing.ahead_since:
         return (
             f"The program is waiting for input. It was not reading yet when line {early_line} "
             'typed, and may have dropped that. Before that line, "expect" its prompt.'
         )
-    if lacks_enter and terminal.output.drawing.entries(terminal.inputs, unfinished_too=True):
+    if lacks_enter and terminal.output.drawing.entries(terminal.typing.count, unfinished_too=True):
         return (
             "The program is waiting for input, and no Enter followed the typed text. "
             'If it needs one, use "write_line" in place of "write".'

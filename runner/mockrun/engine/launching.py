@@ -16,10 +16,11 @@ from mockrun.model import events
 from mockrun.model.problem import ProgramNotFound, StepFailed, Trouble, Unsafe, did_you_mean
 from mockrun.model.scenario import Size
 from mockrun.processes.executables import UNSTARTABLE, command_line, locate
-from mockrun.processes.messages import Finding, Launch, NotStarted
+from mockrun.processes.messages import Launch, NotStarted
 from mockrun.terminal import piped
 from mockrun.terminal.program import Program
 from mockrun.terminal.terminal import Terminal
+from mockrun.terminal.transcript import Cast
 
 _READY_VARIABLE = "MOCKRUN_MOCK_READY"
 _INSTALLED_MOCK = ("mockrun-mock", "mockrun-mock.exe")
@@ -40,9 +41,8 @@ def start_terminal(
         ready = os.path.join(run.sandbox.scratch.path, f".ready-{os.urandom(4).hex()}")
         surroundings = surroundings._replace(env={**surroundings.env, _READY_VARIABLE: ready})
     launch = _launch(run, command, surroundings, size or run.scenario.size)
-    records = bool(run.settings.artifacts)
     is_modern = run.scenario.emulate == "modern"
-    terminal = Terminal(launch, run.programs.keepers, run.observe, run.loop, records, is_modern)
+    terminal = Terminal(launch, run.programs.keepers, run.observe, run.loop, is_modern)
     _start(run, terminal, command)
     run.programs.last_terminal = terminal
     if run.terminal_name:
@@ -199,15 +199,17 @@ def _where_to_find(run: Run, name: str, path: str) -> str:
 
 def _start(run: Run, program: Started, command: Command) -> Started:
     run.programs.count += 1
-    program.number = run.programs.count
     program.name = command.name
     program.location = run.step.location if run.step else None
-    program.emit = run.log.emit
-    program.is_traced = run.log.is_traced
-    if run.settings.artifacts:
-        program.whole = {}
-        run.resources.callback(program.drop_whole)
     size = program.launch.size
+    transcript = program.transcript
+    transcript.program = run.programs.count
+    transcript.emit = run.log.emit
+    transcript.is_traced = run.log.is_traced
+    if run.settings.artifacts:
+        transcript.whole = {}
+        transcript.cast = Cast(size) if size else None
+        run.resources.callback(transcript.close)
     name = run.terminal_name or ""
     facts = (program.number, str(command), size, name, run.scenario.emulate)
     run.log.emit(events.ProgramStarted(time.monotonic(), *facts))
@@ -217,7 +219,9 @@ def _start(run: Run, program: Started, command: Command) -> Started:
         run.programs.last_started = program
         run.programs.last_command = command
         run.programs.last_used = program
-        _tell_the_hooks(run, program)
+        program.hooks = run.hooks
+        for hooks in run.hooks:
+            hooks.program_started(program)
     if not run.loop.wait_until(
         lambda: program.pid or program.not_started, time.monotonic() + START_PATIENCE
     ):
@@ -231,27 +235,6 @@ def _start(run: Run, program: Started, command: Command) -> Started:
         program.started_at = now
         program.disturbed_at = now
     return program
-
-
-def _tell_the_hooks(run: Run, program: Program) -> None:
-    def on_finding(finding: Finding) -> None:
-        for hooks in run.hooks:
-            hooks.found(program, finding)
-
-    def on_exit() -> None:
-        for hooks in run.hooks:
-            hooks.program_exited(program)
-
-    def before_input(terminal: Terminal) -> None:
-        for hooks in run.hooks:
-            hooks.before_input(terminal)
-
-    program.on_finding = on_finding
-    program.on_exit = on_exit
-    if isinstance(program, Terminal):
-        program.before_input = before_input
-    for hooks in run.hooks:
-        hooks.program_started(program)
 
 
 def _explain(refusal: NotStarted, executable: str) -> Exception:

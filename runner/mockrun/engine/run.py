@@ -217,7 +217,7 @@ class Run:
             return
         for hooks in reversed(self.hooks):
             hooks.before_release(program)
-        if program.whole is not None or program.has_unexplained_exit:
+        if program.transcript.whole is not None or program.has_unexplained_exit:
             self.programs.released.append(program)
         program.close()
         self.programs.attended.remove(program)

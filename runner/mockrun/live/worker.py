@@ -210,7 +210,7 @@ class _LivePlay:
     def _unchecked_exits(self) -> tuple[UncheckedExit, ...]:
         exits = []
         for terminal, (name, line) in self._unchecked.items():
-            terminal.is_exit_checked = False  # A step that failed does not count.
+            terminal.intent.is_exit_checked = False  # A step that failed does not count.
             if not (terminal.exit and has_ended_badly(terminal)):
                 continue
             # Nobody means these, so an export must go on failing for them.

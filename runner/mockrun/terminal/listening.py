@@ -47,7 +47,8 @@ class Listening:
             self._rested += lap
         self._was_busy = is_busy
         if look.activity is Activity.LISTENING and not terminal.device.unread_input():
-            for bound in terminal.input_bounds:
+            typing = terminal.typing
+            for bound in (typing.busy_bound, typing.resting_bound, typing.unread_bound):
                 bound.restore()
             self.found_listener = True
             return True
@@ -74,10 +75,10 @@ class Listening:
         return look.timer_at > time.monotonic() + LONGEST_REST and not look.awaits_network
 
     def _has_waited_enough(self) -> bool:
-        bounds = self._terminal.input_bounds
+        typing = self._terminal.typing
         stopwatch = self._stopwatch
         busy = stopwatch.less_starved(stopwatch.watched - self._rested, _MOST_BUSY_STRETCH)
-        for bound, waited in ((bounds.busy, busy), (bounds.resting, self._rested)):
+        for bound, waited in ((typing.busy_bound, busy), (typing.resting_bound, self._rested)):
             if waited >= bound.seconds and not self._has_given_up:
                 self._has_given_up = True
                 bound.shrink()
@@ -85,7 +86,7 @@ class Listening:
 
     def _earlier_input_had_its_turn(self) -> bool:
         """A game that polls the keyboard never listens, but must get each key on its own too."""
-        bound = self._terminal.input_bounds.unread
+        bound = self._terminal.typing.unread_bound
         if not self._terminal.device.unread_input():
             bound.restore()
             return True

@@ -25,7 +25,7 @@ class PipedProgram(Program):
         self.stderr = Output(launch.policy.root)
         self.outputs = [self.stdout, self.stderr]
         self.after_exit: Output | None = None  # both streams; without it they are dropped
-        self.is_exit_checked = True  # whoever runs it waits for that
+        self.intent.is_exit_checked = True  # whoever runs it waits for that
         self._unsent = memoryview(stdin)
         self._input: Stream | None = None
         self._outputs: dict[Stream, Output] = {}
@@ -64,7 +64,7 @@ class PipedProgram(Program):
                 self.after_exit.ended = True
         elif data and not self._outputs[stream].ended:
             output = self._outputs[stream]
-            self._note_output("stdout" if output is self.stdout else "stderr", data)
+            self.transcript.add_output("stdout" if output is self.stdout else "stderr", data)
             output.append(data)
         elif self.after_exit:
             self.after_exit.append(data)
@@ -76,7 +76,7 @@ class PipedProgram(Program):
         if self._input and self._unsent:
             count = self._input.write(self._unsent[: 1 << 16])
         if count:
-            self._note_input(self._unsent[:count])
+            self.transcript.add_input(self._unsent[:count])
             self._unsent = self._unsent[count:]
         if count is None or not self._unsent:
             self._close_input()

@@ -3,7 +3,8 @@
 import math
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
 
 from mockrun.isolation.policy import Denial
 from mockrun.model import events
@@ -26,13 +27,31 @@ from mockrun.processes.tree import Process
 from mockrun.terminal.loop import Handlers, has_work
 from mockrun.terminal.output import Output
 from mockrun.terminal.patience import Bound
-from mockrun.terminal.spool import Spool
+from mockrun.terminal.transcript import Transcript
 
 if sys.platform == "linux":
     from mockrun.processes import proc_monitor
 
 QUIET = 0.15  # a program with a timer has settled when nothing has changed for this long
 _LONGEST_SETTLING = 1.0
+
+
+class ProgramHooks(Protocol):
+    """The part of the engine's hooks that a program calls."""
+
+    def program_exited(self, program: "Program") -> None: ...
+    def found(self, program: "Program", finding: Finding) -> None: ...
+    def before_input(self, terminal: Any) -> None: ...
+
+
+class Intent:
+    """What the steps have asked of a program's end, by which that end is judged."""
+
+    def __init__(self) -> None:
+        self.was_interrupted = False  # the scenario told it to end, so any exit status is right
+        self.signals_sent: set[int] = set()
+        self.signals_expected: set[int] = set()  # also as 128 plus the number
+        self.is_exit_checked = False
 
 
 class Program:
@@ -45,20 +64,13 @@ class Program:
         self.pid: int | None = None
         self.not_started: NotStarted | None = None
         self.exit: Exited | None = None
-        self.number = 0
         self.is_helper = False  # mockrun's own, and not under test
         self.name = "The program"  # for messages
         self.location: Location | None = None  # of the step that started it
         self.outputs: list[Output] = []
-        self.emit: Callable[[events.Event], None] = lambda event: None
-        self.on_exit: Callable[[], None] = lambda: None
-        self.on_finding: Callable[[Finding], None] = lambda finding: None  # it may raise
-        self.is_traced = False  # input and output are events too
-        self.whole: dict[events.Stream, Spool] | None = None  # for artifacts: all that it printed
-        self.was_interrupted = False  # the scenario told it to end, so any exit status is right
-        self.signals_sent: set[int] = set()  # by steps
-        self.signals_expected: set[int] = set()  # by steps, also as 128 plus the number
-        self.is_exit_checked = False  # by a step
+        self.hooks: Sequence[ProgramHooks] = ()
+        self.transcript = Transcript(launch.policy.root)
+        self.intent = Intent()
         self.started_at = time.monotonic()
         self.disturbed_at = self.started_at  # by its start, input, a signal or a resize
         self.settled_at = 0.0
@@ -70,6 +82,10 @@ class Program:
         self._keeper.channel.send(launch)
 
     @property
+    def number(self) -> int:
+        return self.transcript.program
+
+    @property
     def is_gone(self) -> bool:
         """Nothing that it started is left."""
         return self._keeper is None
@@ -77,7 +93,7 @@ class Program:
     @property
     def has_unexplained_exit(self) -> bool:
         """It has not ended well, and no step has looked at that. The scenario may be its cause."""
-        return self.exit is not None and self.exit.code != 0 and not self.is_exit_checked
+        return self.exit is not None and self.exit.code != 0 and not self.intent.is_exit_checked
 
     def members(self) -> list[int]:
         """None before it has started: until its exec, it is still a copy of the keeper."""
@@ -133,13 +149,13 @@ class Program:
 
     def note_signal(self, number: int) -> None:
         """A step has sent it to one of its processes."""
-        self.signals_sent.add(number)
-        self.was_interrupted = True
+        self.intent.signals_sent.add(number)
+        self.intent.was_interrupted = True
         self.disturbed_at = time.monotonic()
 
     def kill(self) -> None:
         if self._keeper:
-            self.was_interrupted |= self.exit is None
+            self.intent.was_interrupted |= self.exit is None
             self._keeper.channel.send(Kill())
 
     def close(self) -> None:
@@ -149,25 +165,9 @@ class Program:
             self._keepers.discard(self._keeper)
             self._keeper = None
 
-    def drop_whole(self) -> None:
-        for spool in (self.whole or {}).values():
-            spool.close()
-
     def attend(self, readers: Handlers, writers: Handlers) -> None:
         if self._keeper:
             readers[self._keeper.channel.fileno()] = self._hear_keeper
-
-    def _note_input(self, data: bytes | memoryview) -> None:
-        if self.is_traced:
-            self.emit(events.Input(time.monotonic(), self.number, bytes(data)))
-
-    def _note_output(self, stream: events.Stream, data: bytes) -> None:
-        if self.is_traced:
-            self.emit(events.Output(time.monotonic(), self.number, stream, data))
-        if self.whole is not None:
-            if stream not in self.whole:
-                self.whole[stream] = Spool(self.launch.policy.root)
-            self.whole[stream].append(data)
 
     def _started(self, keeper: Keeper) -> None:
         """Take the streams that came with the news."""
@@ -187,7 +187,8 @@ class Program:
                 self._on_denial(message)
             elif isinstance(message, Finding):
                 try:
-                    self.on_finding(message)
+                    for hooks in self.hooks:
+                        hooks.found(self, message)
                 except StepFailed as failure:
                     failures.append(failure)  # the messages after it would not be heard again
             elif isinstance(message, Started):
@@ -198,8 +199,9 @@ class Program:
             elif isinstance(message, Exited):
                 self.exit = message
                 self._exited()
-                self.on_exit()
-                self.emit(events.ProgramEnded(time.monotonic(), self.number, *message))
+                for hooks in self.hooks:
+                    hooks.program_exited(self)
+                self.transcript.emit(events.ProgramEnded(time.monotonic(), self.number, *message))
             elif isinstance(message, Emptied | NotStarted):
                 self.not_started = message if isinstance(message, NotStarted) else None
                 self._keeper = None

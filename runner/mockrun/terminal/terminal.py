@@ -3,10 +3,8 @@
 import signal
 import time
 from collections.abc import Callable
-from typing import NamedTuple
 
 from mockrun.isolation.policy import Denial
-from mockrun.model import events
 from mockrun.model.frame import Frame
 from mockrun.model.scenario import Size
 from mockrun.processes.keepers import Keeper, Keepers
@@ -17,7 +15,6 @@ from mockrun.terminal.loop import Handlers, Loop
 from mockrun.terminal.output import Output
 from mockrun.terminal.patience import Bound
 from mockrun.terminal.program import Program
-from mockrun.terminal.recording import Recording
 from mockrun.vt.display import Display
 from mockrun.vt.echo import LineModes
 
@@ -29,12 +26,23 @@ _LONGEST_BUSY = 2.0
 _LONGEST_PROMPT = 1024  # with its escape sequences
 
 
-class InputBounds(NamedTuple):
-    """How long input waits for a program that does not listen."""
+class Typing:
+    """What the steps have typed into a terminal."""
 
-    busy: Bound
-    resting: Bound
-    unread: Bound
+    def __init__(self) -> None:
+        self.count = 0  # how many times a step has typed or resized
+        self.step: object = None  # the last one that typed
+        self.last_byte = b""
+        self.printed_before = 0  # the size of the output at the last input
+        self.is_answered = False  # a check has passed on what the program did since
+        self.bells_heard = 0  # before that step, or by a check since
+        self.escape_is_pending = False  # the next input must not be read as part of it
+        self.ahead_since = 0  # the line of the first step to type since it was seen to listen
+        self.is_ready = False  # the wait before the next input is over
+        # How long input waits for a program that does not listen.
+        self.busy_bound = Bound(_LONGEST_BUSY)
+        self.resting_bound = Bound(LONGEST_REST)
+        self.unread_bound = Bound(LONGEST_REST)
 
 
 class Terminal(Program):
@@ -47,7 +55,6 @@ class Terminal(Program):
         keepers: Keepers,
         on_denial: Callable[[Denial], None],
         loop: Loop,
-        records: bool,
         modern: bool = False,
     ) -> None:
         assert launch.size is not None
@@ -56,25 +63,12 @@ class Terminal(Program):
         self.output = Output(launch.policy.root)
         self.outputs = [self.output]
         self.display = Display(*launch.size, modern=modern)
-        self.recording = Recording(launch.size) if records else None
         self.mirror: Callable[[bytes], None] | None = None  # shows the output to a person too
         self.is_open = False
         self.was_hung_up = False
         self.last_activity = time.monotonic()
-        self.escape_is_pending = False  # the next input must not be read as part of it
-        self.inputs = 0  # how many times a step has typed
-        self.last_typed = b""  # the end of it
-        self.printed_before_input = 0  # the size of the output then
-        self.is_answered = False  # a check has passed on what the program did since
-        self.input_step: object = None  # the last step that typed
-        self.bells_heard = 0  # before that step, or by a check since
+        self.typing = Typing()
         self.modes_at_exit: LineModes | None = None
-        self.typed_ahead_at = 0  # the line of the first step to type since it was seen to listen
-        self.before_input: Callable[[Terminal], None] = lambda terminal: None
-        self.input_bounds = InputBounds(
-            busy=Bound(_LONGEST_BUSY), resting=Bound(LONGEST_REST), unread=Bound(LONGEST_REST)
-        )
-        self.is_ready_for_input = False  # the wait before the next input is over
         self._loop = loop
 
     def frame(self, scrollback: bool = False) -> Frame:
@@ -97,26 +91,27 @@ class Terminal(Program):
 
     def begin_input(self) -> None:
         """A step is about to type or resize. Replies to the program's own queries are not input."""
-        self.before_input(self)
-        self.inputs += 1
+        for hooks in self.hooks:
+            hooks.before_input(self)
+        self.typing.count += 1
 
     def type(self, data: bytes) -> None:
-        self.is_ready_for_input = False
+        self.typing.is_ready = False
         self.keyboard.overlong_line = False
         if self.is_open:
             self.disturbed_at = time.monotonic()
-            self._note_input(data)
-            self.last_typed = data[-1:]
-            self.printed_before_input = self.output.spool.end
-            self.is_answered = False
+            self.transcript.add_input(data)
+            self.typing.last_byte = data[-1:]
+            self.typing.printed_before = self.output.spool.end
+            self.typing.is_answered = False
             if self.exit is None:
                 # Input after an interrupt shows that the program was meant to go on.
-                self.was_interrupted = _CTRL_C in data or _CTRL_BACKSLASH in data
+                self.intent.was_interrupted = _CTRL_C in data or _CTRL_BACKSLASH in data
             if _CTRL_C in data:
-                self.signals_sent.add(signal.SIGINT)
+                self.intent.signals_sent.add(signal.SIGINT)
             modes = self.device.line_modes()
             last = b"" if modes.canonical else self.output.last_bytes(_LONGEST_PROMPT)
-            self.output.drawing.type(data, self.inputs, modes, last)
+            self.output.drawing.type(data, self.typing.count, modes, last)
             self.display.note_input(data, modes)
             self.keyboard.type(data)
             self.write()
@@ -127,7 +122,7 @@ class Terminal(Program):
 
     def interrupts_work(self, data: bytes) -> bool:
         """Whether it is Ctrl-C or its like, for work that a check has seen under way."""
-        return self.is_answered and (data in _INTERRUPTS or self.raises_signal(data))
+        return self.typing.is_answered and (data in _INTERRUPTS or self.raises_signal(data))
 
     def _exited(self) -> None:
         if self.is_open:
@@ -166,9 +161,7 @@ class Terminal(Program):
         elif data:
             self.last_activity = time.monotonic()
             data, (printed, *after_echoed_lines) = self.device.views(data)
-            self._note_output("terminal", data)
-            if self.recording:
-                self.recording.add(data)
+            self.transcript.add_output("terminal", data)
             replies = self.display.feed(data, self.last_activity)
             self.keyboard.receive(printed)
             for printed in after_echoed_lines:
@@ -184,19 +177,16 @@ class Terminal(Program):
         self.begin_input()
         self.size = size
         self.last_activity = time.monotonic()
-        if self.is_traced:
-            self.emit(events.Resized(self.last_activity, self.number, size))
+        self.transcript.add_resize(size)
         self.disturbed_at = self.last_activity
         self.display.resize(*size)
-        if self.recording:
-            self.recording.add(size)
         if self.is_open:
             self.device.resize(size)
 
     def hang_up(self) -> None:
         self.read()
         self.was_hung_up = True
-        self.was_interrupted |= self.exit is None
+        self.intent.was_interrupted |= self.exit is None
         self.disturbed_at = time.monotonic()
         self._end()
 

@@ -34,7 +34,7 @@ class _Followed:
             self.last_step,
             code,
             signal,
-            self.program.was_interrupted,
+            self.program.intent.was_interrupted,
             files=tuple(self.files.values()),
             has_all_changes=self.has_all_changes,
         )

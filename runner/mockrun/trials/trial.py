@@ -113,7 +113,7 @@ class _Player:
             terminal = run.programs.terminal(name)
             if terminal and terminal is self._silenced:
                 # Whether typing fails depends on how soon a program exits, which proves nothing.
-                terminal.is_ready_for_input = True
+                terminal.typing.is_ready = True
 
     def _do(self, step: Step, number: int, later: Sequence[Step]) -> bool:
         fault = self._trial.fault

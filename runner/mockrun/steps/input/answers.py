@@ -16,5 +16,5 @@ class Answers(Hooks):
         checked = [run.chosen_terminal] if spec.needs_terminal(step.fields) else run.programs
         for terminal in checked:
             if isinstance(terminal, Terminal):
-                has_read_on = terminal.output.position.offset > terminal.printed_before_input
-                terminal.is_answered |= has_read_on or not spec.reads_stream
+                has_read_on = terminal.output.position.offset > terminal.typing.printed_before
+                terminal.typing.is_answered |= has_read_on or not spec.reads_stream

@@ -99,7 +99,7 @@ class Never(Hooks):
 
     def _check_echo(self, terminal: Terminal, last_look: bool) -> None:
         since = self._inputs.get(terminal, 0)
-        self._inputs[terminal] = terminal.inputs
+        self._inputs[terminal] = terminal.typing.count
         for matcher in self._matchers:
             if typed_text.showed_whole(terminal, matcher, since, unfinished_too=last_look):
                 self._fail(terminal, matcher, "echoed", "", _ECHO_HINT)

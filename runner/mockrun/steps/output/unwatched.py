@@ -52,7 +52,7 @@ class Turn:
     def __init__(self, terminal: Terminal, start: Position, frame: Frame | None) -> None:
         self.start = start
         self.frame = frame
-        self.first_input = terminal.inputs + 1 if frame else 0
+        self.first_input = terminal.typing.count + 1 if frame else 0
         self.bans: list[_Ban] = []
         self.expected: list[tuple[Matcher, str]] = []  # and what it matched
         self.seen_on_screen: list[str] = []

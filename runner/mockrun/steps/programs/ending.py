@@ -64,7 +64,7 @@ def expect_exit(
     )
     actual = terminal.exit
     assert actual
-    terminal.is_exit_checked = True
+    terminal.intent.is_exit_checked = True
     exit_status.note_expected(terminal, code, signal)
     if signal:
         is_right = actual.signal == signal

@@ -30,7 +30,7 @@ def expect_bell(
     def test(judge: Judge, bells: int) -> None:
         if not bells:
             raise Miss.saying("The bell did not ring.")
-        new = bells - terminal.bells_heard
+        new = bells - terminal.typing.bells_heard
         if not new:
             raise Miss.saying(
                 "The bell rang earlier, but not again.",
@@ -40,7 +40,7 @@ def expect_bell(
             raise Miss.saying(f"The bell rang {plural(new, 'time')}, not {times}.")
 
     await_check(run, TerminalSource(run, lambda shown: shown.bells), test)
-    terminal.bells_heard += times
+    terminal.typing.bells_heard += times
 
 
 @step(

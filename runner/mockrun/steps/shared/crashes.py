@@ -53,7 +53,7 @@ class Crashes(Hooks):
     def found(self, program: Program, finding: Finding) -> None:
         if not isinstance(finding, Crashed) or finding.pid == program.pid:
             return
-        was_sent = finding.signal in program.signals_sent
+        was_sent = finding.signal in program.intent.signals_sent
         if not was_sent and not is_allowed(self.run, signal_name(finding.signal)):
             self._unjudged.append(_Crash(program, finding))
 
@@ -75,11 +75,11 @@ class Crashes(Hooks):
         return [
             each
             for each in self._unjudged
-            if each.crashed.signal not in each.program.signals_expected
+            if each.crashed.signal not in each.program.intent.signals_expected
         ]
 
     def _may_wait(self, crash: _Crash) -> bool:
-        return self._may_be_expected and not crash.program.is_exit_checked
+        return self._may_be_expected and not crash.program.intent.is_exit_checked
 
     def _fail_for(self, due: list[_Crash]) -> None:
         if not due:

@@ -55,9 +55,9 @@ def check_exit(run: Run, command: Command, program: PipedProgram, wanted: ExitSe
 def note_expected(program: Program, wanted: ExitSet | None, signal: int | None = None) -> None:
     """That excuses a crash of any of its processes with the same signal."""
     if wanted:
-        program.signals_expected.update(code - 128 for code in wanted.codes)
+        program.intent.signals_expected.update(code - 128 for code in wanted.codes)
     if signal:
-        program.signals_expected.add(signal)
+        program.intent.signals_expected.add(signal)
 
 
 def accepts(run: Run, wanted: ExitSet, ended: Exited, is_script: bool) -> bool:
@@ -109,7 +109,7 @@ def _judge_unchecked(run: Run) -> None:
     for program in run.programs.every():
         if not (isinstance(program, Terminal) and program.exit and has_ended_badly(program)):
             continue
-        program.is_exit_checked = True
+        program.intent.is_exit_checked = True
         if crashes.is_allowed(run, signal_name(ending_signal(program) or 0)):
             continue
         message = f"{program.name} {program.exit}"

@@ -58,7 +58,7 @@ def send_key(run: Run, encode: Callable[[InputModes], bytes]) -> None:
     ):
         run.note(explaining.NO_SHELL_ABOVE)
     send(run, data)
-    terminal.escape_is_pending = data.endswith(b"\x1b")
+    terminal.typing.escape_is_pending = data.endswith(b"\x1b")
 
 
 def send_line(run: Run, text: bytes) -> None:
@@ -76,10 +76,10 @@ def send_line(run: Run, text: bytes) -> None:
 
 
 def _begin_input(run: Run, terminal: Terminal) -> None:
-    if terminal.input_step is not run.step:
-        terminal.input_step = run.step
+    if terminal.typing.step is not run.step:
+        terminal.typing.step = run.step
         run.note_acting([terminal])
-        terminal.bells_heard = terminal.display.bells
+        terminal.typing.bells_heard = terminal.display.bells
     for hooks in run.hooks:
         hooks.before_typing(terminal)
     terminal.output.skip_what_was_seen()
@@ -87,22 +87,22 @@ def _begin_input(run: Run, terminal: Terminal) -> None:
 
 
 def _await_listener(run: Run, terminal: Terminal, data: bytes) -> None:
-    if terminal.is_ready_for_input or not terminal.is_open:
+    if terminal.typing.is_ready or not terminal.is_open:
         return
-    if terminal.escape_is_pending and not terminal.interrupts_work(data):
+    if terminal.typing.escape_is_pending and not terminal.interrupts_work(data):
         _let_escape_stand_alone(run, terminal)
     listening = Listening(run.loop, terminal, data)
     run.loop.wait_until(listening.is_over, math.inf)
     if listening.found_listener:
-        terminal.typed_ahead_at = 0
+        terminal.typing.ahead_since = 0
     elif run.step and terminal.is_open and not terminal.raises_signal(data):
-        terminal.typed_ahead_at = terminal.typed_ahead_at or run.step.location.line
-    terminal.is_ready_for_input = True
+        terminal.typing.ahead_since = terminal.typing.ahead_since or run.step.location.line
+    terminal.typing.is_ready = True
 
 
 def _let_escape_stand_alone(run: Run, terminal: Terminal) -> None:
     """A program takes ESC for the Escape key only when its timer for the rest has run out."""
-    terminal.escape_is_pending = False
+    terminal.typing.escape_is_pending = False
     run.loop.wait_until(Listening(run.loop, terminal, b"").is_over, math.inf)
     timer_at = terminal.look().timer_at
     give_up_at = time.monotonic() + _LONGEST_ESCAPE_PAUSE
@@ -124,7 +124,7 @@ def _type(run: Run, terminal: Terminal, data: bytes) -> None:
     done_at = keyboard.taken + len(data)
     # What fits the kernel's buffer counts as typed ahead if the terminal was open when the wait
     # for it began. So it does not matter how soon the program exits meanwhile.
-    is_typed_ahead = terminal.is_ready_for_input and len(data) < _INPUT_BUFFER
+    is_typed_ahead = terminal.typing.is_ready and len(data) < _INPUT_BUFFER
     terminal.type(data)
     while not keyboard.is_idle:
         _await_progress(run, terminal)

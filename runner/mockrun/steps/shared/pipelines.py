@@ -16,7 +16,7 @@ class Pipelines(Hooks):
         self._unjudged: list[tuple[Program, PipelineFailed]] = []
 
     def found(self, program: Program, finding: Finding) -> None:
-        if not isinstance(finding, PipelineFailed) or program.was_interrupted:
+        if not isinstance(finding, PipelineFailed) or program.intent.was_interrupted:
             return
         if not exits.is_crash(finding.exit.signal):  # a crash has its own rule
             self._unjudged.append((program, finding))
