@@ -6,6 +6,7 @@ import select
 
 import pytest
 
+from mockrun import waits
 from mockrun.vt.echo import LineModes, LineTooLong
 from mockrun.vt.xnu_echo import PendingInput, XnuDiscipline
 
@@ -120,7 +121,7 @@ def test_the_terminal_draws_retyped_input_but_does_not_count_it(is_read_in_raw_m
 
     from mockrun.terminal import macos
 
-    monkeypatch.setattr(macos, "_DELIVERY", 0)
+    monkeypatch.setattr(waits, "DELIVERY", 0)
     master, slave = os.openpty()
     line_mode = termios.tcgetattr(slave)
     with contextlib.closing(macos.XnuTerminal(master, slave)) as terminal:

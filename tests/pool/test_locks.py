@@ -3,9 +3,8 @@ import os
 
 import pytest
 
-from mockrun import Settings, parse_scenarios
+from mockrun import Settings, parse_scenarios, waits
 from mockrun.isolation.reservations import claim_lock
-from mockrun.pool import batch
 from mockrun.pool.pool import RunListener, prepared
 from support import shell, steps
 
@@ -37,7 +36,7 @@ def test_others_pass_one_that_waits_and_the_order_of_results_stays(inside, pools
 
 
 def test_a_lock_that_is_never_freed_is_an_error(inside, pools, monkeypatch):
-    monkeypatch.setattr(batch, "_LOCK_PATIENCE", 0)
+    monkeypatch.setattr(waits, "LOCK", 0)
     (scenario,) = parse_scenarios(steps("run: mock exit 0", lock="${name}", vars=f"{{name: {LOCK}}}", timeout="10ms"))
     with prepared(scenario, Settings()) as job:
         assert job.scenario.lock == LOCK

@@ -12,6 +12,7 @@ import tty
 from collections.abc import Iterator
 from typing import Any
 
+from mockrun import waits
 from mockrun.by_hand.keyboard import any_spelling, as_a_step_sends
 from mockrun.by_hand.listener import LEAVE_KEY, LEAVE_PRESSES, InputListener
 from mockrun.by_hand.mirror import Mirror
@@ -30,9 +31,6 @@ _KEYBOARD, _SCREEN = 0, 1
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGWINCH)
 _END_OF_INPUT = b"\x04"
 _MOST_IGNORED_ENDS = 3
-_TURN = 0.3  # a program that has been quiet for this long is taken to wait for piped input
-_FIRST_TURN = 2.0  # for one that has printed nothing yet
-_LAST_OUTPUT = 0.2  # a daemon may hold the terminal open after the program's exit
 _LINE = re.compile(rb"[^\n]*\n?")
 
 
@@ -93,7 +91,7 @@ class Person:
         try:
             loop.wait_until(lambda: terminal.exit or self._has_left, math.inf)
             if terminal.exit:
-                loop.wait_until(lambda: terminal.output.ended, time.monotonic() + _LAST_OUTPUT)
+                loop.wait_until(lambda: terminal.output.ended, time.monotonic() + waits.LAST_OUTPUT)
         finally:
             if self._typed_the_end and terminal.device.holds_input():
                 self._listener.take_back(_END_OF_INPUT)
@@ -163,14 +161,16 @@ class Person:
             data, self._piped = self._piped, b""
         else:
             due = terminal.last_activity + (
-                _TURN if self._has_output or terminal.keyboard.taken else _FIRST_TURN
+                waits.PIPED_TURN
+                if self._has_output or terminal.keyboard.taken
+                else waits.PIPED_FIRST_TURN
             )
             if (
                 time.monotonic() < due
                 or not terminal.keyboard.is_idle
                 or terminal.device.holds_input()
             ):
-                self._run.loop.wake_at(max(due, time.monotonic() + _TURN / 10))
+                self._run.loop.wake_at(max(due, time.monotonic() + waits.PIPED_TURN / 10))
                 return
             line = _LINE.match(self._piped)
             assert line

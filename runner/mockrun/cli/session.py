@@ -3,10 +3,10 @@
 import argparse
 import sys
 
+from mockrun import waits
 from mockrun.cli.arguments import Parser, add_isolation, add_variables, duration, whole_number
 from mockrun.model.problem import BadValue
 
-_IDLE = 15 * 60.0
 _ACTIONS = {
     "open": "start a session, and print its id",
     "step": "do steps in turn, and show the screen",
@@ -66,7 +66,7 @@ def _add_opening(parser: argparse.ArgumentParser) -> None:
     add(
         "--idle",
         type=duration,
-        default=_IDLE,
+        default=waits.IDLE_SESSION,
         metavar="DURATION",
         help="end after this long without a command (default: 15 minutes)",
     )

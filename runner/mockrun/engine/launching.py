@@ -9,7 +9,8 @@ import time
 from collections.abc import Mapping
 from typing import TypeVar
 
-from mockrun.engine.run import START_PATIENCE, Run
+from mockrun import waits
+from mockrun.engine.run import Run
 from mockrun.isolation.inspection import inspect
 from mockrun.language.commands import Command, Surroundings
 from mockrun.model import events
@@ -54,7 +55,7 @@ def start_terminal(
 
 
 def _await_the_mock(run: Run, terminal: Terminal, ready: str) -> None:
-    patience = time.monotonic() + max(run.timeout, START_PATIENCE)
+    patience = time.monotonic() + max(run.timeout, waits.START)
     if not run.loop.wait_until(lambda: terminal.exit or os.path.exists(ready), patience, poll=True):
         raise StepFailed(
             "The mock did not get ready for input.", "Start it directly, as in:  spawn: mock echo"
@@ -223,7 +224,7 @@ def _start(run: Run, program: Started, command: Command) -> Started:
         for hooks in run.hooks:
             hooks.program_started(program)
     if not run.loop.wait_until(
-        lambda: program.pid or program.not_started, time.monotonic() + START_PATIENCE
+        lambda: program.pid or program.not_started, time.monotonic() + waits.START
     ):
         raise Trouble("The program's keeper does not answer.", "The machine may be overloaded.")
     if program.not_started:

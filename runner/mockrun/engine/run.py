@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, TypeVar
 
+from mockrun import waits
 from mockrun.engine.event_log import EventLog
 from mockrun.engine.hooks import Hooks
 from mockrun.engine.programs import Programs
@@ -25,11 +26,6 @@ from mockrun.terminal.program import Program
 from mockrun.terminal.settling import Settling
 from mockrun.terminal.terminal import Terminal
 from mockrun.text.masking import Masker
-
-KILL_PATIENCE = 20.0
-_EXIT_STATUS_PATIENCE = 0.5
-# Starting is mockrun's own work, so a step's short timeout does not apply.
-START_PATIENCE = 30.0
 
 Part = TypeVar("Part", bound=Hooks)
 
@@ -162,7 +158,7 @@ class Run:
     def await_exit_status(self, terminal: Terminal) -> None:
         """The end of output can come just before the exit status that explains it."""
         if terminal.output.ended and not terminal.was_hung_up:
-            self.loop.wait_until(lambda: terminal.exit, time.monotonic() + _EXIT_STATUS_PATIENCE)
+            self.loop.wait_until(lambda: terminal.exit, time.monotonic() + waits.EXIT_STATUS)
 
     def settle(self, programs: Iterable[Program]) -> None:
         """Wait until they have finished reacting. The wait has a bound of its own."""
@@ -204,10 +200,10 @@ class Run:
         for program in programs:
             program.kill()
         if not self.loop.wait_until(
-            lambda: all(each.is_gone for each in programs), time.monotonic() + KILL_PATIENCE
+            lambda: all(each.is_gone for each in programs), time.monotonic() + waits.KILL
         ):
             raise Trouble(
-                f"A process was still there {spoken(KILL_PATIENCE)} after it was killed.",
+                f"A process was still there {spoken(waits.KILL)} after it was killed.",
                 "It may be stuck on a disk or a network folder that does not answer.",
             )
 

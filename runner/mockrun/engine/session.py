@@ -15,6 +15,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from mockrun import waits
 from mockrun.engine import artifacts, denials, verdict
 from mockrun.engine.failures import Violated, failed
 from mockrun.engine.host import Host
@@ -35,8 +36,6 @@ from mockrun.model.scenario import Step
 from mockrun.processes.activity import Activity
 from mockrun.terminal.loop import Loop, Source
 from mockrun.terminal.terminal import Terminal
-
-_CLEANUP_AFTER_INTERRUPT = 3.0
 
 
 class Session:
@@ -256,7 +255,7 @@ class Session:
         run.phase = "cleanup"
         is_unguarded = self._is_breached and not run.sandbox.enforcement.blocks
         may_run = self._is_set_up and not is_unguarded
-        latest = time.monotonic() + _CLEANUP_AFTER_INTERRUPT if self.was_interrupted else None
+        latest = time.monotonic() + waits.CLEANUP_AFTER_INTERRUPT if self.was_interrupted else None
         self._kill_if_unsafe(since=0)
         for number, step in enumerate(run.scenario.cleanup):
             if not may_run:

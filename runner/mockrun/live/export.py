@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
+from mockrun import waits
 from mockrun.language.registry import STEPS
 from mockrun.live import Data
 from mockrun.live.answers import exit_data
@@ -19,7 +20,6 @@ from mockrun.model.variables import escape_references
 from mockrun.pool.pool import Stop
 from mockrun.report.as_json import scenario_data
 from mockrun.report.problems import problem_data
-from mockrun.terminal.program import QUIET
 from mockrun.trials.added_checks import added_checks
 from mockrun.trials.pacing import Pace
 from mockrun.trials.writing.checks import NewStep
@@ -85,7 +85,7 @@ class Export:
         late = [index for index, pause in self._pauses.items() if pause.is_late]
         for index in late:
             seconds = self._pauses[index].seconds
-            if seconds > QUIET:
+            if seconds > waits.QUIET:
                 self._warn(
                     f"An answer took {seconds:.1f}s, and a replay may go on without it. "
                     f"It came after:  {self._draft.steps[index - 1].strip()}",
@@ -108,10 +108,10 @@ class Export:
             checks = added_checks(pool, scenario, settings, stop, _paces(spans, self._pauses))
         chosen: dict[int, list[NewStep]] = {}
         for index, span in spans.items():
-            waits = {number: _waits(checks.after.get(number, [])) for number in span}
-            if self._pauses[index].is_late and any(waits.values()):
+            awaited = {number: _waits(checks.after.get(number, [])) for number in span}
+            if self._pauses[index].is_late and any(awaited.values()):
                 self._pauses = {**self._pauses, index: self._pauses[index]._replace(is_late=False)}
-                chosen |= waits
+                chosen |= awaited
         if all_checks:
             chosen = checks.after
             for remark in checks.left_out:

@@ -8,6 +8,7 @@
 import time
 from collections.abc import Sequence
 
+from mockrun import waits
 from mockrun.engine.job import Job, Shared
 from mockrun.model.result import Failure, ScenarioResult
 from mockrun.model.scenario import Settings
@@ -19,8 +20,6 @@ from mockrun.pool.snapshots import Snapshots
 from mockrun.pool.workers import Worker, Workers, usable_cores
 from mockrun.processes.readiness import wait_ready
 
-_TICK = 0.1
-_LOCK_PATIENCE = 3600.0
 _INTERRUPTED = "not run: the run was interrupted"
 _FAILED_FAST = "not run: -x stops at the first failure"
 _BREACHED = "not run: another scenario breached isolation, and nothing blocks at the level checked"
@@ -105,7 +104,7 @@ class Batch:
                 if self._workers.busy:
                     self._listen()
                     last_busy = time.monotonic()
-                elif time.monotonic() - last_busy > _LOCK_PATIENCE:
+                elif time.monotonic() - last_busy > waits.LOCK:
                     for job in self._queue.take_all():
                         self._record(job, lock_refusal(job))
                 elif self._queue:
@@ -151,7 +150,7 @@ class Batch:
         descriptors = list(workers)
         if self._stop:
             descriptors.append(self._stop.reader.fileno())
-        readable, _ = wait_ready(descriptors, timeout=_TICK)
+        readable, _ = wait_ready(descriptors, timeout=waits.POOL_POLL)
         for descriptor in readable:
             if descriptor in workers:
                 self._hear(workers[descriptor])

@@ -6,6 +6,7 @@ import itertools
 import time
 from collections.abc import Iterator, Sequence
 
+from mockrun import waits
 from mockrun.engine.job import Driver, Job
 from mockrun.isolation.real_home import current_caller
 from mockrun.isolation.reservations import claim_lock
@@ -19,8 +20,6 @@ from mockrun.pool.setups import Setups
 from mockrun.pool.workers import Worker, Workers
 
 __all__ = ["Pool", "RunListener", "Stop", "prepared"]
-
-_LOCK_POLL = 0.05
 
 
 class Pool:
@@ -125,7 +124,7 @@ def _take_lock(name: str, timeout: float, stack: contextlib.ExitStack) -> bool:
     while (claim := claim_lock(name)) is None:
         if time.monotonic() > deadline:
             return False
-        time.sleep(_LOCK_POLL)
+        time.sleep(waits.LOCK_POLL)
     stack.enter_context(claim)
     return True
 

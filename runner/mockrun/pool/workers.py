@@ -7,6 +7,7 @@ import sys
 from importlib import import_module
 from typing import Protocol
 
+from mockrun import waits
 from mockrun.engine.job import Job, Shared
 from mockrun.isolation import installations
 from mockrun.isolation.scratch import Root
@@ -15,7 +16,6 @@ from mockrun.model.scenario import IsolationLevel
 from mockrun.pool.strangers import name_holders
 from mockrun.processes import interpreter
 
-_EXIT_PATIENCE = 30.0
 # Loaded before the fork, these are loaded once. The rest, each side loads beside the other.
 _NEEDED_ON_BOTH_SIDES = (
     *("steps.programs.starting", "steps.programs.ending", "steps.programs.stop"),
@@ -91,7 +91,7 @@ class Worker:
         self.channel.stop_sending()
 
     def wait(self) -> None:
-        self.channel.connection.settimeout(_EXIT_PATIENCE)
+        self.channel.connection.settimeout(waits.WORKER_EXIT)
         try:
             while not self.channel.ended:
                 self.channel.read()

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, Protocol
 
+from mockrun import waits
 from mockrun.isolation.enforcement import Confinement
 from mockrun.isolation.platforms import confinement
 from mockrun.isolation.scratch import Root
@@ -27,8 +28,6 @@ assert sys.platform != "win32"
 
 if TYPE_CHECKING:
     from mockrun.processes.lineage import Lineage
-
-_SCAN_EVERY = 0.1
 
 
 def load_modules() -> None:
@@ -121,7 +120,7 @@ class _Keeper:
         timeout = None
         if self._lineage:
             watched += self._lineage.descriptors
-            timeout = _SCAN_EVERY
+            timeout = waits.DESCENDANTS_POLL
         if self._supervision:
             ready = self._supervision.wait(watched, timeout)
         else:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from mockrun import lazy
+from mockrun import lazy, waits
 from mockrun.processes.activity import Activity, Look
 
 if sys.platform == "darwin":
@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     import psutil
 else:
     psutil = lazy.Module("psutil")
-
-QUIET = 0.03  # two ticks of the clock by which Windows counts processor time
 
 
 class StatusMonitor:
@@ -47,7 +45,7 @@ class StatusMonitor:
             self._ran_at = time.monotonic()
             self.wakeups += 1
         awaits_its_exit_status = not members or statuses == {psutil.STATUS_ZOMBIE}
-        if awaits_its_exit_status or time.monotonic() < self._ran_at + QUIET:
+        if awaits_its_exit_status or time.monotonic() < self._ran_at + waits.PROCESSOR_CLOCK:
             return Look(Activity.BUSY, is_exact=False)
         if statuses == {psutil.STATUS_STOPPED}:
             return Look(Activity.STOPPED, is_exact=False)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
+from mockrun import waits
 from mockrun.by_hand.keyboard import any_spelling
 from mockrun.by_hand.listener import InputListener
 from mockrun.engine.run import Run
@@ -14,7 +15,6 @@ from mockrun.model.observed import Answer, WrittenFile
 from mockrun.model.scenario import Size
 from mockrun.processes.activity import Activity
 from mockrun.processes.tree import Process
-from mockrun.terminal.program import QUIET
 from mockrun.terminal.terminal import Terminal
 from mockrun.trials.answers import AnswerReader
 from mockrun.trials.written_files import WrittenFiles
@@ -83,7 +83,7 @@ class Recorder(InputListener):
         self.files = self._written.take()
 
     def _note(self, terminal: Terminal, action: bytes | Size | None) -> None:
-        is_quiet = time.monotonic() > terminal.last_activity + QUIET
+        is_quiet = time.monotonic() > terminal.last_activity + waits.QUIET
         is_listening = is_quiet and terminal.activity() is Activity.LISTENING
         moment = Moment(
             answer=self._reader.take(step=0, program=0).answer,

@@ -10,6 +10,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 
+from mockrun import waits
 from mockrun.terminal.device import Device
 from mockrun.terminal.output import Output
 from mockrun.terminal.pace import Pace
@@ -24,8 +25,6 @@ from mockrun.vt.echo import (
 _PIECE = re.compile(rb"[\x00-\x1a\x1c-\x1f\x7f]|[^\x00-\x1a\x1c-\x1f\x7f]{1,200}[\r\n]?")
 _LONGEST_ECHOED_PIECE = 201
 _RAW_PIECE = 1 << 14
-_LOOK_AGAIN = 0.02
-_ECHO_PATIENCE = 1.0  # the model of the kernel's line can be wrong, if the program has flushed it
 _MOST_HELD = 1 << 20
 _MOST_WAITING_REPLIES = 1000
 
@@ -65,7 +64,7 @@ class Keyboard:
     @property
     def look_again_at(self) -> float:
         if self._echo:
-            return time.monotonic() + _LOOK_AGAIN
+            return time.monotonic() + waits.ECHO_POLL
         if self.is_idle or self.wants_to_write:
             return math.inf
         return self._pace.look_again_at
@@ -169,7 +168,11 @@ class Keyboard:
 
     def give_up_on_a_lost_echo(self, read_output: Callable[[], None]) -> None:
         waited = time.monotonic() - self._echo_since
-        if not self._echo or self._piece or (waited < _LOOK_AGAIN and len(self._held) < _MOST_HELD):
+        if (
+            not self._echo
+            or self._piece
+            or (waited < waits.ECHO_POLL and len(self._held) < _MOST_HELD)
+        ):
             return
         still_echoes = self._device.line_modes().echoes
         self._device.settle_input()
@@ -180,7 +183,7 @@ class Keyboard:
             self._release(self._held)
         elif (rest := without_scattered_echo(self._held, self._echo)) is not None:
             self._release(rest)
-        elif waited > _ECHO_PATIENCE or len(self._held) >= _MOST_HELD:
+        elif waited > waits.ECHO or len(self._held) >= _MOST_HELD:
             self._release(self._held)
 
     def _release(self, output: bytes) -> None:

@@ -11,14 +11,14 @@
 
 import time
 
+from mockrun import waits
 from mockrun.processes.activity import Activity, Look
 from mockrun.terminal.loop import Loop
 from mockrun.terminal.patience import Stopwatch, look_again_soon
-from mockrun.terminal.terminal import LONGEST_REST, Terminal
+from mockrun.terminal.terminal import Terminal
 
 # Input that is typed too early can be lost, so a loaded machine stretches this wait the most.
 _MOST_BUSY_STRETCH = 12
-_LONGEST_BEFORE_INTERRUPT = 0.2
 
 
 class Listening:
@@ -64,7 +64,7 @@ class Listening:
     def _must_interrupt(self) -> bool:
         if self._data is None or not self._terminal.interrupts_work(self._data):
             return False
-        latest = self._began + _LONGEST_BEFORE_INTERRUPT
+        latest = self._began + waits.BEFORE_INTERRUPT
         self._loop.wake_at(latest)
         return time.monotonic() >= latest
 
@@ -72,7 +72,9 @@ class Listening:
         return self._data is not None and not self._terminal.raises_signal(self._data)
 
     def _cannot_wake(self, look: Look) -> bool:
-        return look.timer_at > time.monotonic() + LONGEST_REST and not look.awaits_network
+        return (
+            look.timer_at > time.monotonic() + waits.INPUT_WHILE_RESTING and not look.awaits_network
+        )
 
     def _has_waited_enough(self) -> bool:
         typing = self._terminal.typing

@@ -6,15 +6,12 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol
 
+from mockrun import waits
 from mockrun.model.problem import StepFailed
 from mockrun.processes.readiness import wait_ready
 from mockrun.terminal.ticker import ticking
 
 Handlers = dict[int, Callable[[], None]]
-
-_FIRST_POLL = 0.0005
-_SLOWEST_POLL = 0.02
-_REGEX_GRACE = 2.0
 
 
 class Source(Protocol):
@@ -76,7 +73,7 @@ class Loop:
         self, condition: Callable[[], object], deadline: float, poll: bool = False
     ) -> bool:
         """`poll` is for a condition that no descriptor announces, such as a file's existence."""
-        pause = _FIRST_POLL
+        pause = waits.POLL_FIRST
         while not condition():
             now = time.monotonic()
             if now >= deadline:
@@ -84,19 +81,19 @@ class Loop:
                 self.turn()
                 return bool(condition())
             self.turn(min(deadline, now + pause) if poll else deadline)
-            pause = min(pause * 1.5, _SLOWEST_POLL)
+            pause = min(pause * 1.5, waits.POLL_SLOWEST)
         return True
 
     @contextlib.contextmanager
     def regex_bounded(self, deadline: float) -> Iterator[None]:
         """A regex can run for ever, and any check can take long on a huge output."""
-        limit = max(deadline, time.monotonic()) + _REGEX_GRACE
+        limit = max(deadline, time.monotonic()) + waits.REGEX_GRACE
         # Our own processor time counts too, so that a busy machine alone never ends it.
         began = time.process_time()
 
         def look_up() -> None:
             self._serve([self._interrupts], 0.0)
-            if time.monotonic() > limit and time.process_time() - began > _REGEX_GRACE / 4:
+            if time.monotonic() > limit and time.process_time() - began > waits.REGEX_GRACE / 4:
                 raise StepFailed(
                     "This check takes too long on this output.",
                     "If it has a regex, make that simpler: a repeat inside a repeat, such as "

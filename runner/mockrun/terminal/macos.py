@@ -4,6 +4,7 @@ import sys
 import termios
 import time
 
+from mockrun import waits
 from mockrun.processes.readiness import wait_ready
 from mockrun.terminal import posix
 from mockrun.terminal.line_settings import Attributes
@@ -13,8 +14,6 @@ from mockrun.vt.xnu_echo import QUEUE, PendingInput, XnuDiscipline
 assert sys.platform != "win32"
 
 _VSTATUS = 18  # termios names it only from Python 3.13
-_DELIVERY = 0.05  # by then, a program that was waiting for input has taken it
-_LOOK_AGAIN = 0.0005
 
 
 class XnuTerminal(posix.PseudoTerminal):
@@ -43,8 +42,11 @@ class XnuTerminal(posix.PseudoTerminal):
 
     def settle_input(self) -> None:
         """The kernel has taken it in. Input that is seen to be read is known not to be retyped."""
-        while self._may_be_awaited and time.monotonic() < self._typed_at + _DELIVERY:
-            if not self.unread_input() or wait_ready([self.fileno()], timeout=_LOOK_AGAIN)[0]:
+        while self._may_be_awaited and time.monotonic() < self._typed_at + waits.DELIVERY:
+            if (
+                not self.unread_input()
+                or wait_ready([self.fileno()], timeout=waits.DELIVERY_POLL)[0]
+            ):
                 break
         self._may_be_awaited = False
 
@@ -63,7 +65,7 @@ class XnuTerminal(posix.PseudoTerminal):
             unread = super().unread_input()
             if more := super().read():
                 data = self._printed + more
-            is_old = time.monotonic() >= self._typed_at + _DELIVERY
+            is_old = time.monotonic() >= self._typed_at + waits.DELIVERY
             modes = self.line_modes()
             self._printed = self._pending.take_echo_out(data or b"", modes, unread, is_old)
         elif self._pending.data:

@@ -4,6 +4,7 @@ import time
 from bisect import bisect_left, bisect_right
 from collections import deque
 
+from mockrun import waits
 from mockrun.terminal.drawing import Drawing
 from mockrun.terminal.loop import Loop
 from mockrun.terminal.spool import IN_MEMORY, Spool
@@ -11,9 +12,6 @@ from mockrun.text.matcher import Matcher
 from mockrun.text.search import Position, Search, StreamMatch
 from mockrun.text.text_view import as_text
 
-SETTLE = 0.15
-_RESCAN = 0.05
-_SLOWEST_RESCAN = 2.0
 _FIRST = 4096
 _RECENT = 16384
 _FIRST_BLOCK = 256
@@ -170,7 +168,7 @@ class StreamSearch:
         if thorough:
             # Under a flood, looking at the whole window again may take only a part of the time.
             cost = time.monotonic() - began
-            self._rescan_at = began + max(_RESCAN, min(10 * cost, _SLOWEST_RESCAN))
+            self._rescan_at = began + max(waits.RESCAN, min(10 * cost, waits.RESCAN_SLOWEST))
         return found
 
     def _feed_a_block(self) -> None:

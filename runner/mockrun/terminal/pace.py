@@ -7,12 +7,10 @@ pieces of the echo cannot be told from its output.
 
 import time
 
+from mockrun import waits
 from mockrun.terminal.device import Device
 
 _UNCOUNTED = 32  # each unread Ctrl-D takes a place in the kernel's buffer, but is not reported
-PATIENCE = 0.1  # then the program is taken not to be reading, and the rest is typed ahead
-_SOONEST = 0.001
-_LATEST = 0.02
 
 
 class Pace:
@@ -27,7 +25,7 @@ class Pace:
     def begin(self) -> None:
         """New input, whose first piece waits for nothing but room."""
         self._last_size = None
-        self._patient_until = time.monotonic() + PATIENCE
+        self._patient_until = time.monotonic() + waits.READING
         self.look_again_at = 0.0
 
     def allows(self, size: int, left: int, room: int) -> bool:
@@ -37,11 +35,14 @@ class Pace:
         is_behind = self._last_size is not None and unread > self._last_size
         # More than fits has to wait for the program anyway.
         if left > room and (unread < self._unread or not is_behind):
-            self._patient_until = now + PATIENCE
+            self._patient_until = now + waits.READING
         self._unread = unread
         is_full = unread > 0 and unread + size + (_UNCOUNTED if size > 1 else 0) > room
         if is_full or (is_behind and size > 1 and now < self._patient_until):
-            self.look_again_at = now + min(max((now - self._typed_at) / 2, _SOONEST), _LATEST)
+            self.look_again_at = now + min(
+                max((now - self._typed_at) / 2, waits.READING_POLL_FIRST),
+                waits.READING_POLL_SLOWEST,
+            )
             return False
         self._last_size = size
         self._typed_at = now

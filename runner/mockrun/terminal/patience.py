@@ -2,11 +2,9 @@
 
 import time
 
+from mockrun import waits
 from mockrun.terminal.loop import Loop
 
-_FIRST_PAUSE = 0.00002
-_LONGEST_PAUSE = 0.01
-_LONGEST_LAP = 0.03  # after a longer gap, we do not know what the program did meanwhile
 _MOST_STRETCH = 4  # how many times longer a bound can get on a loaded machine
 _SHRINK = 4
 
@@ -41,7 +39,7 @@ class Stopwatch:
         if self._looked_at is None:
             self._looked_at = now
             self._starved_at_first = starved
-        lap = min(now - self._looked_at, _LONGEST_LAP)
+        lap = min(now - self._looked_at, waits.LONGEST_LAP)
         self._looked_at = now
         self._starved = starved - self._starved_at_first
         self.watched += lap
@@ -54,5 +52,5 @@ class Stopwatch:
 
 def look_again_soon(loop: Loop, waited: float) -> None:
     """No descriptor tells when a program falls asleep. Most do so at once."""
-    pause = min(max(waited / 2, _FIRST_PAUSE), _LONGEST_PAUSE)
+    pause = min(max(waited / 2, waits.SLEEP_POLL_FIRST), waits.SLEEP_POLL_SLOWEST)
     loop.wake_at(time.monotonic() + pause)

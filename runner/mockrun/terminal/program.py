@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
+from mockrun import waits
 from mockrun.isolation.policy import Denial
 from mockrun.model import events
 from mockrun.model.problem import Location, StepFailed, Trouble
@@ -31,9 +32,6 @@ from mockrun.terminal.transcript import Transcript
 
 if sys.platform == "linux":
     from mockrun.processes import proc_monitor
-
-QUIET = 0.15  # a program with a timer has settled when nothing has changed for this long
-_LONGEST_SETTLING = 1.0
 
 
 class ProgramHooks(Protocol):
@@ -74,7 +72,7 @@ class Program:
         self.started_at = time.monotonic()
         self.disturbed_at = self.started_at  # by its start, input, a signal or a resize
         self.settled_at = 0.0
-        self.settling_bound = Bound(_LONGEST_SETTLING, least=QUIET)
+        self.settling_bound = Bound(waits.SETTLING, least=waits.QUIET)
         self._monitor: Monitor | None = None
         self._keepers = keepers
         self._on_denial = on_denial
@@ -130,7 +128,7 @@ class Program:
             look = self._monitor.look()
         if look.activity is Activity.BUSY:
             return look
-        may_be_reacting = time.monotonic() < self.disturbed_at + status_monitor.QUIET
+        may_be_reacting = time.monotonic() < self.disturbed_at + waits.PROCESSOR_CLOCK
         # Streams come second: what a program wrote before it fell asleep is there by now.
         if (may_be_reacting and not look.is_exact) or self._has_traffic():
             return look._replace(activity=Activity.BUSY)

@@ -13,10 +13,11 @@ program of the scenario. Then all of them must have settled.
 import time
 from collections.abc import Callable, Iterable
 
+from mockrun import waits
 from mockrun.processes.activity import Activity
 from mockrun.terminal.loop import Loop, has_work
 from mockrun.terminal.patience import Stopwatch, look_again_soon
-from mockrun.terminal.program import QUIET, Program
+from mockrun.terminal.program import Program
 
 
 class Settling:
@@ -94,8 +95,8 @@ class _Watch:
             self._rested = 0.0
         elif was_calm and not is_busy:
             self._rested += lap
-        is_asleep = look.timer_at > time.monotonic() + QUIET - self._rested
-        has_rested = self._rested >= QUIET or program.settled_at > quiet_since
+        is_asleep = look.timer_at > time.monotonic() + waits.QUIET - self._rested
+        has_rested = self._rested >= waits.QUIET or program.settled_at > quiet_since
         self._has_settled = not is_busy and (is_asleep or has_rested)
         self.is_overdue = self.stopwatch.less_starved(self.stopwatch.watched) >= self._bound
         self.was_calm = not is_busy or self.is_overdue

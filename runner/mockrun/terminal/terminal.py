@@ -4,6 +4,7 @@ import signal
 import time
 from collections.abc import Callable
 
+from mockrun import waits
 from mockrun.isolation.policy import Denial
 from mockrun.model.frame import Frame
 from mockrun.model.scenario import Size
@@ -18,11 +19,9 @@ from mockrun.terminal.program import Program
 from mockrun.vt.display import Display
 from mockrun.vt.echo import LineModes
 
-LONGEST_REST = 0.25
 _CTRL_C = b"\x03"
 _CTRL_BACKSLASH = b"\x1c"
 _INTERRUPTS = (_CTRL_C, _CTRL_BACKSLASH, b"\x1a")  # also for a program that reads them as keys
-_LONGEST_BUSY = 2.0
 _LONGEST_PROMPT = 1024  # with its escape sequences
 
 
@@ -40,9 +39,9 @@ class Typing:
         self.ahead_since = 0  # the line of the first step to type since it was seen to listen
         self.is_ready = False  # the wait before the next input is over
         # How long input waits for a program that does not listen.
-        self.busy_bound = Bound(_LONGEST_BUSY)
-        self.resting_bound = Bound(LONGEST_REST)
-        self.unread_bound = Bound(LONGEST_REST)
+        self.busy_bound = Bound(waits.INPUT_WHILE_BUSY)
+        self.resting_bound = Bound(waits.INPUT_WHILE_RESTING)
+        self.unread_bound = Bound(waits.INPUT_WHILE_RESTING)
 
 
 class Terminal(Program):

@@ -5,7 +5,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 
-_INTERVAL = 0.1
+from mockrun import waits
 
 if sys.platform == "win32":
     import ctypes
@@ -19,7 +19,7 @@ if sys.platform == "win32":
     def _timer() -> Iterator[None]:
         # A regex holds the GIL. This C function of Python's own marks a signal without it.
         timer = HANDLE()
-        period = int(_INTERVAL * 1000)
+        period = int(waits.REGEX_TICK * 1000)
         callback = ctypes.cast(ctypes.pythonapi.PyErr_SetInterruptEx, ctypes.c_void_p)
         win32.CreateTimerQueueTimer(
             ctypes.byref(timer), None, callback, int(_SIGNAL), period, period, 0
@@ -35,7 +35,7 @@ else:
 
     @contextlib.contextmanager
     def _timer() -> Iterator[None]:
-        signal.setitimer(signal.ITIMER_VIRTUAL, _INTERVAL, _INTERVAL)
+        signal.setitimer(signal.ITIMER_VIRTUAL, waits.REGEX_TICK, waits.REGEX_TICK)
         try:
             yield
         finally:

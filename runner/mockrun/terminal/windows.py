@@ -4,6 +4,7 @@ import codecs
 import socket
 import time
 
+from mockrun import waits
 from mockrun.model.problem import StepFailed
 from mockrun.model.scenario import Size
 from mockrun.processes.channel import Channel
@@ -13,7 +14,6 @@ from mockrun.processes.windows.typed import ANSWER, ConsoleInput
 from mockrun.vt.echo import LineDiscipline, LineModes
 
 _MOST_AT_ONCE = 1 << 16
-_FRESH = 0.05  # for how long an answer about the console holds
 
 
 class RelayedPipe:
@@ -77,7 +77,7 @@ class _ConsoleState:
         if answer:
             self.input = ConsoleInput(*ANSWER.unpack(answer))
             if not self._is_outdated:
-                self._fresh_until = time.monotonic() + _FRESH
+                self._fresh_until = time.monotonic() + waits.CONSOLE_ANSWER
             self._is_asked = False
             self._is_outdated = False
         if time.monotonic() < self._fresh_until:

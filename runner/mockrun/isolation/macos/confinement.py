@@ -9,6 +9,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from mockrun import waits
 from mockrun.isolation.enforcement import Confinement, Enforcement
 from mockrun.isolation.guards import UNGUARDED_HINT
 from mockrun.isolation.macos import ports
@@ -18,7 +19,6 @@ from mockrun.isolation.policy import Policy
 from mockrun.model.problem import Unsafe
 
 SANDBOX_EXEC = "/usr/bin/sandbox-exec"
-_PATIENCE = 20.0
 _LONGEST_SHEBANG = 512
 # The loader drops these for Apple's own programs, and sandbox-exec is one.
 _DROPPED = ("DYLD_", "LD_LIBRARY_PATH=")
@@ -129,7 +129,7 @@ def _run_under(rules: str, *command: str) -> str:
             capture_output=True,
             env={"PATH": "/bin:/usr/bin"},
             cwd="/",
-            timeout=_PATIENCE,
+            timeout=waits.SYSTEM_TOOL,
             check=False,
         )
     except subprocess.TimeoutExpired:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import psutil
 
+from mockrun import waits
+
 NETSTAT = "/usr/sbin/netstat"
-_PATIENCE = 20.0
 # A socket with no peer, as in "tcp46  0  0  *.5432  *.*  LISTEN" or "udp4  0  0  127.0.0.1.53  *.*"
 _LISTENER = re.compile(r"^(tcp|udp)[46]+ +\d+ +\d+ +\S+\.(\d+) +\*\.\*(?: +LISTEN| *$)", re.M)
 
@@ -32,7 +33,7 @@ def _held() -> set[Port]:
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="latin-1",
-            timeout=_PATIENCE,
+            timeout=waits.SYSTEM_TOOL,
             check=False,
         )
         return {Port(protocol, int(number)) for protocol, number in _LISTENER.findall(done.stdout)}

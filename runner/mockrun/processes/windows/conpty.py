@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 import winpty
 
+from mockrun import waits
 from mockrun.model.scenario import Size
 from mockrun.processes.messages import Launch
 from mockrun.processes.readiness import wait_ready
@@ -24,12 +25,6 @@ from mockrun.processes.windows.typed import ANSWER, ConsoleInput, TypedLines
 assert sys.platform == "win32"
 
 _BLOCK = 1 << 16
-_TICK = 0.005
-_REVIEW_EVERY = 0.02
-# No end of output is announced. The console paints on a timer, and pywinpty 2 reads only ten times
-# a second.
-_QUIET = 0.35
-_LONGEST_DRAIN = 2.0  # while a process that outlives the program keeps printing
 # pywinpty 2 takes a length, and keeps back what exceeds it.
 _READ_ARGUMENTS = (_BLOCK,) if winpty.__version__.startswith("2.") else ()
 
@@ -81,12 +76,15 @@ class ConsoleRelay:
         now = time.monotonic()
         quiet_since = self._quiet_since  # another thread sets it
         self._exited_at = self._exited_at or now
-        is_quiet = quiet_since is not None and now - max(quiet_since, self._exited_at) >= _QUIET
+        is_quiet = (
+            quiet_since is not None
+            and now - max(quiet_since, self._exited_at) >= waits.CONSOLE_QUIET
+        )
         if is_last and is_quiet:
             self._no_more_output.set()
         if self._closed.is_set():
             return True
-        return not is_last and (is_quiet or now - self._exited_at >= _LONGEST_DRAIN)
+        return not is_last and (is_quiet or now - self._exited_at >= waits.CONSOLE_DRAIN)
 
     def resize(self, size: Size) -> None:
         with contextlib.suppress(winpty.WinptyError):  # the console has gone with its last program
@@ -105,9 +103,9 @@ class ConsoleRelay:
                     self._stream.sendall(self._echo.mark(text.encode(errors="replace")))
                     continue
                 self._quiet_since = self._quiet_since or time.monotonic()
-                if time.monotonic() - self._quiet_since >= _QUIET:
+                if time.monotonic() - self._quiet_since >= waits.CONSOLE_QUIET:
                     self._stream.sendall(self._echo.release())
-                time.sleep(_TICK)
+                time.sleep(waits.WINDOWS_OUTPUT_POLL)
             self._stream.sendall(self._echo.release())
             self._stream.shutdown(socket.SHUT_WR)
         self._closed.wait()
@@ -133,7 +131,7 @@ class ConsoleRelay:
 
     def _next_input(self) -> bytes:
         while self._typed.are_undecided:
-            if wait_ready([self._stream.fileno()], timeout=_REVIEW_EVERY)[0]:
+            if wait_ready([self._stream.fileno()], timeout=waits.CONSOLE_INPUT_POLL)[0]:
                 break
             self._typed.review()
         return self._stream.recv(_BLOCK)

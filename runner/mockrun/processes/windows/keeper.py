@@ -12,6 +12,7 @@ import socket
 import sys
 from typing import Protocol
 
+from mockrun import waits
 from mockrun.model.scenario import Size
 from mockrun.processes.channel import Channel
 from mockrun.processes.messages import (
@@ -31,8 +32,6 @@ from mockrun.processes.readiness import wait_ready
 from mockrun.processes.windows import job, win32, wine
 
 assert sys.platform == "win32"
-
-_TICK = 0.01
 
 
 class Relay(Protocol):
@@ -124,7 +123,7 @@ def _attend(worker: Channel, own_job: job.Job, relay: Relay) -> None:
                 if is_last:
                     worker.send(Emptied())
                     return
-        if wait_ready([worker.fileno()], timeout=_TICK)[0]:
+        if wait_ready([worker.fileno()], timeout=waits.WINDOWS_EXIT_POLL)[0]:
             worker.read()
 
 

@@ -11,6 +11,7 @@ import time
 from ctypes.wintypes import DWORD, HANDLE
 from threading import Event, Thread
 
+from mockrun import waits
 from mockrun.model.scenario import Size
 from mockrun.processes.messages import Launch
 from mockrun.processes.windows import win32
@@ -19,7 +20,6 @@ assert sys.platform == "win32"
 
 _PIPE_SIZE = 1 << 20  # a pipe can only be polled, so it must hold all that comes between two looks
 _BLOCK = 1 << 16
-_TICK = 0.005
 
 
 class PipeRelay:
@@ -67,7 +67,7 @@ class PipeRelay:
                 if waiting := _waiting(pipe):
                     stream.sendall(os.read(pipe, waiting))
                 elif not has_exited:
-                    time.sleep(_TICK)
+                    time.sleep(waits.WINDOWS_OUTPUT_POLL)
             stream.shutdown(socket.SHUT_WR)
             stream.recv(1)  # the worker closes its end once it has read it all
         delivered.set()

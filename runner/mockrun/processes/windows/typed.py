@@ -6,6 +6,7 @@ from collections.abc import Callable
 from threading import Lock
 from typing import NamedTuple
 
+from mockrun import waits
 from mockrun.processes.windows.echo import EchoMarker, echoed_lines
 
 # See SetConsoleMode in the API reference.
@@ -13,7 +14,6 @@ ENABLE_LINE_INPUT = 0x2
 ENABLE_ECHO_INPUT = 0x4
 ENABLE_VIRTUAL_TERMINAL_INPUT = 0x200
 ANSWER = struct.Struct("II")  # a ConsoleInput, on its way from the keeper to the worker
-_DELIVERY = 0.05  # by then, a program that was waiting for input has taken it
 
 
 class ConsoleInput(NamedTuple):
@@ -74,7 +74,7 @@ class TypedLines:
     def review(self) -> None:
         """Input that waits in the console is echoed after all if the program turns to line mode."""
         with self._lock:
-            if not self._unread or time.monotonic() < self._typed_at + _DELIVERY:
+            if not self._unread or time.monotonic() < self._typed_at + waits.DELIVERY:
                 return
             console = self._ask()
             if console.waiting and not console.echoes:

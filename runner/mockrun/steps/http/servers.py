@@ -8,10 +8,11 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from mockrun import waits
 from mockrun.checks.content import Content
 from mockrun.engine.hooks import Hooks
 from mockrun.engine.launching import start_helper
-from mockrun.engine.run import START_PATIENCE, Run
+from mockrun.engine.run import Run
 from mockrun.language import wildcards
 from mockrun.language.commands import Command
 from mockrun.model import events
@@ -186,7 +187,7 @@ class Servers(Hooks):
 def _start_server(run: Run, port: int, link: str) -> None:
     command = Command((run.values["mock"], "serve", str(port)))
     server = start_helper(run, command, {_LINK_VARIABLE: link})
-    deadline = time.monotonic() + START_PATIENCE
+    deadline = time.monotonic() + waits.START
     if not run.loop.wait_until(lambda: server.stdout.spool.end or server.exit, deadline):
         raise Trouble("The server did not start.", "The machine may be overloaded.")
     if server.exit:

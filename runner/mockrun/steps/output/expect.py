@@ -6,6 +6,7 @@ import re
 import time
 from typing import TYPE_CHECKING
 
+from mockrun import waits
 from mockrun.checks.streams import STREAM_CHECK, STREAM_CHECK_OR_REST, Choices
 from mockrun.language import values
 from mockrun.language.fields import REQUIRED, beside, field
@@ -18,8 +19,6 @@ from mockrun.terminal import piped
 
 if TYPE_CHECKING:
     from mockrun.engine.run import Run
-
-_USUAL_WATCH = 0.2
 
 
 _CONTROL_SEQUENCE = rb"\x1b\[[0-?]*[ -/]*[@-~]?"
@@ -106,7 +105,7 @@ def expect_not(
     terminal = run.terminal
     watch = seconds
     if watch is None:
-        watch = run.timeout if "timeout" in run.step.fields else _USUAL_WATCH
+        watch = run.timeout if "timeout" in run.step.fields else waits.ABSENCE
     if first := searching.first_to_come(run, choices, time.monotonic() + watch):
         raise StepFailed(
             f"The program printed {first.search.matcher}, which it must not.",

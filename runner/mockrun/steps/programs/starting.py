@@ -7,6 +7,7 @@ import time
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from mockrun import waits
 from mockrun.checks import content, judging, misses
 from mockrun.checks.reading import CHECK
 from mockrun.engine import explaining, launching
@@ -26,8 +27,6 @@ if TYPE_CHECKING:
     from mockrun.engine.run import Run
     from mockrun.terminal.piped import PipedProgram
 
-_FIRST_RETRY = 0.01
-_SLOWEST_RETRY = 0.25
 _STREAM_NAMES = {"stdout": "the output", "stderr": "the error output"}
 
 
@@ -131,7 +130,7 @@ def run_command(
         run.sandbox.writable(stdout_to)  # refused before the program has done anything
     if isinstance(stdin, str) and stdin != os.devnull:
         stdin = files.existing_file(run, stdin)
-    pause = _FIRST_RETRY
+    pause = waits.RETRY_FIRST
     earlier = None
     while True:
         program = launching.run_to_exit(run, command, surroundings, stdin)
@@ -159,7 +158,7 @@ def run_command(
             program.forget_output()
             run.release(program)
         run.pause(pause)
-        pause = min(pause * 2, _SLOWEST_RETRY)
+        pause = min(pause * 2, waits.RETRY_SLOWEST)
 
 
 def _content(program: PipedProgram, stream: str, name: str) -> content.Content:

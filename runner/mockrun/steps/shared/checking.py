@@ -14,6 +14,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Generic, TypeVar
 
+from mockrun import waits
 from mockrun.checks.check import Check
 from mockrun.checks.judging import Evidence, Judge, NoSnapshot, Weakness, same_as_itself
 from mockrun.checks.misses import Miss
@@ -24,10 +25,6 @@ from mockrun.steps.shared.files import file_content, without_following
 from mockrun.steps.shared.snapshots import keep_snapshots, snapshots_of
 from mockrun.terminal.program import Program
 from mockrun.terminal.settling import Settling
-
-_STEADY = 0.5
-_FIRST_DRAWING = 1.0  # how long a program that has shown nothing gets to begin
-_CHEAP_LOOK = 0.01
 
 State = TypeVar("State")
 
@@ -167,7 +164,7 @@ class _Watch(Generic[State]):
             self._evidence = evidence
         # Under a flood, looking may take only half of the time. A cheap look is never put off.
         cost = time.monotonic() - began
-        self._next_look = began + 2 * cost if cost > _CHEAP_LOOK else 0.0
+        self._next_look = began + 2 * cost if cost > waits.CHEAP_LOOK else 0.0
 
     def holds(self) -> bool:
         return self.miss is None
@@ -178,7 +175,7 @@ class _Watch(Generic[State]):
             return (
                 isinstance(self.miss, NoSnapshot)
                 and is_drawn
-                and self._after(self._began + _STEADY)
+                and self._after(self._began + waits.STEADY)
             )
         self.has_passed = self._is_steady() and self._has_settled()
         return self.has_passed
@@ -198,13 +195,13 @@ class _Watch(Generic[State]):
         if not new or self._is_final:
             return True
         return all(each.actual.strip() for each in new) and self._after(
-            self._steady_since + _STEADY
+            self._steady_since + waits.STEADY
         )
 
     def _has_settled(self) -> bool:
         if not self._evidence.can_be_undone and not self._was_true_before_input():
             return True
-        if self._source.is_starting() and not self._after(self._began + _FIRST_DRAWING):
+        if self._source.is_starting() and not self._after(self._began + waits.FIRST_DRAWING):
             return False
         self._settling = self._settling or Settling(self._run.loop, self._source.programs)
         if not self._settling.is_reached(self._changed_at):

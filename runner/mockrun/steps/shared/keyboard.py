@@ -4,16 +4,14 @@ import math
 import time
 from collections.abc import Callable
 
+from mockrun import waits
 from mockrun.engine import explaining
 from mockrun.engine.run import Run
 from mockrun.model.problem import StepFailed
 from mockrun.terminal.listening import Listening
-from mockrun.terminal.pace import PATIENCE
 from mockrun.terminal.terminal import Terminal
 from mockrun.vt.modes import InputModes
 
-ESCAPE_PAUSE = 0.15  # most programs wait less than this for the rest of a key that starts with ESC
-_LONGEST_ESCAPE_PAUSE = 1.1  # ncurses and vim wait a whole second
 _INPUT_BUFFER = 4096
 
 
@@ -105,11 +103,11 @@ def _let_escape_stand_alone(run: Run, terminal: Terminal) -> None:
     terminal.typing.escape_is_pending = False
     run.loop.wait_until(Listening(run.loop, terminal, b"").is_over, math.inf)
     timer_at = terminal.look().timer_at
-    give_up_at = time.monotonic() + _LONGEST_ESCAPE_PAUSE
+    give_up_at = time.monotonic() + waits.AFTER_ESCAPE_LONGEST
     if timer_at > give_up_at:
         return
     wakeups = terminal.wakeups
-    run.pause(ESCAPE_PAUSE)
+    run.pause(waits.AFTER_ESCAPE)
 
     def has_woken() -> bool:
         terminal.look()
@@ -150,7 +148,7 @@ def _await_progress(run: Run, terminal: Terminal) -> None:
     keyboard = terminal.keyboard
     taken = keyboard.taken
     run.restart_clock()
-    run.deadline += PATIENCE  # the keyboard's own waiting is not the program's fault
+    run.deadline += waits.READING  # the keyboard's own waiting is not the program's fault
     run.wait_until(
         lambda: keyboard.is_idle or keyboard.taken > taken,
         lambda: StepFailed(

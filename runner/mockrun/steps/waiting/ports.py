@@ -16,6 +16,7 @@ from typing import Any
 
 import psutil
 
+from mockrun import waits
 from mockrun.engine import explaining
 from mockrun.engine.run import Run
 from mockrun.isolation import foreign
@@ -26,7 +27,6 @@ from mockrun.processes.activity import Activity
 from mockrun.terminal.terminal import Terminal
 
 _LOOPBACKS = {"127.0.0.1": socket.AF_INET, "::1": socket.AF_INET6}
-_START_UP_TIMERS = 2.0  # for so many seconds, a program that sleeps may still be starting
 
 
 def wait_for_socket(run: Run, path: str) -> None:
@@ -68,7 +68,7 @@ class _PortWait:
         return self.stranger is not None and have_had_their_turn
 
     def _have_had_their_turn(self) -> bool:
-        is_starting = time.monotonic() < self._began + _START_UP_TIMERS
+        is_starting = time.monotonic() < self._began + waits.SERVER_START_UP
         for program in self._run.programs:
             look = program.look()
             if look.activity is Activity.BUSY or (is_starting and look.timer_at != math.inf):

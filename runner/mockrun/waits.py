@@ -1,0 +1,65 @@
+"""How long mockrun waits, in seconds, and why. A step's own timeout is the scenario's."""
+
+# Typing: terminal/listening.py has the rules.
+INPUT_WHILE_BUSY = 2.0  # a busy program gets this long to listen; then input is typed ahead
+INPUT_WHILE_RESTING = 0.25  # the same for one that sleeps, or leaves input unread
+BEFORE_INTERRUPT = 0.2  # Ctrl-C is meant for the work that keeps the program busy
+READING = 0.1  # then the program is taken not to read, and the rest is typed ahead
+READING_POLL_FIRST = 0.001  # no descriptor tells when a program has read
+READING_POLL_SLOWEST = 0.02  # so that a long input is not slowed
+ECHO_POLL = 0.02  # an echo that has not come by now may be lost
+ECHO = 1.0  # our model of the kernel's line is wrong if the program has flushed it
+AFTER_ESCAPE = 0.15  # most programs wait less for the rest of a key that starts with ESC
+AFTER_ESCAPE_LONGEST = 1.1  # ncurses and vim wait a whole second
+
+# Judging: terminal/settling.py and steps/shared/checking.py have the rules.
+QUIET = 0.15  # a program with a timer has settled when nothing has changed for this long
+SETTLING = 1.0  # one that never stops is judged all the same
+STEADY = 0.5  # what holds for this long is no passing state of an animation
+FIRST_DRAWING = 1.0  # a program that has shown nothing gets this long to begin
+ABSENCE = 0.2  # every passing check for a text that must not come costs this much
+SERVER_START_UP = 2.0  # for so long, a program that sleeps may still be starting
+EXIT_STATUS = 0.5  # the end of output can come just before the status that explains it
+REGEX_GRACE = 2.0  # past the step's deadline, so that a last look at a huge output can end
+
+# Looking again, where no descriptor announces a change.
+POLL_FIRST = 0.0005  # what is awaited, such as a file, mostly comes at once
+POLL_SLOWEST = 0.02  # a long wait costs little, and ends hardly late
+SLEEP_POLL_FIRST = 0.00002  # most programs fall asleep at once
+SLEEP_POLL_SLOWEST = 0.01  # well within LONGEST_LAP
+LONGEST_LAP = 0.03  # after a longer gap, we do not know what the program did meanwhile
+RESCAN = 0.05  # searching all output again at each read would take quadratic time
+RESCAN_SLOWEST = 2.0  # however costly the search is, a match is seen
+CHEAP_LOOK = 0.01  # a check that costs more rests between looks, so that output is read
+RETRY_FIRST = 0.01  # a command that is run until it passes often does so soon
+RETRY_SLOWEST = 0.25  # each try starts a process
+REGEX_TICK = 0.1  # how long a deadline or Ctrl-C can go unnoticed inside a regex
+DESCENDANTS_POLL = 0.1  # where the kernel does not hand orphans to the keeper
+LOCK_POLL = 0.05  # another run does not announce that it has let go
+POOL_POLL = 0.1  # the same while workers are busy
+
+# mockrun's own work. These are generous, since only a broken or overloaded machine uses them up.
+START = 30.0  # a step's short timeout does not apply to starting its program
+KILL = 20.0  # a killed process can be stuck on a disk
+WORKER_EXIT = 30.0  # it may have a large scratch root to remove
+LOCK = 3600.0  # another run can hold a lock for the whole of a long scenario
+SYSTEM_TOOL = 20.0  # for netstat and sandbox-exec on macOS
+
+# With a person at the keyboard.
+CLEANUP_AFTER_INTERRUPT = 3.0  # whoever pressed Ctrl-C is waiting
+PIPED_TURN = 0.3  # a program that is quiet for this long is taken to wait for piped input
+PIPED_FIRST_TURN = 2.0  # the same for one that has printed nothing yet
+LAST_OUTPUT = 0.2  # a daemon may hold the terminal open after the program's exit
+IDLE_SESSION = 15 * 60.0  # a live session that was forgotten ends by itself
+
+# macOS and Windows, which tell less of what a program does.
+PROCESSOR_CLOCK = 0.03  # two ticks of the clock by which Windows counts processor time
+DELIVERY = 0.05  # by then, a program that was waiting for input has taken it
+DELIVERY_POLL = 0.0005  # it mostly has at once
+CONSOLE_ANSWER = 0.05  # an answer about the console holds this long, since asking is slow
+CONSOLE_INPUT_POLL = 0.02  # nothing announces that the program has read
+# pywinpty 2 reads only ten times a second, which this must outlast.
+CONSOLE_QUIET = 0.35  # the console paints on a timer, and announces no end of output
+CONSOLE_DRAIN = 2.0  # a process that outlives the program may keep printing
+WINDOWS_OUTPUT_POLL = 0.005  # neither a console nor a pipe can be waited on with a socket
+WINDOWS_EXIT_POLL = 0.01  # nor can a process
