@@ -23,6 +23,7 @@ _DEVICES = (
     "/dev/ptmx",
     "/dev/dtracehelper",
 )
+_CLIPBOARD = "com.apple.pasteboard.1"
 _SYSLOG = "/private/var/run/syslog"
 RESOLVER = "/private/var/run/mDNSResponder"  # names are looked up through this socket
 _RESOLVER_SERVICE = "com.apple.dnssd.service"  # and by Apple's newer frameworks through this
@@ -45,7 +46,12 @@ def profile(policy: Policy, strangers: Iterable[Port] = ()) -> str:
     rules = [
         "(version 1)",
         "(allow default)",
-        "(deny user-preference-write)",  # a daemon would write those for the program
+        # The system would do these for the program, outside the sandbox.
+        "(deny user-preference-write)",
+        "(deny lsopen)",
+        "(deny appleevent-send)",
+        "(deny job-creation)",
+        f"(deny mach-lookup (global-name {quoted(_CLIPBOARD)}))",
         "(deny signal)",
         "(allow signal (target same-sandbox))",
     ]
