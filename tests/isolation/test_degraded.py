@@ -27,7 +27,7 @@ def test_the_watcher_alone_blocks_and_names(project, without, lacking):
 def test_landlock_alone_is_not_enough(project, without):
     unwatched = {"prefix": without("listener")}
     refused = project.run(steps("run: 'true'"), **unwatched)
-    assert refused["status"] == "unsafe"
+    assert (refused["status"], refused["steps"][0]["status"]) == ("unsafe", "skipped")
     assert "local servers, other machines, other processes" in words_of(refused)
     assert "--isolation checked" in words_of(refused)
     assert "other processes" in project.passes(steps("run: mock exit"), **unwatched)["isolation"]["unprotected"]

@@ -11,6 +11,7 @@ import sys
 import pytest
 
 from mockrun import Settings, load_scenarios
+from mockrun.isolation.actions import Action
 from mockrun.isolation.advice import Advice
 from mockrun.isolation.policy import Denial
 from mockrun.isolation.real_home import Caller
@@ -159,7 +160,7 @@ def test_a_common_temporary_folder_is_never_advised_and_a_random_name_is_a_glob(
 @pytest.mark.parametrize(("name", "pattern"), [("app.Qwertyui", "app.*"), ("tmpab_cdefg", "tmp*")])
 def test_a_random_name_that_looks_like_a_word_is_a_glob_too(name, pattern):
     advice = Advice(Caller({}, (), ()), None, "/var/tmp/mr-1", may_write=lambda path: True)
-    _, tolerate = advice.lines([Denial("violation", "create the folder", f"/tmp/{name}", "app", 1)])
+    _, tolerate = advice.lines([Denial("violation", Action.MKDIR, f"/tmp/{name}", "app", 1)])
     assert tolerate.endswith(f'["/tmp/{pattern}"]}}')
 
 
@@ -187,7 +188,7 @@ def test_a_build_that_writes_beside_its_sources_is_told_to_use_a_copy(in_home):
 @pytest.mark.parametrize("path", ["/tmp/app.log", "/var/log/app.log", "/usr/local/bin/app", "/etc/app/rc", "/new"])
 def test_no_folder_of_the_system_is_advised(path):
     advice = Advice(Caller({}, (), ()), None, "/var/tmp/mr-1", may_write=lambda path: True)
-    assert "write:" not in "".join(advice.lines([Denial("violation", "write to", path, "app", 1)]))
+    assert "write:" not in "".join(advice.lines([Denial("violation", Action.WRITE, path, "app", 1)]))
 
 
 def test_a_folder_that_was_made_for_a_grant_and_stayed_empty_is_removed(play, project):

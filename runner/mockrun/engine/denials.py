@@ -34,7 +34,7 @@ def explain_violations(run: Run) -> Unsafe:
     lines = []
     for denial, step in seen[:_MOST_SHOWN]:
         line = describe(denial) + _place_of_file(run, denial)
-        if step and denial.action != Action.WAIT:
+        if step and denial.action is not Action.WAIT:
             line += f', during "{step.kind}" at line {step.location.line}'
         lines.append(line + ".")
     if len(seen) == 1:
@@ -57,7 +57,7 @@ def _hints(run: Run, denials: list[Denial]) -> list[str]:
     first = denials[0]
     if first.foreign:
         return foreign.hints(first)
-    if first.action == Action.CALL_32_BIT:
+    if first.action is Action.CALL_32_BIT:
         return ["Use a 64-bit build of the program."]
     if sandbox.shared and is_within(first.path, sandbox.shared):
         return ['${shared} is read-only. Copy the file into ${work}, or make it in "setup".']

@@ -58,7 +58,7 @@ class Advice:
             "If you cannot change the program, keep it blocked and let the scenario go on:  "
             + self._line_to_tolerate(denial.path for denial in denials)
         )
-        if Action(first.action).only_reads:
+        if first.action.only_reads:
             if self._whole_around(first.path):
                 return [self.line_to_read(first.path), tolerate]
             move = 'Make the program read it from $HOME, and put a copy there under "files".'
@@ -136,7 +136,7 @@ class Advice:
         if _is_socket(path):
             given = path  # the others in its folder stay out of reach
         else:
-            given = self._output_folder(path, denial.action == Action.MKDIR)
+            given = self._output_folder(path, denial.action is Action.MKDIR)
             is_random = _without_random_part(given) != given and not os.path.exists(given)
             if is_random or self._is_common(given) or _holds_a_socket(given):
                 return None

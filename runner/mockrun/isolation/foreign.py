@@ -1,5 +1,7 @@
 """The words for a server, a machine, an object or a process that is not the scenario's."""
 
+import re
+
 from mockrun.isolation import advice, dns
 from mockrun.isolation.actions import Action
 from mockrun.isolation.policy import Denial
@@ -36,7 +38,7 @@ def describe(denial: Denial) -> str:
         place = f"a name server {place}"
     if denial.foreign in OTHER_MACHINES and denial.outcome != "note":
         place += ', although the scenario says "network: none"'
-    if denial.action == Action.WAIT:
+    if denial.action is Action.WAIT:
         return f"This step waits for {denial.path}, {place}"
     return f"{denial.process} (PID {denial.pid}) tried to {denial.action} {denial.path}, {place}"
 
@@ -50,7 +52,7 @@ def hints(denial: Denial) -> list[str]:
     if denial.foreign in ("process", "neighbour_process"):
         return [
             "Make the program signal only what it started: by its PID, and not by a name.",
-            _tolerate(advice.as_yaml(denial.path.rpartition(" (")[0] + " *")),
+            _tolerate(advice.as_yaml(re.sub(r"\(.*\d\)$", "*", denial.path))),
         ]
     if denial.foreign == "terminal":
         return ["Make the program use its own terminal, which is /dev/tty."]
@@ -61,7 +63,10 @@ def hints(denial: Denial) -> list[str]:
         return [elsewhere, "If it cannot be changed, stop the other program first."]
     declaration = f"isolation: {{connect: [{denial.port or advice.as_yaml(denial.path)}]}}"
     if denial.foreign == "unheld":
-        return [f"If a firewall leads that port to a server for tests, add:  {declaration}"]
+        return [
+            'Start the server first, and use "wait_for" on its port. '
+            f"If a firewall leads that port to a server for tests, add:  {declaration}"
+        ]
     return [
         "Start a server in the scenario, so that the test cannot change real data.",
         f"If it is meant to use that one, add this to the scenario:  {declaration}",

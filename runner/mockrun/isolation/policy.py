@@ -258,9 +258,9 @@ class Policy:
 
     def _judge_write(self, attempt: Attempt, zone: Zone, actor: Actor) -> Ruling | None:
         path = attempt.path
-        if attempt.action == Action.MKDIR and os.path.lexists(path):
+        if attempt.action is Action.MKDIR and os.path.lexists(path):
             return Ruling(errno.EEXIST, "silent", path)
-        if attempt.action == Action.MKDIR and re.fullmatch(_GPG_SOCKETS, path):
+        if attempt.action is Action.MKDIR and re.fullmatch(_GPG_SOCKETS, path):
             return Ruling(errno.EACCES, "silent", path)
         if zone == "home":
             return self._violation(attempt)
@@ -273,9 +273,9 @@ class Policy:
                 return Ruling(errno.ENOENT, "silent", path)  # libc then asks a name server itself
         if path.startswith(_BOOKKEEPING) or (zone == "read" and _is_housekeeping(path, actor)):
             return Ruling(errno.EACCES, "silent", path)
-        if attempt.action == Action.LINK_TO and zone == "read":
+        if attempt.action is Action.LINK_TO and zone == "read":
             return Ruling(errno.EXDEV, "note", path)  # tools then copy, as they do between disks
-        changes_a_device = zone == "device" and Action(attempt.action).changes_metadata
+        changes_a_device = zone == "device" and attempt.action.changes_metadata
         if changes_a_device or re.match(r"/proc/\d+/", path):
             return Ruling(errno.EACCES, "note", path)
         return self._violation(attempt)
