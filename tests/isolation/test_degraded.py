@@ -73,11 +73,12 @@ from mockrun.isolation.real_home import current_caller
 
 class Nothing:
     def attend(self, readers, writers): pass
+    def send(self, message): pass
 
 believer = host.Host("checked")
 believer.enforcement = Enforcement(landlock=3, watched=True, sees_listeners=True)
 job = jobs.Job(parse_scenarios(sys.argv[1])[0], Settings(), current_caller(), sys.argv[2])
-result = attempts.play(believer, job, Nothing(), lambda root: None)
+result = attempts.play(believer, job, Nothing(), Nothing())
 believer.close()
 print(result.status, result.failure.message)
 """
