@@ -75,7 +75,12 @@ def test_offline_is_the_default_and_the_hint_opens_the_network(network, host, re
         ("gethostbyname('api.example.test')", "full", "api.example.test"),
         (f"socket(type=SOCK_DGRAM).sendto({QUERY}, ('{LOCAL}', 53))", "full", "api.example.test"),
         (f"socket(type=SOCK_DGRAM).sendto({QUERY}, ('224.0.0.251', 5353))", "full", "api.example.test"),
-        (f"s = socket(type=SOCK_DGRAM); s.connect(('{LOCAL}', 53)); os.write(s.fileno(), {QUERY})", "full", LOCAL),
+        (
+            f"s = socket(type=SOCK_DGRAM); s.connect(('{LOCAL}', 53)); os.write(s.fileno(), {QUERY})",
+            "full",
+            "api.example.test",
+        ),
+        (f"s = socket(type=SOCK_DGRAM); s.connect(('{LOCAL}', 53)); os.write(s.fileno(), {QUERY})", "light", LOCAL),
         (f"socket().sendto(b'x', MSG_FASTOPEN, ('{OTHER}', 8080))", "full", OTHER),
         (f"create_connection(('::ffff:{OTHER}', 8080))", "light", OTHER),
     ],

@@ -83,6 +83,8 @@ def _descriptor(action: Action) -> tuple[PathArgument]:
 
 _SEND = _path(Action.SEND, follows=True, kind="connect")
 
+CONNECT = Call("connect", 42, 203, _path(Action.CONNECT, follows=True, kind="connect"), "socket", 1)
+SENDTO = Call("sendto", 44, 206, _SEND, "socket", 4)
 PTRACE = Call("ptrace", 101, 117, (), "signal")
 CALLS = (
     Call("openat", 257, 56, _at(Action.OPEN), "open", 2),
@@ -130,8 +132,8 @@ CALLS = (
     Call("ioctl", 16, 29, _descriptor(Action.CHANGE_ATTRIBUTES), "ioctl"),
     Call("bind", 49, 200, _path(Action.CREATE_SOCKET), "socket", 1),
     Call("listen", 50, 201, (), "socket"),
-    Call("connect", 42, 203, _path(Action.CONNECT, follows=True, kind="connect"), "socket", 1),
-    Call("sendto", 44, 206, _SEND, "socket", 4),
+    CONNECT,
+    SENDTO,
     Call("sendmsg", 46, 211, _SEND, "socket", 1),
     Call("sendmmsg", 307, 269, _SEND, "socket", 1),
     Call("mq_open", 240, 180, _path(Action.OPEN), "queue", 1),
@@ -160,4 +162,5 @@ BY_NUMBER = {call.number(kernel.MACHINE): call for call in CALLS}
 PRCTL = Call("prctl", 157, 167, group="other")
 SECCOMP = Call("seccomp", 317, 277, group="other")
 IO_URING_SETUP = Call("io_uring_setup", 425, 425, group="other")
+WRITE = Call("write", 1, 64, group="other")
 CLONE = Call("clone", 56, 220, group="other")

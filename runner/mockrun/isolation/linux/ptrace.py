@@ -34,7 +34,7 @@ EVENT_EXIT = 6
 EVENT_SECCOMP = 7
 EVENT_STOP = 128  # it is new, or job control has stopped or continued it
 BIRTHS = (EVENT_FORK, EVENT_VFORK, EVENT_CLONE)
-CALL_HAS_RETURNED = signal.SIGTRAP | 0x80  # in place of a signal
+AT_A_CALL = signal.SIGTRAP | 0x80  # in place of a signal: a call begins or returns
 
 _TRACESYSGOOD = 1
 _EXITKILL = 1 << 20
@@ -54,6 +54,7 @@ _GENERAL = 1
 _ARM_NUMBER = 0x404
 _ARM_GENERAL_COUNT = 34
 
+_INFO_ENTRY = 1
 _WORD = 8
 _RED_ZONE = 128  # a function may use this much below its stack pointer
 _CALL_INFO = struct.Struct("=4xI8xQq6Q")  # struct ptrace_syscall_info
@@ -74,8 +75,9 @@ def resume(thread: int, signal_number: int = 0) -> None:
     kernel.checked(_ptrace(_CONT, thread, 0, signal_number))
 
 
-def resume_until_return(thread: int) -> None:
-    kernel.checked(_ptrace(_SYSCALL, thread, 0, 0))
+def step(thread: int, signal_number: int = 0) -> None:
+    """Resume it until any call begins or returns."""
+    kernel.checked(_ptrace(_SYSCALL, thread, 0, signal_number))
 
 
 def leave_stopped(thread: int) -> None:
@@ -91,9 +93,14 @@ def event_message(thread: int) -> int:
 
 
 def request_of(thread: int) -> Request:
-    """The call at which the filter has stopped it."""
+    """The call that it is about to make."""
     fields = _call_info(thread)
     return Request(thread, fields[2], fields[0], fields[3:])
+
+
+def is_beginning_a_call(thread: int) -> bool:
+    _call_info(thread)
+    return _info.raw[0] == _INFO_ENTRY
 
 
 def _call_info(thread: int) -> tuple[int, ...]:

@@ -33,7 +33,8 @@ from mockrun.isolation.policy import SHARED_MEMORY, Attempt, Denial, Policy, Rul
 
 assert sys.platform == "linux"
 
-_MOST_TOLD_OF_AN_OUTCOME = 50
+_MOST_TOLD_OF_A_KIND = 50
+_MOST_UNREADABLE_TOLD = 1000  # one that the scenario names fails it, and must not be crowded out
 _IN_SHARED_MEMORY = SHARED_MEMORY + "/"
 _HIDDEN = (errno.EACCES, errno.EPERM, errno.ENAMETOOLONG)
 
@@ -48,7 +49,7 @@ class Watcher:
         self._policy = policy
         self._enforcement = enforcement
         self._tell = tell
-        self._told: dict[str, set[tuple[str, str]]] = {}
+        self._told: dict[tuple[str, str], set[tuple[str, str]]] = {}
         self._worker = os.getppid()
         self._servers = Servers(policy, self._worker, enforcement.sees_listeners)
         self._objects = Objects(policy)
@@ -186,8 +187,9 @@ class Watcher:
         if ruling is None:
             return None
         # Told first, so that the scenario knows before it sees anything that the program does next.
-        told = self._told.setdefault(ruling.outcome, set())
-        is_new = (action, ruling.path) not in told and len(told) < _MOST_TOLD_OF_AN_OUTCOME
+        told = self._told.setdefault((ruling.outcome, ruling.foreign), set())
+        most = _MOST_UNREADABLE_TOLD if ruling.outcome == "unreadable" else _MOST_TOLD_OF_A_KIND
+        is_new = (action, ruling.path) not in told and len(told) < most
         if is_new and ruling.outcome != "silent":
             told.add((action, ruling.path))
             self._tell(ruling.denial(action, *CallingThread(thread).name_and_pid()))

@@ -5,6 +5,8 @@
 2. Signals and job control are passed on as they came.
 3. A crash is told before the process's parent can learn of it.
 4. A process can have only one tracer. So one that tries to trace is refused, and that is told.
+5. Go and busybox send a query to a name server with write(), which no filter can pick out. So after
+   a connect that the watcher only pretends, the thread's next calls are stepped through.
 """
 
 import errno
@@ -31,6 +33,7 @@ _JOB_CONTROL = {signal.SIGSTOP, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU}
 _TRACING_CALLS = {calls.PTRACE.own_number(), calls.CLONE.own_number()}
 _SECCOMP_STOP = ptrace.EVENT_SECCOMP << 8 | signal.SIGTRAP
 _MOST_OF_A_FINDING = 20
+_MOST_STEPS_TO_A_QUERY = 80
 
 
 class Tracer:
@@ -48,6 +51,7 @@ class Tracer:
         self._threads = {program}
         self._early: set[int] = set()  # they stopped before their parent told of their birth
         self._replaced: dict[int, tuple[int, int]] = {}  # an argument's position, and its value
+        self._stepped: dict[int, tuple[int, int]] = {}  # its socket, and the steps that are left
 
     def serve_until_started(self) -> None:
         """The program's end is left for the keeper to reap."""
@@ -70,6 +74,8 @@ class Tracer:
                 self._answer(ptrace.request_of(thread))
             elif status >> 16:
                 self._serve_event(thread, status >> 16, os.WSTOPSIG(status))
+            elif os.WSTOPSIG(status) == ptrace.AT_A_CALL:
+                self._serve_step(thread)
             else:
                 self._serve_signal(thread, os.WSTOPSIG(status))
         except ProcessLookupError:
@@ -79,6 +85,13 @@ class Tracer:
         """It has ended, and its number may be used again."""
         self._threads.discard(thread)
         self._replaced.pop(thread, None)
+        self._stepped.pop(thread, None)
+
+    def _resume(self, thread: int, signal_number: int = 0) -> None:
+        if thread in self._stepped:
+            ptrace.step(thread, signal_number)
+        else:
+            ptrace.resume(thread, signal_number)
 
     def _answer(self, request: Request) -> None:
         thread = request.thread
@@ -91,12 +104,14 @@ class Tracer:
         else:
             answer = self._watcher.judge(request)
         if answer is None:
-            ptrace.resume(thread)
+            self._resume(thread)
         elif isinstance(answer, StandIn):
             self._open_instead(request, answer.path)
         else:
+            if answer == 0 and request.number == calls.CONNECT.own_number():
+                self._stepped[thread] = (request.arguments[0], _MOST_STEPS_TO_A_QUERY)
             ptrace.skip_call(thread, answer)
-            ptrace.resume(thread)
+            self._resume(thread)
 
     def _open_instead(self, request: Request, path: str) -> None:
         thread = request.thread
@@ -109,18 +124,34 @@ class Tracer:
             return
         ptrace.set_argument(thread, position, address)
         self._replaced[thread] = (position, request.arguments[position])
-        ptrace.resume_until_return(thread)
+        ptrace.step(thread)
 
     def _serve_signal(self, thread: int, number: int) -> None:
-        if number == ptrace.CALL_HAS_RETURNED:
-            # Compiled code counts on a call to leave its arguments as they were.
-            ptrace.set_argument(thread, *self._replaced.pop(thread))
-            ptrace.resume(thread)
-            return
         if number == signal.SIGPIPE and self._pipelines:
             self._pipelines.note_lost_reader(thread)
         ptrace.restart_endless_wait(thread)
-        ptrace.resume(thread, number)
+        self._resume(thread, number)
+
+    def _serve_step(self, thread: int) -> None:
+        if thread in self._replaced:
+            # Compiled code counts on a call to leave its arguments as they were.
+            ptrace.set_argument(thread, *self._replaced.pop(thread))
+        elif thread in self._stepped:
+            descriptor, left = self._stepped.pop(thread)
+            if left and not self._note_query(thread, descriptor):
+                self._stepped[thread] = (descriptor, left - 1)
+        self._resume(thread)
+
+    def _note_query(self, thread: int, descriptor: int) -> bool:
+        """The watcher only learns the name. The socket is not connected, so the write fails."""
+        if not ptrace.is_beginning_a_call(thread):
+            return False
+        _, number, arch, arguments = ptrace.request_of(thread)
+        if number != calls.WRITE.own_number() or arguments[0] != descriptor:
+            return False
+        sending = (*arguments[:3], 0, 0, 0)
+        self._watcher.judge(Request(thread, calls.SENDTO.own_number(), arch, sending))
+        return True
 
     def _serve_event(self, thread: int, event: int, number: int) -> None:
         if thread not in self._threads:
@@ -141,7 +172,7 @@ class Tracer:
                 self._pipelines.note_exec(thread)
         elif event == ptrace.EVENT_EXIT:
             self._note_end(thread, ptrace.event_message(thread))
-        ptrace.resume(thread)
+        self._resume(thread)
 
     def _meet_early(self, thread: int) -> None:
         self._early.add(thread)
