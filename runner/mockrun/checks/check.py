@@ -17,6 +17,7 @@ class Check(NamedTuple):
     selector: Selector | None = None
     matcher: Matcher | None = None
     equals: Expected | None = None  # beside its matcher
+    is_whole: bool = False  # the matcher must be all that is there, blank space aside
     times: Amount | None = None  # `count`
     empty: bool | None = None
     exactly: bytes | None = None

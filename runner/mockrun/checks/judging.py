@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mockrun.checks import equality, lists, wording
+from mockrun.checks import equality, exact_text, lists, wording
 from mockrun.checks.check import Check
 from mockrun.checks.diffs import Read, difference, reader_of
 from mockrun.checks.documents import Place, Selection
@@ -112,6 +112,8 @@ class Judge:
             rests.append(self._occurrences(check.matcher, check.times, subject))
         elif check.matcher and check.equals:
             rests.append(self._equals(check.equals, check.matcher, subject))
+        elif check.matcher and check.is_whole:
+            self._nothing_but(check.matcher, subject)
         elif check.matcher:
             rests.append(self._matcher(check.matcher, subject))
         self._whole(check, subject)
@@ -136,6 +138,17 @@ class Judge:
             raise Miss(lambda: subject.lacks(matcher, self._masker))
         self._keep(match)
         return match.rest
+
+    def _nothing_but(self, matcher: Matcher, subject: Subject) -> None:
+        text = subject.text("whole")
+        blanks = len(text) - len(text.lstrip())
+        # The indentation of the first line counts, as that of the others does.
+        starts = [0, *(index + 1 for index in range(blanks) if text[index] == "\n")]
+        pattern = matcher.with_its_ends(is_whole=True)
+        with_newline = text + "\n"  # a screen's last line has none
+        if not any(pattern.match(with_newline, start) for start in starts):
+            message = sentence(f"{subject.name} is not the expected text.")
+            raise Miss(lambda: exact_text.failure(self._masker, matcher, text, message, ""))
 
     def _equals(self, expected: Expected, matcher: Matcher, subject: Subject) -> Subject:
         if match := equality.by_value(expected, matcher, subject, self._masker):
@@ -351,7 +364,7 @@ class Judge:
 
 
 def _can_be_undone(check: Check) -> bool:
-    if check.matcher and check.matcher.kind == "equals":
+    if check.is_whole or (check.matcher and check.matcher.kind == "equals"):
         return True
     wholes = (check.empty, check.exactly, check.same_as, check.snapshot, check.save, check.negated)
     amounts = (check.times, check.lines, check.number)

@@ -5,7 +5,7 @@ import warnings
 from typing import Any
 
 from mockrun.language import values
-from mockrun.language.fields import TEXT_TYPES, Reader, Values, annotated, field, inside
+from mockrun.language.fields import TEXT_TYPES, Reader, Values, annotated, field, inside, mapping
 from mockrun.model.problem import BadValue
 from mockrun.model.variables import expand
 from mockrun.text.matcher import Matcher
@@ -67,7 +67,39 @@ def _like(raw: Any, known: Values) -> Matcher:
     first, *others = (re.escape(piece) for piece in pieces if piece)
     # Each piece takes its first place for good, so that many stars cost no more than one.
     source = first + "".join(f"(?>.*?{piece})" for piece in others)
-    return Matcher("like", "*".join(pieces), pattern=regex(source))
+    return Matcher("like", "*".join(pieces), pattern=regex(source), pieces=tuple(pieces))
+
+
+def filled(like: Matcher | None) -> Matcher:
+    if like is None or len(like.pieces) < 2:
+        raise BadValue('"filled" has no * to work on here.', 'It goes with a "like" that has one.')
+    like = like._replace(is_filled=True)
+    return like._replace(pattern=like.with_its_ends())
+
+
+def _mask(
+    pattern: re.Pattern[str] | None = field(
+        Reader(values.SOME_TEXT, lambda raw, known: regex(expand(raw, known, re.escape))),
+        "A regular expression for the part.",
+        r"\d+ ms",
+        key="regex",
+    ),
+    like: Matcher | None = field(
+        Reader(values.SOME_TEXT, _like), "A text with one *, which is the part.", "Job * done"
+    ),
+) -> re.Pattern[str]:
+    if like is None:
+        assert pattern
+        return pattern
+    if len(like.pieces) != 2:
+        raise BadValue('In a mask, "like" has one *.', "Write one mask for each part that changes.")
+    return mask_between(*like.pieces)
+
+
+def mask_between(before: str, after: str) -> re.Pattern[str]:
+    """An empty side is that end of the line."""
+    start = f"(?<={re.escape(before)})" if before else "^"
+    return regex(f"{start}.*?(?={re.escape(after)})" if after else f"{start}.*")
 
 
 def regex(text: str) -> re.Pattern[str]:
@@ -105,7 +137,7 @@ def capture_names(raw: str) -> list[str]:
 
 _LITERAL = Reader(values.SOME_TEXT, lambda raw, known: text_matcher(expand(raw, known)))
 LITERAL = annotated(_LITERAL, role="matched")
-PATTERN = Reader(values.SOME_TEXT, lambda raw, known: regex(expand(raw, known, re.escape)))
+MASK = mapping(_mask, short=True, needs_one_of=("regex", "like"), exclusive=[("regex", "like")])
 
 TEXT = field(
     LITERAL,
@@ -131,3 +163,4 @@ BYTES = field(
 HEX = field(values.parsed(_hex), "These exact bytes, in hexadecimal.", "1b 5b 41")
 EQUALS = annotated(values.parsed(equals_matcher, {"type": TEXT_TYPES}), role="matched")
 IGNORE_CASE = field(values.FLAG, "Capital and small letters count as the same.", True)
+FILLED = field(values.FLAG, 'Each * of "like" must stand for something, not only blanks.', True)

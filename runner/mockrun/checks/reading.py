@@ -66,9 +66,9 @@ def _snapshot_name(text: str) -> str:
 
 SNAPSHOT_NAME = values.parsed(_snapshot_name)
 MASKS = field(
-    list_of(matchers.PATTERN),
-    "Regular expressions for parts of a snapshot that change from run to run.",
-    [r"\d+ ms"],
+    list_of(matchers.MASK),
+    "The parts of a snapshot that change: each a regular expression, or the * of a like.",
+    [r"\d+ ms", {"like": "Job * done"}],
     default=(),
 )
 
@@ -119,6 +119,10 @@ def _check(
         COUNT, "How often the text occurs, or how many values the path selects.", 2
     ),
     ignore_case: bool | None = matchers.IGNORE_CASE,
+    filled: bool | None = matchers.FILLED,
+    whole: bool = field(
+        values.FLAG, 'Only blank space may be around the "text" or "like".', True, default=False
+    ),
     line: int | None = field(
         values.parsed(_line_number, {"type": ["number", "string"]}),
         "Check only this line, without its newline. -1 is the last.",
@@ -142,7 +146,15 @@ def _check(
 ) -> Check:
     if count is None or count == Amount(1, None):
         matchers.refuse_an_idle_regex(regex)
+    if filled:
+        like = matchers.filled(like)
+    if whole and (count or not (text or like)):
+        raise BadValue(
+            '"whole" has no text to work on here.',
+            'It goes with "text" or "like", not "count".',
+        )
     check = Check(
+        is_whole=whole,
         line=line,
         selector=json or yaml or toml,
         matcher=text or like or regex or exact_bytes or hex or (equals.matcher if equals else None),

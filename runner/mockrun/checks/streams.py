@@ -38,8 +38,11 @@ def _choices(
         key="any",
         default=(),
     ),
+    filled: bool | None = matchers.FILLED,
 ) -> Choices:
     matchers.refuse_an_idle_regex(regex)
+    if filled:
+        like = matchers.filled(like)
     single = text or like or regex or exact_bytes or hex
     return (single,) if single else tuple(each for inner in any_of for each in inner)
 

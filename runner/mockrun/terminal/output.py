@@ -108,9 +108,10 @@ class StreamSearch:
         *,
         consumes: bool = False,
         deadline: float = 0.0,
+        kind: type[Search] = Search,
     ) -> None:
         """It starts at the unconsumed output by default. A slow regex may run until `deadline`."""
-        self.search = Search(matcher, start or output.position)
+        self.search = kind(matcher, start or output.position)
         self.found: StreamMatch | None = None
         self.found_at = 0.0  # when `found` last changed
         self._output = output
@@ -131,7 +132,7 @@ class StreamSearch:
         """Whether `found` is final. It is not while more output could change it."""
         is_last = last_look or self._output.ended
         found = self.look(thorough=is_last or time.monotonic() >= self._rescan_at)
-        if is_last or (found and found.settled):
+        if is_last or (found and found.settled) or self.search.is_refuted:
             return True
         if self.search.is_behind:
             self._loop.wake_at(self._rescan_at)

@@ -28,6 +28,8 @@ class Matcher(NamedTuple):
     pattern: re.Pattern[str] | None = None  # where comparing characters is not enough
     ignores_case: bool = False
     has_cr: bool = False  # as it was written
+    pieces: tuple[str, ...] = ()  # of a `like`: the texts around its stars
+    is_filled: bool = False  # each of those stars stands for more than blanks
 
     def __str__(self) -> str:
         if self.kind == "hex":
@@ -49,6 +51,32 @@ class Matcher(NamedTuple):
         source = self.pattern.pattern if self.pattern else re.escape(self.text)
         pattern = re.compile(source, re.MULTILINE | re.IGNORECASE)
         return self._replace(pattern=pattern, ignores_case=True)
+
+    def with_its_ends(self, is_whole: bool = False) -> re.Pattern[str]:
+        """For a text or a `like`, where a star at either end counts too.
+
+        With `is_whole`, only blank space may follow it.
+        """
+        first, *others = (re.escape(piece) for piece in self.pieces or [self.text])
+        star = r"[^\S\n]*+\S.*" if self.is_filled else ".*"
+        end = r"(?=\s*\Z)" if is_whole else ""
+        if self.kind == "text" and self.pattern and not self.ignores_case:
+            return re.compile(self.pattern.pattern + end, re.MULTILINE)
+        if others:
+            others[-1] += end
+        # Each piece takes its first place for good, so that many stars cost no more than one.
+        rest = [f"(?>{star}?{piece})" for piece in others]
+        if others and not self.pieces[-1]:
+            rest[-1] = star + end
+        source = first + ("".join(rest) or end)
+        return re.compile(source, re.MULTILINE | (re.IGNORECASE if self.ignores_case else 0))
+
+    def lines(self) -> list["Matcher"]:
+        """A `like` for each line of a text or a `like`, from the first letter on."""
+        text = "\0".join(self.pieces or [self.text]).lstrip()  # no text holds a NUL
+        return [
+            self._replace(kind="like", pieces=tuple(line.split("\0"))) for line in text.split("\n")
+        ]
 
     @property
     def may_grow(self) -> bool:

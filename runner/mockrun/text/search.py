@@ -62,6 +62,7 @@ class Search:
         self.matcher = matcher
         self.end = start  # of what has been fed
         self.may_have_missed = False  # text was dropped that a regex might have needed
+        self.is_refuted = False  # no more output can make it match
         self._blocks: deque[Block] = deque()
         self._characters = 0
         self._bytes = 0

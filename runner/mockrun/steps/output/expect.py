@@ -12,7 +12,6 @@ from mockrun.language import values
 from mockrun.language.fields import REQUIRED, beside, field
 from mockrun.language.spec import Arguments, step
 from mockrun.language.values import is_text
-from mockrun.model import events
 from mockrun.model.problem import BadValue, StepFailed
 from mockrun.steps.output import not_printed, searching, unwatched
 from mockrun.terminal import piped
@@ -24,7 +23,7 @@ if TYPE_CHECKING:
 _CONTROL_SEQUENCE = rb"\x1b\[[0-?]*[ -/]*[@-~]?"
 
 
-def _expected_on_windows(arguments: Arguments) -> None:
+def expected_on_windows(arguments: Arguments) -> None:
     _console_bytes(arguments, is_absent=False)
 
 
@@ -56,7 +55,7 @@ def _console_bytes(arguments: Arguments, is_absent: bool) -> None:
     terminal=True,
     asserts=True,
     reads_stream=True,
-    on_windows=_expected_on_windows,
+    on_windows=expected_on_windows,
 )
 def expect(
     run: Run,
@@ -70,12 +69,7 @@ def expect(
     first = searching.first_to_come(run, choices, run.deadline, consumes=len(choices) == 1)
     if first is None or first.found is None:
         raise not_printed.failure(run, terminal, choices)
-    for hooks in run.hooks:
-        hooks.output_checked(terminal, first.search.matcher, first.found)
-    terminal.output.consume(first.found.end)
-    run.capture(first.found.captures)
-    if run.log.is_traced:
-        run.log.emit(events.Matched(time.monotonic(), first.found.text[:1000]))
+    searching.consume(run, first)
 
 
 @step(

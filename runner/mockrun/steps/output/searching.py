@@ -1,26 +1,49 @@
 """Waiting for the first of several texts in a terminal's stream of output."""
 
+import time
+
 from mockrun.checks import content
 from mockrun.checks.streams import Choices
 from mockrun.engine.run import Run
+from mockrun.model import events
 from mockrun.terminal.output import StreamSearch
 from mockrun.terminal.settling import Settling
+from mockrun.text.search import Search
+
+_LONGEST_TRACED = 1 << 14  # of a match: a recording's block of lines fits
+
+
+def searches_for(
+    run: Run, choices: Choices, until: float, consumes: bool = False, kind: type[Search] = Search
+) -> list[StreamSearch]:
+    output = run.terminal.output
+    deadline = max(until, run.deadline)
+    return [
+        StreamSearch(output, each, run.loop, consumes=consumes, deadline=deadline, kind=kind)
+        for each in choices
+    ]
 
 
 def first_to_come(
     run: Run, choices: Choices, until: float, consumes: bool = False
 ) -> StreamSearch | None:
+    return first_of(run, searches_for(run, choices, until, consumes), until)
+
+
+def consume(run: Run, search: StreamSearch) -> None:
+    """A step has passed on what this search found."""
+    found = search.found
+    assert found
+    for hooks in run.hooks:
+        hooks.output_checked(run.terminal, search.search.matcher, found)
+    run.terminal.output.consume(found.end)
+    run.capture(found.captures)
+    if run.log.is_traced:
+        run.log.emit(events.Matched(time.monotonic(), found.text[:_LONGEST_TRACED]))
+
+
+def first_of(run: Run, searches: list[StreamSearch], until: float) -> StreamSearch | None:
     terminal = run.terminal
-    searches = [
-        StreamSearch(
-            terminal.output,
-            each,
-            run.loop,
-            consumes=consumes,
-            deadline=max(until, run.deadline),
-        )
-        for each in choices
-    ]
     settling = Settling(run.loop, lambda: [terminal])
 
     def earliest() -> StreamSearch | None:
