@@ -34,7 +34,7 @@ NEXT = [
 
 
 def searched(check, output, chance):
-    (matcher,) = STREAM_CHECK.read(check, {})
+    (matcher,) = STREAM_CHECK.read({"text": check} if isinstance(check, str) else check, {})
     search = AnchoredSearch(matcher, Position())
     data = output.encode()
     while data:
