@@ -88,7 +88,8 @@ class AnchoredSearch(Search):
         for line, wanted in zip(ended, self._lines, strict=False):
             if not wanted.with_its_ends(is_whole=True).match(line):
                 return False
-        return self._agree(self._lines[len(ended)].pieces[0], last)
+        first, *after_stars = self._lines[len(ended)].pieces
+        return self._agree(first, last) and (bool(after_stars) or len(last) <= len(first))
 
     def _agree(self, one: str, other: str) -> bool:
         """As far as both go."""
