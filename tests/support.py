@@ -13,7 +13,7 @@ import psutil
 
 REPOSITORY = Path(__file__).parent.parent
 MOCKRUN = [sys.executable, "-m", "mockrun"]
-_BLOCK = r"((?:<!--.*-->\n)*)```(\w+)\n((?:.*\n)*?)```"
+_BLOCK = r"((?:<!--.*-->\n)*)(````?)(\w+)\n((?:.*\n)*?)\2"
 _CALLERS_OWN = ("XDG_", "GITHUB_", "FORCE_COLOR", "MOCKRUN_", "COVERAGE_", "PYTEST_")
 
 
@@ -125,5 +125,5 @@ def python(source, step="spawn", **fields):
 
 
 def blocks(page):
-    for comments, language, text in re.findall(_BLOCK, page.read_text(encoding="utf-8")):
+    for comments, _, language, text in re.findall(_BLOCK, page.read_text(encoding="utf-8")):
         yield dict(re.findall(r"<!-- (\w+): (.*?) -->", comments)), language, text

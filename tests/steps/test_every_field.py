@@ -141,6 +141,7 @@ SERVER = [
     "run: mock request ${port.a} POST /a?q=1 sent",
 ]
 REQUEST = {"route": "POST /a", "timeout": "100ms"}
+PAGES = [shell("printf '~~~console\\n$ echo 1\\n1\\n' > right.md; sed s/^1/2/ right.md > wrong.md", "run")]
 IDLE = ["spawn: sleep 60"]
 
 # The steps before it, its other fields, a right value, a wrong one, and words of the failure.
@@ -226,6 +227,7 @@ STEP_FIELDS = {
     "expect_changes.modified": (CHANGE, CHANGES, "kept", [], "Modified, but not listed: kept"),
     "expect_changes.deleted": (CHANGE, CHANGES, "old", ["old", "new"], "new was created, not deleted"),
     "expect_changes.ignore": (CHANGE, {"created": "new"}, ["old", "kept"], ["kept"], "Deleted, but not listed: old"),
+    "try_examples.file": (PAGES, {}, "right.md", "wrong.md", "does not print what the page shows"),
     "wait_for.input": (IDLE, SOON, "line", "raw", "did not ask for raw input"),
     "wait_for.foreground": (IDLE, SOON, "sleep", "vim", "did not come to the foreground"),
 }

@@ -62,20 +62,29 @@ def _await_the_mock(run: Run, terminal: Terminal, ready: str) -> None:
         )
 
 
-def run_to_exit(
+def start_on_pipes(
     run: Run,
     command: Command,
     surroundings: Surroundings | None = None,
-    stdin: bytes | str = b"",
+    stdin: bytes | str | None = b"",
 ) -> piped.PipedProgram:
-    """`stdin` is the input, or the path of a file. `exit` is None if the step's time ran out."""
+    """`stdin` is the input, the path of a file, or None for a pipe that stays open."""
     launch = _launch(run, command, surroundings or Surroundings(), None)
     if isinstance(stdin, str):
         launch = launch._replace(stdin_path=stdin)
         stdin = b""
-    program = _start(
-        run, piped.PipedProgram(launch, run.programs.keepers, run.observe, stdin), command
-    )
+    program = piped.PipedProgram(launch, run.programs.keepers, run.observe, stdin)
+    return _start(run, program, command)
+
+
+def run_to_exit(
+    run: Run,
+    command: Command,
+    surroundings: Surroundings | None = None,
+    stdin: bytes | str | None = b"",
+) -> piped.PipedProgram:
+    """`exit` is None if the step's time ran out."""
+    program = start_on_pipes(run, command, surroundings, stdin)
     run.loop.wait_until(lambda: program.exit, run.deadline)
     inspect(program.members(), run.sandbox)
     return program

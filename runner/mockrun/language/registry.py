@@ -21,6 +21,7 @@ FAMILIES = (
     "mouse",
     "stubs",
     "http",
+    "examples",
     "never",
 )
 

@@ -50,6 +50,7 @@ class Earlier(NamedTuple):
 
     kinds: Collection[str]  # of steps
     names: Mapping[str, Collection[str]]  # for each family's key, those of its entries
+    values: Values  # of the variables that are known before the run
 
 
 class StepSpec(NamedTuple):

@@ -21,6 +21,11 @@ def is_yaml(path: str) -> bool:
     return path.lower().endswith((".yaml", ".yml"))
 
 
+def is_page(path: str) -> bool:
+    """A Markdown page, whose examples are tried. A search of a folder never takes one."""
+    return path.lower().endswith((".md", ".markdown"))
+
+
 def shown_path(path: str) -> str:
     """An absolute path, as short as it can be without leaving the current folder."""
     return path.removeprefix(os.path.join(os.getcwd(), ""))
@@ -41,7 +46,7 @@ def is_scenario_folder(path: str) -> bool:
 
 def _is_support_file(path: str) -> bool:
     name = os.path.basename(path).lower()
-    return name.startswith("_") or name in PROJECT_FILES
+    return (name.startswith("_") and not is_page(name)) or name in PROJECT_FILES
 
 
 def discover(arguments: Iterable[str], problems: list[Problem]) -> list[str]:
@@ -51,7 +56,8 @@ def discover(arguments: Iterable[str], problems: list[Problem]) -> list[str]:
         if _names_a_file(argument):
             paths = [argument]
         else:
-            paths = [path for path in _search(argument, problems) if is_scenario_file(path)]
+            is_wanted = is_page if is_page(argument) else is_scenario_file
+            paths = [path for path in _search(argument, problems) if is_wanted(path)]
         if not paths:
             problems.append(_nothing_at(argument))
         for path in paths:

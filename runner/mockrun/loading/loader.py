@@ -13,6 +13,7 @@ from mockrun.loading.discovery import (
     STANDARD_INPUT,
     discover,
     find_project,
+    is_page,
     is_scenario_file,
     namesake,
     shown_path,
@@ -24,8 +25,9 @@ from mockrun.loading.source import LARGEST_FILE, Node, Source, decode_source, re
 from mockrun.loading.syntax import odd_characters
 from mockrun.loading.tables import Table, read_table
 from mockrun.model.problem import InvalidScenarios, Location, Problem
+from mockrun.model.quoting import as_yaml
 from mockrun.model.scenario import Scenario
-from mockrun.model.variables import references
+from mockrun.model.variables import escape_references, references
 from mockrun.text.masking import Masker
 
 MOST_PROBLEMS_IN_A_FILE = 100
@@ -62,7 +64,7 @@ class Loader:
     def paths(self, arguments: Iterable[str]) -> Loaded:
         for path in discover(arguments, self._problems):
             try:
-                self._load(_read_standard_input() if path == STANDARD_INPUT else read_source(path))
+                self._load(_read(path))
             except InvalidScenarios as unreadable:
                 self._problems += unreadable.problems
         return self._loaded()
@@ -224,6 +226,16 @@ def _has_a_snapshot(written: Any) -> bool:
     if isinstance(written, dict):
         return "snapshot" in written or _has_a_snapshot(list(written.values()))
     return isinstance(written, list) and any(map(_has_a_snapshot, written))
+
+
+def _read(path: str) -> Source:
+    if path == STANDARD_INPUT:
+        return _read_standard_input()
+    if not is_page(path):
+        return read_source(path)
+    folder, name = os.path.split(os.path.abspath(path))
+    step = {"try_examples": "${here}/" + escape_references(name)}
+    return Source(path, f"steps: {as_yaml([step])}\n", folder)
 
 
 def _read_standard_input() -> Source:

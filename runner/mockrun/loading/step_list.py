@@ -93,9 +93,12 @@ class StepList:
     def _require_what_it_follows(self, step: WrittenStep, fields: Fields, spec: StepSpec) -> None:
         try:
             if spec.follows and self._entry_names is not None:
-                spec.follows(fields, Earlier(self._kinds, self._entry_names))
+                known = self._known
+                values = {name: known.values[name] for name in known.values.keys() - known.later}
+                spec.follows(fields, Earlier(self._kinds, self._entry_names, values))
         except BadValue as error:
-            self._problems.append(Problem(step.node.location, error.message, error.hint))
+            location = error.location or step.node.location
+            self._problems.append(Problem(location, error.message, error.hint))
         self._kinds.add(step.kind)
 
     def _pass_over(self, step: WrittenStep) -> None:

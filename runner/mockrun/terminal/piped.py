@@ -18,15 +18,21 @@ class PipedProgram(Program):
     """Its output ends when it exits. What a daemon writes to the pipes after that is apart."""
 
     def __init__(
-        self, launch: Launch, keepers: Keepers, on_denial: Callable[[Denial], None], stdin: bytes
+        self,
+        launch: Launch,
+        keepers: Keepers,
+        on_denial: Callable[[Denial], None],
+        stdin: bytes | None,
     ) -> None:
+        """Without `stdin`, its input stays open for `send`."""
         super().__init__(launch, keepers, on_denial)
         self.stdout = Output(launch.policy.root)
         self.stderr = Output(launch.policy.root)
         self.outputs = [self.stdout, self.stderr]
         self.after_exit: Output | None = None  # both streams; without it they are dropped
         self.intent.is_exit_checked = True  # whoever runs it waits for that
-        self._unsent = memoryview(stdin)
+        self.keeps_input_open = stdin is None
+        self._unsent = memoryview(stdin or b"")
         self._input: Stream | None = None
         self._outputs: dict[Stream, Output] = {}
 
@@ -37,18 +43,21 @@ class PipedProgram(Program):
         self._write()
 
     def _exited(self) -> None:
-        self._close_input()
+        self.close_input()
+        self.read_what_has_come()
+        self.stdout.ended = self.stderr.ended = True
+
+    def read_what_has_come(self) -> None:
         for stream, output in list(self._outputs.items()):
             limit = output.spool.end + _LARGEST_PIPE
             while self._read(stream) and output.spool.end <= limit:
                 pass
-        self.stdout.ended = self.stderr.ended = True
 
     def attend(self, readers: Handlers, writers: Handlers) -> None:
         super().attend(readers, writers)
         for stream in self._outputs:
             readers[stream.fileno()] = partial(self._drain, stream)
-        if self._input:
+        if self._input and self._unsent:
             writers[self._input.fileno()] = self._write
 
     def _drain(self, stream: Stream) -> None:
@@ -71,17 +80,21 @@ class PipedProgram(Program):
             self.after_exit.forget(self.after_exit.spool.end)
         return bool(data)
 
+    def send(self, data: bytes) -> None:
+        self._unsent = memoryview(bytes(self._unsent) + data)
+        self._write()
+
     def _write(self) -> None:
-        count = None
+        count: int | None = 0
         if self._input and self._unsent:
             count = self._input.write(self._unsent[: 1 << 16])
         if count:
             self.transcript.add_input(self._unsent[:count])
             self._unsent = self._unsent[count:]
-        if count is None or not self._unsent:
-            self._close_input()
+        if count is None or not (self._unsent or self.keeps_input_open):
+            self.close_input()
 
-    def _close_input(self) -> None:
+    def close_input(self) -> None:
         if self._input:
             self._input.close()
             self._input = None
@@ -92,7 +105,7 @@ class PipedProgram(Program):
 
     def close(self) -> None:
         super().close()
-        self._close_input()
+        self.close_input()
         while self._outputs:
             self._outputs.popitem()[0].close()
         self.stdout.spool.close()
