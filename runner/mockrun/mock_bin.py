@@ -25,11 +25,11 @@ def mock_bootstrap(entry: str = _CONSOLE) -> str:
     """Python source that runs `entry`. It looks for the mock in one folder, which is fast."""
     return (
         "import sys; sys.modules['mock'] = package = type(sys)('mock'); "
-        f"package.__path__ = [{_literal(mock_folder())}]; {entry}"
+        f"package.__path__ = [{literal(mock_folder())}]; {entry}"
     )
 
 
-def _literal(text: str) -> str:
+def literal(text: str) -> str:
     """As Python source without a double quote, which would end the argument in a batch file."""
     escaped = text.encode("unicode_escape").decode()
     return "'" + escaped.replace("'", r"\x27").replace('"', r"\x22") + "'"
@@ -60,12 +60,6 @@ def write_launcher(folder: str, name: str = "mock", entry: str = _CONSOLE) -> st
     with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o755), "wb") as file:
         file.write(os.fsencode(script))
     return path
-
-
-def write_stub(folder: str, name: str, link: str) -> str:
-    """A command that asks the worker at `link` how to answer."""
-    entry = f"from mock.stub import main; main({_literal(link)}, {_literal(name)})"
-    return write_launcher(folder, name, entry)
 
 
 def _fits_a_shebang(path: str) -> bool:

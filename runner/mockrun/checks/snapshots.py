@@ -26,7 +26,6 @@ _UNSEEN = {
 }
 _UNSEEN_HEADING = "\n--- not shown ---\n"
 _BLOCK = 1 << 16
-_UPDATE_HINT = "If it is right as it is, run again with --update to store it."
 
 
 class Comparison(NamedTuple):
@@ -55,7 +54,7 @@ class Comparison(NamedTuple):
 
     def failure(self, masker: Masker) -> StepFailed:
         if self.stored is None:
-            return StepFailed(f"The snapshot {self.shown} does not exist yet.", _UPDATE_HINT)
+            return _for_update(StepFailed(f"The snapshot {self.shown} does not exist yet."))
         message = sentence(f"{self.subject.name} differs from {self.shown}.")
         stored, actual = self.stored, self.actual
         if _plain(stored) == _plain(actual):
@@ -67,7 +66,7 @@ class Comparison(NamedTuple):
         differing = text_difference(stored, actual)
         assert differing
         labels = ("stored", "now")
-        return differing.failure(masker, message, _UPDATE_HINT, labels, shows_line_ends=False)
+        return _for_update(differing.failure(masker, message, "", labels, shows_line_ends=False))
 
 
 class Snapshots:
@@ -272,3 +271,9 @@ def write(path: str, data: bytes) -> None:
             f"{path} cannot be written: {error.strerror}.",
             "Check its permissions and the folder's, and that the disk has room.",
         ) from error
+
+
+def _for_update(failure: StepFailed) -> StepFailed:
+    failure.hint = "If it is right as it is, run again with --update to store it."
+    failure.wants_update = True
+    return failure

@@ -52,7 +52,7 @@ class LastFailed:
             if not is_scenario or not os.path.isfile(file):  # Such as standard input, or a setup.
                 continue
             failed = self._failed_in(file) - {result.name for result in results}
-            failed |= {result.name for result in results if _did_not_pass(result)}
+            failed |= {result.name for result in results if result.not_run or not result.ok}
             if is_invalid:
                 failed = {_WHOLE_FILE}
             project = self._project(file)
@@ -88,10 +88,6 @@ def recorded_files() -> list[str]:
     project = find_project(os.getcwd())[0]
     paths = [os.path.normpath(os.path.join(project, key)) for key in _read(project)]
     return [shown_path(path) for path in paths if os.path.isfile(path)]
-
-
-def _did_not_pass(result: ScenarioResult) -> bool:
-    return not result.ok or (result.status == "skipped" and result.reason.startswith("not run:"))
 
 
 def _key(file: str, project: str) -> str:

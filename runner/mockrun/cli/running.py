@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from mockrun.cli.report_files import check_report_files, report_files
 from mockrun.model.problem import BadValue
-from mockrun.model.result import RunResult, ScenarioResult
+from mockrun.model.result import NotRun, RunResult, ScenarioResult
 from mockrun.model.scenario import Settings
 from mockrun.pool.pool import Pool, RunListener, Stop
 from mockrun.pool.workers import usable_cores
@@ -150,10 +150,11 @@ def _not_run(choice: "Choice", listener: RunListener) -> RunResult:
     results = [ScenarioResult.of_problem(problem) for problem in choice.problems]
     for result in results:
         listener.finished(result)
-    reason = "not run: a file is invalid"
+    why = NotRun.INVALID_FILE
     for scenario in choice.scenarios:
         line = scenario.location.line
-        results.append(ScenarioResult(scenario.name, scenario.file, "skipped", line, reason=reason))
+        skipped = ScenarioResult(scenario.name, scenario.file, "skipped", line)
+        results.append(dataclasses.replace(skipped, reason=why.reason, not_run=why))
     return RunResult(tuple(results))
 
 

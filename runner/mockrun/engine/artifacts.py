@@ -15,6 +15,7 @@ from mockrun.engine.job import Job
 from mockrun.engine.run import Run
 from mockrun.isolation.paths import is_within
 from mockrun.language import wildcards
+from mockrun.language.registry import Need, advice
 from mockrun.model.frame import Frame
 from mockrun.model.problem import Trouble, Unsafe
 from mockrun.model.quoting import FORBIDDEN_IN_XML
@@ -171,10 +172,7 @@ def _collect(run: Run, folder: str) -> list[str]:
     for pattern, choices in globs.items():
         matching = {path for glob in choices for path in _brought(glob, files)}
         if not matching:
-            run.note(
-                f"collect: no file matches {pattern}. "
-                'A program that is killed cannot save its files: end it with a "stop" step.'
-            )
+            run.note(f"collect: no file matches {pattern}. {advice(Need.GENTLE_END)}")
         chosen |= matching
     copies: dict[str, Iterable[bytes]] = {}
     for path in sorted(chosen):

@@ -29,13 +29,6 @@ def is_shell(program: Program) -> bool:
     return program.launch.argv[: len(SHELL)] == SHELL
 
 
-def as_expected(ended: Exited) -> str:
-    """As `expect_exit` takes it."""
-    if ended.signal:
-        return f"{{signal: {signal_name(ended.signal).removeprefix('SIG')}}}"
-    return str(ended.code)
-
-
 def ending_signal(program: Program) -> int | None:
     """By custom, a status of 128 plus its number stands for a signal."""
     assert program.exit

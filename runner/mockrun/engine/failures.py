@@ -59,7 +59,8 @@ def failed(run: Run, error: Exception) -> events.Failed:
             cause = "not_found"
         details += _other_output(run, terminal, words) + causes
         output = words.detail or (frame.text if frame else "")
-        hints += [explaining.argument_hint(run, output), denials.denied_read_hint(run, output)]
+        hints += [hooks.advise(output) for hooks in reversed(run.hooks)]
+        hints.append(denials.denied_read_hint(run, output))
         if frame and run.scenario.emulate != "modern" and has_joined_emoji(frame):
             hints.append(_JOINED_EMOJI)
     hints.append(run.scenario.case)
@@ -76,6 +77,7 @@ def failed(run: Run, error: Exception) -> events.Failed:
         frame=frame,
         step_name=run.step.name if run.step and not words.location else "",
         compared=words.compared,
+        wants_update=words.wants_update,
     )
     return events.Failed(time.monotonic(), status, failure, run.phase, cause, words.program)
 

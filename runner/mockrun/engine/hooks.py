@@ -4,7 +4,7 @@
    which holds that feature's state. Its steps find it with `run.part`.
 2. Any hook may raise `StepFailed` or call `run.doubt`, as a step may.
 3. Hooks are called in the order of the families, but those that judge in reverse: `explain`,
-   `before_release`, and those named `after_`.
+   `advise`, `before_release`, and those named `after_`.
 """
 
 from __future__ import annotations
@@ -59,6 +59,10 @@ class Hooks:
     def explain(self) -> list[str]:
         """The scenario is failing. Say what may have caused that, or raise a better failure."""
         return []
+
+    def advise(self, output: str) -> str:
+        """A further hint for a failure, which shows this output."""
+        return ""
 
     def before_release(self, program: Program) -> None:
         """Nothing of it is left, and its output is about to be dropped."""

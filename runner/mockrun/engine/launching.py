@@ -13,6 +13,7 @@ from mockrun import waits
 from mockrun.engine.run import Run
 from mockrun.isolation.inspection import inspect
 from mockrun.language.commands import Command, Surroundings
+from mockrun.language.registry import Need, advice
 from mockrun.model import events
 from mockrun.model.problem import ProgramNotFound, StepFailed, Trouble, Unsafe, did_you_mean
 from mockrun.model.scenario import Size
@@ -57,9 +58,7 @@ def start_terminal(
 def _await_the_mock(run: Run, terminal: Terminal, ready: str) -> None:
     patience = time.monotonic() + max(run.timeout, waits.START)
     if not run.loop.wait_until(lambda: terminal.exit or os.path.exists(ready), patience, poll=True):
-        raise StepFailed(
-            "The mock did not get ready for input.", "Start it directly, as in:  spawn: mock echo"
-        )
+        raise StepFailed("The mock did not get ready for input.", advice(Need.DIRECT_START))
 
 
 def start_on_pipes(
@@ -132,7 +131,7 @@ def _launch(run: Run, command: Command, surroundings: Surroundings, size: Size |
     if not os.path.isdir(folder):
         raise StepFailed(
             f"The folder {surroundings.cwd or folder} does not exist.",
-            'Make it under "files", or in an earlier step.',
+            advice(Need.FOLDER),
         )
     shared = run.surroundings
     overrides = {**shared.env, **surroundings.env}
@@ -179,9 +178,8 @@ def refuse_if_unguarded(run: Run, command: Command) -> None:
 
 def _where_to_find(run: Run, name: str, path: str) -> str:
     if os.path.dirname(name):
-        return (
-            "A relative path is looked for in ${work}, then in ${project}. "
-            'Check it, or add the file under "files".'
+        return "A relative path is looked for in ${work}, then in ${project}. " + advice(
+            Need.PROGRAM_FILE
         )
     if "=" in name:
         return 'To set a variable for the program, use "env".'
@@ -265,9 +263,8 @@ def _explain(refusal: NotStarted, executable: str) -> Exception:
         errno.ENOENT: 'The interpreter that its first line names after "#!" was not found, '
         "or that line ends in CRLF.",
         errno.ENOEXEC: UNSTARTABLE,
-        errno.E2BIG: 'Put a large text in a file with "write_file", or pass it as "stdin".',
-        errno.EACCES: 'It must be an executable file: run "chmod +x" on it, '
-        'or say "executable: true" under "files".',
+        errno.E2BIG: advice(Need.SMALLER_ARGUMENTS),
+        errno.EACCES: advice(Need.PERMISSION),
     }
     return StepFailed(
         f"{executable} could not be started: {refusal.message}.", hints.get(refusal.error, "")

@@ -14,6 +14,7 @@ from mockrun.engine.variables import Variables
 from mockrun.isolation.policy import Denial
 from mockrun.isolation.sandbox import Sandbox
 from mockrun.language.commands import Surroundings
+from mockrun.language.registry import Need, advice
 from mockrun.language.values import spoken
 from mockrun.model import events
 from mockrun.model.problem import Explained, Location, StepFailed, Trouble
@@ -143,9 +144,7 @@ class Run:
     def terminal(self) -> Terminal:
         if (terminal := self.chosen_terminal) is None:
             named = f' named "{self.terminal_name}"' if self.terminal_name else ""
-            raise StepFailed(
-                f"No terminal{named} has been started.", 'Put a "spawn" step before this one.'
-            )
+            raise StepFailed(f"No terminal{named} has been started.", advice(Need.TERMINAL))
         self.programs.last_used = terminal
         return terminal
 

@@ -10,12 +10,11 @@ from mockrun.language.registry import STEPS
 from mockrun.model import events
 from mockrun.model.observed import Observed, Outcome
 from mockrun.model.problem import Location
-from mockrun.model.quoting import as_yaml
+from mockrun.model.quoting import as_yaml, step_lines
 from mockrun.model.scenario import Scenario
 from mockrun.report.lines import source_line
 from mockrun.trials.trial import Fault
 from mockrun.trials.writing.references import variables_at, with_references
-from mockrun.trials.writing.spelling import step_lines
 from mockrun.trials.writing.writer import write_checks
 
 # As "- run: make" or "- expect_exit", which have no place for another field.

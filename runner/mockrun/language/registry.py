@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from enum import Enum, auto
 from importlib import import_module
 from typing import TYPE_CHECKING, TypeVar
 
@@ -24,6 +25,19 @@ FAMILIES = (
     "examples",
     "never",
 )
+
+
+class Need(Enum):
+    """What the engine can find lacking. Under ADVICE, a family says how a scenario provides it."""
+
+    TERMINAL = auto()
+    DIRECT_START = auto()
+    GENTLE_END = auto()
+    FOLDER = auto()
+    PROGRAM_FILE = auto()
+    PERMISSION = auto()
+    SMALLER_ARGUMENTS = auto()
+
 
 Spec = TypeVar("Spec", "StepSpec", "KeySpec")
 
@@ -60,6 +74,13 @@ class Registry(Mapping[str, Spec]):
             package = import_module(f"mockrun.steps.{family}")
             for name in vars(package).get(self._listed_as, ()):
                 yield f"{package.__name__}.{name}"
+
+
+def advice(need: Need) -> str:
+    for family in FAMILIES:
+        if need in (own := vars(import_module(f"mockrun.steps.{family}")).get("ADVICE", {})):
+            return str(own[need])
+    return ""
 
 
 def position(spec: StepSpec | KeySpec) -> int:

@@ -21,7 +21,7 @@ def answer_data(answer: Progress | ScenarioResult, styles: bool = False) -> Data
     if answer.failure:
         data["failure"] = failure_data(answer.failure)
         del data["failure"]["screen"]
-        if "--update" in answer.failure.hint:
+        if answer.failure.wants_update:
             data["failure"]["hint"] = _HOW_TO_STORE
     if answer.view:
         data |= _view_data(answer.view, styles)

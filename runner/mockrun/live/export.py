@@ -13,7 +13,7 @@ from mockrun.live.messages import Pause, UncheckedExit
 from mockrun.live.workspace import Workspace
 from mockrun.loading.loader import Loaded
 from mockrun.model.problem import BadValue, InvalidScenarios, Location, Problem
-from mockrun.model.quoting import as_yaml
+from mockrun.model.quoting import as_yaml, step_lines
 from mockrun.model.result import ScenarioResult
 from mockrun.model.scenario import Scenario, Step
 from mockrun.model.variables import escape_references
@@ -23,7 +23,6 @@ from mockrun.report.problems import problem_data
 from mockrun.trials.added_checks import added_checks
 from mockrun.trials.pacing import Pace
 from mockrun.trials.writing.checks import NewStep
-from mockrun.trials.writing.spelling import step_lines
 
 
 class History(NamedTuple):

@@ -1,5 +1,6 @@
 """What is known of a scenario's variables before it runs."""
 
+import dataclasses
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -89,7 +90,8 @@ class Known:
         if self._suggestions < _MOST_SUGGESTIONS:
             self._suggestions += 1
             error.suggest(self.values)
-        return node.problem(error.message, error.hint)
+        unset = error.name.removeprefix("env.") if error.name.startswith("env.") else ""
+        return dataclasses.replace(node.problem(error.message, error.hint), unset=unset)
 
     def text(self, node: Node, problems: list[Problem]) -> str | None:
         """A text with its variables put in, if all of them are known now."""

@@ -11,7 +11,7 @@ from mockrun.loading.roles import Text
 from mockrun.loading.slips import LOOKED_FOR, bare_escape, curly_quotes
 from mockrun.loading.source import Node
 from mockrun.model.problem import Problem
-from mockrun.model.quoting import as_yaml, visible
+from mockrun.model.quoting import as_yaml, with_escapes
 
 _NEEDED_CONTROL = r"(?:\\r|\\x0[dD]|\\x1[bB]|\\033|[\r\x1b])(?![?*{])"
 
@@ -50,11 +50,6 @@ def _is_odd(text: str) -> bool:
     return "|" in text or not text.isascii()
 
 
-def _with_escapes(text: str, characters: Iterable[str]) -> str:
-    escapes = {ord(each): f"\\u{ord(each):04x}" for each in characters}
-    return '"' + visible(text.translate({ord("\\"): r"\\", ord('"'): r"\""} | escapes)) + '"'
-
-
 def _look_alike(node: Node, known: str) -> Iterator[Problem]:
     written = node.written
     odd = [each for each in dict.fromkeys(node.value) if misses.look_alike(each)]
@@ -64,7 +59,7 @@ def _look_alike(node: Node, known: str) -> Iterator[Problem]:
         yield node.problem(
             f"This text holds {name}, which a program may print otherwise.",
             "Type the plain character, or delete it.\n"
-            f"If the program prints just that one, write:  {_with_escapes(node.value, odd)}",
+            f"If the program prints just that one, write:  {with_escapes(node.value, odd)}",
         )
 
 
@@ -75,7 +70,7 @@ def _alternatives(node: Node) -> Iterator[Problem]:
         yield node.problem(
             'In plain text a | does not mean "or".',
             f"For several texts, write:  {as_yaml({'any': choices})}\n"
-            f"For the very character, write:  {_with_escapes(node.value, '|')}",
+            f"For the very character, write:  {with_escapes(node.value, '|')}",
         )
 
 
@@ -104,5 +99,5 @@ def _sign_in_a_path(text: Text) -> Iterator[Problem]:
             f"In a path, {character} is an ordinary character, "
             "so this names a file that is never there.",
             'Name the file itself; the home is ~. For a glob, use "lacks" in "expect_folder".\n'
-            f"If its name has that character, write:  {_with_escapes(text.node.value, character)}",
+            f"If its name has that character, write:  {with_escapes(text.node.value, character)}",
         )

@@ -124,7 +124,7 @@ class _ConfinedLoader(Loader):
 
 
 def _with_advice(problem: Problem) -> Problem:
-    if unset := re.match(r"The environment variable (\S+) is not set", problem.message):
-        hint = f"The server passes it on only if the person starts it with --pass-env {unset[1]}."
+    if name := problem.unset:
+        hint = f"The server passes it on only if the person starts it with --pass-env {name}."
         return Problem(problem.location, problem.message, hint)
     return problem

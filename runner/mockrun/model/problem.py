@@ -33,6 +33,7 @@ class Problem:
     location: Location
     message: str
     hint: str = ""
+    unset: str = ""  # the environment variable whose absence it is about
 
 
 class InvalidScenarios(Exception):
@@ -78,6 +79,7 @@ class Explained(Exception):
         self.compared = compared
         self.location = location  # what to blame, if not the step in progress
         self.program: int | None = None  # the one at fault, if the step is about another
+        self.wants_update = False  # a snapshot is missing or differs
 
 
 class BadValue(Explained):

@@ -1,6 +1,7 @@
-"""Spelling a text so that a person can read it in a message, or paste it into a scenario."""
+"""Spelling a text for a message, and a value or a step for a scenario: the one writer of YAML."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 FORBIDDEN_IN_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
@@ -11,6 +12,7 @@ DRIVE_AND_ESCAPE = re.compile(
 )
 # Without quotes, the loader could take these for a slip: curly quotes, or a key such as <Enter>.
 _SAFER_IN_QUOTES = re.compile(r"^[“”„‘‚]|(?<!\$)[<{\[][\w+-]+[>}\]]$")
+_WIDEST_LINE = 96
 _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t", "\x1b": "\\e", "\x07": "\\a"}
 
 
@@ -41,6 +43,12 @@ def in_quotes(text: str, prefer: str = '"') -> str:
     return DRIVE_AND_ESCAPE.sub(lambda found: found.group().replace(":", r"\x3a"), written)
 
 
+def with_escapes(text: str, characters: Iterable[str]) -> str:
+    """For a scenario, with these characters as escapes, which shows that they are meant."""
+    escapes = {ord(each): f"\\u{ord(each):04x}" for each in characters}
+    return quoted(text.translate({ord("\\"): r"\\", ord('"'): r"\""} | escapes))
+
+
 def as_yaml(value: Any, in_flow: bool = False) -> str:
     """On one line, as a person would type it. `in_flow`: it stands inside { } or [ ]."""
     if isinstance(value, dict):
@@ -61,3 +69,40 @@ def as_yaml(value: Any, in_flow: bool = False) -> str:
 
 def step_as_yaml(name: str, value: Any) -> str:
     return f"- {name}" if value is None else f"- {name}: {as_yaml(value)}"
+
+
+def step_lines(name: str, value: Any) -> list[str]:
+    """A text of several lines stands as a block, so that it looks as the program printed it."""
+    if _is_block(value):
+        return _field_lines(f"- {name}", value, indent="    ")
+    line = step_as_yaml(name, value)
+    if isinstance(value, dict) and (
+        len(line) > _WIDEST_LINE or any(map(_is_block, value.values()))
+    ):
+        lines = [f"- {name}:"]
+        for key, item in value.items():
+            lines += _field_lines(f"    {key}", item, indent="      ")
+        return lines
+    if isinstance(value, list) and len(line) > _WIDEST_LINE:
+        return [f"- {name}:", *(f"    - {as_yaml(item)}" for item in value)]
+    return [line]
+
+
+def _field_lines(key: str, value: Any, indent: str) -> list[str]:
+    if _is_block(value):
+        # YAML takes the first line's indentation for the block's own, unless it is told.
+        header = "|2" if value.lstrip("\n")[0].isspace() else "|"
+        lines = [(indent + line).rstrip(" ") for line in value.removesuffix("\n").split("\n")]
+        return [f"{key}: {header}", *lines]
+    if isinstance(value, list) and len(as_yaml(value)) + len(key) > _WIDEST_LINE:
+        return [f"{key}:", *(f"{indent}- {as_yaml(item)}" for item in value)]
+    return [f"{key}: {as_yaml(value)}"]
+
+
+def _is_block(value: Any) -> bool:
+    """An editor would remove blanks at the ends of a block's lines, so such a text is quoted."""
+    if not isinstance(value, str) or value.count("\n") < 2:
+        return False
+    has_one_last_newline = value.endswith("\n") and not value.endswith("\n\n")
+    is_printable = re.sub(r"[\n\t]", "", value).isprintable()
+    return has_one_last_newline and is_printable and not re.search(r"[ \t]\n", value)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import TYPE_CHECKING, Literal, get_args
 
 from mockrun.model.frame import Frame
@@ -18,6 +19,21 @@ STATUSES: tuple[Status, ...] = get_args(Status)
 EXIT_CODES: dict[Status, int] = {"failed": 1, "invalid": 2, "unsafe": 3, "error": 4}
 
 
+class NotRun(Enum):
+    """What kept a scenario from running, though it was meant to."""
+
+    INVALID_FILE = "a file is invalid"
+    INTERRUPTED = "the run was interrupted"
+    FAILED_FAST = "-x stops at the first failure"
+    BREACH = "another scenario breached isolation, and nothing blocks at the level checked"
+    SETUP_FAILED = "the setup failed"
+    SETUP_SKIPPED = "the setup was skipped"
+
+    @property
+    def reason(self) -> str:
+        return f"not run: {self.value}"
+
+
 @dataclass(frozen=True)
 class Failure:
     """Where a scenario went wrong, why, and what to do."""
@@ -30,6 +46,7 @@ class Failure:
     frame: Frame | None = None
     step_name: str = ""  # the label of the step that failed
     compared: Compared | None = None  # the texts behind `diff`, or a text and the closest to it
+    wants_update: bool = False  # a snapshot is missing or differs
 
     @staticmethod
     def of(location: Location, error: Exception) -> "Failure":
@@ -138,6 +155,7 @@ class ScenarioResult:
     duration_ms: float = 0
     failure: Failure | None = None
     reason: str = ""  # why it was skipped, or is known to fail
+    not_run: NotRun | None = None
     steps: tuple[StepResult, ...] = ()
     isolation: IsolationReport = IsolationReport()
     notes: tuple[str, ...] = ()

@@ -5,12 +5,13 @@
 3. An interrupt, a breach, or a failure under -x skips all that has not started.
 """
 
+import dataclasses
 import time
 from collections.abc import Sequence
 
 from mockrun import waits
 from mockrun.engine.job import Job, Shared
-from mockrun.model.result import Failure, ScenarioResult
+from mockrun.model.result import Failure, NotRun, ScenarioResult
 from mockrun.model.scenario import Settings
 from mockrun.pool.control import RunListener, Stop
 from mockrun.pool.messages import Cancel
@@ -19,10 +20,6 @@ from mockrun.pool.setups import Setups
 from mockrun.pool.snapshots import Snapshots
 from mockrun.pool.workers import Worker, Workers, usable_cores
 from mockrun.processes.readiness import wait_ready
-
-_INTERRUPTED = "not run: the run was interrupted"
-_FAILED_FAST = "not run: -x stops at the first failure"
-_BREACHED = "not run: another scenario breached isolation, and nothing blocks at the level checked"
 
 
 def lock_refusal(job: Job) -> ScenarioResult:
@@ -33,6 +30,17 @@ def lock_refusal(job: Job) -> ScenarioResult:
         "End that one first. Scenarios that use ${port.NAME} for their port need no lock.",
     )
     return job.result("error", failure)
+
+
+def _not_run(job: Job, why: NotRun, more: str = "") -> ScenarioResult:
+    return dataclasses.replace(job.result("skipped", reason=why.reason + more), not_run=why)
+
+
+def _without_its_setup(job: Job, setup: ScenarioResult) -> ScenarioResult:
+    if not setup.ok:
+        return _not_run(job, NotRun.SETUP_FAILED)
+    why = setup.not_run.value if setup.not_run else setup.reason
+    return _not_run(job, NotRun.SETUP_SKIPPED, f" ({why})")
 
 
 class Batch:
@@ -57,7 +65,7 @@ class Batch:
         self._early: dict[int, tuple[Job, ScenarioResult]] = {}
         self._next_number = 1
         self._total = 0
-        self._halt_reason: str | None = None
+        self._halt_reason: NotRun | None = None
 
     def run(self, jobs: Sequence[Job]) -> list[ScenarioResult]:
         self._total = len(jobs)
@@ -65,11 +73,12 @@ class Batch:
         self.set_up(wanted)
         self._report_failed_setups(wanted)
         for job in jobs:
-            reason = self._reason_to_skip(job)
-            if reason is None:
-                self._queue.add(self._setups.with_shared(job))
+            if job.scenario.skip is not None:
+                self._record(job, job.result("skipped", reason=job.scenario.skip))
+            elif setup := self._setups.obstacle(job):
+                self._record(job, _without_its_setup(job, setup))
             else:
-                self._record(job, job.result("skipped", reason=reason))
+                self._queue.add(self._setups.with_shared(job))
         self._play_queue()
         return self._results
 
@@ -84,16 +93,6 @@ class Batch:
             result = self._setups.obstacle(job)
             if result and not result.ok:
                 self._report(result)
-
-    def _reason_to_skip(self, job: Job) -> str | None:
-        if job.scenario.skip is not None:
-            return job.scenario.skip
-        setup = self._setups.obstacle(job)
-        if setup is None:
-            return None
-        if setup.ok:
-            return f"not run: the setup was skipped ({setup.reason.removeprefix('not run: ')})"
-        return "not run: the setup failed"
 
     def _play_queue(self) -> None:
         last_busy = time.monotonic()
@@ -122,7 +121,7 @@ class Batch:
 
     def _hand_out(self) -> None:
         if self._stop and self._stop.signal:
-            self._halt_reason = self._halt_reason or _INTERRUPTED
+            self._halt_reason = self._halt_reason or NotRun.INTERRUPTED
         while not self._halt_reason and len(self._workers.busy) < self._width:
             job = self._queue.take()
             if job is None:
@@ -130,7 +129,7 @@ class Batch:
             self._start(job)
         if self._halt_reason:
             for job in self._queue.take_all():
-                self._record(job, job.result("skipped", reason=self._halt_reason))
+                self._record(job, _not_run(job, self._halt_reason))
 
     def _start(self, job: Job) -> None:
         try:
@@ -171,15 +170,15 @@ class Batch:
             worker.channel.send(Cancel())
 
     def _record(self, job: Job, result: ScenarioResult, shared: Shared | None = None) -> None:
-        if self._halt_reason == _BREACHED and result.status == "error":
+        if self._halt_reason == NotRun.BREACH and result.status == "error":
             # This run cancelled the job, and the breach is the run's verdict.
-            result = job.result("skipped", reason=_BREACHED)
+            result = _not_run(job, NotRun.BREACH)
         result = self._snapshots.judge(result)
-        if result.isolation.is_breached and self._halt_reason != _BREACHED:
-            self._halt_reason = _BREACHED
+        if result.isolation.is_breached and self._halt_reason != NotRun.BREACH:
+            self._halt_reason = NotRun.BREACH
             self._cancel_running()
         elif self._settings.fail_fast and not result.ok:
-            self._halt_reason = self._halt_reason or _FAILED_FAST
+            self._halt_reason = self._halt_reason or NotRun.FAILED_FAST
         if job.is_setup:
             self._setups.add(job, result, shared)
             return

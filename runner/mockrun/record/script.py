@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from mockrun.by_hand.listener import LEAVE_KEY
 from mockrun.by_hand.opening import Opening
 from mockrun.model.observed import Answer, Observed, Outcome, Passage
-from mockrun.model.quoting import as_yaml
+from mockrun.model.quoting import as_yaml, step_lines
 from mockrun.model.scenario import Scenario
 from mockrun.model.variables import texts_in
 from mockrun.processes.messages import Exited, signal_name
@@ -18,7 +18,6 @@ from mockrun.record.strokes import Stroke, strokes_of
 from mockrun.text.masking import Masker
 from mockrun.trials.pacing import Pace
 from mockrun.trials.writing.checks import Checks, NewStep
-from mockrun.trials.writing.spelling import step_lines
 
 _HEADING = '# Written by "mockrun record". Edit it freely: "mockrun steps" explains each step.'
 _TIMEOUT_MARGIN = 3

@@ -8,6 +8,7 @@ import copy
 import dataclasses
 import re
 from collections.abc import Iterable, Iterator
+from enum import Enum
 from itertools import groupby
 from typing import Any, TypeVar
 
@@ -200,7 +201,7 @@ class Masker:
         return self._inside(value) if self else value
 
     def _inside(self, value: Any) -> Any:
-        if value is None or isinstance(value, int | float):
+        if value is None or isinstance(value, int | float | Enum):
             return value
         if isinstance(value, str):
             return self.text(value)

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 
 from mockrun.model.observed import Observed
-from mockrun.model.result import ScenarioResult
+from mockrun.model.result import NotRun, ScenarioResult
 from mockrun.model.scenario import Scenario, Settings
 from mockrun.pool.pool import Pool, RunListener, Stop
 from mockrun.trials.trial import Trial, TrialResult
@@ -50,7 +50,7 @@ class Replays:
         failed_setups = results[: len(results) - len(scenarios)]
         own = list(results[len(failed_setups) :])
         for index, result in enumerate(own):
-            if failed_setups and result.status == "skipped" and "setup" in result.reason:
+            if failed_setups and result.not_run is NotRun.SETUP_FAILED:
                 own[index] = failed_setups[0]
         return own
 

@@ -6,8 +6,7 @@ from mockrun.checks.streams import Choices, spoken
 from mockrun.engine import explaining
 from mockrun.engine.run import Run
 from mockrun.model.problem import StepFailed
-from mockrun.processes.activity import Activity
-from mockrun.steps.shared import typed_text
+from mockrun.steps.shared import hints, typed_text
 from mockrun.terminal.terminal import Terminal
 from mockrun.text.matcher import Matcher
 
@@ -31,10 +30,10 @@ def failure(run: Run, terminal: Terminal, choices: Choices) -> StepFailed:
         if not place:
             with_closest(failed, run.masker, matcher, text)
         hint = hint or place or spelling_hint(matcher, text)
-    failed.hint = hint or explaining.waiting_hint(run, terminal)
-    is_close = failed.message != message and terminal.activity() is not Activity.BUSY
-    if is_close and failed.hint == explaining.WAIT_LONGER:
-        failed.hint = "The program printed something close. Correct the step or the program."
+    if_resting = hints.WAIT_LONGER
+    if failed.message != message:  # it now shows the closest text
+        if_resting = "The program printed something close. Correct the step or the program."
+    failed.hint = hint or hints.waiting_hint(run, terminal, if_resting)
     if choices[0].kind == "equals" and (differing := text_difference(choices[0].text, text)):
         return differing.failure(run.masker, failed.message, failed.hint)
     return failed

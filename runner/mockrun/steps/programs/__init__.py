@@ -3,8 +3,14 @@
 from typing import TYPE_CHECKING
 
 from mockrun import lazy
+from mockrun.language.registry import Need
 
 STEPS_IN = ("starting", "ending", "stop")
+ADVICE = {
+    Need.TERMINAL: 'Put a "spawn" step before this one.',
+    Need.DIRECT_START: "Start it directly, as in:  spawn: mock echo",
+    Need.GENTLE_END: 'A program that is killed cannot save its files: end it with a "stop" step.',
+}
 
 if not TYPE_CHECKING:  # mypy would take any misspelt name for a module
     __getattr__ = lazy.submodules(__name__)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mockrun.engine import exits, explaining
+from mockrun.engine import exits
 from mockrun.language import values
 from mockrun.language.exits import EXIT_SET, SUCCESS, ExitSet
 from mockrun.language.fields import REQUIRED, field
@@ -12,7 +12,7 @@ from mockrun.language.spec import Arguments, step
 from mockrun.model.problem import BadValue, StepFailed
 from mockrun.processes import messages, tree
 from mockrun.steps.programs import on_windows
-from mockrun.steps.shared import exit_status
+from mockrun.steps.shared import exit_status, hints
 from mockrun.terminal import terminal
 from mockrun.vt import restoring
 
@@ -59,7 +59,7 @@ def expect_exit(
     run.wait_until(
         lambda: terminal.exit,
         lambda: StepFailed(
-            f"The program did not exit {run.within}.", explaining.waiting_hint(run, terminal)
+            f"The program did not exit {run.within}.", hints.waiting_hint(run, terminal)
         ),
     )
     actual = terminal.exit
@@ -74,7 +74,7 @@ def expect_exit(
         wanted = messages.signal_name(signal) if signal else code or SUCCESS
         raise StepFailed(
             f"The program {actual}, but {wanted} was expected.",
-            f'If that is right, write "expect_exit: {exits.as_expected(actual)}".',
+            f'If that is right, write "expect_exit: {exit_status.as_expected(actual)}".',
         )
     if restored:
         _check_restored(run, terminal)

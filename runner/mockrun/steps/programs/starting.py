@@ -176,7 +176,8 @@ def _check_stream(
 ) -> judging.Evidence:
     if check is None:
         return judging.Evidence()
-    name = f"{_STREAM_NAMES[stream]} of {command.name.replace('The shell', 'the shell')}"
+    whose = command.name if command.script is None else "the shell command"
+    name = f"{_STREAM_NAMES[stream]} of {whose}"
     printed = _content(program, stream, name)
     try:
         return checking.judge_once(run, lambda judge: judge.require(check, printed))

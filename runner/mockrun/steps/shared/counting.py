@@ -13,7 +13,7 @@ from mockrun.language.fields import field
 from mockrun.model import events
 from mockrun.model.problem import StepFailed
 from mockrun.model.quoting import visible
-from mockrun.steps.shared import checking
+from mockrun.steps.shared import checking, hints
 from mockrun.terminal.program import Program
 from mockrun.terminal.settling import Settling
 
@@ -155,7 +155,7 @@ class _Tally(checking.Source[int], Generic[Arrival]):
         if self._has_too_many():
             return
         if not self.is_final():
-            failure.hint = explaining.waiting_hint(self._run, None)
+            failure.hint = hints.waiting_hint(self._run, None)
         others = [each for index, each in enumerate(self._arrivals) if index not in self._fitting]
         if not others:
             return

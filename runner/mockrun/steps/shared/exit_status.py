@@ -1,14 +1,7 @@
 """Judging how a program ended."""
 
 from mockrun.engine import explaining
-from mockrun.engine.exits import (
-    NOT_FOUND,
-    as_expected,
-    crash_behind,
-    crash_of,
-    ending_signal,
-    has_ended_badly,
-)
+from mockrun.engine.exits import NOT_FOUND, crash_behind, crash_of, ending_signal, has_ended_badly
 from mockrun.engine.hooks import Hooks
 from mockrun.engine.run import Run
 from mockrun.language.commands import Command
@@ -16,7 +9,7 @@ from mockrun.language.exits import ExitSet
 from mockrun.model.problem import ProgramNotFound, StepFailed
 from mockrun.model.quoting import visible
 from mockrun.processes.messages import Exited, Finding, TriedToTrace, signal_name
-from mockrun.steps.shared import crashes
+from mockrun.steps.shared import crashes, hints
 from mockrun.steps.shared.pipelines import Pipelines
 from mockrun.terminal.piped import PipedProgram
 from mockrun.terminal.program import Program
@@ -29,7 +22,7 @@ def check_exit(run: Run, command: Command, program: PipedProgram, wanted: ExitSe
     if program.exit is None:
         raise StepFailed(
             f"{command.name} did not finish {run.within}.",
-            f"{explaining.waiting_hint(run, program)} "
+            f"{hints.waiting_hint(run, program)} "
             'Start a program that stays, or that needs a terminal, with "spawn".',
             detail=explaining.printed(run, program),
         )
@@ -95,6 +88,9 @@ class Exits(Hooks):
                 location=program.location,
             )
 
+    def advise(self, output: str) -> str:
+        return hints.argument_hint(self.run, output)
+
     def after_last_step(self) -> None:
         if crashes.is_the_end(self.run):
             _judge_unchecked(self.run)
@@ -135,3 +131,10 @@ def _step_that_expects(run: Run, terminal: Terminal, ended: Exited) -> str:
             fields = fields.strip("{}") if ended.signal else f"code: {fields}"
             return f'"expect_exit: {{{fields}, terminal: {name}}}"'
     return f'"expect_exit: {fields}" before the next "spawn"'
+
+
+def as_expected(ended: Exited) -> str:
+    """As `expect_exit` takes it."""
+    if ended.signal:
+        return f"{{signal: {signal_name(ended.signal).removeprefix('SIG')}}}"
+    return str(ended.code)

@@ -8,6 +8,7 @@ from mockrun import waits
 from mockrun.engine import explaining
 from mockrun.engine.run import Run
 from mockrun.model.problem import StepFailed
+from mockrun.steps.shared import hints
 from mockrun.terminal.listening import Listening
 from mockrun.terminal.terminal import Terminal
 from mockrun.vt.modes import InputModes
@@ -49,12 +50,8 @@ def send_key(run: Run, encode: Callable[[InputModes], bytes]) -> None:
             'If the program first asks whether the terminal can, add "emulate: modern" to the '
             "scenario. Otherwise press another key.",
         ) from error
-    if (
-        terminal.is_open
-        and terminal.raises_signal(data)
-        and explaining.is_idle_suspend(terminal, data)
-    ):
-        run.note(explaining.NO_SHELL_ABOVE)
+    if terminal.is_open and terminal.raises_signal(data) and hints.is_idle_suspend(terminal, data):
+        run.note(hints.NO_SHELL_ABOVE)
     send(run, data)
     terminal.typing.escape_is_pending = data.endswith(b"\x1b")
 
@@ -153,6 +150,6 @@ def _await_progress(run: Run, terminal: Terminal) -> None:
         lambda: keyboard.is_idle or keyboard.taken > taken,
         lambda: StepFailed(
             f"The program did not read its input {run.within}. {explaining.state(terminal)}",
-            explaining.waiting_hint(run, terminal),
+            hints.waiting_hint(run, terminal),
         ),
     )

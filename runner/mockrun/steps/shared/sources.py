@@ -12,6 +12,7 @@ from mockrun.language.values import spoken
 from mockrun.model.frame import Frame
 from mockrun.model.problem import StepFailed
 from mockrun.processes.activity import Activity
+from mockrun.steps.shared import hints
 from mockrun.steps.shared.checking import Source, State
 from mockrun.terminal.piped import PipedProgram
 from mockrun.terminal.program import Program
@@ -86,8 +87,8 @@ class TerminalSource(Source[State]):
             failure.message += f"\n{explaining.ending(self._terminal)}."
         elif time.monotonic() >= self._run.deadline:
             failure.message += f"\nmockrun waited {spoken(self._run.timeout)}. "
-            failure.message += explaining.state(self._terminal).replace("It ", "The program ", 1)
-        failure.hint = failure.hint or explaining.waiting_hint(self._run, self._terminal)
+            failure.message += explaining.state(self._terminal, "The program")
+        failure.hint = failure.hint or hints.waiting_hint(self._run, self._terminal)
 
 
 class DiskSource(Source[State]):
@@ -128,4 +129,4 @@ class DiskSource(Source[State]):
     def explain(self, failure: StepFailed) -> None:
         if not self.is_final():
             failure.message += f"\nmockrun waited {spoken(self._run.timeout)}."
-        failure.hint = failure.hint or explaining.waiting_hint(self._run, None)
+        failure.hint = failure.hint or hints.waiting_hint(self._run, None)

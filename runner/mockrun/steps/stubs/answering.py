@@ -12,7 +12,7 @@ from mockrun.engine.hooks import Hooks
 from mockrun.engine.launching import find_program, refuse_if_unguarded
 from mockrun.engine.run import Run
 from mockrun.language.commands import Command, shell_command
-from mockrun.mock_bin import write_stub
+from mockrun.mock_bin import literal, write_launcher
 from mockrun.model import events
 from mockrun.model.problem import BadValue, StepFailed
 from mockrun.model.quoting import as_yaml, step_as_yaml
@@ -59,7 +59,8 @@ class Stubs(Hooks):
             self._real_commands[name] = real
             if sys.platform == "win32" and real and real.lower().endswith(".exe"):
                 run.note(f"A program that starts {name} without a shell gets {real}, not the stub.")
-            write_stub(run.sandbox.scratch.bin, name, link.address)
+            entry = f"from mock.stub import main; main({literal(link.address)}, {literal(name)})"
+            write_launcher(run.sandbox.scratch.bin, name, entry)
             run.programs.harmless.add(name)
 
     def _answer(self, question: bytes) -> Answer:

@@ -17,13 +17,13 @@ from typing import Any
 import psutil
 
 from mockrun import waits
-from mockrun.engine import explaining
 from mockrun.engine.run import Run
 from mockrun.isolation import foreign
 from mockrun.isolation.actions import Action
 from mockrun.isolation.policy import Foreign, Ruling
 from mockrun.model.problem import StepFailed
 from mockrun.processes.activity import Activity
+from mockrun.steps.shared import hints
 from mockrun.terminal.terminal import Terminal
 
 _LOOPBACKS = {"127.0.0.1": socket.AF_INET, "::1": socket.AF_INET6}
@@ -124,13 +124,12 @@ class _PortWait:
 
 
 def _nothing_listened(run: Run, where: str) -> StepFailed:
-    hint = explaining.waiting_hint(run, None)
     if any(each.has_unexplained_exit for each in run.programs.every()):
         hint = "A program has ended badly. If it is the server, see why in what it printed."
-    elif hint == explaining.COMPARE:
+    elif all(each.is_helper or each.activity() is Activity.ENDED for each in run.programs):
         hint = 'No program is running. Start the server first, with "spawn".'
     else:
-        hint = f"Check that the server is told to listen there. {hint}"
+        hint = f"Check that the server is told to listen there. {hints.waiting_hint(run, None)}"
     return StepFailed(f"Nothing listened on {where} {run.within}.", hint)
 
 

@@ -10,6 +10,7 @@ from mockrun.language.fields import REQUIRED, Values, field
 from mockrun.language.spec import Arguments, step
 from mockrun.model.problem import BadValue, StepFailed
 from mockrun.processes.tree import Process
+from mockrun.steps.shared import hints
 from mockrun.steps.waiting.ports import wait_for_port, wait_for_socket
 from mockrun.terminal.terminal import Terminal
 
@@ -169,8 +170,7 @@ def _input_mode(run: Run, terminal: Terminal, wanted: str) -> None:
         raise StepFailed(
             f"The program did not ask for {wanted} input {run.within}. "
             f"It reads {_INPUT_MODES[mode()]}.",
-            f'If that is how it asks, write "input: {mode()}". '
-            f"{explaining.waiting_hint(run, terminal)}",
+            f'If that is how it asks, write "input: {mode()}". {hints.waiting_hint(run, terminal)}',
         )
 
 
