@@ -115,6 +115,8 @@ def test_the_rows_spell_both_texts_with_their_true_numbers():
         ("Name: Ada.", "> Name:  Ada. Age: 36", "Name:  Ada."),
         ("2 of 2", "a\n│ Deployed 1 of 2   │\n2", "1 of 2"),
         ("Total 5\n", "Total 5 \nBye", "Total 5 "),
+        ("日木語 ok", "a日本語 ok日本語", "日本語 ok"),
+        ("Buttn", "[Button]", "Button"),
         ("Name: ", "Name:", "Name:"),
         ("one\ntwo 2\nthree", "zero\n> one\nextra\ntwo 3\nthree!\nfour", "one\nextra\ntwo 3\nthree"),
         ("Goodbye", "Hello\ne", None),

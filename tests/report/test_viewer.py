@@ -6,7 +6,7 @@ from mockrun.model import events
 from mockrun.model.problem import Compared, Location
 from mockrun.model.result import Failure, ScenarioResult, StepResult
 from mockrun.model.scenario import Size
-from support import shell, steps, wait_until
+from support import python, shell, steps, wait_until
 
 keys = pytest.importorskip("selenium.webdriver.common.keys").Keys
 actions = pytest.importorskip("selenium.webdriver").ActionChains
@@ -288,3 +288,20 @@ def test_without_scripts_a_failure_still_shows_its_steps_and_screen(project, pag
         assert "Scripts are blocked" in page.one("#blocked").text and not page.shown("#search")
     finally:
         page.driver.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": False})
+
+
+def test_a_call_and_a_request_are_shown_whole(project, page):
+    request = r"import urllib.request as r; r.urlopen('http://127.0.0.1:${port.api}/a?b=1', b'<one>\ntwo')"
+    serve = "serve: {port: '${port.api}', routes: {POST /a: {body: stored, headers: {X-Id: seven}}}}"
+    stubs = "{git: {stdout: pushed, stderr: slowly, exit: 3}}"
+    page.of(project, steps(serve, "run: {command: git push, exit: 3}", python(request, "run"), stubs=stubs))
+    page.one("summary").click()
+    wait_until(lambda: page.all(".stage"), "the viewer")
+    assert page.fragment == "scenario-1"
+    wanted = {
+        "call": ["git push", "3", "pushed", "slowly"],
+        "request": ["POST /a?b=1", "200", "<one>\ntwo", "seven", "stored"],
+    }
+    for kind, texts in wanted.items():
+        page.one(f"[data-kind={kind}] button").click()
+        assert [text for text in texts if text not in page.one(".moment.current").text] == []

@@ -56,7 +56,7 @@ def _closest_lines(wanted: str, lines: list[str]) -> str:
 
 
 def _within(wanted: str, line: str) -> str:
-    """In whole words, and with the blanks and the ends of the line that are wanted."""
+    """With the blanks and the ends of the line that are wanted."""
     from rapidfuzz.distance import Levenshtein
     from rapidfuzz.fuzz import partial_ratio_alignment
 
@@ -74,10 +74,13 @@ def _within(wanted: str, line: str) -> str:
         )
 
     start, end, _ = min(_spans_near(head.dest_start, tail.dest_end), key=misfit).indices(len(line))
-    while start > 0 and line[start - 1 : start + 1].isalnum():
-        start -= 1
-    while end < len(line) and line[end - 1 : end + 1].isalnum():
-        end += 1
+    # Where an end is right, the rest of its word is no difference: a text may stand inside a word.
+    if not lower.startswith(words[:1], start):
+        while start > 0 and line[start - 1 : start + 1].isalnum():
+            start -= 1
+    if not lower.endswith(words[-1:], 0, end):
+        while end < len(line) and line[end - 1 : end + 1].isalnum():
+            end += 1
     if wanted[0] == "\n":
         start = 0
     elif wanted[0] == " ":

@@ -101,21 +101,6 @@ class Denied(NamedTuple):
     process: str
 
 
-class StubCalled(NamedTuple):
-    at: float
-    stub: str
-    arguments: str
-    fits: bool  # a rule answered it
-
-
-class Requested(NamedTuple):
-    at: float
-    method: str
-    target: str  # the path and the query
-    status: int
-    body: bytes  # the start of it
-
-
 class Part(NamedTuple):
     """Of an exchange: its headers, a body, an output."""
 
@@ -175,8 +160,6 @@ Event = (
     | Resized
     | ProgramEnded
     | Denied
-    | StubCalled
-    | Requested
     | Exchange
     | Noted
     | Doubted
