@@ -26,7 +26,7 @@ _MOST_PIECES = 60  # of a line that are shown
 _ALIKE_IN_ASCII = ("O0", "Il1|", "'`")
 
 
-class Block(NamedTuple):
+class Stretch(NamedTuple):
     """Indexes into both sides."""
 
     is_equal: bool
@@ -64,7 +64,7 @@ class Gap(NamedTuple):
     equal_lines: int
 
 
-class _Line(NamedTuple):
+class _NumberedLine(NamedTuple):
     number: int
     text: str  # with its newline
     styles_of: str = ""  # if it lists styles: the number of the screen's line, as it is written
@@ -75,7 +75,7 @@ def split_lines(text: str) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
-def line_blocks(expected: Sequence[str], actual: Sequence[str], is_cut: bool) -> list[Block]:
+def line_blocks(expected: Sequence[str], actual: Sequence[str], is_cut: bool) -> list[Stretch]:
     from rapidfuzz.distance import Hamming, LCSseq
 
     old, new = _as_numbers(expected, actual)
@@ -85,11 +85,11 @@ def line_blocks(expected: Sequence[str], actual: Sequence[str], is_cut: bool) ->
     if is_cut and blocks and not blocks[-1].is_equal:
         _, lefts, rights = blocks.pop()
         if all(block.is_equal for block in blocks):  # they part here, so one line is certain
-            blocks.append(Block(False, lefts[:1], rights[:1]))
+            blocks.append(Stretch(False, lefts[:1], rights[:1]))
     return blocks
 
 
-def _aligned(expected: Sequence[Hashable], actual: Sequence[Hashable]) -> list[Block]:
+def _aligned(expected: Sequence[Hashable], actual: Sequence[Hashable]) -> list[Stretch]:
     """The characters of two lines, by the fewest edits."""
     from rapidfuzz.distance import Levenshtein
 
@@ -106,14 +106,14 @@ def _as_numbers(*sides: Sequence[Hashable]) -> list[list[int]]:
     return [[numbers.setdefault(each, len(numbers)) for each in side] for side in sides]
 
 
-def _blocks(opcodes: Sequence[tuple[str, int, int, int, int]]) -> list[Block]:
-    blocks: list[Block] = []
+def _blocks(opcodes: Sequence[tuple[str, int, int, int, int]]) -> list[Stretch]:
+    blocks: list[Stretch] = []
     for tag, left, left_end, right, right_end in opcodes:
         is_equal = tag == "equal"
         if blocks and blocks[-1].is_equal == is_equal:
             before = blocks.pop()
             left, right = before.expected.start, before.actual.start
-        blocks.append(Block(is_equal, range(left, left_end), range(right, right_end)))
+        blocks.append(Stretch(is_equal, range(left, left_end), range(right, right_end)))
     return blocks
 
 
@@ -158,18 +158,18 @@ def _without_last_newline(compared: Compared) -> tuple[str, str]:
     return left, right
 
 
-def _numbered(text: str, first: int) -> list[_Line]:
+def _numbered(text: str, first: int) -> list[_NumberedLine]:
     before, heading, _ = text.partition(STYLES_HEADING)
     styles_from = (before + heading).count("\n") if heading else len(text)
     lines = []
     for index, line in enumerate(split_lines(text)):
         listed = re.match(r"\d+: ", line) if index >= styles_from else None
-        lines.append(_Line(first and first + index, line, listed.group() if listed else ""))
+        lines.append(_NumberedLine(first and first + index, line, listed.group() if listed else ""))
     return lines
 
 
 def _pairs(
-    expected: Sequence[_Line], actual: Sequence[_Line], block: Block
+    expected: Sequence[_NumberedLine], actual: Sequence[_NumberedLine], block: Stretch
 ) -> Iterator[tuple[int | None, int | None]]:
     """Lines without a partner stay together, the expected ones first."""
     lefts, rights = block.expected, block.actual
@@ -199,7 +199,7 @@ def _pairs(
     yield from ((None, each) for each in rights)
 
 
-def _likeness(line: _Line, other: _Line) -> float:
+def _likeness(line: _NumberedLine, other: _NumberedLine) -> float:
     from rapidfuzz.distance import Indel
 
     if line.styles_of or other.styles_of:
@@ -207,7 +207,7 @@ def _likeness(line: _Line, other: _Line) -> float:
     return Indel.normalized_similarity(line.text[:_LONGEST_LIKENED], other.text[:_LONGEST_LIKENED])
 
 
-def _styled_row(old: _Line | None, new: _Line | None) -> Row:
+def _styled_row(old: _NumberedLine | None, new: _NumberedLine | None) -> Row:
     """A line that is not listed has no styles, so it is compared with its own plain text."""
     left, right = (
         read_styled(line.text.removeprefix(line.styles_of).rstrip("\n")) if line else []
@@ -233,7 +233,9 @@ def _styled_row(old: _Line | None, new: _Line | None) -> Row:
     return Row(_styled_side(old, lefts), _styled_side(new, rights), is_equal, note)
 
 
-def _styled_side(line: _Line | None, cells: list[tuple[tuple[str, Style], bool]]) -> Side | None:
+def _styled_side(
+    line: _NumberedLine | None, cells: list[tuple[tuple[str, Style], bool]]
+) -> Side | None:
     if line is None:
         return None
     pieces = [Piece(line.styles_of.rjust(4))]
@@ -242,7 +244,7 @@ def _styled_side(line: _Line | None, cells: list[tuple[tuple[str, Style], bool]]
     return Side(line.number, tuple(pieces))
 
 
-def _row(old: _Line | None, new: _Line | None, is_cut: bool) -> Row:
+def _row(old: _NumberedLine | None, new: _NumberedLine | None, is_cut: bool) -> Row:
     if not old or not new or old.text == new.text:
         left, right = (
             line and Side(line.number, (Piece(line.text.rstrip("\n")),)) for line in (old, new)
@@ -259,7 +261,7 @@ def _row(old: _Line | None, new: _Line | None, is_cut: bool) -> Row:
     return Row(Side(old.number, lefts), Side(new.number, rights), note=_note(lefts, rights))
 
 
-def _before_the_cut(blocks: list[Block]) -> list[Block]:
+def _before_the_cut(blocks: list[Stretch]) -> list[Stretch]:
     """In a line that is cut off, only the first difference is certain."""
     first = next(index for index, block in enumerate(blocks) if not block.is_equal)
     return blocks[: first + 2]

@@ -6,7 +6,7 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from mockrun.checks.closest import closest
-from mockrun.checks.comparison import Block, line_blocks, split_lines
+from mockrun.checks.comparison import Stretch, line_blocks, split_lines
 from mockrun.model.problem import Compared, StepFailed
 from mockrun.model.quoting import quoted, visible
 from mockrun.text.masking import Masker
@@ -135,9 +135,9 @@ def _hunks(compared: Compared, shows_line_ends: bool) -> Iterator[str]:
         yield from signed(" ", expected[left : left + after])
 
 
-def _groups(blocks: list[Block]) -> list[list[Block]]:
+def _groups(blocks: list[Stretch]) -> list[list[Stretch]]:
     """The differences, those together whose contexts touch."""
-    groups: list[list[Block]] = []
+    groups: list[list[Stretch]] = []
     for block in blocks:
         if block.is_equal:
             continue

@@ -30,7 +30,7 @@ class Selected(Value):
     places: list[Parts]
 
 
-class Selection:
+class PathSelection:
     """The values that a path selects."""
 
     def __init__(

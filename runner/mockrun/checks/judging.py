@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from mockrun.checks import equality, exact_text, lists, wording
 from mockrun.checks.check import Check
 from mockrun.checks.diffs import Read, difference, reader_of
-from mockrun.checks.documents import Place, Selection
+from mockrun.checks.documents import PathSelection, Place
 from mockrun.checks.expected import Expected
 from mockrun.checks.misses import Miss, Unreadable, plural, sentence
 from mockrun.checks.snapshots import Comparison, Snapshots
@@ -95,9 +95,9 @@ class Judge:
             raise wording.reworded(miss, hint=hint) from None
         return subject
 
-    def _select(self, check: Check, subject: Subject) -> Selection:
+    def _select(self, check: Check, subject: Subject) -> PathSelection:
         assert check.selector
-        selection = Selection(check.selector, subject, self._masker, self._documents)
+        selection = PathSelection(check.selector, subject, self._masker, self._documents)
         if message := lists.misreading(check, selection):
             self.evidence.weaknesses.append(Weakness("slip", message, lists.hint(check, selection)))
         if selection.is_in_plain_text:
@@ -393,7 +393,7 @@ def _past_repeats(check: Check, rest: Subject) -> Subject:
     return rest
 
 
-def _require_values(check: Check, selection: Selection) -> None:
+def _require_values(check: Check, selection: PathSelection) -> None:
     size = len(selection.values)
     if not size and not (check.times and check.times.allows(0)):
         raise selection.why_none()

@@ -18,7 +18,7 @@ _MOST_EXPANSIONS = 1000
 _WORD_IN_BRACKETS = r"\[{1,2}(?:\w|\.{0,3}[a-z]{2}[\w=-]*)\]"
 
 
-class Entry(NamedTuple):
+class FileStatus(NamedTuple):
     """It differs whenever the file has been touched. A folder's ignores what is in it."""
 
     mode: int
@@ -32,10 +32,10 @@ class Entry(NamedTuple):
         return stat.S_ISDIR(self.mode)
 
 
-Listing = dict[str, Entry]  # by path from the folder, with / between the names
+Listing = dict[str, FileStatus]  # by path from the folder, with / between the names
 
 
-def entry_of(status: os.stat_result) -> Entry:
+def entry_of(status: os.stat_result) -> FileStatus:
     mode = status.st_mode
     changed_at = status.st_ctime_ns
     if sys.platform == "win32":
@@ -43,8 +43,8 @@ def entry_of(status: os.stat_result) -> Entry:
         if status.st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT:
             mode = stat.S_IFLNK  # a junction, which lstat calls a folder
     if stat.S_ISDIR(mode):
-        return Entry(mode)
-    return Entry(mode, status.st_size, changed_at, status.st_mtime_ns, status.st_ino)
+        return FileStatus(mode)
+    return FileStatus(mode, status.st_size, changed_at, status.st_mtime_ns, status.st_ino)
 
 
 def last_change(listing: Listing) -> int:
@@ -71,7 +71,7 @@ def list_folder(folder: str, skip: Callable[[str], object] | None = None) -> Lis
     return dict(sorted(listing.items()))
 
 
-def _children(folder: str) -> Iterator[tuple[str, Entry]]:
+def _children(folder: str) -> Iterator[tuple[str, FileStatus]]:
     """A running program may remove what was listed a moment ago."""
     try:
         for name in os.listdir(folder):

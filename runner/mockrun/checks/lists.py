@@ -1,11 +1,11 @@
 """A selected list is one value, and its text is never empty. People expect its items to count."""
 
 from mockrun.checks.check import Check
-from mockrun.checks.documents import Selection
+from mockrun.checks.documents import PathSelection
 from mockrun.checks.misses import plural, sentence
 
 
-def misreading(check: Check, selection: Selection) -> str:
+def misreading(check: Check, selection: PathSelection) -> str:
     """What is at odds, if the check would go the other way on the value's items."""
     if not selection.is_one_named_value:
         return ""
@@ -21,7 +21,7 @@ def misreading(check: Check, selection: Selection) -> str:
     return ""
 
 
-def hint(check: Check, selection: Selection) -> str:
+def hint(check: Check, selection: PathSelection) -> str:
     if not selection.is_one_named_value:
         return ""
     (value,) = selection.values

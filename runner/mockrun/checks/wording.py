@@ -3,7 +3,7 @@
 from typing import Any
 
 from mockrun.checks.check import Check
-from mockrun.checks.documents import Selection
+from mockrun.checks.documents import PathSelection
 from mockrun.checks.misses import Miss, plural, sentence
 from mockrun.checks.subject import Subject
 from mockrun.model.problem import StepFailed
@@ -18,7 +18,7 @@ def out_of_order(subject: Subject, checks: tuple[Check, ...], index: int) -> Mis
     )
 
 
-def fits_no_value(selection: Selection, checks: tuple[Check, ...], index: int) -> Miss:
+def fits_no_value(selection: PathSelection, checks: tuple[Check, ...], index: int) -> Miss:
     return Miss.saying(
         f"{place(index, checks)}No value at {selection.chosen.path} in {selection.source.name} "
         f"fits {spoken(checks[index])}."

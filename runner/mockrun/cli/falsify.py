@@ -23,7 +23,7 @@ from mockrun.report.console import ConsoleReport, Printer, print_problems, stand
 from mockrun.report.lines import warning_lines
 
 
-class Progress(RunListener):
+class ReplayProgress(RunListener):
     """Only the line that moves. A replay's own result means nothing to the person."""
 
     def __init__(self, printer: Printer, is_shown: bool = True) -> None:
@@ -73,7 +73,7 @@ def main(options: argparse.Namespace) -> int:
             contextlib.closing(Stop()) as stop,
             Pool(options.isolation, adopts_orphans=True, keeps_setups=True) as pool,
             stopping_on_signals(stop),
-            contextlib.closing(Progress(printer, options.format == "pretty")) as progress,
+            contextlib.closing(ReplayProgress(printer, options.format == "pretty")) as progress,
         ):
             findings = falsify(pool, choice.scenarios, settings, stop, progress)
     if options.format == "json":

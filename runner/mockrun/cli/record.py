@@ -11,7 +11,7 @@ from mockrun.by_hand.opening import opening
 from mockrun.by_hand.visit import by_hand
 from mockrun.cli.arguments import Parser, add_isolation, add_variables
 from mockrun.cli.explore import print_outcome
-from mockrun.cli.falsify import Progress
+from mockrun.cli.falsify import ReplayProgress
 from mockrun.cli.running import stopping_on_signals
 from mockrun.falsify.falsify import falsify
 from mockrun.falsify.findings import scenario_findings_lines
@@ -130,7 +130,7 @@ def _save(recording: Recording, force: bool, printer: Printer) -> bool:
 def _prove(
     recording: Recording, pool: Pool, settings: Settings, stop: Stop, printer: Printer
 ) -> int:
-    with contextlib.closing(Progress(printer)) as progress:
+    with contextlib.closing(ReplayProgress(printer)) as progress:
         steadied = recording.steady(Replays(pool, settings, stop, progress))
     if stop.signal:
         return 0
@@ -143,7 +143,7 @@ def _prove(
     command = f" Run it with:  mockrun {safe(shlex.quote(recording.path))}"
     printer.lines([[("The replay held.", "bold green"), (command, "")]])
 
-    with contextlib.closing(Progress(printer)) as progress:
+    with contextlib.closing(ReplayProgress(printer)) as progress:
         (found,) = falsify(pool, [steadied.scenario], settings, stop, progress).scenarios
     if stop.signal:
         return 0

@@ -34,13 +34,13 @@ from mockrun.model.problem import Explained
 from mockrun.model.result import Failure, ScenarioResult, Status, StepResult
 from mockrun.model.scenario import Step
 from mockrun.processes.activity import Activity
-from mockrun.terminal.loop import Loop, Source
+from mockrun.terminal.loop import Loop, LoopSource
 from mockrun.terminal.terminal import Terminal
 
 
 class Session:
     def __init__(
-        self, host: Host, job: Job, interrupts: Source, send: Callable[[Any], None]
+        self, host: Host, job: Job, interrupts: LoopSource, send: Callable[[Any], None]
     ) -> None:
         """`send` gets the `Root`, and for a setup that passes, what is `Shared`."""
         self.job = job

@@ -166,7 +166,7 @@ def _refuse_too_much(arguments: list[str]) -> None:
         )
 
 
-def _refuse_idle_negation(script: sh.Script) -> None:
+def _refuse_idle_negation(script: sh.ShellScript) -> None:
     if script.idle_negation is not None:
         line = script.idle_negation.replace(sh.MARK, "${...}")
         raise BadValue(

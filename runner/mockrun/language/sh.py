@@ -33,7 +33,7 @@ class Place(enum.Enum):
     ARITHMETIC = enum.auto()
 
 
-class Script(NamedTuple):
+class ShellScript(NamedTuple):
     text: str  # in which a reference to a shell variable can replace each mark
     places: list[Place]  # one for each mark
     idle_negation: str | None  # the first line whose `!` keeps it from stopping the script
@@ -46,13 +46,13 @@ class _HereDocument(NamedTuple):
     strips_tabs: bool
 
 
-def read_script(marked: str) -> Script:
+def read_script(marked: str) -> ShellScript:
     scanner = _Scanner(marked, [])
     try:
         scanner.commands()
     except RecursionError:
         raise BadValue("This script is nested too deeply.", "Check its brackets.") from None
-    return Script(scanner.output, scanner.places, scanner.idle_negation)
+    return ShellScript(scanner.output, scanner.places, scanner.idle_negation)
 
 
 class _Scanner:

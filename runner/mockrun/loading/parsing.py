@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from mockrun.loading.source import Node, Source, Span
+from mockrun.loading.source import Node, Source, SourceSpan
 from mockrun.loading.syntax import LOADER, explain_syntax_error, outside_its_block, quoting_hint
 from mockrun.model.problem import InvalidScenarios, Problem
 
@@ -93,7 +93,7 @@ class _Builder:
             node.style = event.style or ""
             node.value = event.value if event.value or event.style else event.tag or event.anchor
             node.last_line = end.line + (end.column > 0)
-            node.span = Span(node.line, node.column, end.line + 1, end.column + 1)
+            node.span = SourceSpan(node.line, node.column, end.line + 1, end.column + 1)
             if event.anchor and not event.style and depth:
                 self._unused_anchors[event.anchor] = node
         else:

@@ -37,7 +37,7 @@ class Source:
         return Location(self.name, line, column, excerpt, last_line)
 
 
-class Span(NamedTuple):
+class SourceSpan(NamedTuple):
     line: int
     column: int
     end_line: int
@@ -57,7 +57,9 @@ class Node:
         self.style = style  # a scalar's quote, or "flow" for a collection in brackets
         self.last_line = line
         self.keys: dict[str, Node] = {}
-        self.span = Span(line, column, line, column)  # of a scalar; for an alias, of its anchor
+        self.span = SourceSpan(
+            line, column, line, column
+        )  # of a scalar; for an alias, of its anchor
 
     @property
     def written(self) -> str:

@@ -24,16 +24,16 @@ _WORKBOOK_ENDINGS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # ZIP, and Excel's older container
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     line: int
     cells: list[str]
 
 
 class Table(NamedTuple):
     source: Source
-    header: Row
+    header: TableRow
     columns: dict[str, int]  # by `column_key`: the place in each row's cells
-    rows: list[Row]
+    rows: list[TableRow]
 
 
 def column_key(name: str) -> str:
@@ -50,7 +50,7 @@ def read_table(path: str, variables: Collection[str]) -> Table:
     if header is None:
         raise _invalid(source, 1, "This table is empty.", "Add a header, and a row for each case.")
     columns = _columns(source, header)
-    body: list[Row] = []
+    body: list[TableRow] = []
     for row in rows:
         if source.line(row.line).rstrip() == "```":
             raise _invalid(source, row.line, "This Markdown fence is no row.", "Delete the line.")
@@ -90,7 +90,7 @@ def _find_header(source: Source, variables: Collection[str]) -> int:
     return max(range(1, _MOST_TITLE_LINES + 2), key=rank)
 
 
-def _rows(source: Source, first_line: int) -> Iterator[Row]:
+def _rows(source: Source, first_line: int) -> Iterator[TableRow]:
     """Those that are not empty."""
     header = source.line(first_line)
     separator = _separator(header, source.name)
@@ -103,7 +103,7 @@ def _rows(source: Source, first_line: int) -> Iterator[Row]:
             if is_padded:
                 cells = [cell.strip(" ") for cell in cells]
             if any(cell.strip() for cell in cells):
-                yield Row(line, cells)
+                yield TableRow(line, cells)
             line = first_line + reader.line_num
     except csv.Error as error:
         raise _invalid(
@@ -123,7 +123,7 @@ def _separator(header: str, name: str) -> str:
         return "\t" if name.lower().endswith(".tsv") else ","
 
 
-def _columns(source: Source, header: Row) -> dict[str, int]:
+def _columns(source: Source, header: TableRow) -> dict[str, int]:
     columns: dict[str, int] = {}
     for place, name in enumerate(header.cells):
         key = column_key(name)
@@ -135,7 +135,7 @@ def _columns(source: Source, header: Row) -> dict[str, int]:
     return columns
 
 
-def _refuse_ragged_rows(source: Source, header: Row, width: int, rows: list[Row]) -> None:
+def _refuse_ragged_rows(source: Source, header: TableRow, width: int, rows: list[TableRow]) -> None:
     # Some programs end every row with a separator. If only some rows do, a cell may have slipped.
     is_even = len({len(row.cells) for row in rows}) == 1
     for row in rows:

@@ -7,7 +7,7 @@ from mockrun.engine.job import Job
 from mockrun.engine.session import Session
 from mockrun.model.result import Failure, ScenarioResult
 from mockrun.processes.channel import Channel
-from mockrun.terminal.loop import Source
+from mockrun.terminal.loop import LoopSource
 
 
 def play_through(session: Session, _: Channel) -> ScenarioResult:
@@ -18,7 +18,7 @@ def play_through(session: Session, _: Channel) -> ScenarioResult:
     return session.close()
 
 
-def play(host: Host, job: Job, interrupts: Source, channel: Channel) -> ScenarioResult:
+def play(host: Host, job: Job, interrupts: LoopSource, channel: Channel) -> ScenarioResult:
     """Only a failed step is tried again: never an unsafe verdict, nor mockrun's own error."""
     driver = job.driver or job.settings.driver or play_through
     first: ScenarioResult | None = None

@@ -13,7 +13,7 @@ from mockrun.isolation import installations
 from mockrun.isolation.scratch import Root
 from mockrun.model.result import Failure, ScenarioResult
 from mockrun.model.scenario import IsolationLevel
-from mockrun.pool.strangers import name_holders
+from mockrun.pool.port_owners import name_holders
 from mockrun.processes import interpreter
 
 # Loaded before the fork, these are loaded once. The rest, each side loads beside the other.

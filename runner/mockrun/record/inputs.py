@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from mockrun.model.variables import escape_references
-from mockrun.record.recorder import Moment
+from mockrun.record.recorder import RecordedMoment
 from mockrun.record.strokes import Stroke, left_of_cursor
 from mockrun.trials.writing.screens import ends_a_stage
 
@@ -34,7 +34,9 @@ def without_secrets(spelt: str, secrets: dict[str, str]) -> str:
 class Inputs:
     """Strokes make one step for as long as the person did not wait for an answer between them."""
 
-    def __init__(self, moments: Sequence[Moment], marks: set[int], secrets: dict[str, str]) -> None:
+    def __init__(
+        self, moments: Sequence[RecordedMoment], marks: set[int], secrets: dict[str, str]
+    ) -> None:
         self._steps: list[Input] = []
         self._moments = moments
         self._marks = marks

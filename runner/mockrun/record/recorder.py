@@ -23,7 +23,7 @@ from mockrun.vt.modes import InputModes
 InputMode = Literal["line", "hidden", "raw"]
 
 
-class Moment(NamedTuple):
+class RecordedMoment(NamedTuple):
     """What the person saw, and then did."""
 
     answer: Answer  # since the moment before
@@ -40,7 +40,7 @@ class Recorder(InputListener):
     paces_input = True
 
     def __init__(self, check_key: str, on_mark: Callable[[], None]) -> None:
-        self.moments: list[Moment] = []
+        self.moments: list[RecordedMoment] = []
         self.marks: set[int] = set()  # the moments at which the person asked for a check
         self.size: Size | None = None  # once the program has started
         self.root = ""
@@ -85,7 +85,7 @@ class Recorder(InputListener):
     def _note(self, terminal: Terminal, action: bytes | Size | None) -> None:
         is_quiet = time.monotonic() > terminal.last_activity + waits.QUIET
         is_listening = is_quiet and terminal.activity() is Activity.LISTENING
-        moment = Moment(
+        moment = RecordedMoment(
             answer=self._reader.take(step=0, program=0).answer,
             frame=terminal.frame(),
             seconds=max(0.0, terminal.last_activity - terminal.disturbed_at),

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from mockrun.by_hand.keyboard import key_name
 from mockrun.model.scenario import Size
-from mockrun.record.recorder import Moment
+from mockrun.record.recorder import RecordedMoment
 from mockrun.text.tokenizer import PARTIAL_CHARACTER
 from mockrun.vt.keys import decode_keys, encode_key
 from mockrun.vt.modes import InputModes
@@ -29,7 +29,7 @@ class Stroke(NamedTuple):
         return self.kind == "key" and self.value in names
 
 
-def strokes_of(moments: Sequence[Moment]) -> list[Stroke]:
+def strokes_of(moments: Sequence[RecordedMoment]) -> list[Stroke]:
     strokes: list[Stroke] = []
     line: list[Stroke] = []
     for stroke in _decoded(moments):
@@ -46,7 +46,7 @@ def strokes_of(moments: Sequence[Moment]) -> list[Stroke]:
     return strokes + _with_secret_hidden(line, moments, len(moments) - 1)
 
 
-def _decoded(moments: Sequence[Moment]) -> Iterator[Stroke]:
+def _decoded(moments: Sequence[RecordedMoment]) -> Iterator[Stroke]:
     held, at = b"", 0  # a paste or a character may come in several reads
     for index, moment in enumerate(moments):
         if isinstance(moment.action, Size):
@@ -65,7 +65,7 @@ def _decoded(moments: Sequence[Moment]) -> Iterator[Stroke]:
         held = b""
 
 
-def _keys(data: bytes, at: int, moment: Moment) -> Iterator[Stroke]:
+def _keys(data: bytes, at: int, moment: RecordedMoment) -> Iterator[Stroke]:
     for kind, value in decode_keys(data):
         sent = bytes.fromhex(value) if kind == "hex" else b""
         mouse = _MOUSE.fullmatch(sent)
@@ -83,7 +83,9 @@ def _keys(data: bytes, at: int, moment: Moment) -> Iterator[Stroke]:
                 yield Stroke("click", place | ({"button": _BUTTONS[button]} if button else {}), at)
 
 
-def _with_secret_hidden(line: list[Stroke], moments: Sequence[Moment], end: int) -> list[Stroke]:
+def _with_secret_hidden(
+    line: list[Stroke], moments: Sequence[RecordedMoment], end: int
+) -> list[Stroke]:
     typed = b""
     for stroke in line:
         if stroke.is_key(*_EDITS):
@@ -100,7 +102,7 @@ def _with_secret_hidden(line: list[Stroke], moments: Sequence[Moment], end: int)
     return [Stroke("secret", text, line[0].at)] if text else []
 
 
-def _was_hidden(text: str, before: Moment, after: Sequence[Moment]) -> bool:
+def _was_hidden(text: str, before: RecordedMoment, after: Sequence[RecordedMoment]) -> bool:
     """A program that reads key by key hides input by not drawing it, or by drawing stars."""
     if before.mode != "raw" or not text.strip():
         return before.mode == "hidden"
@@ -125,6 +127,6 @@ def _was_hidden(text: str, before: Moment, after: Sequence[Moment]) -> bool:
     return len(set(squeezed)) > 3 and squeezed not in shown_later and after[0].frame == before.frame
 
 
-def left_of_cursor(moment: Moment) -> str:
+def left_of_cursor(moment: RecordedMoment) -> str:
     row, column = moment.frame.cursor
     return "".join(moment.frame.rows[row].cells[:column])

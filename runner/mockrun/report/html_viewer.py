@@ -9,7 +9,7 @@ from mockrun.model.quoting import visible
 from mockrun.model.result import ScenarioResult
 from mockrun.report.html_steps import Limits, step_list
 from mockrun.report.html_text import escaped, row_html
-from mockrun.report.trace import ProgramTrace, Screen, Trace
+from mockrun.report.trace import ProgramTrace, Trace, TraceScreen
 from mockrun.report.trace_marks import Cell
 from mockrun.text.text_view import as_text
 
@@ -59,7 +59,7 @@ def viewer(
     )
 
 
-def _screen_data(screen: Screen, rows: RowTable) -> list[object]:
+def _screen_data(screen: TraceScreen, rows: RowTable) -> list[object]:
     frame = screen.frame
     numbers = [rows.number(row_html(row)) for row in frame.rows]
     while numbers and numbers[-1] == 0:

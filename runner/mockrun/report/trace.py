@@ -38,13 +38,13 @@ _MOST_KEYS = 30  # of a step
 _SHORTEST_STAY = 0.002  # A screen that stood for less was half of one drawing.
 
 
-class Stop(NamedTuple):
+class TraceStop(NamedTuple):
     milliseconds: int
     step: int
     program: int  # The one to show, or 0.
 
 
-class Screen(NamedTuple):
+class TraceScreen(NamedTuple):
     """What a terminal shows from this stop until its next screen."""
 
     stop: int
@@ -81,7 +81,7 @@ class StepTrace:
 
 
 @dataclass
-class Passage:
+class TracePassage:
     """What went through one pipe during one step."""
 
     stop: int
@@ -96,7 +96,7 @@ class ProgramTrace:
     ending: str = ""
     ending_stop: int | None = None
     dropped: int = 0
-    passages: dict[tuple[int, str], Passage] = field(default_factory=dict)  # By step and pipe.
+    passages: dict[tuple[int, str], TracePassage] = field(default_factory=dict)  # By step and pipe.
     display: Display | None = None  # Only while it is replayed.
     frame: Frame | None = None
     printed: str = ""  # Squeezed, as far as a match has needed it.
@@ -106,8 +106,8 @@ class ProgramTrace:
 class Trace:
     def __init__(self, result: ScenarioResult, most_screens: int, most_bytes: int) -> None:
         """`most_screens` are kept between the steps, from at most `most_bytes` of output."""
-        self.stops: list[Stop] = []
-        self.screens: list[Screen] = []
+        self.stops: list[TraceStop] = []
+        self.screens: list[TraceScreen] = []
         self.programs: dict[int, ProgramTrace] = {}
         self.steps = {BEFORE_THE_STEPS: StepTrace(0, 0)}
         # By stop, on the screen of that stop's program.
@@ -264,7 +264,7 @@ class Trace:
             step.more_keys += 1
 
     def _pass_through(self, program: ProgramTrace, pipe: str, data: bytes) -> None:
-        program.passages.setdefault((self._step, pipe), Passage(len(self.stops))).data += data
+        program.passages.setdefault((self._step, pipe), TracePassage(len(self.stops))).data += data
 
     def _note_the_end(self, program: ProgramTrace, event: events.ProgramEnded) -> None:
         program.ending = _ending(event)
@@ -289,7 +289,7 @@ class Trace:
         self.steps[self._step].moments.append(moment)
 
     def _add_stop(self, program: int | None = None) -> int:
-        self.stops.append(Stop(round(self._now * 1000), self._step, program or self._shown))
+        self.stops.append(TraceStop(round(self._now * 1000), self._step, program or self._shown))
         return len(self.stops) - 1
 
     def _add_screens(self) -> bool:
@@ -304,7 +304,7 @@ class Trace:
     def _add_screen(self, program: ProgramTrace, frame: Frame) -> None:
         if frame != program.frame:
             program.frame = frame
-            self.screens.append(Screen(len(self.stops), program.started.program, frame))
+            self.screens.append(TraceScreen(len(self.stops), program.started.program, frame))
 
 
 def _replayable(result: ScenarioResult, most_bytes: int) -> set[int]:

@@ -35,7 +35,7 @@ _LONGEST_COPY = 2048
 _MOST_ENTRIES = 1000
 
 
-class Entry(NamedTuple):
+class TypedEntry(NamedTuple):
     """Text that was typed up to Enter or another key, and that showed on the screen."""
 
     text: str
@@ -75,8 +75,8 @@ def _split_prompt(fragment: bytes, prompt: bytes) -> tuple[bytes, bytes] | None:
 class Drawing:
     def __init__(self) -> None:
         self.spans: deque[tuple[int, int]] = deque()  # offsets in the output
-        self._entries: deque[Entry] = deque(maxlen=_MOST_ENTRIES)
-        self._undrawn: list[Entry] = []  # ended, but not yet seen on the screen
+        self._entries: deque[TypedEntry] = deque(maxlen=_MOST_ENTRIES)
+        self._undrawn: list[TypedEntry] = []  # ended, but not yet seen on the screen
         self._entry = b""
         self._input = 0
         self._is_shown = False  # the line that is being typed
@@ -169,7 +169,7 @@ class Drawing:
 
     def _end_entry(self) -> None:
         if self._entry:
-            entry = Entry(self._entry.decode(errors="replace"), self._input)
+            entry = TypedEntry(self._entry.decode(errors="replace"), self._input)
             if self._is_shown:
                 self._entries.append(entry)
             else:

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from mockrun import waits
 from mockrun.terminal.device import Device
 from mockrun.terminal.output import Output
-from mockrun.terminal.pace import Pace
+from mockrun.terminal.pace import TypingPace
 from mockrun.vt.echo import (
     LineDiscipline,
     LineModes,
@@ -44,7 +44,7 @@ class Keyboard:
         self._echo_after_start = b""
         self._stopped = False  # by Ctrl-S: the kernel keeps the echo back
         self._echo_since = 0.0
-        self._pace = Pace(device)
+        self._pace = TypingPace(device)
 
     @property
     def is_idle(self) -> bool:

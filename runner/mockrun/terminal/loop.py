@@ -14,12 +14,12 @@ from mockrun.terminal.ticker import ticking
 Handlers = dict[int, Callable[[], None]]
 
 
-class Source(Protocol):
+class LoopSource(Protocol):
     def attend(self, readers: Handlers, writers: Handlers) -> None:
         """Do what is due, and say which descriptors to wait for."""
 
 
-def has_work(sources: Iterable[Source]) -> bool:
+def has_work(sources: Iterable[LoopSource]) -> bool:
     """Whether a turn would find something to read or to write for these."""
     readers: Handlers = {}
     writers: Handlers = {}
@@ -29,8 +29,10 @@ def has_work(sources: Iterable[Source]) -> bool:
 
 
 class Loop:
-    def __init__(self, interrupts: Source, after_turn: Callable[[], None] = lambda: None) -> None:
-        self.sources: list[Source] = []
+    def __init__(
+        self, interrupts: LoopSource, after_turn: Callable[[], None] = lambda: None
+    ) -> None:
+        self.sources: list[LoopSource] = []
         self._after_turn = after_turn
         self._interrupts = interrupts  # its handlers raise to end a wait
         self._wake_at = math.inf
@@ -56,7 +58,7 @@ class Loop:
         finally:
             self.is_undisturbed = False
 
-    def _serve(self, sources: list[Source], deadline: float) -> None:
+    def _serve(self, sources: list[LoopSource], deadline: float) -> None:
         readers: Handlers = {}
         writers: Handlers = {}
         for source in sources:

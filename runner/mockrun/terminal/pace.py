@@ -13,7 +13,7 @@ from mockrun.terminal.device import Device
 _UNCOUNTED = 32  # each unread Ctrl-D takes a place in the kernel's buffer, but is not reported
 
 
-class Pace:
+class TypingPace:
     def __init__(self, device: Device) -> None:
         self.look_again_at = 0.0  # no descriptor tells when a program has read
         self._device = device

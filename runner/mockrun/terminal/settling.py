@@ -26,7 +26,7 @@ class Settling:
     def __init__(self, loop: Loop, programs: Callable[[], Iterable[Program]]) -> None:
         self._loop = loop
         self._programs = programs
-        self._watches: dict[Program, _Watch] = {}
+        self._watches: dict[Program, _ProgramWatch] = {}
 
     def is_reached(self, changed_at: float) -> bool:
         """For a condition of `Loop.wait_until`: it never blocks, and arranges the next look.
@@ -50,12 +50,12 @@ class Settling:
         look_again_soon(self._loop, max(watch.stopwatch.watched for watch in watches))
         return False
 
-    def _look(self, program: Program, changed_at: float, was_calm: bool) -> "_Watch":
-        watch = self._watches.get(program) or _Watch(program)
+    def _look(self, program: Program, changed_at: float, was_calm: bool) -> "_ProgramWatch":
+        watch = self._watches.get(program) or _ProgramWatch(program)
         watch.look(changed_at, was_calm)
         return watch
 
-    def _is_passing_work_on(self, watches: list["_Watch"]) -> bool:
+    def _is_passing_work_on(self, watches: list["_ProgramWatch"]) -> bool:
         """A client may have woken a server that was looked at before it, or have called a stub."""
         if any(watch.has_woken() for watch in watches[:-1]):
             return True
@@ -64,7 +64,7 @@ class Settling:
         return has_work(each for each in self._loop.sources if not isinstance(each, Program))
 
 
-class _Watch:
+class _ProgramWatch:
     """One program during one wait."""
 
     def __init__(self, program: Program) -> None:

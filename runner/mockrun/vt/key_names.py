@@ -42,7 +42,7 @@ _ALIASES |= {f"arrow{key}": key for key in ("up", "down", "left", "right")}
 _ALIASES |= {f"{key}arrow": key for key in ("up", "down", "left", "right")}
 
 
-class Key(NamedTuple):
+class KeyChord(NamedTuple):
     name: str  # one of KEY_NAMES up to f12, or a single character
     modifiers: int = 0
 
@@ -52,7 +52,7 @@ class Key(NamedTuple):
         return CHARACTER_KEYS.get(self.name, self.name)
 
 
-def parse_key(written: str) -> Key:
+def parse_key(written: str) -> KeyChord:
     name = written.strip() or written
     modifiers = 0
     while held := re.fullmatch(r"([A-Za-z]+)\s*[+-]\s*(.+)", name):
@@ -62,15 +62,15 @@ def parse_key(written: str) -> Key:
         name = held[2]
     if len(name) == 1:
         # "Alt+X" is how menus write alt+x; the capital is alt+shift+x.
-        return Key(name.lower() if modifiers else name, modifiers)
+        return KeyChord(name.lower() if modifiers else name, modifiers)
     name = re.sub(r"(?<=[a-z])[ _-](?=[a-z])", "", name.lower())
     if name == "backtab":
-        return Key("tab", modifiers | SHIFT)
+        return KeyChord("tab", modifiers | SHIFT)
     if name in _SHIFTED_FUNCTION_KEYS:
-        return Key(_SHIFTED_FUNCTION_KEYS[name], modifiers | SHIFT)
+        return KeyChord(_SHIFTED_FUNCTION_KEYS[name], modifiers | SHIFT)
     if name not in KEY_NAMES and name not in _ALIASES:
         raise ValueError(_unknown_key_message(written))
-    return Key(_ALIASES.get(name, name), modifiers)
+    return KeyChord(_ALIASES.get(name, name), modifiers)
 
 
 def _unknown_key_message(written: str) -> str:

@@ -13,7 +13,7 @@ from mockrun.vt.key_names import (
     LETTERED_KEYS,
     NUMBERED_KEYS,
     SHIFT,
-    Key,
+    KeyChord,
     parse_key,
 )
 from mockrun.vt.modes import InputModes
@@ -94,7 +94,7 @@ def decode_keys(data: bytes) -> list[tuple[str, str]]:
     return items
 
 
-def _function_key(key: Key, modes: InputModes) -> str:
+def _function_key(key: KeyChord, modes: InputModes) -> str:
     parameter = f";{key.modifiers + 1}" if key.modifiers else ""
     if key.name in NUMBERED_KEYS:
         return f"\x1b[{NUMBERED_KEYS[key.name]}{parameter}~"
@@ -106,7 +106,7 @@ def _function_key(key: Key, modes: InputModes) -> str:
     return f"\x1bO{letter}"
 
 
-def _classic(key: Key) -> str | None:
+def _classic(key: KeyChord) -> str | None:
     """What xterm sends by default, or None if it has no code for this combination."""
     held = key.modifiers & ~ALT
     if not held:
@@ -122,12 +122,12 @@ def _classic(key: Key) -> str | None:
     return "\x1b" + sent if key.modifiers & ALT else sent
 
 
-def _is_modified(key: Key, level: int) -> bool:
+def _is_modified(key: KeyChord, level: int) -> bool:
     """Whether modifyOtherKeys replaces the classic code of this key."""
     return level == 2 and bool(key.modifiers & (CTRL | ALT))
 
 
-def _other_key(key: Key) -> str:
+def _other_key(key: KeyChord) -> str:
     character = key.character.upper() if key.modifiers & SHIFT else key.character
     return f"\x1b[27;{key.modifiers + 1};{ord(character[0])}~"
 

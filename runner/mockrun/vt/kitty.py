@@ -1,6 +1,6 @@
 """Keys in kitty's keyboard protocol: https://sw.kovidgoyal.net/kitty/keyboard-protocol/"""
 
-from mockrun.vt.key_names import LETTERED_KEYS, NUMBERED_KEYS, SHIFT, Key
+from mockrun.vt.key_names import LETTERED_KEYS, NUMBERED_KEYS, SHIFT, KeyChord
 
 # The flags that a program can ask for.
 DISAMBIGUATE = 1
@@ -15,14 +15,14 @@ _LEGACY_KEYS = ("enter", "tab", "backspace")
 _NUMBERED_KEYS = NUMBERED_KEYS | {"f3": 13}
 
 
-def encode_kitty(key: Key, flags: int) -> str:
+def encode_kitty(key: KeyChord, flags: int) -> str:
     """The press, and the release if the program asked for it."""
     if len(key.name) == 1 and key.name != key.name.lower():
-        key = Key(key.name.lower(), SHIFT)
+        key = KeyChord(key.name.lower(), SHIFT)
     if key.name in _LEGACY_KEYS and not flags & ALL_KEYS:
         return _sequence(key, flags) if key.modifiers else key.character
     text = _typed_text(key)
-    if text and not flags & ALL_KEYS and key != Key("space", SHIFT):
+    if text and not flags & ALL_KEYS and key != KeyChord("space", SHIFT):
         press = text
     elif text and flags & ASSOCIATED_TEXT:
         press = _sequence(key, flags, text=text)
@@ -33,13 +33,13 @@ def encode_kitty(key: Key, flags: int) -> str:
     return press
 
 
-def _typed_text(key: Key) -> str:
+def _typed_text(key: KeyChord) -> str:
     if key.modifiers & ~SHIFT or not (len(key.name) == 1 or key.name == "space"):
         return ""
     return key.character.upper() if key.modifiers else key.character
 
 
-def _sequence(key: Key, flags: int, text: str = "", released: bool = False) -> str:
+def _sequence(key: KeyChord, flags: int, text: str = "", released: bool = False) -> str:
     modifiers = ""
     if released:
         modifiers = f"{key.modifiers + 1}:3"

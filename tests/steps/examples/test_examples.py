@@ -4,7 +4,7 @@ import pytest
 
 from mockrun import InvalidScenarios, load_scenarios
 from mockrun.steps.examples import dots
-from mockrun.steps.examples.outcomes import Outcome, renewed_page
+from mockrun.steps.examples.outcomes import ExampleOutcome, renewed_page
 from mockrun.steps.examples.page import parse_page, trimmed
 from support import said, steps
 
@@ -137,7 +137,7 @@ def test_a_renewed_page_fits_and_nothing_else_changes():
         head = f"Text {ending}{margin}```console{ending}{margin}$ one{ending}"
         tail = f"{margin}$ two{ending}{margin}kept  {ending}{margin}```"
         page = parse_page("", "", head + "".join(margin + line + ending for line in old) + tail)
-        text = renewed_page(page, [Outcome(page, page.examples[0], printed, 0)])
+        text = renewed_page(page, [ExampleOutcome(page, page.examples[0], printed, 0)])
         first, second = parse_page("", "", text).examples
         assert text.startswith(head)
         assert text.endswith(tail)

@@ -11,7 +11,7 @@ import os
 import struct
 import sys
 
-from mockrun.isolation.linux.seccomp import Request
+from mockrun.isolation.linux.seccomp import CallRequest
 from mockrun.isolation.linux.stand_ins import StandIn
 from mockrun.isolation.linux.watcher import Watcher
 
@@ -52,7 +52,7 @@ class Listener:
         except (FileNotFoundError, InterruptedError):
             return
         call, thread, number, arch, *arguments = _NOTIFICATION.unpack(buffer)
-        answer = self._watcher.judge(Request(thread, number, arch, tuple(arguments)))
+        answer = self._watcher.judge(CallRequest(thread, number, arch, tuple(arguments)))
         if isinstance(answer, StandIn):
             answer = self._hand_over(call, answer)
         if answer is None:

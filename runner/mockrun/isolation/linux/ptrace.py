@@ -10,7 +10,7 @@ import struct
 import sys
 
 from mockrun.isolation.linux import kernel
-from mockrun.isolation.linux.seccomp import Request
+from mockrun.isolation.linux.seccomp import CallRequest
 
 assert sys.platform == "linux"
 
@@ -92,10 +92,10 @@ def event_message(thread: int) -> int:
     return message.value
 
 
-def request_of(thread: int) -> Request:
+def request_of(thread: int) -> CallRequest:
     """The call that it is about to make."""
     fields = _call_info(thread)
-    return Request(thread, fields[2], fields[0], fields[3:])
+    return CallRequest(thread, fields[2], fields[0], fields[3:])
 
 
 def is_beginning_a_call(thread: int) -> bool:

@@ -50,7 +50,7 @@ _INSTRUCTION = struct.Struct("=HBBI")  # struct sock_filter
 Instructions = list[tuple[int, int, int, int]]
 
 
-class Request(NamedTuple):
+class CallRequest(NamedTuple):
     """A call that waits for the watcher."""
 
     thread: int

@@ -23,7 +23,14 @@ from mockrun.isolation.ledger import Ledger, digest
 from mockrun.isolation.linux import sockets
 from mockrun.isolation.linux.attempts import signed
 from mockrun.isolation.linux.calling_thread import CallingThread
-from mockrun.isolation.linux.sockets import Abstract, Address, Endpoint, Host, Listener, Message
+from mockrun.isolation.linux.sockets import (
+    Abstract,
+    Address,
+    Endpoint,
+    Host,
+    ListeningSocket,
+    Message,
+)
 from mockrun.isolation.policy import Foreign, Policy, Ruling
 
 assert sys.platform == "linux"
@@ -36,7 +43,7 @@ _TRIED = "tried"  # ledger entries: an address that a program tried to bind
 Owner = Literal["scenario", "neighbour", "stranger"]
 
 
-class Servers:
+class ServerGuard:
     def __init__(self, policy: Policy, worker: int, sees_listeners: bool = True) -> None:
         self._policy = policy
         self._worker = worker
@@ -219,7 +226,7 @@ class Servers:
 
 def judge_port(policy: Policy, host: str, port: int) -> Ruling | None:
     """For the worker itself, which waits for a TCP port."""
-    return Servers(policy, os.getpid()).judge_contact("TCP", Endpoint(ip_address(host), port))
+    return ServerGuard(policy, os.getpid()).judge_contact("TCP", Endpoint(ip_address(host), port))
 
 
 def spell(protocol: str, address: Address) -> str:
@@ -271,7 +278,7 @@ def _receivers(protocol: str, endpoint: Endpoint, with_connected: bool = False) 
     return exact or [each.inode for each in listeners if _covers(each, host)]
 
 
-def _covers(listener: Listener, host: Host) -> bool:
+def _covers(listener: ListeningSocket, host: Host) -> bool:
     if not listener.host.is_unspecified:
         return listener.host == host
     if host.version == 4:
@@ -279,7 +286,7 @@ def _covers(listener: Listener, host: Host) -> bool:
     return listener.host.version == 6
 
 
-def _overlaps(listener: Listener, host: Host) -> bool:
+def _overlaps(listener: ListeningSocket, host: Host) -> bool:
     if host.is_unspecified and listener.host.version == host.version:
         return True
     return _covers(listener, host)

@@ -53,7 +53,7 @@ class Abstract(NamedTuple):
 Address = Endpoint | Abstract
 
 
-class Listener(NamedTuple):
+class ListeningSocket(NamedTuple):
     host: Host
     inode: int
     takes_ipv4: bool
@@ -152,7 +152,7 @@ def _protocol_name(descriptor_path: str) -> str:
         return ""  # it is no socket, as the call itself will find
 
 
-def listeners(protocol: str, port: int, with_connected: bool = False) -> list[Listener]:
+def listeners(protocol: str, port: int, with_connected: bool = False) -> list[ListeningSocket]:
     """Every socket that takes new contacts on this port, on any address."""
     if protocol not in _QUERIES:
         return []
@@ -162,7 +162,7 @@ def listeners(protocol: str, port: int, with_connected: bool = False) -> list[Li
         return _read_tables(protocol, port, with_connected)
 
 
-def _read_tables(protocol: str, port: int, with_connected: bool) -> list[Listener]:
+def _read_tables(protocol: str, port: int, with_connected: bool) -> list[ListeningSocket]:
     """From /proc/net, which is slower and does not tell whether an IPv6 socket takes IPv4."""
     found = []
     for table in (protocol.lower(), protocol.lower() + "6"):
@@ -174,11 +174,11 @@ def _read_tables(protocol: str, port: int, with_connected: bool) -> list[Listene
                 if with_connected or int(state, 16) == _QUERIES[protocol][1]:
                     words = struct.iter_unpack("!I", bytes.fromhex(digits))
                     packed = b"".join(struct.pack("=I", *word) for word in words)
-                    found.append(Listener(_host(packed), int(inode), takes_ipv4=True))
+                    found.append(ListeningSocket(_host(packed), int(inode), takes_ipv4=True))
     return found
 
 
-def _ask_sock_diag(protocol: str, port: int, with_connected: bool) -> list[Listener]:
+def _ask_sock_diag(protocol: str, port: int, with_connected: bool) -> list[ListeningSocket]:
     number, state = _QUERIES[protocol]
     states = _ANY_STATE if with_connected else 1 << state
     wanted = port.to_bytes(2, "big")
@@ -190,7 +190,7 @@ def _ask_sock_diag(protocol: str, port: int, with_connected: bool) -> list[Liste
                 if family == socket.AF_INET:
                     packed = packed[:4]
                 if its_port == wanted:
-                    found.append(Listener(_host(packed), inode, not _is_ipv6_only(answer)))
+                    found.append(ListeningSocket(_host(packed), inode, not _is_ipv6_only(answer)))
     return found
 
 

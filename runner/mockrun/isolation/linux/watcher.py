@@ -25,8 +25,8 @@ from mockrun.isolation.linux import (
 from mockrun.isolation.linux.calling_thread import CallingThread
 from mockrun.isolation.linux.calls import Call
 from mockrun.isolation.linux.objects import Objects
-from mockrun.isolation.linux.seccomp import Request
-from mockrun.isolation.linux.servers import Servers
+from mockrun.isolation.linux.seccomp import CallRequest
+from mockrun.isolation.linux.servers import ServerGuard
 from mockrun.isolation.linux.shortcut import Shortcut
 from mockrun.isolation.linux.stand_ins import StandIn
 from mockrun.isolation.policy import SHARED_MEMORY, Attempt, Denial, Policy, Ruling
@@ -51,11 +51,11 @@ class Watcher:
         self._tell = tell
         self._told: dict[tuple[str, str], set[tuple[str, str]]] = {}
         self._worker = os.getppid()
-        self._servers = Servers(policy, self._worker, enforcement.sees_listeners)
+        self._servers = ServerGuard(policy, self._worker, enforcement.sees_listeners)
         self._objects = Objects(policy)
         self._ledger = Ledger(policy.root)
         self._shortcut = Shortcut(policy)
-        self._judges: dict[calls.Group, Callable[[Request, Call], Answer]] = {
+        self._judges: dict[calls.Group, Callable[[CallRequest, Call], Answer]] = {
             "open": self._judge_open,
             "file": self._judge_file_call,
             "socket": self._judge_socket_call,
@@ -65,7 +65,7 @@ class Watcher:
             "ioctl": self._judge_ioctl,
         }
 
-    def judge(self, request: Request) -> Answer:
+    def judge(self, request: CallRequest) -> Answer:
         thread, number, arch, arguments = request
         if arch != calls.ARCH or number >= seccomp.X32_CALLS:
             ruling = Ruling(errno.ENOSYS, "violation", CallingThread(thread).executable())
@@ -93,7 +93,7 @@ class Watcher:
         ruling = Ruling(0 if is_left_to_landlock else errno.EACCES, "note", "from the watcher")
         return self._apply(thread, Action.HIDE_PATHS, ruling)
 
-    def _judge_open(self, request: Request, call: Call) -> Answer:
+    def _judge_open(self, request: CallRequest, call: Call) -> Answer:
         thread = request.thread
         flags = attempts.open_flags(call, thread, request.arguments)
         attempt = attempts.of_open(call, thread, request.arguments, flags)
@@ -104,7 +104,7 @@ class Watcher:
                 return stand_in
         return self._judge_attempt(thread, attempt)
 
-    def _judge_file_call(self, request: Request, call: Call) -> Answer:
+    def _judge_file_call(self, request: CallRequest, call: Call) -> Answer:
         for argument in call.paths:
             attempt = attempts.of_argument(argument, request.thread, request.arguments)
             answer = self._judge_attempt(request.thread, attempt)
@@ -127,7 +127,7 @@ class Watcher:
             return None
         return self._apply(thread, attempt.action, ruling)
 
-    def _judge_socket_call(self, request: Request, call: Call) -> Answer:
+    def _judge_socket_call(self, request: CallRequest, call: Call) -> Answer:
         thread, _, _, arguments = request
         ruling = self._servers.judge_call(call.name, thread, arguments)
         if ruling or not call.paths:
@@ -143,13 +143,13 @@ class Watcher:
                     return answer
         return None
 
-    def _judge_queue_call(self, request: Request, call: Call) -> Answer:
+    def _judge_queue_call(self, request: CallRequest, call: Call) -> Answer:
         if CallingThread(request.thread).has_own_namespace("ipc"):
             return None
         attempt = attempts.of_queue(call, request.thread, request.arguments)
         return self._apply(request.thread, attempt.action, self._objects.judge_queue(attempt))
 
-    def _judge_ipc_call(self, request: Request, call: Call) -> Answer:
+    def _judge_ipc_call(self, request: CallRequest, call: Call) -> Answer:
         thread, _, _, arguments = request
         if CallingThread(thread).has_own_namespace("ipc"):
             return None
@@ -169,11 +169,11 @@ class Watcher:
             return -(error.errno or errno.EINVAL)
         return self._apply(thread, Action.USE, ruling)
 
-    def _judge_signal(self, request: Request, call: Call) -> Answer:
+    def _judge_signal(self, request: CallRequest, call: Call) -> Answer:
         ruling = signals.judge(self._policy, self._worker, call, request.thread, request.arguments)
         return self._apply(request.thread, Action.SIGNAL, ruling)
 
-    def _judge_ioctl(self, request: Request, call: Call) -> Answer:
+    def _judge_ioctl(self, request: CallRequest, call: Call) -> Answer:
         descriptor, command, flags = map(attempts.signed, request.arguments[:3])
         if command in calls.SET_SIGNAL_OWNER:
             return self._judge_signal(request, call)

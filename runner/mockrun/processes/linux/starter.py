@@ -35,7 +35,7 @@ _SIGNALS = signal.valid_signals()
 _ENVIRONMENT_FIELDS = slice(47, 49)  # env_start and env_end in proc_pid_stat(5), after the name
 
 
-class Listening(NamedTuple):
+class ListenerReady(NamedTuple):
     """The starter's first message under the light watch."""
 
     descriptor: int
@@ -120,7 +120,7 @@ class Starter:
                 self._held.callback(os.close, file)
                 spawn.copy_as(file, 0)
             os.chdir(launch.cwd)
-            self._confinement.enter(lambda listener: self._tell(Listening(listener)))
+            self._confinement.enter(lambda listener: self._tell(ListenerReady(listener)))
             if self._gate:
                 self._tell(AtTheGate())
             return Started(spawn.run())

@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 from mockrun.isolation.linux import attempts, calls
 from mockrun.isolation.linux.calling_thread import CallingThread
-from mockrun.isolation.linux.seccomp import Request
+from mockrun.isolation.linux.seccomp import CallRequest
 from mockrun.isolation.paths import is_within
 from mockrun.processes.executables import SHELL
 from mockrun.processes.messages import Launch, WentRoundStub
@@ -35,7 +35,7 @@ class StubWatch:
         else:
             self._passed.pop(child, None)  # its number may have been another's
 
-    def refuses(self, request: Request) -> bool:
+    def refuses(self, request: CallRequest) -> bool:
         call = _EXECS.get(request.number)
         if call is None or request.arch != calls.ARCH:
             return False

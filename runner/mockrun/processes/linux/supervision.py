@@ -12,7 +12,7 @@ from mockrun.isolation.linux.confinement import LinuxConfinement
 from mockrun.isolation.linux.listener import Listener
 from mockrun.isolation.linux.watcher import Watcher
 from mockrun.processes.channel import Channel
-from mockrun.processes.linux.starter import AtTheGate, Listening, Starter
+from mockrun.processes.linux.starter import AtTheGate, ListenerReady, Starter
 from mockrun.processes.linux.tracer import Tracer
 from mockrun.processes.messages import Launch, NotStarted, Started
 from mockrun.processes.readiness import wait_ready
@@ -50,7 +50,7 @@ class LinuxSupervision:
             watcher = Watcher(launch.policy, confinement.enforcement, self._tell)
             refusal = None
             while not isinstance(message := self._hear(status), Started | NotStarted):
-                if isinstance(message, Listening):
+                if isinstance(message, ListenerReady):
                     self._listener = Listener(message.descriptor, watcher)
                 elif isinstance(message, AtTheGate):
                     refusal = self._trace(starter, status, watcher)

@@ -17,7 +17,7 @@ from collections.abc import Callable
 
 from mockrun.isolation.linux import calls, ptrace
 from mockrun.isolation.linux.calling_thread import CallingThread, status_of
-from mockrun.isolation.linux.seccomp import Request
+from mockrun.isolation.linux.seccomp import CallRequest
 from mockrun.isolation.linux.stand_ins import StandIn
 from mockrun.isolation.linux.watcher import Answer, Watcher
 from mockrun.processes.crash_signals import CRASHES
@@ -93,7 +93,7 @@ class Tracer:
         else:
             ptrace.resume(thread, signal_number)
 
-    def _answer(self, request: Request) -> None:
+    def _answer(self, request: CallRequest) -> None:
         thread = request.thread
         answer: Answer
         if request.number in _TRACING_CALLS and request.arch == calls.ARCH:
@@ -113,7 +113,7 @@ class Tracer:
             ptrace.skip_call(thread, answer)
             self._resume(thread)
 
-    def _open_instead(self, request: Request, path: str) -> None:
+    def _open_instead(self, request: CallRequest, path: str) -> None:
         thread = request.thread
         position = calls.BY_NUMBER[request.number].paths[0].path or 0
         try:
@@ -150,7 +150,7 @@ class Tracer:
         if number != calls.WRITE.own_number() or arguments[0] != descriptor:
             return False
         sending = (*arguments[:3], 0, 0, 0)
-        self._watcher.judge(Request(thread, calls.SENDTO.own_number(), arch, sending))
+        self._watcher.judge(CallRequest(thread, calls.SENDTO.own_number(), arch, sending))
         return True
 
     def _serve_event(self, thread: int, event: int, number: int) -> None:

@@ -20,7 +20,7 @@ class JobKeeper:
 
     def __init__(self) -> None:
         with contextlib.ExitStack() as undo:
-            self._job = job.Job.create()
+            self._job = job.JobObject.create()
             undo.callback(self._job.close)
             self._process, self.channel = start_module("mockrun.processes.windows.keeper")
             undo.callback(self.channel.close)

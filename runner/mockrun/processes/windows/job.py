@@ -15,7 +15,7 @@ KILLED = 0x6D6B0009  # an exit status that no program chooses by accident
 _DYING_MS = 1000
 
 
-class Job:
+class JobObject:
     """The worker and the keeper each hold a handle. When both have gone, Windows ends the job."""
 
     def __init__(self, handle: int) -> None:
@@ -23,7 +23,7 @@ class Job:
         self.own: tuple[int, ...] = ()  # the keeper and its console host
 
     @classmethod
-    def create(cls) -> "Job":
+    def create(cls) -> "JobObject":
         handle = win32.CreateJobObject(None, None)
         limits = win32.ExtendedLimits()
         limits.BasicLimitInformation.LimitFlags = win32.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE

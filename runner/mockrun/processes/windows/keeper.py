@@ -52,7 +52,7 @@ def main(worker: Channel) -> None:
     launch = worker.receive()
     if not (isinstance(handles, Handles) and isinstance(launch, Launch)):
         return
-    own_job = job.Job(handles.job)
+    own_job = job.JobObject(handles.job)
     try:
         if relay := _start(worker, own_job, launch, handles):
             _attend(worker, own_job, relay)
@@ -70,7 +70,9 @@ def main(worker: Channel) -> None:
         os._exit(0)
 
 
-def _start(worker: Channel, own_job: job.Job, launch: Launch, handles: Handles) -> Relay | None:
+def _start(
+    worker: Channel, own_job: job.JobObject, launch: Launch, handles: Handles
+) -> Relay | None:
     is_prepared = False
     try:
         wine.start_desktop()
@@ -103,7 +105,7 @@ def _start(worker: Channel, own_job: job.Job, launch: Launch, handles: Handles) 
     return relay
 
 
-def _attend(worker: Channel, own_job: job.Job, relay: Relay) -> None:
+def _attend(worker: Channel, own_job: job.JobObject, relay: Relay) -> None:
     is_reported = False
     while not worker.ended:
         while worker.messages:
@@ -127,7 +129,7 @@ def _attend(worker: Channel, own_job: job.Job, relay: Relay) -> None:
             worker.read()
 
 
-def _kill_all(own_job: job.Job) -> None:
+def _kill_all(own_job: job.JobObject) -> None:
     while pids := own_job.programs():
         for pid in pids:
             own_job.kill(pid)

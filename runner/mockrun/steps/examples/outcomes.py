@@ -12,7 +12,7 @@ from mockrun.steps.examples.page import CONTINUATION, PROMPT, Example, Page, sta
 _FENCE = re.compile(r" {0,3}(```+|~~~+)$")
 
 
-class Outcome(NamedTuple):
+class ExampleOutcome(NamedTuple):
     page: Page
     example: Example
     printed: tuple[str, ...]  # its secrets are not masked
@@ -40,10 +40,10 @@ class Outcomes(Hooks):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self.plays_on = False
-        self.differing: list[Outcome] = []
+        self.differing: list[ExampleOutcome] = []
 
 
-def renewed_page(page: Page, outcomes: Iterable[Outcome]) -> str:
+def renewed_page(page: Page, outcomes: Iterable[ExampleOutcome]) -> str:
     """Its text, in which only the output of these examples has changed."""
     lines = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", page.text)
     for outcome in sorted(outcomes, key=lambda each: each.example.line, reverse=True):

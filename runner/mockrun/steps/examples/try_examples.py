@@ -18,7 +18,7 @@ from mockrun.steps.shared import crashes, exit_status, files
 
 if TYPE_CHECKING:
     from mockrun.engine.run import Run
-    from mockrun.steps.examples.outcomes import Outcome
+    from mockrun.steps.examples.outcomes import ExampleOutcome
     from mockrun.steps.examples.page import Example, Page
 
 _CHANGED = 'Correct the page or the program. For a part that changes, write "..." in the page.'
@@ -101,7 +101,7 @@ def try_examples(
     )
 
 
-def _tried(run: Run, prompt: shell.Shell, read: Page, example: Example) -> Outcome:
+def _tried(run: Run, prompt: shell.Shell, read: Page, example: Example) -> ExampleOutcome:
     program = prompt.program
     if program.exit:
         raise StepFailed(
@@ -116,7 +116,7 @@ def _tried(run: Run, prompt: shell.Shell, read: Page, example: Example) -> Outco
     status = prompt.enter(example.command)
     if status is not None:
         printed = page.trimmed(prompt.take_output().split("\n"))
-        return outcomes.Outcome(read, example, printed, status)
+        return outcomes.ExampleOutcome(read, example, printed, status)
     if prompt.is_flooded:
         message = "This command printed more than the limit of 10 MiB."
         hint = "Send its output to a file."
@@ -134,7 +134,7 @@ def _tried(run: Run, prompt: shell.Shell, read: Page, example: Example) -> Outco
     raise failure
 
 
-def _judge(run: Run, outcome: Outcome) -> None:
+def _judge(run: Run, outcome: ExampleOutcome) -> None:
     if outcome.status != outcome.example.status:
         raise _wrong_status(run, outcome)
     if outcome.fits:
@@ -144,7 +144,7 @@ def _judge(run: Run, outcome: Outcome) -> None:
         raise _wrong_output(run, outcome)
 
 
-def _wrong_status(run: Run, outcome: Outcome) -> StepFailed:
+def _wrong_status(run: Run, outcome: ExampleOutcome) -> StepFailed:
     read, example, printed, status = outcome
     kind = StepFailed
     if status == exits.NOT_FOUND:
@@ -168,7 +168,7 @@ def _wrong_status(run: Run, outcome: Outcome) -> StepFailed:
     )
 
 
-def _missing_file_hint(run: Run, outcome: Outcome) -> str:
+def _missing_file_hint(run: Run, outcome: ExampleOutcome) -> str:
     printed = "\n".join(outcome.printed[:20])
     for word in outcome.example.command.split():
         is_named = word in printed and word.strip("./") and not os.path.isabs(word)
@@ -180,7 +180,7 @@ def _missing_file_hint(run: Run, outcome: Outcome) -> str:
     return ""
 
 
-def _wrong_output(run: Run, outcome: Outcome) -> StepFailed:
+def _wrong_output(run: Run, outcome: ExampleOutcome) -> StepFailed:
     """What a "..." stands for is no difference, so the output is shown with those in place."""
     example = outcome.example
     sides = (example.expected, dots.renewed(example.expected, outcome.printed))

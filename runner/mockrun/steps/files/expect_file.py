@@ -5,7 +5,7 @@ import stat
 
 from mockrun.checks.check import Check
 from mockrun.checks.judging import Judge, Weakness
-from mockrun.checks.listing import Entry, entry_of
+from mockrun.checks.listing import FileStatus, entry_of
 from mockrun.checks.misses import Miss, Unreadable, plural
 from mockrun.checks.reading import CHECK, refuse_keeping
 from mockrun.engine import explaining
@@ -15,7 +15,7 @@ from mockrun.language.amounts import COUNT, Amount
 from mockrun.language.fields import REQUIRED, beside, field
 from mockrun.language.spec import Arguments, step
 from mockrun.model.problem import BadValue, StepFailed
-from mockrun.steps.files import making
+from mockrun.steps.files import creation
 from mockrun.steps.files.description import DESCRIPTION, MODE, Description
 from mockrun.steps.shared import files
 from mockrun.steps.shared.checking import await_check, compared_with_itself
@@ -42,7 +42,7 @@ def write_file(
     description: Description = beside(DESCRIPTION, Description()),
 ) -> None:
     """Write a file in the scratch root, and the folders above it."""
-    making.make(run, path, description)
+    creation.make(run, path, description)
 
 
 def _no_mode_on_windows(arguments: Arguments) -> None:
@@ -96,7 +96,7 @@ def expect_file(
         run.sandbox.readable(os.path.dirname(own) if os.path.islink(own) else own)
         return own
 
-    def test(judge: Judge, entry: Entry | None) -> None:
+    def test(judge: Judge, entry: FileStatus | None) -> None:
         if absent:
             _require_absent(run, judge, path, entry, check)
             return
@@ -121,7 +121,7 @@ def expect_file(
         raise
 
 
-def _entry(resolved: str) -> Entry | None:
+def _entry(resolved: str) -> FileStatus | None:
     try:
         return entry_of(os.lstat(resolved))
     except (FileNotFoundError, NotADirectoryError):
@@ -131,12 +131,12 @@ def _entry(resolved: str) -> Entry | None:
         raise Unreadable.saying(message, "Check it, and the permissions of its folder.") from error
 
 
-def _changed_at(entry: Entry | None) -> int:
+def _changed_at(entry: FileStatus | None) -> int:
     return entry.changed_at if entry else 0
 
 
 def _require_absent(
-    run: Run, judge: Judge, path: str, entry: Entry | None, check: Check | None
+    run: Run, judge: Judge, path: str, entry: FileStatus | None, check: Check | None
 ) -> None:
     judge.evidence.can_be_undone = True
     if entry and check:
@@ -171,7 +171,7 @@ def _require_link(run: Run, path: str, wanted: str) -> None:
 
 
 def _require_facts(
-    path: str, entry: Entry, mode: int | None, executable: bool | None, size: Amount | None
+    path: str, entry: FileStatus, mode: int | None, executable: bool | None, size: Amount | None
 ) -> None:
     actual = stat.S_IMODE(entry.mode)
     if mode is not None and actual != mode:

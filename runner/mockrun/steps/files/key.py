@@ -4,7 +4,7 @@ from mockrun.language import values
 from mockrun.language.fields import field, named
 from mockrun.language.registry import FAMILY_KEYS
 from mockrun.language.spec import KeySpec
-from mockrun.steps.files import making
+from mockrun.steps.files import creation
 from mockrun.steps.files.description import ENTRY
 
 FAMILY_KEYS.add(
@@ -17,7 +17,7 @@ FAMILY_KEYS.add(
             "A path that ends in / is an empty folder.",
             {"notes.txt": "hello\n", "bin/app": {"from": "fixtures/app.sh", "executable": True}},
         ),
-        hooks=lambda: [making.FirstFiles],
+        hooks=lambda: [creation.FirstFiles],
         names=values.PATH,
     )
 )

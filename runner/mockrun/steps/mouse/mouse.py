@@ -23,7 +23,7 @@ from mockrun.vt.modes import InputModes
 from mockrun.vt.mouse import Position, encode_click, encode_drag, encode_scroll
 
 
-class Place(NamedTuple):
+class MouseTarget(NamedTuple):
     text: Matcher | None = None
     row: int | None = None
     column: int | None = None
@@ -37,16 +37,16 @@ def _place(
     nth: int | None = field(
         TIMES, "Which one, in reading order, if the text stands in several places.", 2
     ),
-) -> Place:
+) -> MouseTarget:
     if nth and not text:
         raise BadValue('"nth" counts the places of a text, but none is given.', 'Add "text".')
     is_clear = column is None if text else row and column
     if not is_clear:
         raise BadValue("The place is not clear.", 'Give either "text", or both "row" and "column".')
-    return Place(text, row, column, nth or 1)
+    return MouseTarget(text, row, column, nth or 1)
 
 
-_PLACE = beside(mapping(_place), Place())
+_PLACE = beside(mapping(_place), MouseTarget())
 _TEXT_OR_PLACE = mapping(_place, short=True, needs_one_of=("text", "row"))
 _BUTTON = field(
     values.word("left", "middle", "right"),
@@ -74,7 +74,7 @@ _HELD = field(
 )
 def click(
     run: Run,
-    place: Place = _PLACE,
+    place: MouseTarget = _PLACE,
     button: str = _BUTTON,
     times: int = field(TIMES, "How many clicks: 2 is a double click.", 2, default=1),
     held: tuple[str, ...] = _HELD,
@@ -90,14 +90,14 @@ def click(
 @step("drag", {"from": "Buy milk", "to": {"row": 3, "column": 40}}, terminal=True, sends_input=True)
 def drag(
     run: Run,
-    start: Place = field(
+    start: MouseTarget = field(
         _TEXT_OR_PLACE,
         "Where to press the button: a text, or a row and a column.",
         "Buy milk",
         key="from",
         default=REQUIRED,
     ),
-    end: Place = field(
+    end: MouseTarget = field(
         _TEXT_OR_PLACE,
         "Where to let it go.",
         {"row": 3, "column": 40},
@@ -124,7 +124,7 @@ def drag(
 @step("scroll", {"direction": "down", "times": 3}, terminal=True, sends_input=True)
 def scroll(
     run: Run,
-    place: Place = _PLACE,
+    place: MouseTarget = _PLACE,
     direction: str = field(
         values.word("down", "up", "left", "right"),
         "Which way. The default is down.",
@@ -163,7 +163,7 @@ def _encoding(run: Run) -> Iterator[InputModes]:
         raise StepFailed(str(error), 'Use keys with "press" instead.') from error
 
 
-def _locate(run: Run, place: Place) -> Position:
+def _locate(run: Run, place: MouseTarget) -> Position:
     if place.text:
         return _find(run, place.text, place)
     size = run.terminal.size
@@ -178,7 +178,7 @@ def _locate(run: Run, place: Place) -> Position:
     return row, column
 
 
-def _find(run: Run, text: Matcher, place: Place) -> Position:
+def _find(run: Run, text: Matcher, place: MouseTarget) -> Position:
     """The middle of the text."""
     rows = one_row(place.row)
 

@@ -17,7 +17,7 @@ from mockrun.model.variables import escape_references
 from mockrun.steps.shared import files
 
 if TYPE_CHECKING:
-    from mockrun.checks.listing import Entry, Listing
+    from mockrun.checks.listing import FileStatus, Listing
 
 _MOST_READ = 256 << 20  # in one look. The largest files, past it, are told by their size and times
 _COST_OF_OPENING = 4096  # in bytes, so that the number of files that are read is bounded too
@@ -27,7 +27,7 @@ _MOCKRUNS_OWN = re.compile(r"\.mockrun(?:-.*)?|\.(?:ready|stub)-[0-9a-f]{8}(?:\.
 class Fingerprint:
     """Two are equal if the file's bytes and mode are the same. Its time does not count."""
 
-    def __init__(self, entry: Entry, digest: bytes | str | None = None) -> None:
+    def __init__(self, entry: FileStatus, digest: bytes | str | None = None) -> None:
         """`digest` is of a file's bytes, or a link's target. None if they were not read."""
         self.entry = entry
         self.digest = digest
@@ -141,7 +141,7 @@ def _files_alike(listing: Listing, before: Contents) -> set[str]:
     }
 
 
-def _digest(path: str, entry: Entry, may_read: bool) -> bytes | str | None:
+def _digest(path: str, entry: FileStatus, may_read: bool) -> bytes | str | None:
     import hashlib
 
     with contextlib.suppress(OSError):

@@ -96,7 +96,7 @@ def await_check(
     hold_for: float = 0.0,
 ) -> Evidence:
     """`test` raises Miss unless it holds. With `hold_for`, it must then go on holding that long."""
-    watch = _Watch(run, source, test)
+    watch = _CheckWatch(run, source, test)
     if hold_for:
         watch.wait(watch.holds, run.deadline)
         watch.fail_at_a_miss()
@@ -115,7 +115,7 @@ def _snapshot_texts(evidence: Evidence) -> list[str]:
     return [each.actual for each in evidence.snapshots]
 
 
-class _Watch(Generic[State]):
+class _CheckWatch(Generic[State]):
     def __init__(
         self, run: Run, source: Source[State], test: Callable[[Judge, State], object]
     ) -> None:

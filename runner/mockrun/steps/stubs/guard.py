@@ -16,7 +16,7 @@ from mockrun.terminal.program import Program
 _PATH_CHARACTER = r"""[^\s'"`=:;|&<>(){}]"""
 
 
-class Guard(Hooks):
+class StubGuard(Hooks):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self._names = tuple(entry.name for entry in run.scenario.entries["stubs"])

@@ -16,7 +16,7 @@ FAMILY_KEYS.add(
             "fits answers. A call that no rule fits fails the scenario.",
             {"git": [{"args": "push", "exit": 1}, {"stdout": "main\n"}]},
         ),
-        hooks=lambda: [answering.Stubs, guard.Guard],
+        hooks=lambda: [answering.Stubs, guard.StubGuard],
         names=NAME,
         is_read_late=True,
         reaches_the_setup=False,  # a build needs the real git
