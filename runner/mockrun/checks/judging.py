@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mockrun.checks import equality, exact_text, lists, wording
+from mockrun.checks import equality, exact_text, wording
 from mockrun.checks.check import Check
 from mockrun.checks.diffs import Read, difference, reader_of
 from mockrun.checks.documents import PathSelection, Place
@@ -91,15 +91,17 @@ class Judge:
             if not check.needs_no_text:
                 self._tests(check, selection.subject)
         except Miss as miss:
-            hint = lists.hint(check, selection) or selection.spelling_hint
+            hint = wording.list_hint(check, selection) or selection.spelling_hint
             raise wording.reworded(miss, hint=hint) from None
         return subject
 
     def _select(self, check: Check, subject: Subject) -> PathSelection:
         assert check.selector
         selection = PathSelection(check.selector, subject, self._masker, self._documents)
-        if message := lists.misreading(check, selection):
-            self.evidence.weaknesses.append(Weakness("slip", message, lists.hint(check, selection)))
+        if message := wording.list_misreading(check, selection):
+            self.evidence.weaknesses.append(
+                Weakness("slip", message, wording.list_hint(check, selection))
+            )
         if selection.is_in_plain_text:
             message = f"{subject.name} is only plain text to YAML, so no path selects anything."
             hint = "Also check a key that must be there."

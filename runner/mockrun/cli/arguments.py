@@ -148,6 +148,21 @@ def add_paths(parser: argparse.ArgumentParser, nargs: str = "+") -> None:
     )
 
 
+def add_selection(parser: "argparse._ActionsContainer") -> None:
+    for flag, metavar, meaning in (
+        ("-k", "TEXT", "only scenarios whose name holds this"),
+        ("--tag", "TAG", "only scenarios with this tag"),
+        ("--skip-tag", "TAG", "leave out scenarios with this tag"),
+    ):
+        parser.add_argument(flag, action="append", default=[], metavar=metavar, help=meaning)
+
+
+def add_format(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--format", choices=("pretty", "json"), default="pretty", help="of standard output"
+    )
+
+
 def add_variables(parser: "argparse._ActionsContainer") -> None:
     parser.add_argument(
         "--var",

@@ -2,7 +2,7 @@
 
 import argparse
 
-from mockrun.cli.arguments import Parser, add_paths, add_variables
+from mockrun.cli.arguments import Parser, add_format, add_paths, add_variables
 from mockrun.cli.choosing import unused
 from mockrun.loading.building import Overrides
 from mockrun.loading.loader import Loaded, Loader
@@ -24,9 +24,7 @@ _NOTHING = Problem(
 def add_options(parser: Parser) -> None:
     add_paths(parser)
     parser.add_argument("--strict", action="store_true", help="exit 2 for warnings too")
-    parser.add_argument(
-        "--format", choices=("pretty", "json"), default="pretty", help="of standard output"
-    )
+    add_format(parser)
     add_variables(parser)
 
 

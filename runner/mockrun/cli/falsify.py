@@ -5,8 +5,10 @@ import contextlib
 
 from mockrun.cli.arguments import (
     Parser,
+    add_format,
     add_isolation,
     add_paths,
+    add_selection,
     add_variables,
     duration,
     whole_number,
@@ -39,17 +41,12 @@ class ReplayProgress(RunListener):
 def add_options(parser: Parser) -> None:
     add_paths(parser)
     add = parser.add_argument
-    for flag, metavar, meaning in (
-        ("-k", "TEXT", "only scenarios whose name holds this"),
-        ("--tag", "TAG", "only scenarios with this tag"),
-        ("--skip-tag", "TAG", "leave out scenarios with this tag"),
-    ):
-        add(flag, action="append", default=[], metavar=metavar, help=meaning)
+    add_selection(parser)
     add("-j", "--jobs", type=whole_number(1, 256), metavar="N", help="replays at once")
     add("--timeout", type=duration, metavar="DURATION", help="for each step without its own")
     add("--strict", action="store_true", help='override "strict: false"')
     add("--skip-missing", action="store_true", help='skip what lacks its "requires"')
-    add("--format", choices=("pretty", "json"), default="pretty", help="of standard output")
+    add_format(parser)
     add_variables(parser)
     add_isolation(parser, keeps=False)
     parser.set_defaults(last_failed=False, shard=None, repeat=1, watch=False)

@@ -9,6 +9,7 @@ from mockrun.cli.arguments import (
     Parser,
     add_isolation,
     add_paths,
+    add_selection,
     add_variables,
     duration,
     whole_number,
@@ -41,13 +42,9 @@ def add_options(parser: Parser) -> None:
 
 
 def _add_choosing(parser: Parser) -> None:
-    add = parser.add_argument_group("choosing").add_argument
-    for flag, metavar, meaning in (
-        ("-k", "TEXT", "only scenarios whose name holds this"),
-        ("--tag", "TAG", "only scenarios with this tag"),
-        ("--skip-tag", "TAG", "leave out scenarios with this tag"),
-    ):
-        add(flag, action="append", default=[], metavar=metavar, help=meaning)
+    group = parser.add_argument_group("choosing")
+    add_selection(group)
+    add = group.add_argument
     add("--last-failed", action="store_true", help="only what did not pass last time")
     add("--shard", type=_shard, metavar="K/N", help="only the K-th of N equal parts")
     add("--list", action="store_true", help="list the chosen scenarios, and run nothing")

@@ -75,8 +75,9 @@ class Known:
             if not is_excused and self.later.isdisjoint(error.variables):
                 problems.append(self._problem(node.inside(error.path), error))
             else:
-                for text in _nodes(node):  # the reading stopped before it got to them all
-                    self.text(text, problems)
+                for each in node.walk():  # the reading stopped before it got to them all
+                    if isinstance(each.value, str):
+                        self.text(each, problems)
         return UNREAD
 
     def _problem(self, node: Node, error: BadValue) -> Problem:
@@ -147,10 +148,3 @@ def _texts(raw: Any) -> Iterator[str]:
     elif isinstance(raw, list):
         for item in raw:
             yield from _texts(item)
-
-
-def _nodes(node: Node) -> Iterator[Node]:
-    if isinstance(node.value, str):
-        yield node
-    for child in node.children():
-        yield from _nodes(child)

@@ -51,14 +51,8 @@ class Layers:
 
 
 def names_used_in(node: Node) -> set[str]:
-    names = set()
-    for key in node.keys:
-        names.update(references(key))
-    if isinstance(node.value, str):
-        names.update(references(node.value))
-    for child in node.children():
-        names |= names_used_in(child)
-    return names
+    texts = (text for each in node.walk() for text in (*each.keys, each.value))
+    return {name for text in texts if isinstance(text, str) for name in references(text)}
 
 
 def without_entries_that_use(section: Node, names: Collection[str]) -> Node | None:

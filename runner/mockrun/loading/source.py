@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from mockrun.model.encoding import decode
@@ -93,6 +93,12 @@ class Node:
         if isinstance(self.value, dict):
             return list(self.value.values())
         return self.value if isinstance(self.value, list) else []
+
+    def walk(self) -> "Iterator[Node]":
+        """Itself, and every value inside it."""
+        yield self
+        for child in self.children():
+            yield from child.walk()
 
     def inside(self, path: Iterable[str | int]) -> "Node":
         node = self

@@ -13,7 +13,6 @@ assert sys.platform == "linux"
 PRIVATE = 0
 CREATE = 0o1000
 EXCLUSIVE = 0o2000
-QUEUE_ATTRIBUTES_SIZE = 64  # struct mq_attr
 _REMOVE = 0
 _STAT = 2
 _INFO = 3
@@ -64,13 +63,9 @@ FAMILIES = {
 }
 
 
-def open_queue(name: str, flags: int, mode: int = 0, attributes: bytes | None = None) -> int:
-    return _call("mq_open", os.fsencode(name), flags, mode, attributes)
-
-
 def queue_exists(name: str) -> bool:
     try:
-        os.close(open_queue(name, os.O_RDONLY))
+        os.close(_call("mq_open", os.fsencode(name), os.O_RDONLY))
     except OSError as error:
         return error.errno == errno.EACCES
     return True
