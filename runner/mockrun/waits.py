@@ -52,6 +52,10 @@ PIPED_FIRST_TURN = 2.0  # the same for one that has printed nothing yet
 LAST_OUTPUT = 0.2  # a daemon may hold the terminal open after the program's exit
 IDLE_SESSION = 15 * 60.0  # a live session that was forgotten ends by itself
 
+# With an agent.
+LATE_ANSWER_AGAIN = 1.0  # after an undo, a slow answer may take this much longer than it did
+PROGRESS_INTERVAL = 2.0  # some clients give up on a call that is silent for a minute
+
 # macOS and Windows, which tell less of what a program does.
 PROCESSOR_CLOCK = 0.03  # two ticks of the clock by which Windows counts processor time
 DELIVERY = 0.05  # by then, a program that was waiting for input has taken it

@@ -204,7 +204,6 @@ def test_a_file_stays_open_at_its_failure_and_exports_as_it_was_written(project,
     exported = session("export")
     assert exported["scenario"] == textwrap.dedent("""\
         size: 40x5
-        strict: true
         steps:
         - spawn: mock echo
         - include: _say.yaml
@@ -229,7 +228,7 @@ def test_a_file_stays_open_at_its_failure_and_exports_as_it_was_written(project,
 )
 def test_any_layout_of_a_file_is_exported(project, live, text):
     exported = live("-", stdin=text)("export")
-    assert exported["replay"]["status"] == "passed" and "spawn: mock echo" in exported["scenario"]
+    assert exported["replay"]["status"] == "passed" and "mock echo" in exported["scenario"]
 
 
 def test_what_cannot_be_opened_is_explained(project):
@@ -251,18 +250,73 @@ def test_what_cannot_be_opened_is_explained(project):
     assert not list(project.temp.iterdir())
 
 
-def test_doubts_are_told_and_the_export_settles_them(project, live):
+def test_a_weak_pass_fails_its_step_and_is_not_exported(project, live):
     session = live()
-    doubted = session("step", "run: mock exit 0", "expect_file: {path: none, text: x, absent: true}")
+    weak = session("step", "run: mock exit 0", "expect_file: {path: none, text: x, absent: true}", code=1)
+    assert weak["steps_passed"] == 1 and not weak["doubts"]
+    assert "expect_file" not in session("export")["scenario"]
+    project.write("a.yaml", "strict: false")
+    doubted = live("a.yaml")("step", "expect_file: {path: none, text: x, absent: true}")
     assert [doubt["kind"] for doubt in doubted["doubts"]] == ["missing"]
-    session("step", "spawn: mock exit 3", "expect_exit: {code: 0}", code=1)
-    # Only the end of a scenario shows that the text came while "expect_not" was not looking.
-    session("step", shell("echo Oops; echo Ready; read x"), "expect: Ready", "expect_not: Oops")
+
+
+def test_an_export_that_expects_an_error_says_so_first_and_undo_drops_the_false_start(project, live):
+    session = live()
+    session("step", "write_file: kept", "write_file: dropped", "spawn: mock exit 3")
+    session("step", "expect_exit: {code: 0}", code=1)
     exported = session("export")
-    assert exported["replay"]["status"] == "passed" and len(exported["warnings"]) == 3
-    assert "# - expect_not: Oops" in exported["scenario"] and "  - expect_exit: {code: 3}" in exported["scenario"]
-    assert exported["scenario"].startswith("strict: true\n") and not project.passes(exported["scenario"])["doubts"]
-    assert {doubt["kind"] for doubt in session("close")["doubts"]} == {"missing", "exit", "unwatched"}
+    assert exported["scenario"].startswith("# This scenario expects an error: a program exited with status 3.\n")
+    assert "expects an error" in exported["warnings"][0]["message"] and exported["replay"]["status"] == "passed"
+    (old_root,) = project.roots()
+    assert "that passed is 3" in session.text("undo", "4").stderr
+    assert session("undo", "2")["undone"] == ["- write_file: dropped\n", "- spawn: mock exit 3\n"]
+    (root,) = project.roots()
+    assert root != old_root and [path.name for path in (root / "work").iterdir()] == ["kept"]
+    assert "none has been started" in session.text("step", "write: x").stderr
+    assert session("export")["scenario"] == "steps:\n  - write_file: kept\n"
+    assert "Undone: - write_file: kept" in session.text("undo").stdout
+    assert session("close")["status"] == "passed"
+
+
+def test_a_step_that_fails_or_is_invalid_defines_nothing(project, live):
+    session = live()
+    session("step", "spawn: mock echo", "write: one")
+    failed = session("step", "expect: {regex: '(?P<a>one)'}", "expect: {regex: '(?P<b>two)', timeout: 10ms}", code=1)
+    assert (failed["failure"]["line"], failed["variables"]) == (5, {"a": "one"})
+    session("step", "spawn: {command: mock echo, terminal: other}", "wirte: x", code=2)
+    project.write("_more.yaml", "steps: [wirte: x]")
+    for step in ("write: ${b}", "kill: {terminal: other}", "include: _more.yaml"):
+        (problem,) = session("step", step, code=2)["problems"]
+        assert problem["line"] == (1 if "include" in step else 5)
+    project.write("_more.yaml", "steps: [write: '${a}']")
+    assert session("step", "include: _more.yaml")["screen"] == "oneone"
+
+
+def test_an_unchanged_screen_is_said_to_be_so(live):
+    session = live()
+    assert "screen_unchanged" not in session("step", "spawn: mock echo", "write: hello")
+    said = session.text("step", "expect: hello").stdout
+    assert "The screen is unchanged." in said and "hello" not in said
+    assert "| hello" in session.text("screen").stdout
+    assert "| hello" in session.text("step", "expect: {text: x, timeout: 10ms}").stdout
+    assert "screen_unchanged" not in session("step", "write: '!'")
+
+
+def test_an_export_to_another_folder_keeps_its_paths(project, live):
+    project.write("mockrun.yaml", "")
+    project.write("data/in put.txt", "hello")
+    project.write("data/_say.yaml", "steps: [run: mock exit 0]")
+    project.write("data/a.yaml", "files: {a: {from: in put.txt}}  # a fixture\nsteps: [include: _say.yaml]")
+    session = live("data/a.yaml")
+    session("step", "expect_file: {path: a, same_as: '${here}/in put.txt'}")
+    done = session.text("export", "-o", "suite/deep/b.yaml")
+    assert (done.returncode, done.stdout) == (0, "Wrote suite/deep/b.yaml\n"), done.stderr
+    assert "{from: ../../data/in put.txt}}  # a fixture" in (project.path / "suite/deep/b.yaml").read_text()
+    assert project.report("suite")["summary"]["passed"] == 1
+    for name, words in (("data/a.yaml", "--force"), ("notes.txt", "not a name")):
+        assert words in session.text("export", "-o", name).stderr
+    session("export", "-o", "data/a.yaml", "--force", "--no-replay")
+    assert "{from: in put.txt}" in (project.path / "data/a.yaml").read_text()
 
 
 def test_a_failure_between_two_calls_is_the_next_answer(project, live):
@@ -330,6 +384,8 @@ def test_an_export_waits_for_what_its_author_waited_for(project, live):
     untried = session("export", "--no-replay")
     assert "  - wait_for: {settled: true}\n  - write_line" in untried["scenario"]
     assert "may go on without it" in untried["warnings"][0]["message"]
+    assert session("undo")["status"] == "passed"
+    session("step", "expect: {text: Hello Ada, timeout: 2s}")
 
 
 @pytest.mark.linux

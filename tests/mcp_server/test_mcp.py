@@ -78,9 +78,11 @@ def test_a_live_session_exports_what_passed_and_it_replays(project):
         assert "nothing to export" in await agent.refused("export", session=session)
         await step("spawn:\n  command: mock spawn_child\n  terminal: first")
         found = await step(r"- expect: {regex: 'PID:(?P<child>\d+)'}")
-        assert is_running(int(found["variables"]["child"])) and "GRANDCHILD" in found["screen"]
+        assert is_running(int(found["variables"]["child"]))
         await step("spawn: mock echo")
-        assert (await step("write: hello"))["screen"] == "hello"
+        assert (await step({"write": "hello"}))["screen"] == "hello"
+        unchanged = await step("expect: hello")
+        assert unchanged["screen_unchanged"] and "screen" not in unchanged
         failed = await step("include: {file: _say.yaml, vars: {word: bad, patience: 50ms}}")
         assert failed["status"] == "failed" and "did not print" in failed["failure"]["message"]
         assert (await step("include: {file: _say.yaml, vars: {word: good, patience: 30s}}"))["status"] == "passed"
@@ -272,6 +274,24 @@ def test_the_server_ends_by_itself_when_its_input_does(project):
         finally:
             server.kill()
     assert server.returncode == 0 and "Traceback" not in errors and not project.roots()
+
+
+def test_a_long_call_sends_progress_and_can_be_undone(project):
+    async def conversation(agent):
+        session = (await agent("open"))["session"]
+        told = []
+
+        async def note(progress, total, message):
+            told.append(message)
+            (project.roots()[0] / "work/told").touch()
+
+        step = {"expect_file": {"path": "told", "timeout": "1 minute"}}
+        done = await agent.client.call_tool("step", {"session": session, "step": step}, progress_callback=note)
+        assert done.structured_content["status"] == "passed" and '"step" has run for' in told[0]
+        assert len((await agent("undo", session=session))["undone"]) == 1
+        assert "nothing to export" in await agent.refused("export", session=session)
+
+    talk(project, conversation)
 
 
 def test_a_home_is_no_project(project):

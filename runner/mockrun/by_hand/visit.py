@@ -17,7 +17,7 @@ from mockrun.language.commands import read_command
 from mockrun.model.problem import BadValue
 from mockrun.model.result import EXIT_CODES, ScenarioResult
 from mockrun.model.scenario import Scenario, Settings
-from mockrun.pool.pool import prepared
+from mockrun.pool.pool import Pool
 from mockrun.processes.messages import Exited
 from mockrun.steps.shared.changes import compare, files_now, place_of
 
@@ -50,7 +50,7 @@ def by_hand(
         )
     entries = {key: own for key, own in scenario.entries.items() if key != "never"}
     bare = dataclasses.replace(scenario, steps=(), cleanup=(), known_failure=None, entries=entries)
-    with prepared(bare, settings) as job:
+    with Pool(settings.isolation) as pool, pool.prepared(bare, settings) as job:
         if isinstance(job, ScenarioResult):
             return Visit(job, None, [], None)
         return _visit(job, words, listener or InputListener())

@@ -11,6 +11,7 @@ _ACTIONS = {
     "open": "start a session, and print its id",
     "step": "do steps in turn, and show the screen",
     "screen": "show the screen, even while a step waits",
+    "undo": "drop the last steps, and play the rest again in a new scratch root",
     "export": "print the steps that passed, as a scenario",
     "close": "end a session, and give its verdict",
     "list": "print the ids of your sessions",
@@ -49,7 +50,18 @@ def add_options(parser: Parser) -> None:
     add("--scrollback", action="store_true", help="also the lines that scrolled off")
     add("--styles", action="store_true", help="also every colour and attribute")
 
+    actions["undo"].add_argument(
+        "count",
+        nargs="?",
+        type=whole_number(0, 1_000_000),
+        default=1,
+        metavar="N",
+        help="how many of the steps that passed (default: 1)",
+    )
+
     add = actions["export"].add_argument
+    add("-o", "--output", metavar="FILE", help="save it there, with paths that hold from there")
+    add("--force", action="store_true", help="overwrite the file if it exists")
     add("--checks", action="store_true", help="add the checks that a recording would have")
     add("--no-replay", action="store_true", help="do not run it to show that it holds")
 

@@ -7,7 +7,7 @@ import sys
 from mockrun.live import SESSION_NAME, Data, as_text, sockets
 from mockrun.live.errors import error_data
 from mockrun.live.starting import Opening, started
-from mockrun.loading.discovery import STANDARD_INPUT
+from mockrun.loading.discovery import STANDARD_INPUT, is_scenario_file
 from mockrun.loading.source import LARGEST_FILE, Source, decode_source, read_source
 from mockrun.model.problem import BadValue, Explained, InvalidScenarios, Trouble
 from mockrun.model.result import EXIT_CODES
@@ -15,6 +15,7 @@ from mockrun.model.scenario import Settings
 from mockrun.report.as_json import dumps
 from mockrun.report.console import Printer, standard_output
 from mockrun.report.lines import Line
+from mockrun.whole_file import write_whole
 
 assert sys.platform != "win32"
 
@@ -28,7 +29,9 @@ def answer(options: argparse.Namespace) -> int:
             data = {"sessions": sockets.open_sessions()}
         else:
             data = sockets.call(options.session, _request(options))
-    except (Explained, InvalidScenarios) as error:
+        if "replay" in data and options.output:
+            write_whole(options.output, data["scenario"].encode(), replace=options.force)
+    except (Explained, InvalidScenarios, OSError) as error:
         data = error_data(error)
     return _print(data, options, printer)
 
@@ -60,10 +63,27 @@ def _request(options: argparse.Namespace) -> Data:
         request["terminal"] = options.terminal
         request["scrollback"] = options.scrollback
         request["styles"] = options.styles
+    elif options.action == "undo":
+        request["count"] = options.count
     elif options.action == "export":
+        request["path"] = None if options.output is None else _place_to_save(options)
         request["replay"] = not options.no_replay
         request["checks"] = options.checks
     return request
+
+
+def _place_to_save(options: argparse.Namespace) -> str:
+    path = options.output
+    if not is_scenario_file(path) or os.path.isdir(path):
+        raise BadValue(
+            f"{path} is not a name for a scenario file.", "Choose one such as scenarios/login.yaml."
+        )
+    if os.path.lexists(path) and not options.force:
+        raise BadValue(
+            f"{path} exists already.", "Choose another name, or pass --force to overwrite it."
+        )
+    os.makedirs(os.path.dirname(os.path.abspath(path)), exist_ok=True)  # the replay needs it
+    return str(os.path.abspath(path))
 
 
 def _step_text(word: str) -> str:
@@ -81,13 +101,14 @@ def _print(data: Data, options: argparse.Namespace, printer: Printer) -> int:
     if options.format == "json":
         printer.text(dumps(data))
     else:
-        _print_text(data, options.action, printer)
+        _print_text(data, options, printer)
     verdict = data.get("replay") or data
     return EXIT_CODES.get(verdict.get("status", "passed"), 0)
 
 
-def _print_text(data: Data, action: str, printer: Printer) -> None:
+def _print_text(data: Data, options: argparse.Namespace, printer: Printer) -> None:
     """An id or a scenario stands alone on standard output, so that a shell can keep it."""
+    action = options.action
     remarks: list[Line] = []
     if "problems" in data:
         for problem in data["problems"]:
@@ -95,8 +116,9 @@ def _print_text(data: Data, action: str, printer: Printer) -> None:
     elif action == "list":
         printer.text("".join(f"{session}\n" for session in data["sessions"]))
     elif action == "export":
-        printer.text(data["scenario"])
-        remarks += as_text.export_lines(data)
+        Printer(sys.stderr).lines(as_text.warning_lines(data))
+        printer.text(f"Wrote {options.output}\n" if options.output else data["scenario"])
+        remarks += as_text.replay_lines(data)
     elif action == "open":
         if "session" in data:
             printer.text(f"{data['session']}\n")

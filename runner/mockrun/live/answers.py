@@ -37,6 +37,13 @@ def answer_data(answer: Progress | ScenarioResult, styles: bool = False) -> Data
     return data
 
 
+def without_a_repeated_screen(answer: Data) -> Data:
+    """For a reader who has the answer before this one."""
+    if not answer.get("screen_unchanged"):
+        return answer
+    return {key: value for key, value in answer.items() if key not in ("screen", "highlighted")}
+
+
 def result_data(result: ScenarioResult) -> Data:
     whole = scenario_data(result)
     data = {key: whole[key] for key in ("status", "failure", "notes", "isolation", "doubts")}

@@ -15,6 +15,8 @@ def answer_lines(answer: Data) -> Iterator[Line]:
     if answer.get("waiting_step"):
         heading = [("WAITING", "bold cyan"), (f"  {safe(answer['waiting_step'])}", "")]
     yield heading
+    for line in "".join(answer.get("undone", ())).splitlines():
+        yield [("Undone: ", "dim"), (safe(line), "")]
     yield from remark_lines(answer)
     for name, value in answer.get("variables", {}).items():
         yield [(safe(f"${{{name}}} is {value}"), "")]
@@ -40,10 +42,12 @@ def remark_lines(answer: Data) -> Iterator[Line]:
         yield [(f"Note: {safe(note)}", "dim")]
 
 
-def export_lines(export: Data) -> Iterator[Line]:
-    """All but the scenario."""
+def warning_lines(export: Data) -> Iterator[Line]:
     for warning in export["warnings"]:
         yield from problem_lines("WARNING", warning)
+
+
+def replay_lines(export: Data) -> Iterator[Line]:
     replay = export["replay"]
     if replay:
         yield [LABELS[replay["status"]], ("  the replay", "")]
@@ -73,11 +77,13 @@ def problem_lines(label: str, problem: Data) -> Iterator[Line]:
 
 
 def _screen_lines(answer: Data) -> Iterator[Line]:
-    if answer["screen"]:
+    if answer.get("screen_unchanged"):
+        yield [("The screen is unchanged.", "dim")]
+    elif answer["screen"]:
         yield from _behind_a_bar(answer["screen"])
     else:
         yield [("The screen is blank.", "dim")]
-    for key in ("highlighted", "styles"):
+    for key in () if answer.get("screen_unchanged") else ("highlighted", "styles"):
         for line in answer.get(key, ()):
             yield [(f"{key.capitalize()}, row ", "dim"), (safe(line), "")]
     cursor = answer["cursor"]

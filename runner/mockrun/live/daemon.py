@@ -143,6 +143,8 @@ class _Server:
                 return exploration.close(interrupts=True)
             if action == "step":
                 answer = exploration.step(**request)
+            elif action == "undo":
+                answer = exploration.undo(**request)
             else:
                 answer = exploration.screen(**request)
         except Exception as error:
@@ -152,12 +154,12 @@ class _Server:
                 answer["scenario"] = self._export(replay=False, checks=False)["scenario"]
         return answer
 
-    def _export(self, replay: bool, checks: bool) -> Data:
+    def _export(self, replay: bool, checks: bool, path: str | None = None) -> Data:
         with contextlib.closing(Stop()) as stop:
             with self._changed:
                 self._stops.add(stop)
             try:
-                return self._exploration.export(replay, checks, stop)
+                return self._exploration.export(replay, checks, stop, path)
             finally:
                 with self._changed:
                     self._stops.remove(stop)

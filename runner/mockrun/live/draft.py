@@ -13,7 +13,7 @@ from typing import NamedTuple
 from mockrun.loading.parsing import parse
 from mockrun.loading.shaping import keyword
 from mockrun.loading.source import Node, Source
-from mockrun.model.problem import BadValue, InvalidScenarios, Problem
+from mockrun.model.problem import BadValue, InvalidScenarios, Location, Problem
 from mockrun.model.quoting import as_yaml
 from mockrun.model.scenario import Step
 
@@ -27,6 +27,22 @@ class Section(NamedTuple):
     key: str
     text: str
     node: Node | None = None  # its value
+
+
+class Continuation(Source):
+    """Further steps of a draft. Its places are those that they will have in the draft's text."""
+
+    def __init__(self, draft: "Draft", steps: Sequence[str], first_line: int) -> None:
+        super().__init__(draft.name, _indented("".join(steps), draft.indent), draft.folder)
+        self._before = first_line - 1
+
+    def at(self, line: int, column: int = 0, last_line: int = 0) -> Location:
+        own = super().at(line, column, last_line)
+        return own._replace(
+            line=own.line + self._before,
+            last_line=own.last_line and own.last_line + self._before,
+            excerpt=tuple((number + self._before, text) for number, text in own.excerpt),
+        )
 
 
 @dataclass(frozen=True)
@@ -50,12 +66,16 @@ class Draft:
         """Each line has the number that it has in the file."""
         return "\n" * (self.first_line - 1) + self.text()
 
-    def lines_of_steps(self) -> list[range]:
+    def first_line_of_steps(self) -> int:
         line = self.first_line
         for section in self.sections:
             line += section.text.count("\n")
             if section.key == "steps":
                 break
+        return line
+
+    def lines_of_steps(self) -> list[range]:
+        line = self.first_line_of_steps()
         ranges = []
         for step in self.steps:
             ranges.append(range(line, line + step.count("\n")))
@@ -74,6 +94,9 @@ class Draft:
 
     def with_steps(self, steps: Iterable[str]) -> "Draft":
         return dataclasses.replace(self, steps=tuple(steps))
+
+    def with_heading(self, text: str) -> "Draft":
+        return dataclasses.replace(self, sections=(Section("", text), *self.sections))
 
     def with_blank(self, *keys: str) -> "Draft":
         """Empty lines stand in for these keys, so that the others keep their numbers."""
@@ -120,7 +143,7 @@ def read_draft(source: Source, until: int | None = None) -> tuple[Draft, int]:
     if not isinstance(document.value, dict):
         hint = 'Each line starts with a key and a colon, such as "size:" or "steps:".'
         raise InvalidScenarios([document.problem("This is not a scenario: it has no keys.", hint)])
-    steps = _steps_of(document)
+    steps = steps_of(document)
     if _is_in_blocks(document, steps):
         draft = _cut_up(document, steps, lines)
     else:
@@ -188,7 +211,7 @@ def _chosen(source: Source, documents: list[Node], until: int | None) -> tuple[N
     return document, range(start, stop)
 
 
-def _steps_of(document: Node) -> Node | None:
+def steps_of(document: Node) -> Node | None:
     for key, value in document.value.items():
         if keyword(key) != "steps" or value.value is None:
             continue

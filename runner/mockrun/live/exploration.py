@@ -1,27 +1,29 @@
-"""A live session with its draft: all that the agent server and `mockrun session` can ask of one."""
+"""A live session with its history: all that the agent server and `mockrun session` can ask."""
 
+import itertools
 import threading
+import time
 from collections.abc import Iterable, Mapping, Sequence
 
+from mockrun import waits
 from mockrun.live import Data
 from mockrun.live.answers import answer_data, result_data
-from mockrun.live.draft import Draft, own_line, read_draft, split_steps
-from mockrun.live.export import Export, History
-from mockrun.live.messages import Progress
-from mockrun.live.session import Answer, Session
+from mockrun.live.draft import Continuation, Draft, read_draft, split_steps, steps_of
+from mockrun.live.history import History
+from mockrun.live.messages import Pause, Progress
 from mockrun.live.workspace import Workspace
+from mockrun.loading.open_scenario import Addition, OpenScenario
 from mockrun.loading.source import Source
 from mockrun.model.problem import BadValue, Trouble
 from mockrun.model.result import ScenarioResult
-from mockrun.model.scenario import Scenario, Step
 from mockrun.pool.pool import Stop
+from mockrun.pool.remote import RemoteSession
+
+Answer = Progress | ScenarioResult  # the second once the session has ended
 
 
 class Exploration:
-    """Any thread may call it.
-
-    Each step is loaded after those before it, so it is checked as it would be in a file.
-    """
+    """Any thread may call it."""
 
     def __init__(
         self,
@@ -38,14 +40,20 @@ class Exploration:
         draft = draft.with_blank("skip", "known_failure")
         # Steps that are not played are loaded all the same: `secrets` and `cleanup` may name
         # what they capture.
-        self._history = History(draft.with_steps([]), unplayed=draft.steps)
-        self._scenarios = self._load(draft)
-        if skip := self._scenarios[0].skip:
+        self._loader = workspace.loader(variables)
+        scenarios = self._loader.text(draft.text_in_place(), draft.name, draft.folder).valid()
+        self._scenario = scenarios[0]
+        self._combinations = len(scenarios)
+        if skip := self._scenario.skip:
             raise BadValue(f"This scenario is {skip}.", 'To try it here, take out "platforms".')
-        self._session = Session(workspace.settings)
+        self._history = History(draft)
+        self._open_scenario, self._from_file = self._load_anew(draft, self._first_steps)
+        self._session = self._new_session()
+        self._screen_told: object = None
+        self._is_abandoned = False
         self._stepping = threading.Lock()
+        self._looking = threading.Lock()  # An undo has no session to look at for a while.
         self._noting = threading.Lock()
-        self.ended = self._session.ended
 
     @property
     def result(self) -> ScenarioResult | None:
@@ -53,21 +61,14 @@ class Exploration:
 
     def open(self) -> Data:
         """If one of the file's steps fails, the session stays open at that step."""
-        scenario = self._scenarios[0]
-        if refusal := self._workspace.refusal(scenario):
+        if refusal := self._workspace.refusal(self._scenario):
             return result_data(self._session.end(refusal))
-        captures = {name for step in scenario.steps for name in step.captures}
-        answer = self._session.open(scenario, frozenset(captures.intersection(scenario.secrets)))
-        if isinstance(answer, Progress) and answer.status != "passed":
-            answer = self._session.close()
-        data = self._data(answer)
-        if data["ended"]:
-            return data
-        if self._first_steps:
-            unplayed = self._history.unplayed
-            data = _joined(data, self._perform(unplayed[: self._first_steps], is_from_file=True))
-        if len(self._scenarios) > 1:
-            note = f"Of {len(self._scenarios)} combinations this is the first: {scenario.name}."
+        history = self._history
+        data = self._start()
+        data = self._play(data, history.unplayed[: self._first_steps], self._from_file, {})
+        history.unplayed = history.unplayed[len(history.steps) :]
+        if self._combinations > 1 and not data["ended"]:
+            note = f"Of {self._combinations} combinations this is the first: {self._scenario.name}."
             data["notes"] = [note, *data.get("notes", [])]
         return data
 
@@ -77,21 +78,63 @@ class Exploration:
         if not steps:
             raise BadValue("Give at least one step.", 'For example "expect: Welcome".')
         with self._stepping:
-            return self._perform(steps, is_from_file=False)
+            history = self._history
+            told, before = self._screen_told, len(history.steps)
+            source = Continuation(history.keys, steps, history.next_line)
+            data = self._do(steps, self._open_scenario.take(self._open_scenario.parse(source)))
+            self._open_scenario.keep(len(history.steps) - before)
+            if data["ended"]:
+                return data
+            if len(steps) > 1:
+                data["steps_passed"] = len(history.steps) - before
+            if data["status"] == "passed" and data["screen"] and told == self._screen_told:
+                data["screen_unchanged"] = True
+            return data
+
+    def undo(self, count: int) -> Data:
+        """If a step fails as it is played again, the session stays open at that step."""
+        with self._stepping:
+            old = self._history
+            kept = len(old.steps) - count
+            if not 0 <= kept <= len(old.steps):
+                raise BadValue(
+                    f"That is too many: the number of steps that passed is {len(old.steps)}.",
+                    "A step that failed does not count. Undoing 0 drops only what such steps did.",
+                )
+            if self.result:
+                return result_data(self._session.close())
+            draft = old.keys.with_steps([*old.steps, *old.unplayed])
+            self._open_scenario, addition = self._load_anew(draft, kept)
+            with self._looking:
+                result = self._session.close()
+                if result.status not in ("passed", "failed"):
+                    return result_data(result)
+                self._history = History(old.keys.with_steps(old.unplayed))
+                self._session = self._new_session()
+                if self._is_abandoned:
+                    self._session.abandon()
+                data = self._start()
+            data = self._play(data, old.steps[:kept], addition, old.pauses)
+            return data | {"undone": old.steps[len(self._history.steps) :]}
 
     def screen(self, terminal: str | None, scrollback: bool, styles: bool) -> Data:
-        done = len(self._history.draft.steps)
-        answer = self._session.look(terminal, scrollback)
-        if not self._stepping.locked() and len(self._history.draft.steps) == done:
-            self._note_pause(done, answer)
-        return self._data(answer, styles)
+        with self._looking:
+            done = len(self._history.steps)
+            answer = self._session.look(terminal, scrollback)
+            if not self._stepping.locked() and len(self._history.steps) == done:
+                self._note_pause(done, answer)
+            return self._data(answer, styles)
 
-    def export(self, replay: bool, checks: bool, stop: Stop) -> Data:
-        export = Export(self._workspace, self._history, self._variables, self._scenarios[0].secrets)
-        lock = self._scenarios[0].lock
+    def export(self, replay: bool, checks: bool, stop: Stop, path: str | None = None) -> Data:
+        from mockrun.live.export import Export  # It loads the engine, for its trials.
+
+        with self._noting:
+            history = self._history.copy()
+        export = Export(self._workspace, history, self._variables, self._scenario.secrets, path)
+        lock = self._scenario.lock
         if not (replay or checks):
             export.add_plain_waits()
-        elif lock and not self.ended.is_set():
+        elif lock and not self._session.ended.is_set():
             export.add_plain_waits()
             export.skip_replay(f'It cannot be replayed while this session holds the lock "{lock}".')
         else:
@@ -108,66 +151,84 @@ class Exploration:
             return result_data(self._session.close())
 
     def abandon(self) -> None:
+        self._is_abandoned = True
         self._session.abandon()
 
-    def _perform(self, steps: Sequence[str], is_from_file: bool) -> Data:
-        before = self._history.draft
-        unplayed = self._history.unplayed
-        if is_from_file:
-            unplayed = unplayed[len(steps) :]
-        draft = before.with_steps([*before.steps, *steps, *unplayed])
-        scenario = self._load(draft)[0]
-        lines = draft.lines_of_steps()[len(before.steps) :][: len(steps)]
-        flat = [
-            step for step in scenario.steps if lines[0].start <= own_line(step) < lines[-1].stop
-        ]
-        answer = self._session.perform(scenario, flat)
-        passed = _passed(answer, flat, lines)
-        if is_from_file:
-            unplayed = (*steps[passed:], *unplayed)
-        if passed:
-            self._note_pause(len(before.steps), answer)
-        draft = before.with_steps([*before.steps, *steps[:passed]])
+    def _new_session(self) -> RemoteSession[Progress]:
+        return RemoteSession("mockrun.live.worker:LiveServer", self._workspace.settings)
+
+    def _load_anew(self, draft: Draft, count: int) -> tuple[OpenScenario, Addition]:
+        """Its first steps. The whole text is parsed, since they may hold aliases."""
+        scenario = OpenScenario(self._loader, self._scenario)
+        steps = steps_of(scenario.parse(Source(draft.name, draft.text_in_place(), draft.folder)))
+        assert steps
+        return scenario, scenario.take(steps.with_value(steps.value[:count]))
+
+    def _start(self) -> Data:
+        scenario = self._scenario
+        captures = {name for step in scenario.steps for name in step.captures}
+        answer = self._session.open(scenario, frozenset(captures.intersection(scenario.secrets)))
+        if isinstance(answer, Progress) and answer.status != "passed":
+            answer = self._session.close()
+        return self._data(answer)
+
+    def _play(
+        self, data: Data, steps: Sequence[str], addition: Addition, pauses: Mapping[int, Pause]
+    ) -> Data:
+        """The first steps of a session that has given `data`. It waits where their author did."""
+        late = {number for number, pause in pauses.items() if pause.is_late and number < len(steps)}
+        for start, stop in itertools.pairwise(sorted({0, *late, len(steps)})):
+            if start in late and data["status"] == "passed":
+                data = _joined(data, self._data(self._await_screen(pauses[start])))
+            if data["status"] == "passed":
+                part = addition._replace(written=addition.written[start:stop])
+                data = _joined(data, self._do(steps[start:stop], part))
+        passed = len(self._history.steps)
+        self._open_scenario.keep(passed)
         with self._noting:
-            self._history = self._history._replace(draft=draft, unplayed=unplayed)
-        data = self._data(answer)
-        if len(steps) > 1:
+            self._history.pauses |= {key: pauses[key] for key in pauses if key <= passed}
+        if len(steps) > 1 and not data["ended"]:
             data["steps_passed"] = passed
         return data
+
+    def _await_screen(self, pause: Pause) -> Answer:
+        deadline = time.monotonic() + pause.seconds + waits.LATE_ANSWER_AGAIN
+        while True:
+            answer = self._session.look(None)
+            if not isinstance(answer, Progress) or answer.status != "passed":
+                return answer
+            has_come = answer.pause and answer.pause.screen == pause.screen
+            if has_come or time.monotonic() > deadline:
+                return answer
+            time.sleep(waits.POLL_SLOWEST)
+
+    def _do(self, steps: Sequence[str], addition: Addition) -> Data:
+        answer = self._session.do(addition)
+        if isinstance(answer, Progress) and answer.passed:
+            self._note_pause(len(self._history.steps), answer)
+            with self._noting:
+                self._history.add(steps[: answer.passed])
+        return self._data(answer)
 
     def _note_pause(self, steps_before: int, answer: Answer) -> None:
         if isinstance(answer, Progress) and answer.pause:
             with self._noting:
-                pauses = {**self._history.pauses, steps_before: answer.pause}
-                self._history = self._history._replace(pauses=pauses)
+                self._history.pauses[steps_before] = answer.pause
 
     def _data(self, answer: Answer, styles: bool = False) -> Data:
         if answer.status not in ("passed", "failed"):
             return result_data(self._session.close())
         if isinstance(answer, Progress) and not answer.waiting_step:
-            with self._noting:
-                self._history = self._history._replace(unchecked_exits=answer.unchecked_exits)
-        return answer_data(answer, styles)
-
-    def _load(self, draft: Draft) -> list[Scenario]:
-        return self._workspace.load(draft, self._variables).valid()
+            self._history.unchecked_exits = answer.unchecked_exits
+        data = answer_data(answer, styles)
+        self._screen_told = (data.get("screen"), data.get("highlighted"))
+        return data
 
 
-def _passed(answer: Answer, flat: list[Step], lines: list[range]) -> int:
-    """How many of the steps as written passed. An include is one, however many it brings."""
-    if isinstance(answer, ScenarioResult):
-        return 0
-    if answer.status == "passed":
-        return len(lines)
-    # What fails while the programs settle, such as a crash, is the last step's doing.
-    failed = flat[min(answer.passed, len(flat) - 1)]
-    return sum(each.stop <= own_line(failed) for each in lines)
-
-
-def _joined(opened: Data, performed: Data) -> Data:
-    """One answer, in which nothing is lost of what the set-up had to tell."""
-    if performed["ended"]:
-        return performed
-    performed["variables"] = opened["variables"] | performed["variables"]
-    performed["doubts"] = opened["doubts"] + performed["doubts"]
-    return performed
+def _joined(earlier: Data, later: Data) -> Data:
+    """One answer, in which nothing is lost of what the first had to tell."""
+    if later["ended"]:
+        return later
+    later["variables"] = earlier["variables"] | later["variables"]
+    later["doubts"] = earlier["doubts"] + later["doubts"]
+    return later

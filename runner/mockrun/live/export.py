@@ -2,14 +2,16 @@
 
 import itertools
 from collections.abc import Collection, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from mockrun import waits
 from mockrun.language.registry import STEPS
 from mockrun.live import Data
 from mockrun.live.answers import exit_data
 from mockrun.live.draft import Draft, own_line
-from mockrun.live.messages import Pause, UncheckedExit
+from mockrun.live.history import History
+from mockrun.live.messages import Pause
+from mockrun.live.moving import moved
 from mockrun.live.workspace import Workspace
 from mockrun.loading.loader import Loaded
 from mockrun.model.problem import BadValue, InvalidScenarios, Location, Problem
@@ -25,13 +27,6 @@ from mockrun.trials.pacing import Pace
 from mockrun.trials.writing.checks import NewStep
 
 
-class History(NamedTuple):
-    draft: Draft  # with the steps that passed
-    unplayed: tuple[str, ...] = ()  # the other steps of the file that was opened
-    unchecked_exits: tuple[UncheckedExit, ...] = ()
-    pauses: Mapping[int, Pause] = {}  # by how many of the draft's steps came before
-
-
 class Export:
     def __init__(
         self,
@@ -39,16 +34,20 @@ class Export:
         history: History,
         variables: Mapping[str, str],
         secrets: Collection[str],
+        path: str | None = None,
     ) -> None:
-        if not history.draft.steps:
+        """`path` is where it will be saved, if not beside the file that was opened."""
+        if not history.steps:
             raise BadValue("No step has passed yet, so there is nothing to export.")
         self._workspace = workspace
-        self._draft = history.draft
+        self._draft = history.draft()
         self._pauses = history.pauses
         self._variables = variables
         self._warnings: list[Problem] = []
         self._replay: Data | None = None
         self._expect_exits(history)
+        if path:
+            self._draft = moved(self._draft, path)
         self._write_variables(secrets)
         if history.unplayed:
             self._warn(
@@ -59,10 +58,10 @@ class Export:
 
     def data(self) -> Data:
         loaded = self._load()
-        warnings = [*loaded.problems, *self._warnings, *loaded.warnings]
+        warnings = [*self._warnings, *loaded.problems, *loaded.warnings]
         return {
-            "scenario": self._draft.text(),
             "warnings": [problem_data(warning) for warning in warnings],
+            "scenario": self._draft.text(),
             "replay": self._replay,
         }
 
@@ -157,17 +156,20 @@ class Export:
 
     def _expect_exits(self, history: History) -> None:
         added: dict[int, list[NewStep]] = {}
+        heading = ""
         for exited, terminal, line in history.unchecked_exits:
             fields = exit_data(exited)
             if terminal:
                 fields["terminal"] = terminal
             added.setdefault(line, []).append(("expect_exit", fields))
+            words = f"This scenario expects an error: a program {exited}."
+            heading += f"# {words}\n"
             self._warn(
-                f'A program {exited}, so "expect_exit" is added for that.',
-                "If it should not have ended so, correct that step and the program.",
+                f'{words} So "expect_exit" is added for that.',
+                'If it was a false start, "undo" its steps and export again.',
             )
         self._insert(added)
-        self._draft = self._draft.without_blanks()
+        self._draft = self._draft.with_heading(heading).without_blanks()
 
     def _write_variables(self, secrets: Collection[str]) -> None:
         given = {name: escape_references(value) for name, value in self._variables.items()}

@@ -1,28 +1,10 @@
-"""What a live session and its worker tell each other."""
+"""What a live session's worker answers."""
 
 from typing import NamedTuple
 
 from mockrun.engine.view import View
 from mockrun.model.result import Doubt, Failure, Status
-from mockrun.model.scenario import Scenario
 from mockrun.processes.messages import Exited
-
-
-class Perform(NamedTuple):
-    """Do the steps of `scenario`, which are all new. Answered by `Progress`."""
-
-    scenario: Scenario
-
-
-class Look(NamedTuple):
-    """Answered by `Seen`, also while a step is waiting."""
-
-    terminal: str | None  # None: the one that was spawned last
-    scrollback: bool = False
-
-
-class Finish(NamedTuple):
-    pass
 
 
 class Pause(NamedTuple):
@@ -47,7 +29,7 @@ class Progress(NamedTuple):
     status: Status
     failure: Failure | None = None
     view: View | None = None
-    passed: int = 0  # how many of the steps did
+    passed: int = 0  # how many of the steps did. An include is one.
     captures: tuple[tuple[str, str], ...] = ()
     output: str = ""  # of a program that these steps ran on pipes
     doubts: tuple[Doubt, ...] = ()
@@ -55,7 +37,3 @@ class Progress(NamedTuple):
     unchecked_exits: tuple[UncheckedExit, ...] = ()  # all, not only the new ones
     waiting_step: str = ""  # the one in progress, if a look came in the middle of it
     pause: Pause | None = None  # before these steps, or up to this look
-
-
-class Seen(NamedTuple):
-    progress: Progress

@@ -1,46 +1,33 @@
-"""A worker's half of a live session: a scenario that is given its steps as it goes."""
+"""A worker's half of a live session: after each call, it tells an agent all that has happened."""
 
-import dataclasses
-import math
 import time
 
 from mockrun.engine.exits import crash_of, has_ended_badly, was_not_found
 from mockrun.engine.explaining import printed
-from mockrun.engine.session import Session, upcoming
-from mockrun.engine.set_up import claim_ports
+from mockrun.engine.session import Session
 from mockrun.engine.view import View
 from mockrun.language.registry import STEPS
-from mockrun.live.messages import Look, Pause, Perform, Progress, Seen, UncheckedExit
+from mockrun.live.messages import Pause, Progress, UncheckedExit
+from mockrun.loading.open_scenario import Addition
 from mockrun.model import events
-from mockrun.model.result import Failure, ScenarioResult
-from mockrun.model.scenario import Scenario, Step
+from mockrun.model.scenario import Step
+from mockrun.pool.messages import Look
+from mockrun.pool.serving import Server
 from mockrun.processes.activity import Activity
 from mockrun.processes.channel import Channel
-from mockrun.terminal.loop import Handlers
 from mockrun.terminal.piped import PipedProgram
 from mockrun.terminal.terminal import Terminal
+from mockrun.text.masking import WITHHELD
 
 # A screen that keeps changing seems to answer for as long as the caller takes.
 _LONGEST_FULL_SCREEN_ANSWER = 2.0
 
 
-def serve(coming_secrets: frozenset[str], session: Session, channel: Channel) -> ScenarioResult:
-    """A driver. Output is withheld until the `coming_secrets` are captured."""
-    if session.open():
-        _LivePlay(session, channel, coming_secrets).serve()
-        session.conclude()
-    return session.close()
-
-
-class _LivePlay:
+class LiveServer(Server):
     def __init__(self, session: Session, channel: Channel, coming_secrets: frozenset[str]) -> None:
-        self._session = session
-        self._run = session.run
-        self._channel = channel
-        self._coming_secrets = coming_secrets
-        self._step: Step | None = None  # the one in progress
+        super().__init__(session, channel, coming_secrets)
         self._rulings_told = 0
-        self._constants = set(session.run.scenario.constants)
+        self._constants = set(self.run.scenario.constants)
         self._values_told: dict[str, str] = {}
         # The terminals whose exit no step has looked at: each one's name, and the last line
         # after which a step could still mean it.
@@ -48,64 +35,53 @@ class _LivePlay:
         # The terminal of the last step that passed, and what it would show in a replay at the
         # start of the next step.
         self._left: tuple[Terminal, str] | None = None
-        self._run.loop.sources.append(self)
 
-    def serve(self) -> None:
-        """Until it is told to finish, or worse happens than a failed step."""
-        self._channel.send(self._progress(None))
-        while self._can_go_on():
-            self._session.forgive()
-            message = self._next_message()
-            if isinstance(message, Perform):
-                self._channel.send(self._perform(message.scenario))
-            elif isinstance(message, Look):
-                self._channel.send(Seen(self._look(message)))
-            else:
-                return
+    def state(self) -> Progress:
+        return self._progress(None)
 
-    def attend(self, readers: Handlers, writers: Handlers) -> None:
-        """As a source of the wait loop, it answers a look while a step waits."""
-        if self._step is None:
-            return
-        messages = self._channel.messages
-        for look in [each for each in messages if isinstance(each, Look)]:
-            messages.remove(look)
-            location = self._step.location
-            source = dict(location.excerpt).get(location.line, "").strip().removeprefix("- ")
-            view = self._session.look(look.terminal, look.scrollback)
-            progress = self._unknown_terminal(look.terminal) or Progress("passed", view=view)
-            self._channel.send(Seen(self._masked(progress._replace(waiting_step=source))))
-
-    def _can_go_on(self) -> bool:
-        return self._session.status in ("passed", "failed")
-
-    def _next_message(self) -> object:
-        """The programs are read and watched meanwhile. What fails then is the next answer."""
-        with self._session.judged():
-            self._run.loop.wait_until(lambda: self._channel.messages, math.inf)
-        if not self._can_go_on():
-            return None
-        return self._channel.receive()
-
-    def _perform(self, scenario: Scenario) -> Progress:
-        run = self._run
+    def do(self, addition: Addition) -> Progress:
+        run, session = self.run, self.session
         program_before = run.programs.last_started
-        pause = self._pause(is_waited_for=STEPS[scenario.steps[0].kind].asserts)
-        passed = 0
-        if self._session.status == "passed":
-            passed = self._perform_until_a_failure(scenario)
-            self._await_rest()
-            self._session.settle()
-        else:
-            run.note("This failure came before the call, so none of its steps was done.")
+        first = next((step for written in addition.written for step in written), None)
+        pause = self._pause(is_waited_for=first is not None and STEPS[first.kind].asserts)
+        self._constants.update(addition.constants)
+        passed = self.perform(addition)
+        self._await_rest()
+        session.settle()
+        if session.status != "passed":
+            # What fails while the programs settle, such as a crash, is the last step's doing.
+            passed = min(passed, len(addition.written) - 1)
         output = ""
-        if (
-            isinstance(run.programs.last_started, PipedProgram)
-            and run.programs.last_started is not program_before
-        ):
-            output = printed(run, run.programs.last_started)
-        view = self._session.look(run.terminal_name) or self._session.look()
-        return self._progress(view, passed=passed, output=output)._replace(pause=pause)
+        program = run.programs.last_started
+        if isinstance(program, PipedProgram) and program is not program_before:
+            output = (
+                WITHHELD if self._withholds() else printed(run, program)
+            )
+        view = session.look(run.terminal_name) or session.look()
+        return self._progress(view, passed, output)._replace(pause=pause)
+
+    def passed(self, step: Step) -> None:
+        self._follow_exits(step)
+        self._note_screen()
+
+    def look(self, look: Look) -> Progress:
+        session = self.session
+        if self.step is None:
+            session.settle()
+        view = session.look(look.terminal, look.scrollback)
+        progress = Progress("passed", view=view)
+        if unknown := self.unknown_terminal(look.terminal):
+            progress = Progress("failed", unknown, session.look())
+        if self.step:
+            location = self.step.location
+            source = dict(location.excerpt).get(location.line, "").strip().removeprefix("- ")
+            return self.masked(progress._replace(waiting_step=source))
+        if unknown and session.status == "passed":
+            return self.masked(progress._replace(unchecked_exits=self._unchecked_exits()))
+        return self._progress(view)._replace(pause=self._pause(is_waited_for=True))
+
+    def _withholds(self) -> bool:
+        return self.awaits_a_secret() or self.run.masker.is_withholding
 
     def _pause(self, is_waited_for: bool) -> Pause | None:
         """The caller may have waited for something that no step waits for."""
@@ -117,47 +93,26 @@ class _LivePlay:
         if terminal.display.on_alternate_screen:
             seconds = min(seconds, _LONGEST_FULL_SCREEN_ANSWER)
         pause = Pause(screen, seconds, screen != early and not is_waited_for)
-        return self._run.masker.everywhere(pause)
+        return self.masked(pause)
 
     def _await_rest(self) -> None:
         """Input waits by itself for a program that is busy, but not for one that has a timer."""
-        terminal = self._run.chosen_terminal
-        if terminal is None or self._session.status != "passed":
+        terminal = self.run.chosen_terminal
+        if terminal is None or self.session.status != "passed":
             return
         deadline = time.monotonic() + terminal.settling_bound.seconds
-        with self._session.judged():
-            self._run.loop.wait_until(
+        with self.session.judged():
+            self.run.loop.wait_until(
                 lambda: terminal.activity() is not Activity.BUSY, deadline, poll=True
             )
         self._note_screen()
 
     def _note_screen(self) -> None:
-        if terminal := self._run.chosen_terminal:
+        if terminal := self.run.chosen_terminal:
             self._left = (terminal, terminal.frame().text)
 
-    def _perform_until_a_failure(self, scenario: Scenario) -> int:
-        """Return how many passed."""
-        run = self._run
-        run.scenario = dataclasses.replace(run.scenario, cleanup=scenario.cleanup)
-        for name, value in scenario.constants.items():
-            run.values.setdefault(name, value)
-        self._constants.update(scenario.constants)
-        with self._session.judged():
-            claim_ports(run, scenario.ports)
-        passed = 0
-        for step in scenario.steps:
-            self._step = step
-            has_passed = self._session.do(step, upcoming(scenario.steps, passed))
-            self._step = None
-            if not has_passed:
-                break
-            self._follow_exits(step)
-            self._note_screen()
-            passed += 1
-        return passed
-
     def _follow_exits(self, step: Step) -> None:
-        run = self._run
+        run = self.run
         line = step.included_at or step.location.line
         if STEPS[step.kind].starts == "terminal":
             self._unchecked[run.terminal] = (run.terminal_name, line)
@@ -167,25 +122,8 @@ class _LivePlay:
             if terminal is run.programs.terminal(name):
                 self._unchecked[terminal] = (name, line)
 
-    def _look(self, look: Look) -> Progress:
-        self._session.settle()
-        if self._session.status == "passed" and (unknown := self._unknown_terminal(look.terminal)):
-            return self._masked(unknown._replace(unchecked_exits=self._unchecked_exits()))
-        progress = self._progress(self._session.look(look.terminal, look.scrollback))
-        return progress._replace(pause=self._pause(is_waited_for=True))
-
-    def _unknown_terminal(self, name: str | None) -> Progress | None:
-        if not name or name in self._run.programs.named:
-            return None
-        failure = Failure(
-            self._run.scenario.location._replace(line=0, excerpt=()),
-            f'No terminal is named "{name}".',
-            f"Named so far: {', '.join(self._run.programs.named) or 'none'}.",
-        )
-        return Progress("failed", failure, self._session.look())
-
     def _progress(self, view: View | None, passed: int = 0, output: str = "") -> Progress:
-        run = self._run
+        run = self.run
         rulings = run.log.rulings[self._rulings_told :]
         self._rulings_told = len(run.log.rulings)
         doubts = [each.doubt for each in rulings if isinstance(each, events.Doubted)]
@@ -195,17 +133,17 @@ class _LivePlay:
                 captures.append((name, value))
         self._values_told = dict(run.values)
         progress = Progress(
-            self._session.status,
-            self._session.failure,
+            self.session.status,
+            self.session.failure,
             view,
             passed,
             tuple(captures),
             output,
-            () if self._session.is_strict else tuple(dict.fromkeys(doubts)),
+            () if self.session.is_strict else tuple(dict.fromkeys(doubts)),
             tuple(each.text for each in rulings if isinstance(each, events.Noted)),
             self._unchecked_exits(),
         )
-        return self._masked(progress)
+        return self.masked(progress)
 
     def _unchecked_exits(self) -> tuple[UncheckedExit, ...]:
         exits = []
@@ -217,13 +155,3 @@ class _LivePlay:
             if not (crash_of(terminal) or was_not_found(terminal)):
                 exits.append(UncheckedExit(terminal.exit, name, line))
         return tuple(exits)
-
-    def _masked(self, progress: Progress) -> Progress:
-        masker = self._run.masker
-        was_withholding = masker.is_withholding
-        masker.is_withholding |= not self._coming_secrets <= self._run.variables.captured
-        if masker.is_withholding:
-            progress = progress._replace(output=masker.excerpt(progress.output))
-        masked = masker.everywhere(progress)
-        masker.is_withholding = was_withholding
-        return masked

@@ -47,6 +47,7 @@ class Context(NamedTuple):
     masker: Masker
     setup: Scenario | None = None
     from_setup: tuple[str, ...] = ()  # the variables that it gives, `shared` among them
+    has_unknown_steps: bool = False  # they come later, and may start or capture anything
 
 
 class Combination(NamedTuple):
@@ -106,6 +107,8 @@ class Builder:
             known, self._problems, self._context.read_included, path, self._entry_names(entries)
         )
         steps = step_list.of(self._document.steps)
+        if self._context.has_unknown_steps:
+            step_list.allow_for_unknown_steps()
         cleanup = []
         for document in reversed(layers.documents):  # the project's cleanup comes last
             cleanup += step_list.of(document.cleanup)
@@ -315,7 +318,7 @@ class Builder:
                 name = f"env.{name}"
             elif name.startswith("env."):
                 known.names_in(f"${{{name}}}")
-            elif not is_known and node in must_exist:
+            elif not is_known and node in must_exist and not self._context.has_unknown_steps:
                 otherwise = 'List the names of variables from "vars", or env.NAME.'
                 hint = did_you_mean(name, known.values, otherwise)
                 message = f'There is no variable "{name}" to keep secret.'

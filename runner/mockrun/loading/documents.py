@@ -96,8 +96,8 @@ def read_document(node: Node, problems: list[Problem], kind: str = "a scenario")
     value_faults = tuple(fault for fault in faults if fault.is_about_a_value)
     for name in sections.keys() - {*STEP_LISTS, *PROSE, "setup"}:
         problems += slips_in(sections[name], texts_in(sections[name], reader_of(name).schema))
-    steps = _read_steps(sections.get("steps"), problems)
-    cleanup = _read_steps(sections.get("cleanup"), problems)
+    steps = read_steps(sections.get("steps"), problems)
+    cleanup = read_steps(sections.get("cleanup"), problems)
     return Document(node, sections, value_faults, steps, cleanup)
 
 
@@ -114,7 +114,7 @@ def _holds_any(node: Node, wanted: set[int]) -> bool:
     return any(_holds_any(child, wanted) for child in node.children())
 
 
-def _read_steps(section: Node | None, problems: list[Problem]) -> list[WrittenStep]:
+def read_steps(section: Node | None, problems: list[Problem]) -> list[WrittenStep]:
     return [_read_step(each, problems) for each in section.value] if section else []
 
 

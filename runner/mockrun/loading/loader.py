@@ -1,5 +1,6 @@
 """Loading files: every problem in every file is found before anything runs."""
 
+import contextlib
 import dataclasses
 import functools
 import os
@@ -77,6 +78,31 @@ class Loader:
             self._problems += too_large.problems
         return self._loaded()
 
+    def keys(self, node: Node, folder: str) -> Scenario:
+        """Of a scenario whose steps are not known yet, in the project of `folder`. Raises."""
+        context = self.context_of(folder)._replace(has_unknown_steps=True)
+        self._loaded().valid()
+        with self.checking(node.source) as problems:
+            built = self._build(self._document(node, problems, "a scenario"), context, problems)
+        return built[0]
+
+    def context_of(self, folder: str) -> Context:
+        return self._context(*self._find_project(folder))
+
+    @contextlib.contextmanager
+    def checking(self, source: Source) -> Iterator[list[Problem]]:
+        """One more piece of a scenario. Raises InvalidScenarios for the problems found inside."""
+        self._problems.clear()
+        self._warnings.clear()
+        self._support_files.clear()  # an included file may have been mended meanwhile
+        problems: list[Problem] = []
+        try:
+            yield problems
+        except InvalidScenarios as over_a_limit:
+            problems += over_a_limit.problems
+        self._report(source, problems)
+        self._loaded().valid()
+
     def _loaded(self) -> Loaded:
         problems = [self._masker.everywhere(each) for each in dict.fromkeys(self._problems)]
         warnings = [self._masker.everywhere(each) for each in dict.fromkeys(self._warnings)]
@@ -85,7 +111,7 @@ class Loader:
         return Loaded(self._scenarios, problems, warnings, included, unused)
 
     def _load(self, source: Source) -> None:
-        context = self._context(*self._find_project(source.folder))
+        context = self.context_of(source.folder)
         problems: list[Problem] = []
         scenarios = []
         nodes = parse(source, problems)

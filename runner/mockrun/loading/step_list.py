@@ -1,8 +1,11 @@
 """From written steps to the flat list that runs. All that is known of a step is its StepSpec."""
 
+import copy
 import sys
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
+from itertools import count
+from typing import TypeVar
 
 from mockrun.checks.matchers import capture_names
 from mockrun.language.fields import Fields, Values
@@ -23,6 +26,7 @@ from mockrun.model.variables import BUILT_IN, UnknownVariable
 MOST_STEPS = 100_000
 
 ReadIncluded = Callable[[str], Document | None]
+State = TypeVar("State")
 
 
 class StepList:
@@ -33,6 +37,7 @@ class StepList:
         read_included: ReadIncluded,
         scenario_path: str,
         entry_names: Mapping[str, Collection[str]] | None,
+        first_include: int = 0,
     ) -> None:
         self.defined: set[str] = set()  # by captures and includes
         self.never_found = NeverFound()
@@ -48,6 +53,24 @@ class StepList:
         self._entry_names = entry_names
         self._kinds: set[str] = set()
         self._count = 0
+        self._include_numbers: Iterator[int] = count(first_include)
+
+    @property
+    def known(self) -> Known:
+        return self._known
+
+    def allow_for_unknown_steps(self) -> None:
+        self._is_uncertain = True
+
+    def branch(self, problems: list[Problem]) -> "StepList":
+        """A list that goes on from here, and leaves this one as it is."""
+        branch = _copied(self)
+        branch._known = _copied(self._known)
+        branch.never_found = _copied(self.never_found)
+        branch._includes = _copied(self._includes)
+        branch._problems = problems
+        branch._count = 0
+        return branch
 
     def of(
         self, written: list[WrittenStep], scopes: tuple[IncludeVars, ...] = (), label: str = ""
@@ -122,7 +145,11 @@ class StepList:
             )
         # A reader says more about a wrong value than the schema does.
         explained = {problem.location.line for problem in problems}
-        problems += [each.problem for each in step.value_faults if each.node.line not in explained]
+        problems += [
+            each.problem
+            for each in step.value_faults
+            if each.problem.location.line not in explained
+        ]
         self._problems += problems
         if any(value is UNREAD for value in arguments.values()):
             return None
@@ -217,7 +244,7 @@ class StepList:
         outer_later = known.later.intersection(variables)
         defined = known.define(variables, self._problems)
         if variables:
-            scopes = (*scopes, IncludeVars(self._count, tuple(defined.items())))
+            scopes = (*scopes, IncludeVars(next(self._include_numbers), tuple(defined.items())))
         self.defined |= variables.keys()
         self._includes.open.append(file.real)
         steps = self.of(document.steps, scopes, label)
@@ -242,6 +269,15 @@ class StepList:
         except BadValue as error:
             self._problems.append(node.problem(error.message, error.hint))
         return None
+
+
+def _copied(state: State) -> State:
+    """With sets, lists and mappings of its own."""
+    twin = copy.copy(state)
+    for name, value in vars(state).items():
+        if isinstance(value, set | list | dict):
+            setattr(twin, name, value.copy())
+    return twin
 
 
 def _before_its_captures(read: Callable[[Values], object], fields: Fields, known: Values) -> object:

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from mockrun.live import SESSION_NAME, Data
+from mockrun.live.answers import without_a_repeated_screen
 from mockrun.live.draft import read_draft, split_steps
 from mockrun.live.exploration import Exploration
 from mockrun.loading import reference
@@ -135,23 +136,33 @@ class Tools:
         return {"session": name, **answer}
 
     async def step(
-        self, session: str, step: str | None = None, steps: list[str | Data] | None = None
+        self, session: str, step: str | Data | None = None, steps: list[str | Data] | None = None
     ) -> Data:
-        """Do one "step" in YAML, such as "press: [down, enter]", or several "steps" in turn.
+        """Do one "step", such as "press: [down, enter]" or {"press": "enter"}, or several "steps".
 
-        The answer has the screen once the program has settled. A step that fails stops the rest
-        and is left out of the export, and the session goes on. An unsafe one ends the session.
+        The answer has the screen once the program has settled, or says "screen_unchanged".
+        A step that fails stops the rest and is left out of the export, and the session goes on.
+        An unsafe one ends the session.
         """
         exploration = self._session(session)
         if (step is None) == (steps is None):
             raise BadValue('Give either "step" or "steps".')
-        if step is not None and len(split_steps(step)) != 1:
+        texts = [_as_text(each) for each in ([step] if step is not None else steps or [])]
+        if step is not None and len(split_steps(texts[0])) != 1:
             raise BadValue(
                 'Give exactly one step, such as "expect: Welcome".', 'Several go in "steps".'
             )
-        texts = [step] if step else [_as_text(each) for each in steps or []]
         # Half a step leaves a state that no scenario describes, so cancelling ends the session.
-        return await self._in_thread(lambda: exploration.step(texts), exploration.abandon)
+        answer = await self._in_thread(lambda: exploration.step(texts), exploration.abandon)
+        return without_a_repeated_screen(answer)
+
+    async def undo(self, session: str, count: int = 1) -> Data:
+        """Drop the last "count" steps that passed, and play the rest again in a new scratch root.
+
+        Use it after a false start. With 0 it only undoes what failed steps did.
+        """
+        exploration = self._session(session)
+        return await self._in_thread(lambda: exploration.undo(count), exploration.abandon)
 
     async def screen(
         self,
@@ -168,7 +179,7 @@ class Tools:
         return await self._in_thread(lambda: exploration.screen(terminal, scrollback, styles))
 
     async def export(self, session: str, replay: bool = True, checks: bool = False) -> Data:
-        """Give the steps that passed as a strict scenario. "replay" runs it once, afresh.
+        """Give the steps that passed as a scenario. "replay" runs it once, afresh.
 
         "checks" replays it several times, and adds checks of the programs' answers, their exits
         and the files that they wrote.

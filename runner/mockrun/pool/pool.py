@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import itertools
+import threading
 import time
 from collections.abc import Iterator, Sequence
 
@@ -19,7 +20,7 @@ from mockrun.pool.control import RunListener, Stop
 from mockrun.pool.setups import Setups
 from mockrun.pool.workers import Worker, Workers
 
-__all__ = ["Pool", "RunListener", "Stop", "prepared"]
+__all__ = ["Pool", "RunListener", "Stop"]
 
 
 class Pool:
@@ -37,6 +38,7 @@ class Pool:
         self._keeps_setups = keeps_setups
         self._workers = Workers(level)
         self._setups = Setups()
+        self._turn = threading.Lock()  # any thread may prepare a job, or borrow a worker
 
     def __enter__(self) -> "Pool":
         return self
@@ -85,6 +87,45 @@ class Pool:
         duration_ms = round((time.monotonic() - began) * 1000, 1)
         return RunResult(tuple(results), duration_ms, stop.signal if stop else None)
 
+    @contextlib.contextmanager
+    def prepared(
+        self,
+        scenario: Scenario,
+        settings: Settings,
+        stop: Stop | None = None,
+        is_patient: bool = False,
+    ) -> Iterator[Job | ScenarioResult]:
+        """The job for a scenario that the caller plays, or the result that keeps it from starting.
+
+        The project's setup has run, and the scenario's lock is held until the block ends.
+        It waits for the lock as long as a step would, or as a run does if it `is_patient`.
+        Raises `Explained` if `settings.root` is refused.
+        """
+        patience = waits.LOCK if is_patient else scenario.timeout
+        (job,) = _jobs([scenario], dataclasses.replace(settings, repeat=1))
+        with self._turn:
+            Batch(self._workers, self._setups, settings, RunListener(), stop).set_up([job])
+        with contextlib.ExitStack() as stack:
+            if obstacle := self._setups.obstacle(job):
+                yield obstacle
+            elif scenario.lock is None or _take_lock(scenario.lock, patience, stack):
+                yield self._setups.with_shared(job)
+            else:
+                yield lock_refusal(job)
+
+    def lend(self, job: Job) -> Worker:
+        """A worker that has begun this job. The caller listens to it, and gives it back."""
+        with self._turn:
+            worker = self._workers.take()
+            self._workers.busy.remove(worker)  # no batch may wait for it
+            self._workers.assign(worker, job)
+        return worker
+
+    def take_back(self, worker: Worker) -> None:
+        with self._turn:
+            self._workers.busy.append(worker)
+            self._workers.give_back(worker)
+
     def _remove_old_artifacts(self, jobs: Sequence[Job], settings: Settings) -> None:
         if settings.artifacts:
             from mockrun.artifact_folders import remove_outdated
@@ -95,28 +136,6 @@ class Pool:
     def close(self) -> None:
         self._workers.close()
         self._setups = Setups()
-
-
-@contextlib.contextmanager
-def prepared(
-    scenario: Scenario, settings: Settings, stop: Stop | None = None
-) -> Iterator[Job | ScenarioResult]:
-    """The job for a scenario that the caller plays, or the result that keeps it from starting.
-
-    The project's setup has run, and the scenario's lock is taken. Both last until the block ends.
-    Raises `Explained` if `settings.root` is refused.
-    """
-    (job,) = _jobs([scenario], dataclasses.replace(settings, repeat=1))
-    setups = Setups()
-    with contextlib.ExitStack() as stack:
-        workers = stack.enter_context(contextlib.closing(Workers(settings.isolation)))
-        Batch(workers, setups, settings, RunListener(), stop).set_up([job])
-        if obstacle := setups.obstacle(job):
-            yield obstacle
-        elif scenario.lock is None or _take_lock(scenario.lock, scenario.timeout, stack):
-            yield setups.with_shared(job)
-        else:
-            yield lock_refusal(job)
 
 
 def _take_lock(name: str, timeout: float, stack: contextlib.ExitStack) -> bool:
