@@ -6,7 +6,9 @@ __version__ = "0.2.0"
 
 TYPE_CHECKING = False  # the mock starts through this module, and must start fast
 if TYPE_CHECKING:
-    from mockrun.api import load_scenarios, parse_scenarios, run_scenarios
+    from mockrun.api.results import DoubtWarning, Finished, StepFailed
+    from mockrun.api.scenarios import load_scenarios, parse_scenarios, run_scenarios
+    from mockrun.api.session import Session
     from mockrun.mock_bin import get_mock_bin
     from mockrun.model.problem import InvalidScenarios, Problem
     from mockrun.model.result import (
@@ -22,14 +24,18 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Doubt",
+    "DoubtWarning",
     "Failure",
+    "Finished",
     "InvalidScenarios",
     "IsolationReport",
     "Problem",
     "RunResult",
     "Scenario",
     "ScenarioResult",
+    "Session",
     "Settings",
+    "StepFailed",
     "StepResult",
     "Violation",
     "get_mock_bin",
@@ -39,11 +45,16 @@ __all__ = [
 ]
 
 if not TYPE_CHECKING:
+    # In the order of search. The engine has a StepFailed of its own, which is not the public one.
+    _MODULES = (
+        *("mock_bin", "api.results", "model.problem", "model.result", "model.scenario"),
+        *("api.scenarios", "api.session"),
+    )
 
     def __getattr__(name: str) -> object:
         """Import each name when it is first used."""
         if name in __all__:
-            for module in ("mock_bin", "model.problem", "model.result", "model.scenario", "api"):
+            for module in _MODULES:
                 if found := getattr(import_module(f"mockrun.{module}"), name, None):
                     return found
         raise AttributeError(f"module 'mockrun' has no attribute {name!r}")

@@ -39,7 +39,7 @@ def test_verdicts_become_pytests(project, spread):
     assert done.returncode == 1 and "1 failed, 2 passed, 1 skipped, 1 xfailed" in done.stdout, done.stdout
     assert "> 17     - expect_exit: 0" in done.stdout and "exited with status 3" in done.stdout
     assert "suite.yaml::Twin (2) - not built" in done.stdout and "not today" in done.stdout
-    assert "pytest_items" not in done.stdout
+    assert "items.py" not in done.stdout
 
 
 def test_an_invalid_file_is_an_error(project):
@@ -95,7 +95,7 @@ def test_without_the_flag_nothing_is_collected_or_imported(project):
         import sys
         def test_light():
             ours = {name for name in sys.modules if name.startswith("mockrun")}
-            assert ours == {"mockrun", "mockrun.pytest_plugin"}
+            assert ours == {"mockrun", "mockrun.api", "mockrun.pytest_plugin"}
         """,
     )
     done = run_pytest(project)

@@ -19,7 +19,7 @@ _ACTIONS = {
 _EXAMPLE = """example:
   id=$(mockrun session open)
   mockrun session step $id 'spawn: python3' 'write_line: 6 * 7'
-  mockrun session export $id --checks > python.yaml
+  mockrun session export $id --checks -o python.yaml
   mockrun session close $id"""
 
 

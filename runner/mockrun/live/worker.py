@@ -54,9 +54,7 @@ class LiveServer(Server):
         output = ""
         program = run.programs.last_started
         if isinstance(program, PipedProgram) and program is not program_before:
-            output = (
-                WITHHELD if self._withholds() else printed(run, program)
-            )
+            output = WITHHELD if self._withholds() else printed(run, program)
         view = session.look(run.terminal_name) or session.look()
         return self._progress(view, passed, output)._replace(pause=pause)
 

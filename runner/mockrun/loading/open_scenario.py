@@ -41,6 +41,10 @@ class OpenScenario:
         self._kept = StepList(known, [], self._context.read_included, path, names, MOST_STEPS)
         self._taken: list[StepList] = []  # after each of the steps that were last taken
 
+    def names(self) -> set[str]:
+        """Of the variables that have a value by now."""
+        return set(self._kept.known.values)
+
     def parse(self, source: Source) -> Node:
         """Its first document. Raises InvalidScenarios, in which secrets are masked."""
         with self._loader.checking(source) as problems:

@@ -126,6 +126,8 @@ class Server(ABC):
     def _provide_for(self, addition: Addition) -> None:
         run = self.run
         run.masker.add(addition.secrets)
+        includes = {each for steps in addition.written for step in steps for each in step.scopes}
+        self._coming_secrets -= {name for each in includes for name, _ in each.values}
         for name, value in addition.constants.items():
             run.values.setdefault(name, value)
         if ports := [name for name in addition.ports if name not in run.values]:

@@ -1,4 +1,4 @@
-"""The Python API: load scenarios, run them, read the results."""
+"""Loading scenarios, and running them."""
 
 import os
 from collections.abc import Iterable, Mapping

@@ -1,0 +1,69 @@
+"""What a session's steps return and raise."""
+
+from typing import NamedTuple
+
+from mockrun.model.result import Failure, Status
+
+LARGEST_OUTPUT = 64 << 20
+
+
+class StepFailed(AssertionError):
+    """Its text is the report. `status` is failed, or unsafe or error if the session has ended."""
+
+    __module__ = "mockrun"
+    status: Status
+    failure: Failure
+
+
+class DoubtWarning(UserWarning):
+    """A scenario passed, but its pass may be wrong."""
+
+
+class Printed(NamedTuple):
+    """A stream over LARGEST_OUTPUT is None."""
+
+    exit: int
+    stdout: bytes | None
+    stderr: bytes | None
+
+
+class Finished(dict[str, str]):
+    """What a step captured, by name, and how the program that it ran has ended."""
+
+    def __init__(self, captured: dict[str, str], printed: Printed) -> None:
+        super().__init__(captured)
+        self._printed = printed
+
+    def __repr__(self) -> str:
+        """Without the output: pytest prints this, and it may hold a secret."""
+        return f"<Finished with exit={self.exit}>"
+
+    def __bool__(self) -> bool:
+        return True
+
+    @property
+    def exit(self) -> int:
+        """Its status, or minus the number of the signal that ended it."""
+        return self._printed.exit
+
+    @property
+    def stdout(self) -> str:
+        return self.stdout_bytes.decode(errors="replace")
+
+    @property
+    def stderr(self) -> str:
+        return self.stderr_bytes.decode(errors="replace")
+
+    @property
+    def stdout_bytes(self) -> bytes:
+        return _whole(self._printed.stdout)
+
+    @property
+    def stderr_bytes(self) -> bytes:
+        return _whole(self._printed.stderr)
+
+
+def _whole(output: bytes | None) -> bytes:
+    if output is None:
+        raise ValueError('This output is over the limit of 64 MiB. Use "stdout_to", or a check.')
+    return output

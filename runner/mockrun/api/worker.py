@@ -1,0 +1,79 @@
+"""A worker's half of a Python session. The caller gets real values, and only reports are masked."""
+
+from typing import NamedTuple
+
+from mockrun.api.results import LARGEST_OUTPUT, Printed
+from mockrun.engine.hooks import Hooks
+from mockrun.engine.run import Run
+from mockrun.loading.open_scenario import Addition
+from mockrun.model.frame import Frame
+from mockrun.model.result import Failure, Status
+from mockrun.pool.messages import Look
+from mockrun.pool.serving import Server
+from mockrun.terminal.output import Output
+from mockrun.terminal.piped import PipedProgram
+from mockrun.terminal.program import Program
+
+
+class Outcome(NamedTuple):
+    status: Status
+    failure: Failure | None = None
+    notes: tuple[str, ...] = ()
+    values: dict[str, str] = {}  # noqa: RUF012 (never changed)
+    captured: tuple[str, ...] = ()  # the names to which this call gave values
+    awaits_a_secret: bool = False
+    printed: Printed | None = None
+    screen: str = ""
+    masked_screen: Frame | None = None
+
+
+class PythonServer(Server):
+    """Steps follow one another as in a scenario: nothing waits in between."""
+
+    def state(self) -> Outcome:
+        failure = self.masked(self.session.failure)
+        outcome = Outcome(self.session.status, failure, values=self.run.values)
+        return outcome._replace(awaits_a_secret=self.awaits_a_secret())
+
+    def do(self, addition: Addition) -> Outcome:
+        run = self.run
+        if self.session.status != "passed":
+            note = "This failure came before the call, so its step was not done."
+            return self.state()._replace(notes=(note,))
+        last = run.part(_LastProgram)
+        last.printed = None
+        captured = run.variables.captured
+        names = [name for steps in addition.written for step in steps for name in step.captures]
+        earlier = captured.intersection(names)
+        captured -= earlier  # A group that takes no part in a match keeps its old value.
+        self.perform(addition)
+        new = tuple(name for name in names if name in captured)
+        captured |= earlier
+        return self.state()._replace(captured=new, printed=last.printed)
+
+    def look(self, look: Look) -> Outcome:
+        outcome = Outcome("passed", awaits_a_secret=self.awaits_a_secret())
+        if self.step is None:
+            self.session.settle()
+            outcome = self.state()
+        view = self.session.look(look.terminal, look.scrollback)
+        if view is None:
+            return outcome
+        return outcome._replace(screen=view.frame.text, masked_screen=self.masked(view.frame))
+
+
+class _LastProgram(Hooks):
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self.printed: Printed | None = None
+
+    def program_exited(self, program: Program) -> None:
+        is_last = program is self.run.programs.last_started
+        if isinstance(program, PipedProgram) and program.exit and is_last:
+            status = program.exit.code or -(program.exit.signal or 0)
+            self.printed = Printed(status, _whole(program.stdout), _whole(program.stderr))
+
+
+def _whole(output: Output) -> bytes | None:
+    spool = output.spool
+    return b"".join(spool.blocks(1 << 20)) if spool.end <= LARGEST_OUTPUT else None
