@@ -162,10 +162,10 @@ def test_a_program_that_ends_early_leaves_nothing_and_never_loads_the_engine(pro
         app.spawn("mock spawn_child")
         app.expect("GRANDCHILD")
         print("mockrun.engine.session" in sys.modules, app.work, sep="\\n", flush=True)
-        app.expect_file("go", timeout=600)
+        app.expect_file("go", timeout=30)
     """
     command = [sys.executable, project.write("drive.py", source)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as program:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as program:
         assert program.stdout.readline() == "False\n"
         work = Path(program.stdout.readline().strip())
         started = psutil.Process(program.pid).children(recursive=True)
@@ -173,6 +173,7 @@ def test_a_program_that_ends_early_leaves_nothing_and_never_loads_the_engine(pro
             (work / "go").touch()
         else:
             program.send_signal({"SIGINT": 2, "SIGKILL": 9}[ending])
+    assert program.returncode == {"SIGINT": -2, "SIGKILL": -9, "forgotten": 0}[ending]
     assert ending == "SIGKILL" or not project.roots()
     wait_until(lambda: not project.roots() and not any(is_running(each.pid) for each in started), "the teardown")
 

@@ -306,7 +306,7 @@ def test_an_export_to_another_folder_keeps_its_paths(project, live):
     project.write("mockrun.yaml", "")
     project.write("data/in put.txt", "hello")
     project.write("data/_say.yaml", "steps: [run: mock exit 0]")
-    project.write("data/a.yaml", "files: {a: {from: in put.txt}}  # a fixture\nsteps: [include: _say.yaml]")
+    project.write("data/a.yaml", "files: {a: {from: in put.txt}}  # a fixture\nsteps:\n- include: _say.yaml")
     session = live("data/a.yaml")
     session("step", "expect_file: {path: a, same_as: '${here}/in put.txt'}")
     done = session.text("export", "-o", "suite/deep/b.yaml")
@@ -447,7 +447,7 @@ def test_a_plain_run_loads_nothing_of_sessions_and_a_call_nothing_of_the_engine(
     project.write("a.yaml", "steps: [run: mock exit 0]")
     env = {"PYTHONPROFILEIMPORTTIME": "1"}
     modules = re.findall(r"mockrun\.\S+", project.mockrun("a.yaml", env=env).stderr)
-    assert "mockrun.pool.worker" in modules and not [name for name in modules if re.search(r"\.live|session", name)]
+    assert "mockrun.pool.worker" in modules and not [name for name in modules if re.search(r"\.live|remote|serving", name)]
     assert "mockrun.steps" not in project.mockrun("session", "list", env=env).stderr
 
 

@@ -12,6 +12,7 @@ import threading
 from functools import partial
 from typing import TYPE_CHECKING, Generic, TypeVar
 
+from mockrun import waits
 from mockrun.loading.open_scenario import Addition
 from mockrun.model.problem import Explained, Problem, Unsafe, explained
 from mockrun.model.result import Failure, ScenarioResult, Status
@@ -72,7 +73,7 @@ class RemoteSession(Generic[Answer]):
         if self._stop.signal:  # It was abandoned before it had a worker.
             self._worker.dismiss()
         threading.Thread(target=self._listen, args=[self._worker], daemon=True).start()
-        return self._answers.get()
+        return _next_of(self._answers)
 
     def do(self, addition: Addition) -> Answer | ScenarioResult:
         return self._ask(Do(addition), self._answers)
@@ -134,7 +135,7 @@ class RemoteSession(Generic[Answer]):
     def _ask(
         self, message: object, answers: queue.SimpleQueue[Answer | ScenarioResult]
     ) -> Answer | ScenarioResult:
-        return answers.get() if self._send(message) else self.close()
+        return _next_of(answers) if self._send(message) else self.close()
 
     def _listen(self, worker: Worker) -> None:
         """On a thread of its own, so that an end between two calls is cleaned up at once."""
@@ -145,6 +146,13 @@ class RemoteSession(Generic[Answer]):
                 elif isinstance(message, ScenarioResult):
                     self.end(message)
                     return
+
+
+def _next_of(answers: queue.SimpleQueue[Answer]) -> Answer:
+    """A wait without an end can miss Ctrl-C, and on Windows always does."""
+    while True:
+        with contextlib.suppress(queue.Empty):
+            return answers.get(timeout=waits.POOL_POLL)
 
 
 def _serve(
