@@ -447,7 +447,8 @@ def test_a_plain_run_loads_nothing_of_sessions_and_a_call_nothing_of_the_engine(
     project.write("a.yaml", "steps: [run: mock exit 0]")
     env = {"PYTHONPROFILEIMPORTTIME": "1"}
     modules = re.findall(r"mockrun\.\S+", project.mockrun("a.yaml", env=env).stderr)
-    assert "mockrun.pool.worker" in modules and not [name for name in modules if re.search(r"\.live|remote|serving", name)]
+    assert "mockrun.pool.worker" in modules
+    assert not [name for name in modules if re.search(r"\.live|remote|serving", name)]
     assert "mockrun.steps" not in project.mockrun("session", "list", env=env).stderr
 
 

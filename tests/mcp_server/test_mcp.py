@@ -287,7 +287,7 @@ def test_a_long_call_sends_progress_and_can_be_undone(project):
 
         step = {"expect_file": {"path": "told", "timeout": "1 minute"}}
         done = await agent.client.call_tool("step", {"session": session, "step": step}, progress_callback=note)
-        assert done.structured_content["status"] == "passed" and '"step" has run for' in told[0]
+        assert done.structured_content["failure"] is None and '"step" has run for' in told[0]
         assert len((await agent("undo", session=session))["undone"]) == 1
         assert "nothing to export" in await agent.refused("export", session=session)
 

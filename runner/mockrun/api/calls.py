@@ -15,7 +15,7 @@ from mockrun.language.values import DURATION
 from mockrun.loading.discovery import shown_path
 from mockrun.loading.keys import STEP_LISTS, all_keys
 from mockrun.loading.schemas import step_schema
-from mockrun.loading.source import Node, Source, Span
+from mockrun.loading.source import Node, Source, SourceSpan
 from mockrun.model.problem import InvalidScenarios, Location, Problem
 from mockrun.model.variables import escape_references
 
@@ -23,7 +23,7 @@ _MOST_LINES_SHOWN = 5
 _FLAGS = {"a": re.ASCII, "i": re.IGNORECASE, "s": re.DOTALL, "x": re.VERBOSE}
 
 
-class Call(Source):
+class PythonCall(Source):
     """Its text is the call as it was typed, and every place in it is the call's own line."""
 
     def __init__(self, path: str, line: int, last_line: int = 0) -> None:
@@ -36,9 +36,9 @@ class Call(Source):
         self.location = Location(self.name, line, 0, tuple(shown), last_line)
 
     @staticmethod
-    def made_by(frame: FrameType) -> "Call":
+    def made_by(frame: FrameType) -> "PythonCall":
         places = itertools.islice(frame.f_code.co_positions(), frame.f_lasti // 2, None)
-        return Call(frame.f_code.co_filename, frame.f_lineno, next(places)[1] or 0)
+        return PythonCall(frame.f_code.co_filename, frame.f_lineno, next(places)[1] or 0)
 
     def at(self, line: int, column: int = 0, last_line: int = 0) -> Location:
         return self.location
@@ -88,7 +88,7 @@ class Call(Source):
         if isinstance(value, re.Pattern) and key in ("regex", "mask"):
             flags = "".join(letter for letter, flag in _FLAGS.items() if value.flags & flag)
             return self._text(f"(?{flags}){value.pattern}" if flags else value.pattern)
-        if value is None and key in (*STEP_LISTS, "files"):
+        if value is None and "properties" in schema and "null" in types_of(schema):
             return Node(None, self, 1, 1)
         return self._scalar(value, key)
 
@@ -125,7 +125,7 @@ class Call(Source):
     def _text(self, text: str) -> Node:
         """As in a block of YAML, it has no escapes. Slips are looked for in the call as typed."""
         node = Node(escape_references(text), self, 1, 1, style="|")
-        node.span = Span(1, 1, len(self.lines), len(self.lines[-1]) + 1)
+        node.span = SourceSpan(1, 1, len(self.lines), len(self.lines[-1]) + 1)
         return node
 
     def _mapping(self, nodes: dict[str, Node]) -> Node:

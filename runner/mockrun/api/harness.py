@@ -4,10 +4,9 @@ import atexit
 import functools
 import threading
 import warnings
-from typing import TYPE_CHECKING
 
 from mockrun import api
-from mockrun.api.results import DoubtWarning
+from mockrun.api.results import CallOutcome, DoubtWarning
 from mockrun.loading.building import Overrides
 from mockrun.model.result import ScenarioResult
 from mockrun.model.scenario import IsolationLevel, Scenario, Settings
@@ -16,9 +15,6 @@ from mockrun.pool.remote import RemoteSession
 from mockrun.pool.snapshots import Snapshots
 from mockrun.report.ci_commands import for_a_log
 from mockrun.report.lines import safe
-
-if TYPE_CHECKING:
-    from mockrun.api.worker import Outcome
 
 _choosing = threading.Lock()
 
@@ -32,7 +28,7 @@ class Harness:
 
     def __init__(self) -> None:
         self._pools: dict[IsolationLevel, Pool] = {}
-        self._sessions: list[RemoteSession[Outcome]] = []
+        self._sessions: list[RemoteSession[CallOutcome]] = []
         self._snapshots = Snapshots()
         self._lock = threading.Lock()
 
@@ -48,9 +44,9 @@ class Harness:
         with self._lock:
             return self._pools.setdefault(level, Pool(level, keeps_setups=True))
 
-    def new_session(self, scenario: Scenario, settings: Settings) -> "RemoteSession[Outcome]":
+    def new_session(self, scenario: Scenario, settings: Settings) -> RemoteSession[CallOutcome]:
         pool = self.pool(settings.isolation) if self.keeps_workers or scenario.setup else None
-        session: RemoteSession[Outcome]
+        session: RemoteSession[CallOutcome]
         session = RemoteSession("mockrun.api.worker:PythonServer", settings, pool)
         with self._lock:
             self._sessions = [each for each in self._sessions if not each.ended.is_set()]

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from mockrun.model.frame import Frame
 from mockrun.model.result import Failure, Status
 
 LARGEST_OUTPUT = 64 << 20
@@ -25,6 +26,20 @@ class Printed(NamedTuple):
     exit: int
     stdout: bytes | None
     stderr: bytes | None
+
+
+class CallOutcome(NamedTuple):
+    """A worker's answer to one call."""
+
+    status: Status
+    failure: Failure | None = None
+    notes: tuple[str, ...] = ()
+    values: dict[str, str] = {}  # noqa: RUF012 (never changed)
+    captured: tuple[str, ...] = ()  # the names to which this call gave values
+    awaits_a_secret: bool = False
+    printed: Printed | None = None
+    screen: str = ""
+    masked_screen: Frame | None = None
 
 
 class Finished(dict[str, str]):

@@ -6,11 +6,11 @@ import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import MappingProxyType, TracebackType
-from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
+from typing import Any, Self, TypeVar, Unpack
 
-from mockrun.api.calls import Call
+from mockrun.api.calls import PythonCall
 from mockrun.api.harness import current_harness
-from mockrun.api.results import Finished, StepFailed
+from mockrun.api.results import CallOutcome, Finished, StepFailed
 from mockrun.api.steps import Keys, Steps
 from mockrun.language.registry import STEPS
 from mockrun.loading.loader import Loader
@@ -20,9 +20,6 @@ from mockrun.model.result import Failure, ScenarioResult
 from mockrun.model.scenario import Settings
 from mockrun.report.ci_commands import for_a_log
 from mockrun.report.lines import plain, safe, scenario_lines, screen_lines
-
-if TYPE_CHECKING:
-    from mockrun.api.worker import Outcome
 
 REFUSED_KEYS = {
     "matrix": "Use a loop, or pytest.mark.parametrize.",
@@ -48,7 +45,7 @@ class Session(Steps):
 
     def __init__(self, *, settings: Settings | None = None, **keys: Unpack[Keys]) -> None:
         __tracebackhide__ = True
-        self._open(keys, settings, Call.made_by(sys._getframe(1)))
+        self._open(keys, settings, PythonCall.made_by(sys._getframe(1)))
 
     def __enter__(self) -> Self:
         return self
@@ -97,7 +94,7 @@ class Session(Steps):
         outcome = self._ask(lambda: self._remote.look(terminal, scrollback))
         if outcome.masked_screen is None:
             named = f' named "{terminal}"' if terminal else ""
-            call = Call.made_by(sys._getframe(1))
+            call = PythonCall.made_by(sys._getframe(1))
             raise call.invalid(f"No terminal{named} has been started.", 'Call "spawn" first.')
         return outcome.screen
 
@@ -115,7 +112,7 @@ class Session(Steps):
                 'It takes names:  vars={"token": TOKEN}, secrets=["token"]',
             )
 
-    def _open(self, keys: Mapping[str, Any], settings: Settings | None, call: Call) -> None:
+    def _open(self, keys: Mapping[str, Any], settings: Settings | None, call: PythonCall) -> None:
         __tracebackhide__ = True
         for key in REFUSED_KEYS.keys() & keys.keys():
             raise call.invalid(f'A session has no "{key}".', REFUSED_KEYS[key])
@@ -147,7 +144,7 @@ class Session(Steps):
             self._close_after(error)
             raise
 
-    def _step(self, name: str, fields: dict[str, Any], call: Call) -> Any:
+    def _step(self, name: str, fields: dict[str, Any], call: PythonCall) -> Any:
         __tracebackhide__ = True
         outcome = self._do([{name: fields}], call)
         captured = {each: outcome.values[each] for each in outcome.captured}
@@ -155,7 +152,7 @@ class Session(Steps):
             return Finished(captured, outcome.printed)
         return captured
 
-    def _do(self, steps: list[Any], call: Call) -> "Outcome":
+    def _do(self, steps: list[Any], call: PythonCall) -> CallOutcome:
         __tracebackhide__ = True
         with self._stepping:
             addition = _without_a_traceback(lambda: self._open_scenario.take(call.steps(steps)))
@@ -163,7 +160,7 @@ class Session(Steps):
             self._open_scenario.keep(len(steps))
         return outcome
 
-    def _ask(self, request: "Callable[[], Outcome | ScenarioResult]") -> "Outcome":
+    def _ask(self, request: Callable[[], CallOutcome | ScenarioResult]) -> CallOutcome:
         """Raises unless all is well."""
         __tracebackhide__ = True
         if self._result and self._result.ok:
@@ -225,15 +222,17 @@ class Session(Steps):
             if outcome.masked_screen:
                 error.add_note(for_a_log(plain(screen_lines(outcome.masked_screen))))
 
-    def _as_result(self, outcome: "Outcome") -> ScenarioResult:
+    def _as_result(self, outcome: CallOutcome) -> ScenarioResult:
         name, file = self._scenario.name, self._scenario.file
         status, failure, notes = outcome[:3]
         return ScenarioResult(name, file, status, failure=failure, notes=notes)
 
     def _failed(self, result: ScenarioResult) -> StepFailed:
         assert result.failure
-        hint = result.failure.hint.replace("--update", self._harness.update_option)
-        failure = dataclasses.replace(result.failure, hint=hint)
+        failure = result.failure
+        if failure.wants_update:
+            hint = failure.hint.replace("--update", self._harness.update_option)
+            failure = dataclasses.replace(failure, hint=hint)
         # Without steps, the report does not say how `mockrun` would run it again.
         heading, *rest = scenario_lines(dataclasses.replace(result, failure=failure, steps=()))
         summary = failure.message.partition("\n")[0]  # pytest's list of failures shows one line

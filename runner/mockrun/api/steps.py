@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from mockrun.api.calls import Call, first_field, parameter_name
+from mockrun.api.calls import PythonCall, first_field, parameter_name
 from mockrun.language.fields import Schema
 from mockrun.loading.schemas import step_schemas
 from mockrun.model.problem import did_you_mean
@@ -27,7 +27,7 @@ class Keys(dict[str, Any]):
 
 
 class Steps:
-    def _step(self, name: str, fields: dict[str, Any], call: Call) -> Any:
+    def _step(self, name: str, fields: dict[str, Any], call: PythonCall) -> Any:
         raise NotImplementedError
 
     def __getattr__(self, name: str) -> Any:
@@ -44,7 +44,7 @@ def _method(name: str, schema: Schema) -> Callable[..., Any]:
             if field in fields:
                 raise TypeError(f"{name}() got multiple values for argument {field!r}")
             fields = {field: first, **fields}
-        return self._step(name, fields, Call.made_by(sys._getframe(1)))
+        return self._step(name, fields, PythonCall.made_by(sys._getframe(1)))
 
     first, *others = map(parameter_name, schema["properties"])
     parameter = inspect.Parameter

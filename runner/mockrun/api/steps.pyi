@@ -7,7 +7,7 @@ from os import PathLike
 from re import Pattern
 from typing import Any, Literal, TypeAlias, TypedDict
 
-from mockrun.api.calls import Call
+from mockrun.api.calls import PythonCall
 from mockrun.api.results import Finished
 
 Text: TypeAlias = str | int | float | PathLike[str]
@@ -40,7 +40,7 @@ class Keys(TypedDict, total=False):
     cleanup: Sequence[Any]
 
 class Steps:
-    def _step(self, name: str, fields: dict[str, Any], call: Call) -> Any: ...
+    def _step(self, name: str, fields: dict[str, Any], call: PythonCall) -> Any: ...
     def spawn(
         self,
         command: Text | Sequence[Any] | None = ...,

@@ -19,7 +19,7 @@ from os import PathLike
 from re import Pattern
 from typing import Any, Literal, TypeAlias, TypedDict
 
-from mockrun.api.calls import Call
+from mockrun.api.calls import PythonCall
 from mockrun.api.results import Finished
 
 Text: TypeAlias = str | int | float | PathLike[str]
@@ -33,7 +33,9 @@ def stub_text() -> str:
         if name.isidentifier() and name not in REFUSED_KEYS:
             lines.append(f"    {name}: {' | '.join(_types(key.reader.schema, name))}")
     lines += ["", "class Steps:"]
-    lines.append("    def _step(self, name: str, fields: dict[str, Any], call: Call) -> Any: ...")
+    lines.append(
+        "    def _step(self, name: str, fields: dict[str, Any], call: PythonCall) -> Any: ..."
+    )
     for name, schema in step_schemas().items():
         lines += _method(name, schema)
     return "\n".join(lines) + "\n"

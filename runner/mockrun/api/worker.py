@@ -1,41 +1,25 @@
 """A worker's half of a Python session. The caller gets real values, and only reports are masked."""
 
-from typing import NamedTuple
-
-from mockrun.api.results import LARGEST_OUTPUT, Printed
+from mockrun.api.results import LARGEST_OUTPUT, CallOutcome, Printed
 from mockrun.engine.hooks import Hooks
 from mockrun.engine.run import Run
 from mockrun.loading.open_scenario import Addition
-from mockrun.model.frame import Frame
-from mockrun.model.result import Failure, Status
-from mockrun.pool.messages import Look
-from mockrun.pool.serving import Server
+from mockrun.pool.messages import LookAt
+from mockrun.pool.serving import SessionServer
 from mockrun.terminal.output import Output
 from mockrun.terminal.piped import PipedProgram
 from mockrun.terminal.program import Program
 
 
-class Outcome(NamedTuple):
-    status: Status
-    failure: Failure | None = None
-    notes: tuple[str, ...] = ()
-    values: dict[str, str] = {}  # noqa: RUF012 (never changed)
-    captured: tuple[str, ...] = ()  # the names to which this call gave values
-    awaits_a_secret: bool = False
-    printed: Printed | None = None
-    screen: str = ""
-    masked_screen: Frame | None = None
-
-
-class PythonServer(Server):
+class PythonServer(SessionServer):
     """Steps follow one another as in a scenario: nothing waits in between."""
 
-    def state(self) -> Outcome:
+    def state(self) -> CallOutcome:
         failure = self.masked(self.session.failure)
-        outcome = Outcome(self.session.status, failure, values=self.run.values)
+        outcome = CallOutcome(self.session.status, failure, values=self.run.values)
         return outcome._replace(awaits_a_secret=self.awaits_a_secret())
 
-    def do(self, addition: Addition) -> Outcome:
+    def do(self, addition: Addition) -> CallOutcome:
         run = self.run
         if self.session.status != "passed":
             note = "This failure came before the call, so its step was not done."
@@ -51,8 +35,8 @@ class PythonServer(Server):
         captured |= earlier
         return self.state()._replace(captured=new, printed=last.printed)
 
-    def look(self, look: Look) -> Outcome:
-        outcome = Outcome("passed", awaits_a_secret=self.awaits_a_secret())
+    def look(self, look: LookAt) -> CallOutcome:
+        outcome = CallOutcome("passed", awaits_a_secret=self.awaits_a_secret())
         if self.step is None:
             self.session.settle()
             outcome = self.state()

@@ -11,8 +11,8 @@ from mockrun.live.messages import Pause, Progress, UncheckedExit
 from mockrun.loading.open_scenario import Addition
 from mockrun.model import events
 from mockrun.model.scenario import Step
-from mockrun.pool.messages import Look
-from mockrun.pool.serving import Server
+from mockrun.pool.messages import LookAt
+from mockrun.pool.serving import SessionServer
 from mockrun.processes.activity import Activity
 from mockrun.processes.channel import Channel
 from mockrun.terminal.piped import PipedProgram
@@ -23,7 +23,7 @@ from mockrun.text.masking import WITHHELD
 _LONGEST_FULL_SCREEN_ANSWER = 2.0
 
 
-class LiveServer(Server):
+class LiveServer(SessionServer):
     def __init__(self, session: Session, channel: Channel, coming_secrets: frozenset[str]) -> None:
         super().__init__(session, channel, coming_secrets)
         self._rulings_told = 0
@@ -62,7 +62,7 @@ class LiveServer(Server):
         self._follow_exits(step)
         self._note_screen()
 
-    def look(self, look: Look) -> Progress:
+    def look(self, look: LookAt) -> Progress:
         session = self.session
         if self.step is None:
             session.settle()

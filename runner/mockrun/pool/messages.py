@@ -18,7 +18,7 @@ class Do(NamedTuple):
     addition: "Addition"
 
 
-class Look(NamedTuple):
+class LookAt(NamedTuple):
     """It is answered even while a step waits."""
 
     terminal: str | None  # None: the one that was spawned last
@@ -36,5 +36,5 @@ class Close(NamedTuple):
 
 
 class Reply(NamedTuple):
-    answer: Any  # whatever the tool's `Server` makes
+    answer: Any  # whatever the tool's `SessionServer` makes
     is_to_a_look: bool = False

@@ -17,7 +17,7 @@ from mockrun.loading.open_scenario import Addition
 from mockrun.model.problem import Explained, Problem, Unsafe, explained
 from mockrun.model.result import Failure, ScenarioResult, Status
 from mockrun.model.scenario import Scenario, Settings
-from mockrun.pool.messages import Cancel, Close, Conclude, Do, Look, Reply
+from mockrun.pool.messages import Cancel, Close, Conclude, Do, LookAt, Reply
 from mockrun.pool.pool import Pool, Stop
 from mockrun.pool.workers import Worker
 from mockrun.processes.channel import Channel
@@ -35,7 +35,7 @@ class RemoteSession(Generic[Answer]):
     """
 
     def __init__(self, server: str, settings: Settings, pool: Pool | None = None) -> None:
-        """`server` names the subclass of `serving.Server` that answers, as "module:Class".
+        """`server` names the subclass of `serving.SessionServer` that answers, as "module:Class".
 
         With a `pool`, the project's setup and the worker outlive this session.
         """
@@ -80,7 +80,7 @@ class RemoteSession(Generic[Answer]):
 
     def look(self, terminal: str | None, scrollback: bool = False) -> Answer | ScenarioResult:
         with self._looking:
-            return self._ask(Look(terminal, scrollback), self._seen)
+            return self._ask(LookAt(terminal, scrollback), self._seen)
 
     def conclude(self) -> Answer | ScenarioResult:
         return self._ask(Conclude(), self._answers)
@@ -149,7 +149,7 @@ class RemoteSession(Generic[Answer]):
 
 
 def _next_of(answers: queue.SimpleQueue[Answer]) -> Answer:
-    """A wait without an end can miss Ctrl-C, and on Windows always does."""
+    """On Windows, Ctrl-C does not end a wait that has no timeout."""
     while True:
         with contextlib.suppress(queue.Empty):
             return answers.get(timeout=waits.POOL_POLL)

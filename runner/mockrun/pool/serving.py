@@ -11,14 +11,14 @@ from mockrun.loading.open_scenario import Addition
 from mockrun.model.problem import StepFailed
 from mockrun.model.result import Failure
 from mockrun.model.scenario import Step
-from mockrun.pool.messages import Close, Conclude, Do, Look, Reply
+from mockrun.pool.messages import Close, Conclude, Do, LookAt, Reply
 from mockrun.processes.channel import Channel
 from mockrun.terminal.loop import Handlers
 
 Value = TypeVar("Value")
 
 
-class Server(ABC):
+class SessionServer(ABC):
     """A tool's subclass makes the answers. A failure is told in one answer, and then forgiven."""
 
     def __init__(self, session: Session, channel: Channel, coming_secrets: frozenset[str]) -> None:
@@ -38,7 +38,7 @@ class Server(ABC):
         """It calls `perform`."""
 
     @abstractmethod
-    def look(self, look: Look) -> object:
+    def look(self, look: LookAt) -> object:
         """While a `step` is in progress, it must neither wait nor tell of a failure."""
 
     def serve(self) -> None:
@@ -50,7 +50,7 @@ class Server(ABC):
             message = self._next_message()
             if isinstance(message, Do):
                 reply = Reply(self.do(message.addition))
-            elif isinstance(message, Look):
+            elif isinstance(message, LookAt):
                 reply = Reply(self.look(message), is_to_a_look=True)
             elif isinstance(message, Conclude):
                 session.conclude()
@@ -107,7 +107,7 @@ class Server(ABC):
         if self.step is None:
             return
         messages = self._channel.messages
-        for look in [each for each in messages if isinstance(each, Look)]:
+        for look in [each for each in messages if isinstance(each, LookAt)]:
             messages.remove(look)
             self._channel.send(Reply(self.look(look), is_to_a_look=True))
 

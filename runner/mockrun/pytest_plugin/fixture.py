@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterator
 
 import pytest
 
-from mockrun.api.calls import Call
+from mockrun.api.calls import PythonCall
 from mockrun.api.session import Session
 
 
@@ -19,7 +19,7 @@ class SessionOfATest(Session):
                 raise TypeError("The marker mockrun_session takes a scenario's keys, by name.")
             keys |= marker.kwargs
         _, line, _ = test.location
-        self._open(keys, None, Call(str(test.path), (line or 0) + 1))
+        self._open(keys, None, PythonCall(str(test.path), (line or 0) + 1))
         self.error: BaseException | None = RuntimeError("The test has not run.")
 
     def conclude(self) -> None:
