@@ -36,6 +36,8 @@ def main(words: list[str]) -> int:
         with _ExitOnCtrlC():
             from mockrun.cli.arguments import module_of, parse
 
+            if "_ARGCOMPLETE" in os.environ:
+                module_of("completion").complete()
             options = parse(words)
         return int(module_of(options.command).main(options))
     except KeyboardInterrupt:
