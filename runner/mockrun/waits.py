@@ -35,12 +35,15 @@ RETRY_FIRST = 0.01  # a command that is run until it passes often does so soon
 RETRY_SLOWEST = 0.25  # each try starts a process
 REGEX_TICK = 0.1  # how long a deadline or Ctrl-C can go unnoticed inside a regex
 DESCENDANTS_POLL = 0.1  # where the kernel does not hand orphans to the keeper
+ORPHAN_POLL = 0.02  # for a process that is handed to a keeper while it kills
+REAPING_POLL = 0.001  # a killed process is gone at once
 LOCK_POLL = 0.05  # another run does not announce that it has let go
 POOL_POLL = 0.1  # the same while workers are busy
 
 # mockrun's own work. These are generous, since only a broken or overloaded machine uses them up.
 START = 30.0  # a step's short timeout does not apply to starting its program
 KILL = 20.0  # a killed process can be stuck on a disk
+ADOPTED = 10.0  # for ending what a killed keeper or worker has left
 WORKER_EXIT = 30.0  # it may have a large scratch root to remove
 LOCK = 3600.0  # another run can hold a lock for the whole of a long scenario
 SYSTEM_TOOL = 20.0  # for netstat and sandbox-exec on macOS

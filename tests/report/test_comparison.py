@@ -5,7 +5,7 @@ import random
 import pytest
 
 from mockrun.checks.closest import closest
-from mockrun.checks.comparison import Row, rows
+from mockrun.checks.comparison import ComparedRow, rows
 from mockrun.checks.diffs import text_difference
 from mockrun.model.problem import Compared
 from mockrun.report.comparison_lines import comparison_lines
@@ -19,7 +19,7 @@ def compared(expected, actual):
 
 
 def changes(pair):
-    return [row for row in rows(pair, 3) if isinstance(row, Row) and not row.is_equal]
+    return [row for row in rows(pair, 3) if isinstance(row, ComparedRow) and not row.is_equal]
 
 
 def marked(side):

@@ -12,7 +12,7 @@ from mockrun.model.result import ScenarioResult
 from mockrun.model.scenario import IsolationLevel, Scenario, Settings
 from mockrun.pool.pool import Pool
 from mockrun.pool.remote import RemoteSession
-from mockrun.pool.snapshots import Snapshots
+from mockrun.pool.snapshots import SnapshotWriter
 from mockrun.report.ci_commands import for_a_log
 from mockrun.report.lines import safe
 
@@ -29,7 +29,7 @@ class Harness:
     def __init__(self) -> None:
         self._pools: dict[IsolationLevel, Pool] = {}
         self._sessions: list[RemoteSession[CallOutcome]] = []
-        self._snapshots = Snapshots()
+        self._snapshots = SnapshotWriter()
         self._lock = threading.Lock()
 
     def settings(self) -> Settings:

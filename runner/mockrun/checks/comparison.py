@@ -51,7 +51,7 @@ class Side(NamedTuple):
         return "".join(piece.text for piece in self.pieces)
 
 
-class Row(NamedTuple):
+class ComparedRow(NamedTuple):
     """An equal line, a changed one, or one that only one side has."""
 
     expected: Side | None
@@ -117,7 +117,7 @@ def _blocks(opcodes: Sequence[tuple[str, int, int, int, int]]) -> list[Stretch]:
     return blocks
 
 
-def rows(compared: Compared, context: int) -> Iterator[Row | Gap]:
+def rows(compared: Compared, context: int) -> Iterator[ComparedRow | Gap]:
     """With `context` equal lines around each difference. Nothing, if there is none."""
     texts = _without_last_newline(compared)
     firsts = compared.first_lines or (0, 0)
@@ -126,7 +126,7 @@ def rows(compared: Compared, context: int) -> Iterator[Row | Gap]:
     if all(block.is_equal for block in blocks):
         return
 
-    def row(left: int | None, right: int | None) -> Row:
+    def row(left: int | None, right: int | None) -> ComparedRow:
         old = None if left is None else expected[left]
         new = None if right is None else actual[right]
         if all(line.styles_of for line in (old, new) if line):
@@ -207,7 +207,7 @@ def _likeness(line: _NumberedLine, other: _NumberedLine) -> float:
     return Indel.normalized_similarity(line.text[:_LONGEST_LIKENED], other.text[:_LONGEST_LIKENED])
 
 
-def _styled_row(old: _NumberedLine | None, new: _NumberedLine | None) -> Row:
+def _styled_row(old: _NumberedLine | None, new: _NumberedLine | None) -> ComparedRow:
     """A line that is not listed has no styles, so it is compared with its own plain text."""
     left, right = (
         read_styled(line.text.removeprefix(line.styles_of).rstrip("\n")) if line else []
@@ -230,7 +230,7 @@ def _styled_row(old: _NumberedLine | None, new: _NumberedLine | None) -> Row:
     lefts = [(left[index], not each.is_equal) for each in blocks for index in each.expected]
     rights = [(right[index], not each.is_equal) for each in blocks for index in each.actual]
     is_equal = bool(old and new and old.text == new.text)
-    return Row(_styled_side(old, lefts), _styled_side(new, rights), is_equal, note)
+    return ComparedRow(_styled_side(old, lefts), _styled_side(new, rights), is_equal, note)
 
 
 def _styled_side(
@@ -244,12 +244,12 @@ def _styled_side(
     return Side(line.number, tuple(pieces))
 
 
-def _row(old: _NumberedLine | None, new: _NumberedLine | None, is_cut: bool) -> Row:
+def _row(old: _NumberedLine | None, new: _NumberedLine | None, is_cut: bool) -> ComparedRow:
     if not old or not new or old.text == new.text:
         left, right = (
             line and Side(line.number, (Piece(line.text.rstrip("\n")),)) for line in (old, new)
         )
-        return Row(left, right, is_equal=bool(old and new))
+        return ComparedRow(left, right, is_equal=bool(old and new))
     expected, actual = old.text, new.text
     if expected.endswith("\n") and actual.endswith("\n"):
         expected, actual = expected[:-1], actual[:-1]
@@ -258,7 +258,7 @@ def _row(old: _NumberedLine | None, new: _NumberedLine | None, is_cut: bool) -> 
         blocks = _before_the_cut(blocks)
     lefts = tuple(_piece(expected, block.expected, block.is_equal) for block in blocks)
     rights = tuple(_piece(actual, block.actual, block.is_equal) for block in blocks)
-    return Row(Side(old.number, lefts), Side(new.number, rights), note=_note(lefts, rights))
+    return ComparedRow(Side(old.number, lefts), Side(new.number, rights), note=_note(lefts, rights))
 
 
 def _before_the_cut(blocks: list[Stretch]) -> list[Stretch]:

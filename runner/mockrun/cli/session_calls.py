@@ -8,7 +8,7 @@ from mockrun.live import SESSION_NAME, Data, as_text, sockets
 from mockrun.live.errors import error_data
 from mockrun.live.starting import Opening, started
 from mockrun.loading.discovery import STANDARD_INPUT, is_scenario_file
-from mockrun.loading.source import LARGEST_FILE, Source, decode_source, read_source
+from mockrun.loading.source import Source, decode_source, read_source, read_standard_input
 from mockrun.model.problem import BadValue, Explained, InvalidScenarios, Trouble
 from mockrun.model.result import EXIT_CODES
 from mockrun.model.scenario import Settings
@@ -38,7 +38,7 @@ def answer(options: argparse.Namespace) -> int:
 
 def _open(options: argparse.Namespace, printer: Printer) -> int:
     if options.file == STANDARD_INPUT:
-        source = _standard_input()
+        source = read_standard_input(SESSION_NAME)
     elif options.file is not None:
         source = read_source(options.file)
     elif options.until:
@@ -88,13 +88,8 @@ def _place_to_save(options: argparse.Namespace) -> str:
 
 def _step_text(word: str) -> str:
     if word == STANDARD_INPUT:
-        return _standard_input().text
+        return read_standard_input(SESSION_NAME).text
     return decode_source("<step>", os.fsencode(word), "").text
-
-
-def _standard_input() -> Source:
-    data = sys.stdin.buffer.read(LARGEST_FILE + 1) if sys.stdin else b""
-    return decode_source(SESSION_NAME, data, os.getcwd())
 
 
 def _print(data: Data, options: argparse.Namespace, printer: Printer) -> int:

@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import functools
 import os
-import sys
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -22,7 +21,7 @@ from mockrun.loading.discovery import (
 from mockrun.loading.documents import Document, read_document
 from mockrun.loading.lint import lint_document, lint_scenario
 from mockrun.loading.parsing import parse
-from mockrun.loading.source import LARGEST_FILE, Node, Source, decode_source, read_source
+from mockrun.loading.source import Node, Source, decode_source, read_source, read_standard_input
 from mockrun.loading.syntax import odd_characters
 from mockrun.loading.tables import Table, read_table
 from mockrun.model.problem import InvalidScenarios, Location, Problem
@@ -256,14 +255,9 @@ def _has_a_snapshot(written: Any) -> bool:
 
 def _read(path: str) -> Source:
     if path == STANDARD_INPUT:
-        return _read_standard_input()
+        return read_standard_input(STANDARD_INPUT_NAME)
     if not is_page(path):
         return read_source(path)
     folder, name = os.path.split(os.path.abspath(path))
     step = {"try_examples": "${here}/" + escape_references(name)}
     return Source(path, f"steps: {as_yaml([step])}\n", folder)
-
-
-def _read_standard_input() -> Source:
-    data = sys.stdin.buffer.read(LARGEST_FILE + 1) if sys.stdin else b""
-    return decode_source(STANDARD_INPUT_NAME, data, os.getcwd())

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -133,6 +134,11 @@ def read_source(path: str) -> Source:
         )
         raise InvalidScenarios([problem]) from error
     return decode_source(path, data, os.path.dirname(os.path.abspath(path)))
+
+
+def read_standard_input(name: str) -> Source:
+    data = sys.stdin.buffer.read(LARGEST_FILE + 1) if sys.stdin else b""
+    return decode_source(name, data, os.getcwd())
 
 
 def decode_source(name: str, data: bytes, folder: str) -> Source:

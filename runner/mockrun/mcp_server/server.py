@@ -34,7 +34,7 @@ _READ_ONLY = ("reference", "validate", "screen")
 _Tool = Callable[..., Awaitable[Any]]
 
 
-class _Server(MCPServer):
+class _ToolServer(MCPServer):
     def __init__(self, tools: Tools) -> None:
         super().__init__(
             "mockrun", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
@@ -87,6 +87,6 @@ def serve(project: Project) -> None:
     """On standard input and output, until the client goes away."""
     tools = Tools(project)
     try:
-        _Server(tools).run()
+        _ToolServer(tools).run()
     finally:
         tools.shut_down()

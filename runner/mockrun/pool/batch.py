@@ -17,7 +17,7 @@ from mockrun.pool.control import RunListener, Stop
 from mockrun.pool.messages import Cancel
 from mockrun.pool.queue import JobQueue
 from mockrun.pool.setups import Setups
-from mockrun.pool.snapshots import Snapshots
+from mockrun.pool.snapshots import SnapshotWriter
 from mockrun.pool.workers import Worker, Workers, usable_cores
 from mockrun.processes.readiness import wait_ready
 
@@ -59,7 +59,7 @@ class Batch:
         self._stop = stop
         self._width = settings.jobs or usable_cores()
         self._queue = JobQueue()
-        self._snapshots = Snapshots()
+        self._snapshots = SnapshotWriter()
         self._results: list[ScenarioResult] = []
         # By job number: those that ended ahead of one that still runs.
         self._early: dict[int, tuple[Job, ScenarioResult]] = {}

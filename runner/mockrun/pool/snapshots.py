@@ -13,7 +13,7 @@ from mockrun.model.problem import Trouble, Unsafe
 from mockrun.model.result import Failure, ScenarioResult, Status, StoredSnapshot
 
 
-class Snapshots:
+class SnapshotWriter:
     def __init__(self) -> None:
         self._first: dict[str, tuple[str, str]] = {}  # by path: its text, and the scenario's name
 

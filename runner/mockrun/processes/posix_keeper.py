@@ -246,5 +246,5 @@ class _Keeper:
                 with contextlib.suppress(OSError):
                     os.kill(child, signal.SIGKILL)
             # No signal tells of a process that is handed to us, so the wait is bounded.
-            if wait_ready([self._wakeups], timeout=0.02)[0]:
+            if wait_ready([self._wakeups], timeout=waits.ORPHAN_POLL)[0]:
                 os.read(self._wakeups, 4096)

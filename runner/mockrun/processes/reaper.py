@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Collection
 
+from mockrun import waits
 from mockrun.processes.tree import Process, children
 
 
@@ -34,11 +35,11 @@ def news_of_children() -> tuple[list[tuple[int, int]], bool]:
     return news, True
 
 
-def kill_adopted(spare: Collection[int], patience: float = 10.0) -> None:
+def kill_adopted(spare: Collection[int]) -> None:
     """After a keeper or worker was killed: end what it left to this process."""
     if sys.platform == "win32":
         return  # the job object has done it
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + waits.ADOPTED
     while time.monotonic() < deadline:
         adopted = [pid for pid in children(os.getpid()) if pid not in spare]
         if not adopted:
@@ -48,7 +49,7 @@ def kill_adopted(spare: Collection[int], patience: float = 10.0) -> None:
             with contextlib.suppress(OSError):
                 os.kill(pid, signal.SIGKILL)
                 os.waitpid(pid, os.WNOHANG)
-        time.sleep(0.001)
+        time.sleep(waits.REAPING_POLL)
 
 
 def living(pids: list[int]) -> list[Process]:

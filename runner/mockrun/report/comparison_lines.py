@@ -5,7 +5,7 @@ from itertools import islice
 
 from wcwidth import wcswidth
 
-from mockrun.checks.comparison import Gap, Row, Side, rows, shown
+from mockrun.checks.comparison import ComparedRow, Gap, Side, rows, shown
 from mockrun.model.problem import Compared
 from mockrun.vt.painting import rich_style
 
@@ -21,7 +21,9 @@ def comparison_lines(compared: Compared) -> Iterator[_Line]:
     found = list(islice(rows(compared, _CONTEXT), _MOST_ROWS + 1))
     if not found:
         return
-    sides = [side for row in found if isinstance(row, Row) for side in (row.expected, row.actual)]
+    sides = [
+        side for row in found if isinstance(row, ComparedRow) for side in (row.expected, row.actual)
+    ]
     highest = max(side.number for side in sides if side)
     width = len(str(highest)) + 1 if highest else 0
     expected, actual = compared.labels
@@ -35,7 +37,7 @@ def comparison_lines(compared: Compared) -> Iterator[_Line]:
         yield [_MARGIN, ("(what follows is left out)", "dim")]
 
 
-def _row_lines(row: Row, width: int) -> Iterator[_Line]:
+def _row_lines(row: ComparedRow, width: int) -> Iterator[_Line]:
     if row.expected and not row.is_equal:
         yield _side_line(row.expected, width, "-", "green")
     if row.actual and row.is_equal:

@@ -4,7 +4,7 @@ import html
 from collections.abc import Iterator
 from itertools import groupby
 
-from mockrun.checks.comparison import Gap, Piece, Row, Side, rows, shown
+from mockrun.checks.comparison import ComparedRow, Gap, Piece, Side, rows, shown
 from mockrun.model.problem import Compared
 from mockrun.report.html_text import escaped, style_rules
 from mockrun.report.lines import counted
@@ -41,7 +41,7 @@ def comparison(compared: Compared, room: int) -> str:
     )
 
 
-def _row(row: Row) -> Iterator[str]:
+def _row(row: ComparedRow) -> Iterator[str]:
     old, new = row.expected, row.actual
     if new and row.is_equal:
         yield _line("equal", old, new, _text(new, ""))

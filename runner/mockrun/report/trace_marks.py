@@ -6,7 +6,7 @@ Blanks are left out on both sides, so that tabs and line breaks do not matter.
 from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 
-from mockrun.checks.comparison import Row, rows
+from mockrun.checks.comparison import ComparedRow, rows
 from mockrun.model.frame import Frame
 from mockrun.model.problem import Compared
 
@@ -45,7 +45,7 @@ def still_stands(text: str, cells: Sequence[Cell], frame: Frame) -> bool:
 def wrong_cells(compared: Compared, frame: Frame) -> Iterator[Cell]:
     """Those of the characters that the screen has in place of the expected ones."""
     for row in islice(rows(compared, context=0), _MOST_ROWS):
-        if isinstance(row, Row) and row.expected and row.actual:
+        if isinstance(row, ComparedRow) and row.expected and row.actual:
             places = iter(_places(row.actual.text, frame))
             for text, differs, _ in row.actual.pieces:
                 cells = list(islice(places, len(squeezed(text))))

@@ -14,7 +14,7 @@ from mockrun.language.spec import step
 from mockrun.language.values import TIMES
 from mockrun.model.scenario import Size
 from mockrun.steps.shared.checking import await_check
-from mockrun.steps.shared.sources import BeforeInput, Shown, TerminalSource
+from mockrun.steps.shared.sources import BeforeInput, DisplayState, TerminalSource
 
 
 @step("expect_bell", None, terminal=True, asserts=True)
@@ -72,7 +72,9 @@ def expect_clipboard(run: Run, check: Check = beside(CHECK, REQUIRED)) -> None:
     _expect_text(run, check, "the clipboard", lambda shown: shown.clipboard)
 
 
-def _expect_text(run: Run, check: Check, name: str, part: Callable[[Shown], str | None]) -> None:
+def _expect_text(
+    run: Run, check: Check, name: str, part: Callable[[DisplayState], str | None]
+) -> None:
     def test(judge: Judge, text: str | None) -> None:
         if text is None:
             raise Unreadable.saying(f"The program did not set {name}.")

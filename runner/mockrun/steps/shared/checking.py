@@ -29,7 +29,7 @@ from mockrun.terminal.settling import Settling
 State = TypeVar("State")
 
 
-class Source(abc.ABC, Generic[State]):
+class CheckSource(abc.ABC, Generic[State]):
     """Something that changes while programs run."""
 
     polls = False  # nothing in the wait loop announces a change
@@ -91,7 +91,7 @@ def explained(run: Run, miss: Miss) -> StepFailed:
 
 def await_check(
     run: Run,
-    source: Source[State],
+    source: CheckSource[State],
     test: Callable[[Judge, State], object],
     hold_for: float = 0.0,
 ) -> Evidence:
@@ -117,7 +117,7 @@ def _snapshot_texts(evidence: Evidence) -> list[str]:
 
 class _CheckWatch(Generic[State]):
     def __init__(
-        self, run: Run, source: Source[State], test: Callable[[Judge, State], object]
+        self, run: Run, source: CheckSource[State], test: Callable[[Judge, State], object]
     ) -> None:
         self.miss: Miss | None = None
         self.has_passed = False

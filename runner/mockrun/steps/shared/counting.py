@@ -78,7 +78,7 @@ def await_arrivals(run: Run, arrivals: Sequence[Arrival], wanted: Wanted[Arrival
     checking.await_check(run, tally, tally.require)
 
 
-class _Tally(checking.Source[int], Generic[Arrival]):
+class _Tally(checking.CheckSource[int], Generic[Arrival]):
     """Each arrival is judged once. The state is how many of them fit.
 
     A step that can pass with none must not do so because an arrival could not be parsed.

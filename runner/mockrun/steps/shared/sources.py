@@ -13,22 +13,22 @@ from mockrun.model.frame import Frame
 from mockrun.model.problem import StepFailed
 from mockrun.processes.activity import Activity
 from mockrun.steps.shared import hints
-from mockrun.steps.shared.checking import Source, State
+from mockrun.steps.shared.checking import CheckSource, State
 from mockrun.terminal.piped import PipedProgram
 from mockrun.terminal.program import Program
 from mockrun.terminal.terminal import Terminal
 
 
-class Shown(NamedTuple):
+class DisplayState(NamedTuple):
     frame: Frame
     title: str | None
     clipboard: str | None
     bells: int
 
 
-def shown_by(terminal: Terminal, scrollback: bool = False) -> Shown:
+def shown_by(terminal: Terminal, scrollback: bool = False) -> DisplayState:
     display = terminal.display
-    return Shown(terminal.frame(scrollback), display.title, display.clipboard, display.bells)
+    return DisplayState(terminal.frame(scrollback), display.title, display.clipboard, display.bells)
 
 
 class BeforeInput(Hooks):
@@ -36,14 +36,16 @@ class BeforeInput(Hooks):
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        self.shown: dict[Terminal, Shown] = {}
+        self.shown: dict[Terminal, DisplayState] = {}
 
     def before_input(self, terminal: Terminal) -> None:
         self.shown[terminal] = shown_by(terminal)
 
 
-class TerminalSource(Source[State]):
-    def __init__(self, run: Run, part: Callable[[Shown], State], scrollback: bool = False) -> None:
+class TerminalSource(CheckSource[State]):
+    def __init__(
+        self, run: Run, part: Callable[[DisplayState], State], scrollback: bool = False
+    ) -> None:
         self._scrollback = scrollback
         self._run = run
         self._terminal = run.terminal
@@ -91,7 +93,7 @@ class TerminalSource(Source[State]):
         failure.hint = failure.hint or hints.waiting_hint(self._run, self._terminal)
 
 
-class DiskSource(Source[State]):
+class DiskSource(CheckSource[State]):
     polls = True
 
     def __init__(
