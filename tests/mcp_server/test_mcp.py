@@ -279,6 +279,7 @@ def test_the_server_ends_by_itself_when_its_input_does(project):
 def test_a_long_call_sends_progress_and_can_be_undone(project):
     async def conversation(agent):
         session = (await agent("open"))["session"]
+        await agent("step", session=session, step="spawn: sleep 600")
         told = []
 
         async def note(progress, total, message):
@@ -288,7 +289,7 @@ def test_a_long_call_sends_progress_and_can_be_undone(project):
         step = {"expect_file": {"path": "told", "timeout": "1 minute"}}
         done = await agent.client.call_tool("step", {"session": session, "step": step}, progress_callback=note)
         assert done.structured_content["failure"] is None and '"step" has run for' in told[0]
-        assert len((await agent("undo", session=session))["undone"]) == 1
+        assert (await agent("undo", session=session, count=2))["undone"][1].startswith("- expect_file: {path")
         assert "nothing to export" in await agent.refused("export", session=session)
 
     talk(project, conversation)

@@ -151,7 +151,7 @@ def parameter_name(field: str) -> str:
 
 
 def is_duration(schema: Schema) -> bool:
-    return schema.get("pattern") == DURATION.schema["pattern"]
+    return bool(schema.get("pattern") == DURATION.schema["pattern"])
 
 
 def _own_or_item(schema: Schema) -> Schema:

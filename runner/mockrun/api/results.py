@@ -78,6 +78,13 @@ class Finished(dict[str, str]):
         return _whole(self._printed.stderr)
 
 
+def gives_output(step: str) -> bool:
+    """Whether it returns `Finished`: it runs one program to its end, and can check its streams."""
+    from mockrun.language.registry import STEPS  # `import mockrun` must stay quick
+
+    return step in STEPS and "stdout" in STEPS[step].schema["properties"]
+
+
 def _whole(output: bytes | None) -> bytes:
     if output is None:
         raise ValueError('This output is over the limit of 64 MiB. Use "stdout_to", or a check.')

@@ -10,9 +10,8 @@ from typing import Any, Self, TypeVar, Unpack
 
 from mockrun.api.calls import PythonCall
 from mockrun.api.harness import current_harness
-from mockrun.api.results import CallOutcome, Finished, StepFailed
+from mockrun.api.results import CallOutcome, Finished, StepFailed, gives_output
 from mockrun.api.steps import Keys, Steps
-from mockrun.language.registry import STEPS
 from mockrun.loading.loader import Loader
 from mockrun.loading.open_scenario import Addition, OpenScenario
 from mockrun.model.problem import InvalidScenarios
@@ -30,10 +29,6 @@ REFUSED_KEYS = {
 _STAND_IN_STEPS = ["expect_no_orphans"]  # A scenario needs a step to be valid.
 
 Value = TypeVar("Value")
-
-
-def gives_output(step: str) -> bool:
-    return step in STEPS and STEPS[step].starts == "program"
 
 
 class Session(Steps):
@@ -148,7 +143,7 @@ class Session(Steps):
         __tracebackhide__ = True
         outcome = self._do([{name: fields}], call)
         captured = {each: outcome.values[each] for each in outcome.captured}
-        if gives_output(name) and outcome.printed:
+        if outcome.printed and gives_output(name):
             return Finished(captured, outcome.printed)
         return captured
 

@@ -542,7 +542,7 @@ class Steps:
         file: Text,
         *,
         timeout: Duration | None = ...,
-    ) -> Finished:
+    ) -> dict[str, str]:
         """Run the commands in a Markdown page's console blocks, and compare what they print. They
         run in order, in one shell. The timeout is for each of them."""
     def include(

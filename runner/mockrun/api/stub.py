@@ -4,7 +4,8 @@ import textwrap
 from collections.abc import Iterator
 
 from mockrun.api.calls import is_duration, parameter_name
-from mockrun.api.session import REFUSED_KEYS, gives_output
+from mockrun.api.results import gives_output
+from mockrun.api.session import REFUSED_KEYS
 from mockrun.language.fields import Schema, types_of
 from mockrun.loading.keys import all_keys
 from mockrun.loading.schemas import step_schemas

@@ -1,6 +1,6 @@
 """A worker's half of a Python session. The caller gets real values, and only reports are masked."""
 
-from mockrun.api.results import LARGEST_OUTPUT, CallOutcome, Printed
+from mockrun.api.results import LARGEST_OUTPUT, CallOutcome, Printed, gives_output
 from mockrun.engine.hooks import Hooks
 from mockrun.engine.run import Run
 from mockrun.loading.open_scenario import Addition
@@ -52,8 +52,9 @@ class _LastProgram(Hooks):
         self.printed: Printed | None = None
 
     def program_exited(self, program: Program) -> None:
-        is_last = program is self.run.programs.last_started
-        if isinstance(program, PipedProgram) and program.exit and is_last:
+        step = self.run.step
+        is_its_own = step and gives_output(step.kind) and program is self.run.programs.last_started
+        if is_its_own and isinstance(program, PipedProgram) and program.exit:
             status = program.exit.code or -(program.exit.signal or 0)
             self.printed = Printed(status, _whole(program.stdout), _whole(program.stderr))
 

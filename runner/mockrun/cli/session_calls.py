@@ -22,6 +22,7 @@ assert sys.platform != "win32"
 
 def answer(options: argparse.Namespace) -> int:
     printer = standard_output()
+    data: Data
     try:
         if options.action == "open":
             return _open(options, printer)

@@ -136,6 +136,7 @@ class Session:
         """For a caller to whom a failed step is only an answer: the next one may be tried."""
         if self.standing and self.status == "failed" and self.standing.phase != "set_up":
             self.run.log.emit(events.FailureCleared(time.monotonic()))
+            self._frames = {}
 
     def settle(self) -> None:
         """Wait for the whole answer to the last step."""

@@ -18,7 +18,7 @@ from mockrun.loading.loader import Loaded
 from mockrun.loading.source import Source
 from mockrun.mcp_server.project import Project
 from mockrun.model.problem import BadValue
-from mockrun.model.quoting import as_yaml
+from mockrun.model.quoting import as_yaml, step_as_yaml
 from mockrun.model.result import RunResult, ScenarioResult
 from mockrun.model.scenario import Scenario
 from mockrun.pool.pool import Stop
@@ -277,4 +277,6 @@ def _as_text(step: str | Data) -> str:
     """An agent may give a step as the mapping that its YAML would be."""
     if isinstance(step, str):
         return step
+    if len(step) == 1:
+        return step_as_yaml(*next(iter(step.items())))
     return as_yaml(step)

@@ -137,5 +137,7 @@ class SessionServer(ABC):
     def _finish(self, failure: Failure | None) -> None:
         if failure and self.session.status == "passed":
             with self.session.judged():
-                raise StepFailed(failure.message, failure.hint, location=failure.location)
+                raise StepFailed(
+                    failure.message, failure.hint, diff=failure.diff, location=failure.location
+                )
         self.session.conclude()
