@@ -7,4 +7,5 @@ steps:
   - run: {command: deploy greet Ada, stdout: {equals: Hello Ada}}
   - run: {command: deploy push origin main, exit: 1, stderr: rejected}
   - expect_call: {stub: deploy, args: {equals: push origin main}, count: 1}
+  - expect_call: {stub: deploy, argv: [greet, Ada]}
   - expect_call: {stub: deploy, args: reset, count: 0}

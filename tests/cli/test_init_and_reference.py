@@ -64,3 +64,28 @@ def test_slips_are_explained(project, arguments, words):
     project.write("file", "")
     done = project.mockrun(*arguments)
     assert done.returncode == 2 and words in done.stderr
+
+
+def nested_help(schema):
+    """Of every field at any depth, but for those of a step, a check or an amount."""
+    inner = [*schema.get("properties", {}).values(), schema.get("items"), schema.get("additionalProperties")]
+    for each in filter(lambda each: isinstance(each, dict), inner):
+        if each.get("name") != "step":
+            yield each.get("description", "")
+        if "name" not in each:
+            yield from nested_help(each)
+
+
+def test_every_nested_field_is_listed():
+    page = reference.markdown().replace("\\", "").replace("&lt;", "<")
+    for name, schema in (scenario_schema()["properties"] | step_schemas()).items():
+        explained = reference.explanation(name, width=10_000)
+        for words in nested_help(schema):
+            assert words in explained, name
+            assert words.replace("\\", "") in page, name
+
+
+@pytest.mark.parametrize("text", ["clock: 2030-01-31\nsteps: [stop]", "steps: [{clock: 2030-01-31}]"])
+def test_a_clock_leads_to_the_recipe(project, text):
+    project.write("a.yaml", text)
+    assert "libfaketime" in project.mockrun("check", "a.yaml").stdout

@@ -210,6 +210,13 @@ STEP_FIELDS = {
     "expect_exit.restored": ([shell("stty -echo")], {}, False, True, "echo"),
     "expect_call.stub": (CALLS, SOON, "git", "hg", "hg was never called"),
     "expect_call.args": (CALLS, {"stub": "git"} | SOON, "push", "pull", "0 times with such arguments"),
+    "expect_call.argv": (
+        ["run: git commit 'a b'"],
+        {"stub": "git"} | SOON,
+        ["commit", "a b"],
+        ["commit", "a", "b"],
+        "0 times",
+    ),
     "expect_call.count": (CALLS, {"stub": "git"} | SOON, 1, 0, "1 time, not 0"),
     "expect_request.route": (SERVER, SOON, "POST /a", "POST /b", "0 requests for POST /b"),
     "expect_request.body": (SERVER, REQUEST, "sent", "lost", "0 requests"),

@@ -18,6 +18,12 @@ MOST_OF_A_LINE = "x" * (3000 if sys.platform == "linux" else 600)  # XNU's holds
 # The last step of each fails, with these words.
 FAILURES = {
     "expect times out": ([IDLE, f"expect: {{text: hello, {SOON}}}"], 'did not print "hello" within 200ms'),
+    "expect_next": (["spawn: echo Not paid", "expect_next: paid"], "was expected next"),
+    "expect_no_more": (["spawn: echo more", "expect_no_more"], "more than the steps expect"),
+    "try_examples": (
+        [r'write_file: {path: a.md, text: "~~~console\n$ true\n$ false"}', "try_examples: a.md"],
+        "status 1",
+    ),
     "expect after an exit": ([shell("echo Welcome, Alice; exit 3"), "expect: Welcome Alice"], '"Welcome, Alice"'),
     "expect after a crash": ([shell("kill -SEGV $$"), "expect: x"], "was ended by SIGSEGV before"),
     "expect after a hang-up": ([IDLE, "hang_up", "expect: x"], "The terminal was hung up"),

@@ -50,7 +50,7 @@ def play_and_pause(device: str, session: Session, _: Channel) -> ScenarioResult:
 def _hand_over(device: str, session: Session, failure: Failure | None) -> None:
     run = session.run
     terminal = run.chosen_terminal
-    if terminal and (terminal.exit or not terminal.is_open):
+    if terminal and (terminal.exit or terminal.is_piped or not terminal.is_open):
         terminal = None
     with _as_standard_streams(device), Person(InputListener()) as person:
         with open(1, "w", errors="backslashreplace", closefd=False) as screen:

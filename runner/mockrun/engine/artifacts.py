@@ -86,6 +86,7 @@ def screens(run: Run) -> dict[Terminal, Frame]:
         )
 
     terminals = [each for each in run.programs.every() if isinstance(each, Terminal) and each.pid]
+    terminals = [each for each in terminals if not each.is_piped]
     return {each: each.frame() for each in sorted(terminals, key=is_done_with)}
 
 
@@ -108,11 +109,7 @@ def _keep_terminals(
         files[f"{stem}.raw"] = _whole(run, (terminal.transcript.whole or {}).get("terminal"))
         if terminal.transcript.cast:
             files[f"{stem}.cast"] = _asciicast(terminal.transcript.cast, masker)
-    piped = [
-        each
-        for each in run.programs.every()
-        if not isinstance(each, Terminal) and not each.is_helper
-    ]
+    piped = [each for each in run.programs.every() if each.is_piped and not each.is_helper]
     for number, program in enumerate(piped, 1):
         line = f"-line-{program.location.line}" if program.location else ""
         for stream, spool in (program.transcript.whole or {}).items():

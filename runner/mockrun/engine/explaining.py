@@ -25,7 +25,7 @@ class FailedInTerminal(StepFailed):
 
 def about(run: Run, program: Program, failure: StepFailed) -> StepFailed:
     """The failure, with what that program has printed."""
-    if isinstance(program, PipedProgram):
+    if program.is_piped:
         failure.detail = printed(run, program)
     elif isinstance(program, Terminal):
         failure = FailedInTerminal(failure.message, failure.hint, location=failure.location)
@@ -38,7 +38,9 @@ def ending(terminal: Terminal) -> str:
     """Why no more output can come, as the start of a sentence."""
     if terminal.was_hung_up:
         return "The terminal was hung up"
-    return f"The program {terminal.exit}" if terminal.exit else "The program closed its terminal"
+    if terminal.exit:
+        return f"The program {terminal.exit}"
+    return f"The program closed its {'output' if terminal.is_piped else 'terminal'}"
 
 
 def state(terminal: Terminal, subject: str = "It") -> str:
@@ -89,15 +91,14 @@ def _shortened(line: str) -> str:
     return f"{line[:half]}…{line[-half:]}"
 
 
-def printed(run: Run, program: PipedProgram) -> str:
+def printed(run: Run, program: Program) -> str:
+    """Of a program on pipes."""
     shown = []
-    outputs = {
-        "stdout": program.stdout,
-        "stderr": program.stderr,
-        "after its exit, by what it started": program.after_exit,
-    }
+    outputs = dict(zip(("stdout", "stderr"), program.outputs, strict=True))
+    if isinstance(program, PipedProgram) and program.after_exit:
+        outputs["after its exit, by what it started"] = program.after_exit
     for name, output in outputs.items():
-        if output and (text := start_and_end(run, output)).strip():
+        if (text := start_and_end(run, output)).strip():
             shown.append(f"[{name}]\n{text}")
     return "\n".join(shown) or "(nothing was printed)"
 

@@ -115,14 +115,20 @@ def _other_output(run: Run, shown: Terminal | None, words: Explained) -> list[st
         printed = explaining.printed(run, last)
         if printed not in words.detail:
             parts.append(f"{_title(last)} {last.exit}. It printed:\n{printed}")
+    dialogue = run.chosen_terminal
+    if dialogue and dialogue.is_piped and not words.detail and last is dialogue:
+        parts.append(explaining.printed(run, dialogue))
     if shown and shown.exit and shown.exit.code != 0:
         parts.append(explaining.scrolled_start(run, shown))
     ended_badly = filter(exits.has_ended_badly, run.programs.every())
     for program in list(ended_badly)[-_MOST_BAD_ENDS:]:
-        if program is shown and str(program.exit) in words.message:
+        is_shown = program is shown or (program is dialogue and program is last)
+        if is_shown and str(program.exit) in words.message:
             continue
         parts.append(f"{_title(program)} {program.exit}.")
-        if program is not shown and program.outputs[0].spool.end:
+        if not is_shown and program.is_piped:
+            parts[-1] += f" It printed:\n{explaining.printed(run, program)}"
+        elif not is_shown and program.outputs[0].spool.end:
             parts[-1] += f" It printed:\n{explaining.start_and_end(run, program.outputs[0])}"
     return parts
 

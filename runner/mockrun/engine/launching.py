@@ -19,7 +19,7 @@ from mockrun.model.problem import ProgramNotFound, StepFailed, Trouble, Unsafe, 
 from mockrun.model.scenario import Size
 from mockrun.processes.executables import UNSTARTABLE, command_line, locate
 from mockrun.processes.messages import Launch, NotStarted
-from mockrun.terminal import piped
+from mockrun.terminal import dialogue, piped
 from mockrun.terminal.program import Program
 from mockrun.terminal.terminal import Terminal
 from mockrun.terminal.transcript import Cast
@@ -42,17 +42,31 @@ def start_terminal(
     if _is_mock(run, command):
         ready = os.path.join(run.sandbox.scratch.path, f".ready-{os.urandom(4).hex()}")
         surroundings = surroundings._replace(env={**surroundings.env, _READY_VARIABLE: ready})
-    launch = _launch(run, command, surroundings, size or run.scenario.size)
+    size = size or run.scenario.size
+    launch = _launch(run, command, surroundings, size)
     is_modern = run.scenario.emulate == "modern"
-    terminal = Terminal(launch, run.programs.keepers, run.observe, run.loop, is_modern)
-    _start(run, terminal, command)
-    run.programs.last_terminal = terminal
-    if run.terminal_name:
-        run.programs.named[run.terminal_name] = terminal
+    terminal = Terminal(launch, run.programs.keepers, run.observe, run.loop, size, is_modern)
+    _start_for_later_steps(run, terminal, command)
     if ready:
         _await_the_mock(run, terminal, ready)
     inspect(terminal.members(), run.sandbox)
     return terminal
+
+
+def start_dialogue(run: Run, command: Command, surroundings: Surroundings) -> Terminal:
+    launch = _launch(run, command, surroundings, None)
+    size = run.scenario.size
+    program = dialogue.Dialogue(launch, run.programs.keepers, run.observe, run.loop, size)
+    _start_for_later_steps(run, program, command)
+    inspect(program.members(), run.sandbox)
+    return program
+
+
+def _start_for_later_steps(run: Run, terminal: Terminal, command: Command) -> None:
+    _start(run, terminal, command)
+    run.programs.last_terminal = terminal
+    if run.terminal_name:
+        run.programs.named[run.terminal_name] = terminal
 
 
 def _await_the_mock(run: Run, terminal: Terminal, ready: str) -> None:

@@ -138,7 +138,8 @@ class Run:
     @property
     def shown_terminal(self) -> Terminal | None:
         """The one whose screen goes with a failure of this step."""
-        return self.chosen_terminal or self.programs.last_terminal
+        terminal = self.chosen_terminal or self.programs.last_terminal
+        return None if terminal and terminal.is_piped else terminal
 
     @property
     def terminal(self) -> Terminal:

@@ -39,6 +39,8 @@ def perform(run: Run, step: Step, number: int, latest: float | None) -> None:
     terminal = run.programs.last_terminal if spec.starts == "terminal" else run.chosen_terminal
     if terminal and "pid" not in run.variables.captured:
         run.values["pid"] = str(terminal.pid)
+    if terminal:  # in a live session, the loader has not seen the steps before this one
+        spec.require_its_kind(step.fields, terminal.is_piped)
     for hooks in run.hooks:
         hooks.before_step(step)
     run.loop.turn()

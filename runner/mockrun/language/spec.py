@@ -17,6 +17,7 @@ from mockrun.language.fields import (
     with_short_form,
 )
 from mockrun.language.registry import STEPS
+from mockrun.model.problem import BadValue
 
 if TYPE_CHECKING:
     from mockrun.engine.hooks import Hooks
@@ -60,6 +61,8 @@ class StepSpec(NamedTuple):
     record: Record
     schema: Schema
     needs_terminal: Callable[[Fields], bool]
+    on_pipes: Callable[[Fields], bool]
+    needs_pipes: bool
     needs_program: bool
     starts: Literal["terminal", "program"] | None
     asserts: bool
@@ -78,6 +81,20 @@ class StepSpec(NamedTuple):
         """Those of its record, and the two fields that the engine reads for every step."""
         yield from self.record.parts(fields)
         yield from _COMMON.parts(fields)
+
+    def require_its_kind(self, fields: Fields, is_piped: bool) -> None:
+        """Of the program that it would act on."""
+        if is_piped and self.needs_terminal(fields) and not self.on_pipes(fields):
+            raise BadValue(
+                f'This "{self.name}" needs a terminal, but its program is on pipes.',
+                'Use "write", "write_line", "expect" and "close_input", '
+                'or remove "pipes" from the "spawn".',
+            )
+        if self.needs_pipes and not is_piped:
+            raise BadValue(
+                f'"{self.name}" needs a program on pipes, but this one has a terminal.',
+                'Add "pipes: true" to its "spawn". In a terminal, "press: ctrl+d" ends the input.',
+            )
 
 
 class KeySpec(NamedTuple):
@@ -100,6 +117,8 @@ def step(
     name: str,
     *examples: Any,
     terminal: bool | Callable[[Fields], bool] = False,
+    on_pipes: bool | Callable[[Fields], bool] = False,
+    needs_pipes: bool = False,
     needs_program: bool = False,
     starts: Literal["terminal", "program"] | None = None,
     waits: bool = True,
@@ -121,6 +140,8 @@ def step(
     """Register a function of the run and of its fields. Its docstring is the step's help.
 
     terminal       It acts on a terminal, always or for some fields. It gets the field `terminal`.
+    on_pipes       It works too if that "terminal" is a `spawn` on pipes, always or for some fields.
+    needs_pipes    It works only there.
     needs_program  A `run` or a `spawn` must come before it.
     starts         What later steps can rely on. A terminal also gives `${pid}` its value.
     waits          It gets the field `timeout`.
@@ -160,6 +181,8 @@ def step(
             record=record,
             schema=schema,
             needs_terminal=needs_terminal,
+            on_pipes=on_pipes if callable(on_pipes) else lambda _: bool(on_pipes or needs_pipes),
+            needs_pipes=needs_pipes,
             needs_program=needs_program,
             starts=starts,
             asserts=asserts,

@@ -37,6 +37,11 @@ _OTHER_WORDS = {
     "wait_until": '"expect" (for a text) or "wait_for"',
     "exit": '"expect_exit"',
 }
+_SETTING_THE_CLOCK = dict.fromkeys(
+    ("clock", "time", "date", "now", "faketime", "freeze_time"),
+    'To set a program\'s clock, start it with libfaketime:  faketime "2030-01-31 12:00" app. '
+    'See "A fixed date" in the cookbook.',
+)
 
 
 class WrittenStep(NamedTuple):
@@ -70,6 +75,7 @@ def _top_level(kind: str, with_families: bool) -> Validator:
         "required": ["steps"] if "steps" in keys else [],
         "properties": {name: key.reader.schema for name, key in keys.items()},
         "additionalProperties": False,
+        "refusals": _SETTING_THE_CLOCK,
     }
     return Validator(kind, schema)
 
@@ -207,6 +213,8 @@ def _unknown_step(key: Node) -> Problem:
         )
     if other := _OTHER_WORDS.get(keyword(typed)):
         hint = f"Did you mean {other}?"
+    elif keyword(typed) in _SETTING_THE_CLOCK:
+        hint = _SETTING_THE_CLOCK[keyword(typed)]
     elif keyword(typed) in all_keys():
         hint = 'It is a key of the scenario. Put it above "steps", with no dash before it.'
     else:

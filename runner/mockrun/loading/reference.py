@@ -15,6 +15,7 @@ _SHAPE = (
     "A step that needs no field can be a bare word. A name beside it is its label in reports."
 )
 _CHECK = "A check is plain text, a mapping of these fields, or a list in which all must hold."
+_AMOUNT = "A count, a size or a time is one value, or a range with `at_least` and `at_most`."
 _CHECK_FIELDS = CHECK.schema["properties"]
 
 
@@ -105,6 +106,7 @@ def markdown() -> str:
         if rule := _rule(schema):
             lines += ["", rule]
     lines += ["", "## Checks", "", _CHECK, "", *_table("Field", CHECK.schema)]
+    lines += ["", _AMOUNT]
     return "\n".join(lines) + "\n"
 
 
@@ -113,7 +115,13 @@ def _is_a_check(schema: Schema) -> bool:
 
 
 def _holds_a_check(schema: Schema) -> bool:
-    return any(map(_is_a_check, schema.get("properties", {}).values()))
+    inner = [*schema.get("properties", {}).values(), schema.get("items")]
+    inner.append(schema.get("additionalProperties"))
+    return any(
+        _is_a_check(each) or (not _is_shared(each) and _holds_a_check(each))
+        for each in inner
+        if isinstance(each, dict)
+    )
 
 
 def _first_sentence(schema: Schema) -> str:
@@ -134,6 +142,10 @@ def _examples(name: str, schema: Schema) -> list[str]:
 
 def _fields(schema: Schema, prefix: str = "") -> Iterator[tuple[str, str, str]]:
     """The name, the meaning and an example of each, and of the fields inside it."""
+    if isinstance(entry := schema.get("additionalProperties"), dict) and not _is_shared(entry):
+        yield from _fields(entry, f"{prefix}NAME.")
+    if "properties" not in schema and "items" in schema and not _is_shared(schema["items"]):
+        yield from _fields(schema["items"], prefix)
     for name, field in schema.get("properties", {}).items():
         alternatives = (field, *field.get("anyOf", ()), field.get("items", {}))
         choices = next((each["enum"] for each in alternatives if "enum" in each), ())
@@ -141,10 +153,13 @@ def _fields(schema: Schema, prefix: str = "") -> Iterator[tuple[str, str, str]]:
         if len(choices) > 1:
             words += f" One of: {', '.join(choices)}."
         yield prefix + name, words, as_yaml(field["examples"][0])
-        if "name" not in field:  # a check and an amount are described once
+        if not _is_shared(field):
             yield from _fields(field, f"{prefix}{name}.")
-        if isinstance(entry := field.get("additionalProperties"), dict) and "name" not in entry:
-            yield from _fields(entry, f"{prefix}{name}.NAME.")
+
+
+def _is_shared(schema: Schema) -> bool:
+    """A step, a check and an amount are described once."""
+    return "name" in schema
 
 
 def _rule(schema: Schema) -> str:

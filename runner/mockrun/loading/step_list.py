@@ -48,6 +48,7 @@ class StepList:
         self._terminals: set[str] = set()  # the one without a name is ""
         self._current = ""
         self._redrawn: set[str] = set()
+        self._is_piped: dict[str, bool] = {}
         self._has_program = False
         self._is_uncertain = False  # a step was not understood, and may have started anything
         self._entry_names = entry_names
@@ -161,6 +162,8 @@ class StepList:
         try:
             if spec.validate:
                 spec.validate(arguments)
+            if terminal in self._is_piped and step.fields is not None and not self._is_uncertain:
+                spec.require_its_kind(step.fields, self._is_piped[terminal])
         except BadValue as error:
             self._problems.append(step.value.problem(error.message, error.hint))
         if sys.platform != "win32" or self._known.lenient:
@@ -184,6 +187,7 @@ class StepList:
             self._current = name or ""
             self._terminals.add(self._current)
             self._redrawn.discard(self._current)
+            self._is_piped[self._current] = fields.get("pipes", False)
             self._known.add_later("pid")
         elif not self._is_uncertain:
             self._require_a_program(step, fields, spec, name)

@@ -125,13 +125,15 @@ class _Thread:
 
 class ProcMonitor:
     def __init__(self, keeper: int, master: int | None, began: float, fallback: Monitor) -> None:
-        """`master` is our side of the program's terminal. The program started after `began`."""
+        """`master` is our side of its terminal or its input pipe. It started after `began`."""
         self.wakeups = 0
         self.starved = 0.0
         self._keeper = keeper
         self._fallback = fallback
         self._terminal = None
-        if master is not None:
+        if master is not None and not os.isatty(master):
+            self._terminal = os.readlink(f"/proc/self/fd/{master}")
+        elif master is not None:
             number = int.from_bytes(fcntl.ioctl(master, _TIOCGPTN, bytes(4)), sys.byteorder)
             self._terminal = f"/dev/pts/{number}"
         self._threads: dict[int, _Thread] = {}

@@ -46,7 +46,7 @@ class Listening:
         if not is_busy and not self._was_busy:
             self._rested += lap
         self._was_busy = is_busy
-        if look.activity is Activity.LISTENING and not terminal.device.unread_input():
+        if look.activity is Activity.LISTENING and not terminal.unread_input():
             typing = terminal.typing
             for bound in (typing.busy_bound, typing.resting_bound, typing.unread_bound):
                 bound.restore()
@@ -89,7 +89,7 @@ class Listening:
     def _earlier_input_had_its_turn(self) -> bool:
         """A game that polls the keyboard never listens, but must get each key on its own too."""
         bound = self._terminal.typing.unread_bound
-        if not self._terminal.device.unread_input():
+        if not self._terminal.unread_input():
             bound.restore()
             return True
         if self._stopwatch.less_starved(self._stopwatch.watched) < bound.seconds:

@@ -39,7 +39,7 @@ class PipedProgram(Program):
     def _started(self, keeper: Keeper) -> None:
         self._input, stdout, stderr = open_pipes(keeper)
         self._outputs = {stdout: self.stdout, stderr: self.stderr}
-        self._start_monitor(keeper, terminal=None)
+        self._start_monitor(keeper, self._input.fileno() if self.keeps_input_open else None)
         self._write()
 
     def _exited(self) -> None:

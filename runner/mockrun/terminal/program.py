@@ -84,6 +84,10 @@ class Program:
         return self.transcript.program
 
     @property
+    def is_piped(self) -> bool:
+        return self.launch.size is None
+
+    @property
     def is_gone(self) -> bool:
         """Nothing that it started is left."""
         return self._keeper is None
@@ -139,6 +143,7 @@ class Program:
         return has_work([self])
 
     def _start_monitor(self, keeper: Keeper, terminal: int | None) -> None:
+        """`terminal` is our side of its terminal, or of an input pipe that stays open."""
         self._monitor = status_monitor.StatusMonitor(self.members, terminal is not None)
         if sys.platform == "linux" and proc_monitor.is_available():
             self._monitor = proc_monitor.ProcMonitor(

@@ -54,14 +54,14 @@ class Terminal(Program):
         keepers: Keepers,
         on_denial: Callable[[Denial], None],
         loop: Loop,
+        size: Size,
         modern: bool = False,
     ) -> None:
-        assert launch.size is not None
         super().__init__(launch, keepers, on_denial)
-        self.size = launch.size
+        self.size = size
         self.output = Output(launch.policy.root)
         self.outputs = [self.output]
-        self.display = Display(*launch.size, modern=modern)
+        self.display = Display(*size, modern=modern)
         self.mirror: Callable[[bytes], None] | None = None  # shows the output to a person too
         self.is_open = False
         self.was_hung_up = False
@@ -118,6 +118,9 @@ class Terminal(Program):
     def raises_signal(self, data: bytes) -> bool:
         """Whether the terminal would turn this key into a signal."""
         return len(data) == 1 and (data[0], "signal") in self.device.line_modes().special
+
+    def unread_input(self) -> int:
+        return self.device.unread_input()
 
     def interrupts_work(self, data: bytes) -> bool:
         """Whether it is Ctrl-C or its like, for work that a check has seen under way."""

@@ -143,9 +143,10 @@ class _Player:
     def _after(self, observer: Observer, step: Step, number: int) -> None:
         run = self._run
         spec = STEPS[step.kind]
-        if spec.starts and run.programs.last_started:
+        has_a_command = "command" in spec.record.properties  # which a fault can replace
+        if spec.starts and has_a_command and run.programs.last_started:
             observer.after_start(run.programs.last_started)
-        elif _may_write_itself(step):
+        elif spec.starts or _may_write_itself(step):
             observer.after_own_write()
         elif spec.needs_terminal(step.fields) and run.chosen_terminal:
             observer.after_terminal_step(run.chosen_terminal, spec.reads_stream)

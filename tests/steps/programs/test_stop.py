@@ -37,7 +37,7 @@ def test_only_the_chosen_terminal_is_stopped(play):
 
 
 def test_it_does_not_excuse_an_earlier_bad_exit(play):
-    result = play(steps("spawn: mock exit 3", "stop"))
+    result = play(steps("spawn: mock exit 3", "stop", strict="false"))
     assert [doubt.kind for doubt in result.doubts] == ["exit"]
 
 
@@ -46,3 +46,23 @@ def test_the_project_cleans_up_last_and_collect_hints_at_stop(project):
     own = "[write_file: {path: own, text: x}]"
     entry = project.passes(steps("run: mock exit 0", cleanup=own), "--artifacts", "out")
     assert '"stop"' in entry["notes"][0]
+
+
+REPL = """
+while True:
+    try:
+        input("> ")
+    except KeyboardInterrupt:
+        continue
+    except EOFError:
+        break
+open("saved", "w").close()
+"""
+
+
+@pytest.mark.linux
+@pytest.mark.parametrize("pipes", [False, True])
+def test_a_repl_that_goes_on_gets_the_end_of_its_input(play, pipes):
+    start = [python(REPL, pipes=pipes), "expect: '>'"]
+    play(steps(*start, "stop", "expect_file: saved", "expect_exit: 0"))
+    play(steps(*start, "stop: {signal: INT, grace: 100ms}", "expect_exit: {signal: KILL}"))

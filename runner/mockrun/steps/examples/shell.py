@@ -32,7 +32,7 @@ _LOOP = (
 class Shell:
     def __init__(self, run: Run, title: str) -> None:
         # Pages are written at a prompt of bash or zsh, with "source" and the like.
-        argv = (*SHELL, _LOOP, "sh", "\n")
+        argv: tuple[str, ...] = (*SHELL, _LOOP, "sh", "\n")
         if launching.find_program(run, "bash"):
             argv = ("bash", "--norc", "-O", "expand_aliases", "-c", _LOOP, "bash", "\n")
         self.program = launching.start_on_pipes(run, Command(argv, title), stdin=None)

@@ -38,6 +38,7 @@ def _only_text_on_windows(arguments: Arguments) -> None:
     "hello",
     {"hex": "00 ff"},
     terminal=True,
+    on_pipes=True,
     sends_input=True,
     hooks=lambda: [answers.Answers],
     on_windows=_only_text_on_windows,
@@ -52,7 +53,7 @@ def write(run: Run, what: bytes | str = beside(one_of(_bytes_or_path), REQUIRED)
             keyboard.send(run, block)
 
 
-@step("write_line", "Alice", terminal=True, sends_input=True)
+@step("write_line", "Alice", terminal=True, on_pipes=True, sends_input=True)
 def write_line(
     run: Run,
     text: str = field(
@@ -64,6 +65,12 @@ def write_line(
 ) -> None:
     """Type this, then Enter."""
     keyboard.send_line(run, encoded(text))
+
+
+@step("close_input", None, terminal=True, needs_pipes=True, waits=False)
+def close_input(run: Run) -> None:
+    """End the input of a program that was spawned with "pipes"."""
+    keyboard.close_input(run)
 
 
 def _key(name: str) -> str:

@@ -34,6 +34,7 @@ _ANY_TEXT = Matcher("regex", r"\S", pattern=re.compile(r"\S"))
     "Saved\n",
     {"like": "Order * placed\n", "filled": True},
     terminal=True,
+    on_pipes=True,
     asserts=True,
     reads_stream=True,
     on_windows=expected_on_windows,
@@ -53,7 +54,7 @@ def expect_next(run: Run, choices: Choices = beside(STREAM_CHECK_OR_REST, REQUIR
         raise not_printed.failure(run, run.terminal, choices)
 
 
-@step("expect_no_more", None, terminal=True, asserts=True, reads_stream=True)
+@step("expect_no_more", None, terminal=True, on_pipes=True, asserts=True, reads_stream=True)
 def expect_no_more(run: Run) -> None:
     """Wait until the program has settled, and check that only blank space is unconsumed.
 

@@ -53,6 +53,7 @@ def _console_bytes(arguments: Arguments, is_absent: bool) -> None:
     {"regex": r"PID:(?P<child>\d+)", "timeout": "30s"},
     {"any": ["Saved", {"like": "Kept * files"}]},
     terminal=True,
+    on_pipes=True,
     asserts=True,
     reads_stream=True,
     on_windows=expected_on_windows,
@@ -77,6 +78,7 @@ def expect(
     "Error",
     {"text": "Error", "for": "1s"},
     terminal=True,
+    on_pipes=True,
     asserts=True,
     reads_stream=True,
     on_windows=_absent_on_windows,
@@ -100,7 +102,17 @@ def expect_not(
     watch = seconds
     if watch is None:
         watch = run.timeout if "timeout" in run.step.fields else waits.ABSENCE
-    if first := searching.first_to_come(run, choices, time.monotonic() + watch):
+    until = time.monotonic() + watch
+    searches = searching.searches_for(run, choices, until)
+    for errors in terminal.outputs[1:]:  # on pipes, an error is what a person means most of all
+        searches += searching.searches_for(run, choices, until, output=errors)
+    if first := searching.first_of(run, searches, until):
+        if first in searches[len(choices) :]:
+            raise StepFailed(
+                f"The program printed {first.search.matcher} to its error output, "
+                "which it must not.",
+                "Correct the program, or make this text more exact.",
+            )
         raise StepFailed(
             f"The program printed {first.search.matcher}, which it must not.",
             'If it is allowed at this point, take it up with an "expect" step before this one.',

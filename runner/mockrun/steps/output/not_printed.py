@@ -10,6 +10,11 @@ from mockrun.steps.shared import hints, typed_text
 from mockrun.terminal.terminal import Terminal
 from mockrun.text.matcher import Matcher
 
+_IN_THE_ERRORS = (
+    'It is in the error output. On pipes, "expect" reads only the standard output. '
+    'To read both, start the program with "shell", and add 2>&1.'
+)
+
 
 def failure(run: Run, terminal: Terminal, choices: Choices) -> StepFailed:
     run.await_exit_status(terminal)
@@ -53,6 +58,10 @@ def _where_it_is(run: Run, terminal: Terminal, matcher: Matcher) -> str:
         )
     if is_printed:
         return "It was printed earlier, and a step before this one has already gone past it."
+    if terminal.is_piped:
+        with run.bounded():
+            is_an_error = typed_text.count_in(matcher, terminal.outputs[1].recent_text(True))
+        return _IN_THE_ERRORS if is_an_error else ""
     if is_typed:
         return (
             "It is on the screen only because the scenario typed it. "

@@ -6,7 +6,7 @@ from mockrun.checks import content
 from mockrun.checks.streams import Choices
 from mockrun.engine.run import Run
 from mockrun.model import events
-from mockrun.terminal.output import StreamSearch
+from mockrun.terminal.output import Output, StreamSearch
 from mockrun.terminal.settling import Settling
 from mockrun.text.search import Search
 
@@ -14,9 +14,14 @@ _LONGEST_TRACED = 1 << 14  # of a match: a recording's block of lines fits
 
 
 def searches_for(
-    run: Run, choices: Choices, until: float, consumes: bool = False, kind: type[Search] = Search
+    run: Run,
+    choices: Choices,
+    until: float,
+    consumes: bool = False,
+    kind: type[Search] = Search,
+    output: Output | None = None,
 ) -> list[StreamSearch]:
-    output = run.terminal.output
+    output = output or run.terminal.output
     deadline = max(until, run.deadline)
     return [
         StreamSearch(output, each, run.loop, consumes=consumes, deadline=deadline, kind=kind)

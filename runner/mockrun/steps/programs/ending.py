@@ -36,6 +36,7 @@ def _code_or_signal(arguments: Arguments) -> None:
     "nonzero",
     {"signal": "KILL"},
     terminal=True,
+    on_pipes=lambda fields: not fields.get("restored"),
     asserts=True,
     checks_exit=True,
     validate=_code_or_signal,
@@ -101,6 +102,7 @@ def _check_restored(run: Run, terminal: Terminal) -> None:
     "signal",
     "TERM",
     terminal=lambda fields: "pid" not in fields,
+    on_pipes=True,
     waits=False,
     on_windows=on_windows.no_signals,
 )
@@ -143,7 +145,7 @@ def hang_up(run: Run) -> None:
     run.terminal.hang_up()
 
 
-@step("kill", None, terminal=True)
+@step("kill", None, terminal=True, on_pipes=True)
 def kill(run: Run) -> None:
     """Kill all that this terminal ever started, daemons too, and wait until it is gone."""
     if run.terminal in run.programs.owing_an_answer():

@@ -16,7 +16,7 @@ from mockrun.language.amounts import DURATIONS, Amount
 from mockrun.language.commands import COMMAND_OR_SHELL, ENV, UNSET, Command, Surroundings
 from mockrun.language.exits import EXIT_SET, SUCCESS, ExitSet
 from mockrun.language.fields import REQUIRED, beside, field, mapping, one_of
-from mockrun.language.spec import step
+from mockrun.language.spec import Arguments, step
 from mockrun.model.problem import BadValue, StepFailed
 from mockrun.model.scenario import Size
 from mockrun.steps.programs import on_windows
@@ -45,11 +45,17 @@ def _surroundings(
 _SURROUNDINGS = beside(mapping(_surroundings), Surroundings())
 
 
+def _no_size_on_pipes(arguments: Arguments) -> None:
+    if arguments["pipes"] and arguments["size"]:
+        raise BadValue('Pipes have no "size".', 'Keep one of "pipes" and "size".')
+
+
 @step(
     "spawn",
     "mock echo",
     {"command": "mock echo", "terminal": "second", "size": "100x30"},
     starts="terminal",
+    validate=_no_size_on_pipes,
     hooks=lambda: exit_status.HOOKS,
     on_windows=on_windows.one_line_of_shell,
 )
@@ -60,9 +66,18 @@ def spawn(
     size: Size | None = field(
         values.SIZE, "The terminal's columns by rows, up to 1000x1000.", "100x30"
     ),
+    pipes: bool = field(
+        values.FLAG,
+        'Talk to it over pipes, with no terminal. "expect" then reads its standard output alone.',
+        True,
+        default=False,
+    ),
 ) -> None:
     """Start a program in a new terminal."""
-    terminal = launching.start_terminal(run, command, surroundings, size)
+    if pipes:
+        terminal = launching.start_dialogue(run, command, surroundings)
+    else:
+        terminal = launching.start_terminal(run, command, surroundings, size)
     if "pid" not in run.variables.captured:
         run.values["pid"] = str(terminal.pid)
 
@@ -72,10 +87,14 @@ def _stdin(
     file: str | None = field(values.PATH, "This file, as with < in a shell.", "input.txt"),
     hex: bytes | None = field(values.HEX, "These bytes, in hexadecimal.", "00 ff"),
     none: bool | None = field(values.FLAG, "The null device.", True),
-) -> bytes | str:
-    """The input itself, or the path of a file."""
-    if none is False:
-        raise BadValue('"none: false" says nothing.', 'Leave "stdin" out, or give it a text.')
+    open: bool | None = field(values.FLAG, "A pipe that stays open and empty.", True),
+) -> bytes | str | None:
+    """The input itself, the path of a file, or None for a pipe that stays open."""
+    if none is False or open is False:
+        name = "none" if none is False else "open"
+        raise BadValue(f'"{name}: false" says nothing.', 'Leave "stdin" out, or give it a text.')
+    if open:
+        return None
     if none:
         return os.devnull
     return file or hex or values.encoded(text or "")
@@ -93,7 +112,7 @@ def _stdin(
 def run_command(
     run: Run,
     command: Command = beside(COMMAND_OR_SHELL, REQUIRED),
-    stdin: bytes | str = field(
+    stdin: bytes | str | None = field(
         one_of(_stdin, short=True),
         "The program's standard input. The default is an empty pipe.",
         "yes\n",

@@ -11,12 +11,15 @@ from mockrun.language import values
 from mockrun.language.fields import field
 from mockrun.language.spec import step
 from mockrun.processes import messages, tree
+from mockrun.processes.activity import Activity
 from mockrun.steps.programs import on_windows
-from mockrun.terminal import windows
+from mockrun.terminal import dialogue, windows
 
 if TYPE_CHECKING:
     from mockrun.engine.run import Run
     from mockrun.terminal.terminal import Terminal
+
+_CTRL_D = b"\x04"
 
 
 @step(
@@ -29,8 +32,11 @@ if TYPE_CHECKING:
 )
 def stop(
     run: Run,
-    number: int = field(
-        values.SIGNAL, "The default is INT.", "TERM", key="signal", default=signal.SIGINT
+    chosen: int | None = field(
+        values.SIGNAL,
+        "The default is INT, and then the end of its input for a program that only prompts again.",
+        "TERM",
+        key="signal",
     ),
     grace: float = field(
         values.DURATION, "How long they may take to end. The default is 2s.", "10s", default=2.0
@@ -40,6 +46,7 @@ def stop(
 
     A program can then save its state or its coverage. With nothing running, it passes.
     """
+    number = chosen or signal.SIGINT
     terminal = run.chosen_terminal
     if terminal is None:
         return
@@ -49,8 +56,11 @@ def stop(
     run.note_acting([terminal])
     if terminal.exit is None:  # otherwise only its daemons are left, and its status stands
         terminal.note_signal(number)
+    began = time.monotonic()
     _signal(terminal, number)
-    if not run.loop.wait_until(lambda: terminal.is_gone, time.monotonic() + grace):
+    if not chosen and not run.loop.wait_until(lambda: terminal.is_gone, began + grace / 2):
+        _end_the_input(run, terminal, signalled_at=began)
+    if not run.loop.wait_until(lambda: terminal.is_gone, began + grace):
         run.note(
             f"stop: the program was still running {values.spoken(grace)} after "
             f"{messages.signal_name(number)}, so it was killed. "
@@ -59,11 +69,26 @@ def stop(
         run.kill([terminal])
 
 
+def _end_the_input(run: Run, terminal: Terminal, signalled_at: float) -> None:
+    """A REPL answers an interrupt with a new prompt, and a person would now press Ctrl-D."""
+    has_answered = terminal.last_activity > signalled_at
+    if terminal.exit or not has_answered or terminal.activity() is not Activity.LISTENING:
+        return
+    if isinstance(terminal, dialogue.Dialogue):
+        terminal.close_input()
+    else:
+        terminal.type(_CTRL_D)
+        terminal.note_signal(signal.SIGINT)  # it is still being told to end
+    run.note("stop: the program went on reading after SIGINT, so its input was ended.")
+
+
 def _signal(terminal: Terminal, number: int) -> None:
     if sys.platform != "win32":
         # The program that saves may be the child of a shell or of npm, which pass no signal on.
         for process in [tree.Process(pid) for pid in terminal.members()]:
             process.send_signal(number)
+    elif isinstance(terminal, dialogue.Dialogue):
+        terminal.close_input()  # it has no console to interrupt
     elif terminal.is_open:
         assert isinstance(terminal.device, windows.RelayedConsole)
         terminal.device.interrupt()

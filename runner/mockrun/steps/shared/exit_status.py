@@ -8,6 +8,7 @@ from mockrun.language.commands import Command
 from mockrun.language.exits import ExitSet
 from mockrun.model.problem import ProgramNotFound, StepFailed
 from mockrun.model.quoting import visible
+from mockrun.processes.activity import Activity
 from mockrun.processes.messages import Exited, Finding, TriedToTrace, signal_name
 from mockrun.steps.shared import crashes, hints
 from mockrun.steps.shared.pipelines import Pipelines
@@ -19,6 +20,17 @@ _NOT_FOUND_HINT = "A shell gives this status when a program was not found."
 
 
 def check_exit(run: Run, command: Command, program: PipedProgram, wanted: ExitSet) -> None:
+    if (
+        program.exit is None
+        and program.keeps_input_open
+        and program.activity() is Activity.LISTENING
+    ):
+        raise StepFailed(
+            f"{command.name} did not finish {run.within}: it is waiting for input.",
+            'Its input stays open, because of "stdin: {open: true}". Correct the program, '
+            'or give it a text under "stdin".',
+            detail=explaining.printed(run, program),
+        )
     if program.exit is None:
         raise StepFailed(
             f"{command.name} did not finish {run.within}.",

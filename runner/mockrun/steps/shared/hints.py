@@ -26,6 +26,8 @@ def waiting_hint(run: Run, program: Program | None, if_resting: str = WAIT_LONGE
         return _hint_by_state([each for each in run.programs if not each.is_helper])
     if not isinstance(program, Terminal):
         return _hint_by_state([program])
+    if program.is_piped:
+        return _dialogue_hint(program)
     if program.output.ended:
         return "Compare it with the screen, and correct the step or the program."
     if is_idle_suspend(program, program.typing.last_byte):
@@ -33,6 +35,16 @@ def waiting_hint(run: Run, program: Program | None, if_resting: str = WAIT_LONGE
             return NO_SHELL_ABOVE
         return f"{_hint_by_state([program])}\n{NO_SHELL_ABOVE}"  # the key may also mean "undo"
     return _typing_hint(run, program) or _hint_by_state([program], if_resting)
+
+
+def _dialogue_hint(program: Program) -> str:
+    if program.activity() is not Activity.LISTENING:
+        return _hint_by_state([program])
+    return (
+        'The program is waiting for input. It may need a whole line ("write_line"), or the end of '
+        'its input ("close_input"). On a pipe, many programs also hold their output back: '
+        'for Python, add "env: {PYTHONUNBUFFERED: 1}".'
+    )
 
 
 def _typing_hint(run: Run, terminal: Terminal) -> str:

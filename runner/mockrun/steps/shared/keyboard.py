@@ -9,6 +9,7 @@ from mockrun.engine import explaining
 from mockrun.engine.run import Run
 from mockrun.model.problem import StepFailed
 from mockrun.steps.shared import hints
+from mockrun.terminal import dialogue
 from mockrun.terminal.listening import Listening
 from mockrun.terminal.terminal import Terminal
 from mockrun.vt.modes import InputModes
@@ -25,6 +26,9 @@ def current_modes(run: Run, terminal: Terminal) -> InputModes:
 
 def send(run: Run, data: bytes) -> None:
     terminal = run.terminal
+    if terminal.is_piped:
+        _send_on_a_pipe(run, data)
+        return
     _await_listener(run, terminal, data)
     _begin_input(run, terminal)
     _type(run, terminal, data)
@@ -59,6 +63,9 @@ def send_key(run: Run, encode: Callable[[InputModes], bytes]) -> None:
 def send_line(run: Run, text: bytes) -> None:
     """A program that reads key by key may take text and Enter in one read for a paste."""
     terminal = run.terminal
+    if terminal.is_piped:
+        _send_on_a_pipe(run, text + b"\n")
+        return
     _await_listener(run, terminal, text + b"\r")
     _begin_input(run, terminal)
     if text and terminal.is_open and not terminal.device.line_modes().canonical:
@@ -68,6 +75,48 @@ def send_line(run: Run, text: bytes) -> None:
             _type(run, terminal, b"\r")
     else:
         _type(run, terminal, text + b"\r")
+
+
+def close_input(run: Run) -> None:
+    _begin_on_a_pipe(run).close_input()
+
+
+def _begin_on_a_pipe(run: Run) -> "dialogue.Dialogue":
+    """A pipe loses no early input. The wait only keeps one answer apart from the next."""
+    program = run.terminal
+    assert isinstance(program, dialogue.Dialogue)
+    run.loop.wait_until(Listening(run.loop, program, None).is_over, math.inf)
+    _begin_input(run, program)
+    return program
+
+
+def _send_on_a_pipe(run: Run, data: bytes) -> None:
+    was_running = run.terminal.exit is None
+    program = _begin_on_a_pipe(run)
+    if program.is_input_closed:
+        raise StepFailed("An earlier step has closed the input.", 'Move "close_input" after this.')
+    program.type(data)
+    while program.unsent and program.takes_input:
+        _await_reading(run, program)
+    # As on a terminal, it does not matter how soon the program exits after a short input.
+    if program.unsent and not (was_running and len(data) < _INPUT_BUFFER):
+        run.await_exit_status(program)
+        raise StepFailed(
+            f"The program {program.exit or 'closed its input'} before this could be written.",
+            "See in its output why it ended so early.",
+        )
+
+
+def _await_reading(run: Run, program: "dialogue.Dialogue") -> None:
+    left = len(program.unsent)
+    run.restart_clock()
+    run.wait_until(
+        lambda: len(program.unsent) < left or not program.takes_input,
+        lambda: StepFailed(
+            f"The program did not read its input {run.within}. {explaining.state(program)}",
+            hints.waiting_hint(run, program),
+        ),
+    )
 
 
 def _begin_input(run: Run, terminal: Terminal) -> None:

@@ -6,12 +6,14 @@ import time
 from typing import NamedTuple
 
 from mockrun.checks.content import Value
+from mockrun.checks.judging import Judge
 from mockrun.checks.misses import Miss
 from mockrun.checks.reading import CHECK
 from mockrun.engine.hooks import Hooks
 from mockrun.engine.launching import find_program, refuse_if_unguarded
 from mockrun.engine.run import Run
 from mockrun.language.commands import Command, shell_command
+from mockrun.language.fields import Fields
 from mockrun.mock_bin import literal, write_launcher
 from mockrun.model import events
 from mockrun.model.problem import BadValue, StepFailed
@@ -22,6 +24,7 @@ from mockrun.processes.executables import SHELL
 from mockrun.steps.shared import checking
 from mockrun.steps.shared.counting import Arrivals, part, shown
 from mockrun.steps.shared.link import Answer, Link, Refused
+from mockrun.steps.stubs.argv import ARGV, require_argv
 from mockrun.steps.stubs.rules import RULE, Rule
 
 _DEEPEST_NESTING = 16
@@ -30,10 +33,16 @@ _CANNOT_ANSWER = 127
 
 class Call(NamedTuple):
     stub: str
-    arguments: bytes  # joined by spaces
+    words: tuple[bytes, ...]
 
     def __str__(self) -> str:
-        return f"{self.stub} {self.arguments.decode(errors='replace')}".rstrip()
+        """Quotes show where an argument with a space in it begins and ends."""
+        words = [word.decode(errors="replace") for word in self.words]
+        return " ".join([self.stub, *(f'"{w}"' if w.split() != [w] else w for w in words)])
+
+    @property
+    def arguments(self) -> bytes:
+        return b" ".join(self.words)
 
     @property
     def size(self) -> int:
@@ -65,7 +74,7 @@ class Stubs(Hooks):
 
     def _answer(self, question: bytes) -> Answer:
         encoded_name, depth, *words = question.split(b"\0")
-        call = Call(os.fsdecode(encoded_name), b" ".join(words))
+        call = Call(os.fsdecode(encoded_name), tuple(words))
         stub = self._stubs[call.stub]
         try:
             self.calls[call.stub].add(call)
@@ -109,25 +118,33 @@ class Stubs(Hooks):
     def _rule_for(self, call: Call, stub: Entry) -> Rule:
         run = self.run
         for written in stub.value:
-            captures = self._captures_if_it_fits(call, written.get("args"))
+            captures = self._captures_if_it_fits(call, written)
             if captures is not None:
                 run.variables.note_secrets(captures)
                 rule: Rule = RULE.read(written, run.values | captures)
                 return rule
         arguments = shown(run, call.arguments.decode(errors="replace"))
-        example = as_yaml({"args": {"equals": arguments.replace("${", "$${")}})
+        example = as_yaml({"args": {"equals": escape_references(arguments)}})
+        if any("argv" in written for written in stub.value):
+            words = (shown(run, word.decode(errors="replace")) for word in call.words)
+            example = as_yaml({"argv": [escape_references(word) for word in words]})
         raise StepFailed(
             f"No rule of the stub {call.stub} fits this call: {shown(run, str(call))}",
             f"If the call is right, add a rule for it, such as:  - {example}",
         )
 
-    def _captures_if_it_fits(self, call: Call, args: object) -> dict[str, str] | None:
-        if args is None:
-            return {}
-        subject = Value("the arguments", call.arguments)
+    def _captures_if_it_fits(self, call: Call, rule: Fields) -> dict[str, str] | None:
+        known = self.run.values
+
+        def require(judge: Judge) -> None:
+            if "args" in rule:
+                subject = Value("the arguments", call.arguments)
+                judge.require(CHECK.read(rule["args"], known), subject)
+            if "argv" in rule:
+                require_argv(judge, ARGV.reader.read(rule["argv"], known), call.words)
+
         try:
-            check = CHECK.read(args, self.run.values)
-            evidence = checking.judge_once(self.run, lambda judge: judge.require(check, subject))
+            evidence = checking.judge_once(self.run, require)
         except (Miss, UnknownVariable):  # a rule cannot fit before its variables are captured
             return None
         return evidence.captures

@@ -19,6 +19,7 @@ from mockrun.steps.shared.counting import (
     similarity,
 )
 from mockrun.steps.stubs.answering import Call, Stubs
+from mockrun.steps.stubs.argv import ARGV, require_argv
 from mockrun.steps.stubs.rules import no_such_stub
 
 
@@ -45,6 +46,7 @@ def expect_call(
     args: Check | None = field(
         CHECK, "A check on the arguments, joined by spaces.", {"equals": "push origin main"}
     ),
+    argv: tuple[Check, ...] | None = ARGV,
     count: Amount = HOW_MANY,
 ) -> None:
     """Wait until a stub has been called. Every call since the scenario began counts."""
@@ -55,14 +57,17 @@ def expect_call(
     def require(judge: Judge, call: Call) -> None:
         if args:
             judge.require(args, Value("the argument list", call.arguments))
+        if argv is not None:
+            require_argv(judge, argv, call.words)
 
     def likeness(call: Call) -> tuple[int, float]:
-        return 0, similarity(str(args and args.written), str(call))
+        checks = [args] if args else argv or ()
+        return 0, similarity(" ".join(str(each.written) for each in checks), str(call))
 
     def wording(fitting: int) -> str:
         if not calls:
             return f"{stub} was never called."
-        such = " with such arguments" if args else ""
+        such = " with such arguments" if args or argv is not None else ""
         return f"{stub} was called {plural(fitting, 'time')}{such}, not {count.spoken()}."
 
     await_arrivals(run, calls, Wanted(count, require, likeness, wording))

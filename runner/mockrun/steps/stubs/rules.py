@@ -12,6 +12,7 @@ from mockrun.language.fields import Reader, Values, field, list_of, mapping
 from mockrun.model.problem import BadValue, did_you_mean
 from mockrun.model.quoting import quoted
 from mockrun.steps.shared.fields import DELAY
+from mockrun.steps.stubs.argv import ARGV
 
 _OUTPUT = values.parsed(values.encoded, values.ANY_TEXT)
 
@@ -28,9 +29,10 @@ def _rule(
     stdout: bytes | None = field(_OUTPUT, "What it prints. No newline is added.", "main\n"),
     args: Check | None = field(
         CHECK,
-        "A check on the arguments, joined by spaces. Without it, the rule fits every call.",
+        "A check on the arguments, joined by spaces. Without it or argv, the rule fits every call.",
         {"like": "push *"},
     ),
+    argv: tuple[Check, ...] | None = ARGV,
     stderr: bytes | None = field(_OUTPUT, "What it prints as an error.", "rejected\n"),
     exit: int | None = field(
         values.whole_number("an exit status", 0, 255), "Its exit status. The default is 0.", 1
@@ -63,7 +65,7 @@ def _read_rules(raw: list[dict[str, Any]], known: Values) -> Any:
     if not raw:
         raise BadValue("This stub's list of rules is empty.", "To answer every call, write {}.")
     for index, rule in enumerate(raw[:-1]):
-        if "args" not in rule:
+        if "args" not in rule and "argv" not in rule:
             error = BadValue(
                 'This rule has no "args", so it fits every call, and those after it never answer.',
                 "Make it the last rule.",

@@ -81,6 +81,7 @@ def _refuse_unsettled(arguments: Arguments) -> None:
     {"input": "hidden"},
     {"quiet": "100ms"},
     terminal=lambda fields: any(name in fields for name in _TERMINAL_CONDITIONS),
+    on_pipes=lambda fields: "input" not in fields and "foreground" not in fields,
     asserts=True,
     needs_one_of=(*_TERMINAL_CONDITIONS, "socket", "port", "settled"),
     validate=_refuse_unsettled,
