@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Iterator
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from mockrun.language.fields import Schema
@@ -20,7 +21,12 @@ from mockrun.loading.shaping import keyword, shape
 from mockrun.loading.slips import slips_in
 from mockrun.loading.source import Node
 from mockrun.loading.syntax import quoting_hint
-from mockrun.loading.validation import Fault, Validator, has_swallowed_comment, swallowed_comment
+from mockrun.loading.validation import (
+    SchemaFault,
+    Validator,
+    has_swallowed_comment,
+    swallowed_comment,
+)
 from mockrun.model.problem import Problem, did_you_mean
 from mockrun.model.quoting import in_quotes, quoted, step_as_yaml
 
@@ -44,12 +50,18 @@ _SETTING_THE_CLOCK = dict.fromkeys(
 )
 
 
+class FileKind(StrEnum):
+    SCENARIO = "a scenario"
+    INCLUDED = "an included file"
+    DEFAULTS = "mockrun.yaml"
+
+
 class WrittenStep(NamedTuple):
     kind: str  # empty if it is not known
     node: Node  # the whole step
     value: Node  # its fields
     fields: dict[str, Any] | None = None  # None if their shape is wrong
-    value_faults: tuple[Fault, ...] = ()
+    value_faults: tuple[SchemaFault, ...] = ()
     texts: tuple[Text, ...] = ()
     label: Node | None = None
 
@@ -57,18 +69,18 @@ class WrittenStep(NamedTuple):
 class Document(NamedTuple):
     node: Node
     sections: dict[str, Node]  # the top-level keys whose shape is right
-    value_faults: tuple[Fault, ...]
+    value_faults: tuple[SchemaFault, ...]
     steps: list[WrittenStep]
     cleanup: list[WrittenStep]
 
 
 @functools.cache
-def _top_level(kind: str, with_families: bool) -> Validator:
+def _top_level(kind: FileKind, with_families: bool) -> Validator:
     """A file that has no family's key is spared loading their declarations."""
     keys = all_keys() if with_families else CORE_KEYS
-    if kind == "an included file":
+    if kind == FileKind.INCLUDED:
         keys = {name: keys[name] for name in IN_AN_INCLUDED_FILE}
-    elif kind == "mockrun.yaml":
+    elif kind == FileKind.DEFAULTS:
         keys = {name: keys[name] for name in keys if name in IN_DEFAULTS or name not in CORE_KEYS}
     schema = {
         "type": "object",
@@ -80,10 +92,12 @@ def _top_level(kind: str, with_families: bool) -> Validator:
     return Validator(kind, schema)
 
 
-def read_document(node: Node, problems: list[Problem], kind: str = "a scenario") -> Document:
+def read_document(
+    node: Node, problems: list[Problem], kind: FileKind = FileKind.SCENARIO
+) -> Document:
     if not isinstance(node.value, dict):
         hint = 'Each line starts with a key and a colon, such as "steps:".'
-        if isinstance(node.value, list) and kind != "mockrun.yaml":
+        if isinstance(node.value, list) and kind != FileKind.DEFAULTS:
             hint = 'Put a line "steps:" above the list.'
         problems.append(node.problem(f"This is not {kind}: it has no keys.", hint))
         return Document(node, {}, (), [], [])

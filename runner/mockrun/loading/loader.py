@@ -18,7 +18,7 @@ from mockrun.loading.discovery import (
     namesake,
     shown_path,
 )
-from mockrun.loading.documents import Document, read_document
+from mockrun.loading.documents import Document, FileKind, read_document
 from mockrun.loading.lint import lint_document, lint_scenario
 from mockrun.loading.parsing import parse
 from mockrun.loading.source import Node, Source, decode_source, read_source, read_standard_input
@@ -57,7 +57,7 @@ class Loader:
         self._warnings: list[Problem] = []
         self._masker = Masker()
         self._named: set[str] = set()  # the variables that any file refers to
-        self._support_files: dict[tuple[str, str], Document | None] = {}
+        self._support_files: dict[tuple[str, FileKind], Document | None] = {}
         self._find_project = functools.cache(find_project)
         self._context = functools.cache(self._read_context)
 
@@ -82,7 +82,9 @@ class Loader:
         context = self.context_of(folder)._replace(has_unknown_steps=True)
         self._loaded().valid()
         with self.checking(node.source) as problems:
-            built = self._build(self._document(node, problems, "a scenario"), context, problems)
+            built = self._build(
+                self._document(node, problems, FileKind.SCENARIO), context, problems
+            )
         return built[0]
 
     def context_of(self, folder: str) -> Context:
@@ -122,7 +124,7 @@ class Loader:
             problems.append(Problem(source.at(1), "This file holds no scenario.", hint))
         for node in nodes:
             scenarios += self._build(
-                self._document(node, problems, "a scenario"), context, problems
+                self._document(node, problems, FileKind.SCENARIO), context, problems
             )
         problems += _shared_snapshots(source, scenarios)
         self._report(source, problems)
@@ -145,7 +147,7 @@ class Loader:
             return []
 
     def _read_context(self, project: str, defaults_path: str | None) -> Context:
-        defaults = self._support_file(defaults_path, "mockrun.yaml") if defaults_path else None
+        defaults = self._support_file(defaults_path, FileKind.DEFAULTS) if defaults_path else None
         context = Context(
             project, defaults, self._overrides, self._included, self._table, self._masker
         )
@@ -163,7 +165,7 @@ class Loader:
         from mockrun.loading import project_setup
 
         problems: list[Problem] = []
-        document = self._document(defaults.sections["setup"], problems, "a scenario")
+        document = self._document(defaults.sections["setup"], problems, FileKind.SCENARIO)
         misplaced = project_setup.misplaced_keys(document)
         inherited = project_setup.inherited(defaults, document, self._overrides.variables)
         built = []
@@ -177,7 +179,7 @@ class Loader:
     def _table(self, path: str, variables: Collection[str]) -> Table:
         return read_table(shown_path(path), variables)
 
-    def _document(self, node: Node, problems: list[Problem], kind: str) -> Document:
+    def _document(self, node: Node, problems: list[Problem], kind: FileKind) -> Document:
         document = read_document(node, problems, kind)
         if self._lints:
             self._warnings += lint_document(document)
@@ -201,15 +203,15 @@ class Loader:
 
     def _included(self, path: str) -> Document | None:
         """Only its steps are taken. So a file that never runs by itself may have few other keys."""
-        kind = "a scenario" if is_scenario_file(path) else "an included file"
+        kind = FileKind.SCENARIO if is_scenario_file(path) else FileKind.INCLUDED
         return self._support_file(path, kind)
 
-    def _support_file(self, path: str, kind: str) -> Document | None:
+    def _support_file(self, path: str, kind: FileKind) -> Document | None:
         if (path, kind) not in self._support_files:
             self._support_files[path, kind] = self._read_support_file(path, kind)
         return self._support_files[path, kind]
 
-    def _read_support_file(self, path: str, kind: str) -> Document | None:
+    def _read_support_file(self, path: str, kind: FileKind) -> Document | None:
         try:
             source = read_source(shown_path(path))
         except InvalidScenarios as unreadable:
@@ -223,7 +225,7 @@ class Loader:
                     "A file that is included, or holds defaults, has one document.", 'Remove "---".'
                 )
             )
-        elif not nodes and not problems and kind != "mockrun.yaml":
+        elif not nodes and not problems and kind != FileKind.DEFAULTS:
             problems.append(
                 Problem(
                     source.at(1), "This included file holds no steps.", 'Start it with "steps:".'

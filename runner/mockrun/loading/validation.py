@@ -21,7 +21,7 @@ _TYPE_WORDS = {
 }
 
 
-class Fault(NamedTuple):
+class SchemaFault(NamedTuple):
     node: Node
     problem: Problem
     is_about_a_value: bool  # the shape is right, and the field's own reader can say more
@@ -33,7 +33,7 @@ class Validator:
         self.schema = schema
         self._is_step = is_step
 
-    def faults(self, node: Node, plain: Any) -> list[Fault]:
+    def faults(self, node: Node, plain: Any) -> list[SchemaFault]:
         if accepts(self.schema, plain):
             return []
         from jsonschema import Draft202012Validator
@@ -51,7 +51,7 @@ class Validator:
         ]
         return [fault for error in errors for fault in self._explain(error, node)]
 
-    def _explain(self, error: Any, top: Node) -> Iterator[Fault]:
+    def _explain(self, error: Any, top: Node) -> Iterator[SchemaFault]:
         node = top.inside(error.absolute_path)
         path = _as_written(top, list(error.absolute_path))
         keys = [part for part in path if isinstance(part, str)]
@@ -60,18 +60,18 @@ class Validator:
             key = node.keys[error.instance]
             message = f'{quoted(error.instance)} cannot be a name under "{name}".'
             hint = "Use letters, digits and _, and start with a letter."
-            yield Fault(key, key.problem(message, hint), is_about_a_value=False)
+            yield SchemaFault(key, key.problem(message, hint), is_about_a_value=False)
         elif error.validator == "additionalProperties":
             for unknown in node.value.keys() - error.schema["properties"].keys():
                 problem = self._unknown_field(node, unknown, name, error.schema)
-                yield Fault(node.keys[unknown], problem, is_about_a_value=False)
+                yield SchemaFault(node.keys[unknown], problem, is_about_a_value=False)
         else:
             is_short_form = (node.line, node.column) == (top.line, top.column)
             if self._is_step and is_short_form:
                 name = self.name
             words = self._words(error, node, name, self._example(path, name))
             is_value = error.validator in _VALUE_RULES and not isinstance(error.instance, dict)
-            yield Fault(node, node.problem(*words), is_value)
+            yield SchemaFault(node, node.problem(*words), is_value)
 
     def _example(self, path: list[Any], name: str) -> str:
         if name == self.name and self._is_step:

@@ -10,7 +10,7 @@ from mockrun.isolation.scratch import scratch_parent
 from mockrun.live.workspace import Workspace
 from mockrun.loading.building import Overrides
 from mockrun.loading.discovery import STANDARD_INPUT, discover, find_project, is_yaml
-from mockrun.loading.documents import Document
+from mockrun.loading.documents import Document, FileKind
 from mockrun.loading.loader import STAND_IN_STEPS, Loaded, Loader
 from mockrun.loading.source import Source, read_source
 from mockrun.loading.tables import Table
@@ -107,7 +107,7 @@ class _ConfinedLoader(Loader):
         super().__init__(Overrides(checked), lints=True)
         self._project = project
 
-    def _support_file(self, path: str, kind: str) -> Document | None:
+    def _support_file(self, path: str, kind: FileKind) -> Document | None:
         if self._project.holds(path):
             return super()._support_file(path, kind)
         self._problems.append(self._project.outside(path))

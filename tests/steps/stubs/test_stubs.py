@@ -7,7 +7,7 @@ import pytest
 from mockrun.model import events
 from mockrun.model.problem import StepFailed
 from mockrun.steps.shared import counting
-from mockrun.steps.stubs.answering import Call
+from mockrun.steps.stubs.answering import StubCall
 from support import REPOSITORY, python, said, shell, steps, words_of
 
 GIT = '{git: [{args: {like: "push *"}, exit: 1, stderr: rejected}, {args: branch, stdout: main}]}'
@@ -145,7 +145,7 @@ def test_calls_past_the_limit_are_refused(monkeypatch):
         record = counting.Arrivals()
         with pytest.raises(StepFailed, match="over the limit"):
             for size in sizes:
-                record.add(Call("git", (b"x" * size,)))
+                record.add(StubCall("git", (b"x" * size,)))
         assert len(record.all) == len(sizes) - 1
 
 

@@ -31,7 +31,7 @@ _DEEPEST_NESTING = 16
 _CANNOT_ANSWER = 127
 
 
-class Call(NamedTuple):
+class StubCall(NamedTuple):
     stub: str
     words: tuple[bytes, ...]
 
@@ -53,7 +53,7 @@ class Stubs(Hooks):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self._stubs = {entry.name: entry for entry in run.scenario.entries["stubs"]}
-        self.calls: dict[str, Arrivals[Call]] = {name: Arrivals() for name in self._stubs}
+        self.calls: dict[str, Arrivals[StubCall]] = {name: Arrivals() for name in self._stubs}
         self._real_commands: dict[str, str | None] = {}
 
     def set_up(self) -> None:
@@ -74,7 +74,7 @@ class Stubs(Hooks):
 
     def _answer(self, question: bytes) -> Answer:
         encoded_name, depth, *words = question.split(b"\0")
-        call = Call(os.fsdecode(encoded_name), tuple(words))
+        call = StubCall(os.fsdecode(encoded_name), tuple(words))
         stub = self._stubs[call.stub]
         try:
             self.calls[call.stub].add(call)
@@ -88,7 +88,7 @@ class Stubs(Hooks):
         self._emit(call, rule)
         return self._as_an_answer(call, rule)
 
-    def _emit(self, call: Call, rule: Rule | None) -> None:
+    def _emit(self, call: StubCall, rule: Rule | None) -> None:
         run = self.run
         if not run.log.is_traced:
             return
@@ -106,7 +106,7 @@ class Stubs(Hooks):
         facts = (title, outcome, rule is None, tuple(parts), check)
         run.log.emit(events.Exchange(time.monotonic(), "call", *facts))
 
-    def _refuse_endless_nesting(self, call: Call, depth: int) -> None:
+    def _refuse_endless_nesting(self, call: StubCall, depth: int) -> None:
         if depth >= _DEEPEST_NESTING:
             real = self._real_commands[call.stub]
             raise StepFailed(
@@ -115,7 +115,7 @@ class Stubs(Hooks):
                 + (f": {real}" if real else "."),
             )
 
-    def _rule_for(self, call: Call, stub: Entry) -> Rule:
+    def _rule_for(self, call: StubCall, stub: Entry) -> Rule:
         run = self.run
         for written in stub.value:
             captures = self._captures_if_it_fits(call, written)
@@ -133,7 +133,7 @@ class Stubs(Hooks):
             f"If the call is right, add a rule for it, such as:  - {example}",
         )
 
-    def _captures_if_it_fits(self, call: Call, rule: Fields) -> dict[str, str] | None:
+    def _captures_if_it_fits(self, call: StubCall, rule: Fields) -> dict[str, str] | None:
         known = self.run.values
 
         def require(judge: Judge) -> None:
@@ -149,7 +149,7 @@ class Stubs(Hooks):
             return None
         return evidence.captures
 
-    def _as_an_answer(self, call: Call, rule: Rule) -> Answer:
+    def _as_an_answer(self, call: StubCall, rule: Rule) -> Answer:
         script = self._script_command(call.stub, rule.shell) if rule.shell else None
         return rule._replace(shell=None)._asdict() | {"script": script}
 

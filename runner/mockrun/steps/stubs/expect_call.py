@@ -18,7 +18,7 @@ from mockrun.steps.shared.counting import (
     await_arrivals,
     similarity,
 )
-from mockrun.steps.stubs.answering import Call, Stubs
+from mockrun.steps.stubs.answering import StubCall, Stubs
 from mockrun.steps.stubs.argv import ARGV, require_argv
 from mockrun.steps.stubs.rules import no_such_stub
 
@@ -54,13 +54,13 @@ def expect_call(
         raise no_such_stub(stub, [entry.name for entry in run.scenario.entries.get("stubs", ())])
     calls = run.part(Stubs).calls[stub].all
 
-    def require(judge: Judge, call: Call) -> None:
+    def require(judge: Judge, call: StubCall) -> None:
         if args:
             judge.require(args, Value("the argument list", call.arguments))
         if argv is not None:
             require_argv(judge, argv, call.words)
 
-    def likeness(call: Call) -> tuple[int, float]:
+    def likeness(call: StubCall) -> tuple[int, float]:
         checks = [args] if args else argv or ()
         return 0, similarity(" ".join(str(each.written) for each in checks), str(call))
 
