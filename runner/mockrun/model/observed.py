@@ -13,7 +13,7 @@ class Passage(NamedTuple):
 
     after: int  # the step that such an `expect` must follow
     text: str
-    begins_line: bool = True
+    reader: int | None = None  # the scenario's own step whose match follows this text
 
 
 class Answer(NamedTuple):

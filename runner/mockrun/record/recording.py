@@ -3,7 +3,7 @@
 1. A draft, with checks of what the person saw, is saved at once.
 2. The inputs alone are replayed several times. What all runs have in common becomes the checks.
 3. That scenario is replayed too. If a check fails, more runs are observed. They change that
-   check, or else it is left out.
+   check, or else it is weakened or left out.
 """
 
 import contextlib
@@ -91,7 +91,7 @@ class Recording:
         every = [*runs, self._script.seen(runs[0])]
         self._checks = write_checks(inputs, every, folder, self._script.marked)
         for after, check in self._failed_checks:
-            self._checks.drop(after, check)
+            self._checks.weaken(after, check)
         stored = store(self._checks, inputs)
         for path in set(self._stored) - set(stored):
             with contextlib.suppress(OSError):

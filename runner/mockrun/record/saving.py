@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import os
 
-from mockrun.checks.matchers import regex
 from mockrun.checks.snapshots import Snapshots, write
 from mockrun.loading.discovery import is_scenario_file
 from mockrun.model.problem import BadValue
@@ -54,7 +53,7 @@ def store(checks: Checks, scenario: Scenario) -> list[str]:
     files = {}
     for snapshot in checks.snapshots:
         snapshots = Snapshots(bare, {"root": snapshot.root}, Masker(), is_updating=True)
-        masks = [regex(mask) for mask in snapshot.masks]
+        masks = [mask.pattern for mask in snapshot.masks]
         comparison = snapshots.compare(snapshot.name, masks, snapshot.subject)
         files[comparison.path] = comparison.actual.encode()
     for name, data in checks.copies.items():

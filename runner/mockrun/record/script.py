@@ -117,11 +117,10 @@ class Script:
     def _joined(self, step: int, span: range) -> Answer:
         parts = [self._recorder.moments[index].answer for index in span]
         printed = "".join(part.printed for part in parts)
-        begins_line = all(part.passages[0].begins_line for part in parts)
         return parts[-1]._replace(
             step=step,
             printed=printed,
-            passages=(Passage(step, printed, begins_line),),
+            passages=(Passage(step, printed),),
             is_drawn=any(part.is_drawn for part in parts),
         )
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mockrun.model.frame import Frame
 from mockrun.model.observed import Answer, Passage
 from mockrun.terminal.loop import Handlers
 from mockrun.terminal.terminal import Terminal
@@ -19,6 +18,7 @@ class Read(NamedTuple):
 
     step: int
     offset: int
+    matched: str  # the text before that offset which it asked for, or nothing for bytes
 
 
 class RawAnswer(NamedTuple):
@@ -27,7 +27,7 @@ class RawAnswer(NamedTuple):
     data: bytes
 
     def with_passages(self, reads: Sequence[Read]) -> Answer:
-        """A new `expect` must leave to the scenario's own steps the lines in which they match."""
+        """A new `expect` must leave to the scenario's own steps the text that they match."""
         passages = []
         after = self.answer.step
         done = 0
@@ -36,17 +36,13 @@ class RawAnswer(NamedTuple):
             if end > len(self.data):
                 break
             if end > 0:
-                whole_lines = re.sub(r".*\n?\Z", "", as_text(self.data[done:end]), count=1)
-                passages.append(Passage(after, whole_lines, self._begins_line(done)))
+                text = as_text(self.data[done:end])
+                before = text[: max(text.rfind(read.matched), 0)] if read.matched else ""
+                passages.append(Passage(after, before, read.step))
                 done = end
             after = max(after, read.step)
-        passages.append(Passage(after, as_text(self.data[done:]), self._begins_line(done)))
+        passages.append(Passage(after, as_text(self.data[done:])))
         return self.answer._replace(passages=tuple(passages))
-
-    def _begins_line(self, index: int) -> bool:
-        if index == 0:
-            return self.answer.passages[0].begins_line
-        return self.data[index - 1] in b"\r\n"
 
 
 class AnswerReader:
@@ -88,7 +84,7 @@ class AnswerReader:
             step=step,
             program=program,
             printed=printed,
-            passages=(Passage(step, printed, _begins_a_row(printed, frame, rows_printed)),),
+            passages=(Passage(step, printed),),
             frame=frame,
             is_full_screen=is_full_screen,
             is_drawn=is_drawn or squeezed(printed) not in squeezed(frame.text),
@@ -107,18 +103,6 @@ class AnswerReader:
             if first < end:
                 data[first:end] = bytes(end - first)
         return bytes(data)
-
-
-def _begins_a_row(printed: str, frame: Frame, rows_printed: int) -> bool:
-    """The answer to a key, such as a line from a shell's history, stands after the prompt."""
-    first_row = frame.cursor[0] - rows_printed
-    words = printed.partition("\n")[0].split()
-    if first_row < 0 or not words:
-        return True
-    if rows_printed:
-        first_row = max(first_row - 1, 0)  # a line may have wrapped that was not counted
-    rows = frame.rows[first_row : frame.cursor[0] + 1]
-    return any(row.text.lstrip().startswith(words[0][:20]) for row in rows)
 
 
 def squeezed(text: str) -> str:

@@ -5,6 +5,8 @@ from mockrun.engine.run import Run
 from mockrun.model.observed import Observed, Outcome, WrittenFile
 from mockrun.terminal.program import Program
 from mockrun.terminal.terminal import Terminal
+from mockrun.text.matcher import Matcher
+from mockrun.text.search import StreamMatch
 from mockrun.trials.answers import AnswerReader, RawAnswer, Read
 from mockrun.trials.written_files import WrittenFiles
 
@@ -48,6 +50,7 @@ class Observer(Hooks):
         self._followed: list[_Followed] = []
         self._files = WrittenFiles(run)
         self._number = 0
+        self._matched = ""
 
     def begin_step(self, number: int) -> None:
         self._number = number
@@ -64,6 +67,9 @@ class Observer(Hooks):
                 followed.end_answer()
                 followed.answering = self._number
 
+    def output_checked(self, terminal: Terminal, matcher: Matcher, match: StreamMatch) -> None:
+        self._matched = match.text
+
     def after_own_write(self) -> None:
         if self._files.take() and self._followed:
             self._followed[-1].has_all_changes = False
@@ -73,7 +79,8 @@ class Observer(Hooks):
             if each.program is terminal:
                 each.last_step = self._number
                 if reads_stream and terminal.output.position.offset > _last_offset(each.reads):
-                    each.reads.append(Read(self._number, terminal.output.position.offset))
+                    offset = terminal.output.position.offset
+                    each.reads.append(Read(self._number, offset, self._matched))
 
     def observed(self) -> Observed:
         self.take_files()

@@ -6,14 +6,16 @@ from typing import Any, NamedTuple
 
 from mockrun.checks.subject import Subject
 from mockrun.model.quoting import quoted, step_as_yaml
-from mockrun.trials.writing.steady import ANY, Rules, as_shown, common_lines
+from mockrun.trials.writing.masks import Mask
+from mockrun.trials.writing.spelling import Texts
+from mockrun.trials.writing.steady import ANY, Rules, as_shown, common_lines, gaps
 
 NewStep = tuple[str, Any]  # its name and its value
 
 
 class Snapshot(NamedTuple):
     name: str
-    masks: list[str]
+    masks: list[Mask]
     subject: Subject
     root: str  # of the run that the subject is from
 
@@ -27,6 +29,7 @@ class Checks:
         self.folder = folder
         self.after: dict[int, list[NewStep]] = {}
         self.within: dict[int, dict[str, Any]] = {}  # new fields for a `run` step
+        self.exact: set[int] = set()  # `expect` steps that can become `expect_next`
         self.snapshots: list[Snapshot] = []
         self.copies: dict[str, bytes] = {}  # of files that are no text, by their name in `folder`
         self.left_out: list[str] = []
@@ -34,25 +37,47 @@ class Checks:
     def add(self, after: int, name: str, value: Any) -> None:
         self.after.setdefault(after, []).append((name, value))
 
-    def drop(self, after: int, step: NewStep) -> None:
+    def weaken(self, after: int, step: NewStep) -> None:
         """A check that all runs seemed to allow, and that failed in a replay all the same."""
-        if step not in self.after.get(after, []):
+        steps = self.after.get(after, [])
+        if step not in steps:
             return
-        self.after[after].remove(step)
+        index = steps.index(step)
+        spelt = textwrap.shorten(step_as_yaml(*step).removeprefix("- "), 100)
+        if step[0] == "expect_next":
+            steps[index] = passing_over(step)
+            self.left_out.insert(0, f"what comes before a check that did not hold: {spelt}")
+            return
+        del steps[index]
         self.snapshots = [each for each in self.snapshots if each.name != _snapshot_name(*step)]
-        spelt = step_as_yaml(*step).removeprefix("- ")
-        self.left_out.insert(0, f"a check that did not hold: {textwrap.shorten(spelt, 100)}")
+        self.left_out.insert(0, f"a check that did not hold: {spelt}")
+        if step[0] in ("expect", "expect_screen", "snapshot"):
+            self._pass_over_from(after, index)
+
+    def _pass_over_from(self, after: int, index: int) -> None:
+        """No check consumes the output at this place, so the next one must allow for it."""
+        for number in sorted(each for each in self.after if each >= after):
+            steps = self.after[number]
+            for step in steps[index if number == after else 0 :]:
+                if step[0] == "expect_no_more":
+                    steps.remove(step)
+                elif step[0] in ("expect", "expect_next"):
+                    steps[steps.index(step)] = passing_over(step)
+                    return
 
     def leave_out(self, sentence: str) -> None:
         if sentence not in self.left_out:
             self.left_out.append(sentence)
 
-    def steady_lines(self, texts: Sequence[tuple[str, str]]) -> list[str | None]:
-        """`texts` has each run's text and scratch root. None is a line that some runs lack."""
-        runs = []
-        for text, root in texts:
-            runs.append([self.rules.apply(line, root) for line in text.split("\n")])
-        return common_lines(runs)
+    def steady_lines(self, texts: Texts) -> list[str | None]:
+        """None is a line that some runs lack."""
+        return common_lines(self._ruled(texts))
+
+    def gaps(self, texts: Texts) -> set[int]:
+        return gaps(self._ruled(texts))
+
+    def _ruled(self, texts: Texts) -> list[list[str]]:
+        return [[self.rules.apply(line, root) for line in text.split("\n")] for text, root in texts]
 
     def note_changes(self, steady: Sequence[str | None], text: str) -> None:
         """`text` is the first run's."""
@@ -73,6 +98,12 @@ class Checks:
             count += 1
             name = f"{wanted} {count}"
         return name
+
+
+def passing_over(step: NewStep) -> NewStep:
+    """The step, for use without the checks before it."""
+    name, value = step
+    return ("expect" if name == "expect_next" else name), value
 
 
 def _snapshot_name(name: str, value: Any) -> str | None:

@@ -9,7 +9,7 @@ from mockrun.model.observed import Outcome, WrittenFile
 from mockrun.model.variables import escape_references
 from mockrun.steps.shared.changes import as_written
 from mockrun.trials.writing.checks import Checks, Snapshot
-from mockrun.trials.writing.lines import MOST_LINES, line_checks
+from mockrun.trials.writing.lines import MOST_LINES, whole_check
 from mockrun.trials.writing.masks import masks_for
 from mockrun.trials.writing.spelling import literal
 from mockrun.trials.writing.steady import ANY, as_shown
@@ -155,19 +155,13 @@ def _content(
         checks.note_changes(steady, text)
         name = _stored_name(checks, file)
         checks.snapshots.append(Snapshot(name, masks, Value.of(file.path, text), root))
-        return {"snapshot": name, "mask": masks} if masks else {"snapshot": name}
+        return {"snapshot": name, "mask": [each.written() for each in masks]} if masks else {"snapshot": name}
     whole = "\n".join(ANY if line is None else line for line in steady)
     has_one_length = len({text.count("\n") for text, _ in texts}) == 1
     endings = {each.decode() for data, _ in versions for each in re.findall(rb"\r?\n", data)}
     if ANY not in whole and has_one_length and len(steady) <= MOST_LINES and len(endings) < 2:
         return {"equals": literal(whole).replace("\n", endings.pop() if endings else "\n")}
-    found = line_checks(checks, texts)
-    fields: dict[str, Any] = {"in_order": found} if found else {"empty": False}
-    if len(found) == 1:
-        fields = found[0] if isinstance(found[0], dict) else {"text": found[0]}
-    if has_one_length:
-        fields["lines"] = len(text.removesuffix("\n").split("\n"))
-    return fields
+    return whole_check(checks, texts)
 
 
 def _binary(checks: Checks, file: WrittenFile, versions: list[bytes]) -> dict[str, Any]:

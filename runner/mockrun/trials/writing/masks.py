@@ -1,15 +1,36 @@
 """A snapshot's masks, for the parts of a steady text that change."""
 
 import re
+from itertools import pairwise
 from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
-from mockrun.trials.writing.spelling import escaped
+from mockrun.checks.matchers import mask_between
+from mockrun.model.quoting import Quoted
+from mockrun.model.variables import escape_references
+from mockrun.trials.writing.spelling import Texts
 from mockrun.trials.writing.steady import ANY, PROJECT, ROOT
 
 Anchor = Callable[[str, str], tuple[str, str]]
 
 
-def masks_for(steady: Sequence[str | None], texts: Sequence[tuple[str, str]]) -> list[str] | None:
+class Mask(NamedTuple):
+    """The texts around a part that changes. An empty one is that end of the line."""
+
+    before: str
+    after: str
+
+    @property
+    def pattern(self) -> re.Pattern[str]:
+        return mask_between(*(side.replace(ROOT, "${root}") for side in self))
+
+    def written(self) -> Any:
+        if not any(self) or "*" in self.before + self.after:  # no `like` can say these
+            return self.pattern.pattern
+        return {"like": Quoted(escape_references("*".join(self).replace(ROOT, "${root}")))}
+
+
+def masks_for(steady: Sequence[str | None], texts: Texts) -> list[Mask] | None:
     """Those that make every run's text the same, and hide nothing else. None if there are none."""
     if None in steady or any(text.count("\n") + 1 != len(steady) for text, _ in texts):
         return None
@@ -38,32 +59,20 @@ def _whole_pieces(before: str, after: str) -> tuple[str, str]:
     return before, after
 
 
-def _whole_line(lines: list[str], index: int, anchor: Anchor) -> str:
+def _whole_line(lines: list[str], index: int, anchor: Anchor) -> Mask:
     """It has no steady word of its own, so it is found by its neighbours."""
     above = "\n".join([*lines[:index], ""]).rpartition(ANY)[2]
     below = "\n".join(["", *lines[index + 1 :]]).partition(ANY)[0]
     nearest_above = above[above.rstrip().rfind("\n") + 1 :]
     nearest_below = re.split(r"(?<=\S)\n", below)[0]
-    before, after = (_as_pattern(each) for each in anchor(nearest_above, nearest_below))
-    start = f"(?<={before})" if index else r"\A"
-    return f"{start}.*(?={after})" if after else f"{start}.*"
+    return Mask(*anchor(nearest_above, nearest_below))
 
 
-def _as_pattern(text: str) -> str:
-    return escaped(text.replace(ROOT, "${root}")).replace("\n", r"\n")
+def _masks(line: str, anchor: Anchor) -> list[Mask]:
+    return [Mask(*anchor(*around)) for around in pairwise(line.split(ANY))]
 
 
-def _masks(line: str, anchor: Anchor) -> list[str]:
-    pieces = line.replace(ROOT, "${root}").split(ANY)
-    masks = []
-    for index in range(len(pieces) - 1):
-        before, after = anchor(pieces[index], pieces[index + 1])
-        start = f"(?<={escaped(before)})" if before else "^"
-        masks.append(f"{start}.*?(?={escaped(after)})" if after else f"{start}.*")
-    return masks
-
-
-def _gives(lines: list[str], masks: list[str], text: str) -> bool:
+def _gives(lines: list[str], masks: list[Mask], text: str) -> bool:
     for mask in masks:
-        text = re.sub(mask, lambda found: ANY if found.group() else "", text, flags=re.MULTILINE)
+        text = mask.pattern.sub(lambda found: ANY if found.group() else "", text)
     return text.replace("${root}", ROOT).split("\n") == lines

@@ -1,47 +1,30 @@
 """Checks for a screen that a program draws.
 
-1. The last screen of a stage is a snapshot. So is one with much that is new, or that was marked.
-2. Of any other, what is new is checked: its texts, else a highlight, a text gone, or the cursor.
-3. Of a live screen, such as a monitor's, only a few labels are checked.
+1. Each is checked whole, as a snapshot if one can be stored.
+2. Otherwise its rows are written out, less those that still show what they showed before.
+3. If no text is new, a highlight or the cursor is checked too.
+4. Of a live screen, such as a monitor's, only a few labels are checked.
 """
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from mockrun.checks.screen import ScreenSubject
 from mockrun.model.frame import Frame, Style
 from mockrun.model.observed import Answer
-from mockrun.model.variables import escape_references
-from mockrun.trials.writing.checks import Checks, Snapshot
+from mockrun.trials.writing.checks import Checks, NewStep, Snapshot
 from mockrun.trials.writing.lines import MOST_LINES
 from mockrun.trials.writing.masks import masks_for
-from mockrun.trials.writing.spelling import check_for, literal, regex
+from mockrun.trials.writing.spelling import as_fields, check_for, literal
 from mockrun.trials.writing.steady import ANY, says_something
 from mockrun.vt.colors import color_name
 
-_MOST_NEW_TEXTS = 4
 _MOST_LABELS = 3
+_MOST_BLANK_ROWS = 2  # within one block of rows
 _FEWEST_LIVE_ROWS = 3
 _PART = re.compile(r"[^ \u2500-\u259f\u2800-\u28ff]+(?: [^ \u2500-\u259f\u2800-\u28ff]+)*")
-
-
-class Part(NamedTuple):
-    """A text between gaps, boxes and spinners, with the characters beside it."""
-
-    text: str
-    before: str
-    after: str
-
-    def check(self) -> Any:
-        """42 must not be satisfied by 420, nor a lone word by a longer one."""
-        is_lone_word = not (self.before or self.after) and self.text.isalpha()
-        if not (is_lone_word or self.text[0].isdigit() or self.text[-1].isdigit()):
-            return check_for(self.text)
-        return {
-            "regex": (regex(self.before) or "^") + regex(self.text) + (regex(self.after) or "$")
-        }
 
 
 class Screen:
@@ -56,6 +39,8 @@ class Screen:
         self.steady = checks.steady_lines(self.texts)
         self.is_live = self._is_live(was_live)
         self.parts = [part for line in self.steady for part in _parts(line, self.is_live)]
+        # Whether every run has the same lines, which take the same rows.
+        self.has_one_shape = len({_shape(frame) for frame in self.frames}) == 1
         self.masks = masks_for(self.steady, self.texts) if checks.folder else None
         self.can_be_stored = self.masks is not None and bool(self.parts)
 
@@ -73,24 +58,26 @@ class Screen:
         return changing >= _FEWEST_LIVE_ROWS and unsteady > max(_FEWEST_LIVE_ROWS, inked // 4)
 
 
+def _shape(frame: Frame) -> tuple[range, ...]:
+    """The rows of each line, down to the last one with a text."""
+    ends = [index + 1 for index, row in enumerate(frame.rows[:-1]) if not row.wraps]
+    lines = map(range, [0, *ends], [*ends, len(frame.rows)])
+    return tuple(lines)[: _text(frame).count("\n") + 1]
+
+
 def _text(frame: Frame) -> str:
     return "".join(ScreenSubject(frame).texts())
 
 
-def _parts(line: str | None, is_live: bool) -> list[Part]:
+def _parts(line: str | None, is_live: bool) -> list[str]:
+    """Its texts between gaps, boxes and spinners."""
     if line is None:
         return []
     # A live figure can be the same in a few runs by chance, and so can the name beside it.
     if is_live and (ANY in line or re.search(r"\b\d", line)):
         return []
-    parts = []
-    without_blanks_to_fill = re.sub(r"_{3,}", lambda found: " " * len(found.group()), line)
-    for found in _PART.finditer(without_blanks_to_fill):
-        text = found.group()
-        if says_something(text) and re.search(r"[^\W_]", text):
-            start, end = found.span()
-            parts.append(Part(text, line[max(start - 1, 0) : start], line[end : end + 1]))
-    return parts
+    texts = _PART.findall(re.sub(r"_{3,}", "  ", line))  # less the blanks to fill in
+    return [text for text in texts if says_something(text) and re.search(r"[^\W_]", text)]
 
 
 def ends_a_stage(answer: Answer, following: Answer | None) -> bool:
@@ -99,71 +86,55 @@ def ends_a_stage(answer: Answer, following: Answer | None) -> bool:
         return True
     if not following.is_drawn:
         return False
-    texts = [part.text for line in answer.frame.text.split("\n") for part in _parts(line, False)]
+    texts = [part for line in answer.frame.text.split("\n") for part in _parts(line, False)]
     later = following.frame.text
     return 3 * sum(text not in later for text in texts) > len(texts)
 
 
-def only_spun(screen: Screen, earlier: Screen | None) -> bool:
-    """Whether it drew nothing that lasts, such as a spinner, below lines that are checked."""
-    if earlier is None or earlier.answer.is_drawn or screen.answer.is_full_screen:
-        return False
-    old = {part.text for part in earlier.parts}
-    return bool(screen.parts) and all(part.text in old for part in screen.parts)
-
-
-def add_screen_checks(
-    checks: Checks, screen: Screen, earlier: Screen | None, typed: str, wants_all: bool
-) -> None:
-    step = screen.answer.step
+def screen_checks(
+    checks: Checks, screen: Screen, earlier: Screen | None, typed: str
+) -> tuple[list[NewStep], bool]:
+    """Also whether they wait for all that the program draws."""
     new = _new_parts(screen, earlier, typed)
     if screen.is_live:
         checks.leave_out("most of a screen whose figures are live")
-        labels = sorted(new, key=lambda part: len(part.text), reverse=True)[:_MOST_LABELS]
-        _add_texts(checks, screen, labels)
-        return
+        return _texts(screen, sorted(new, key=len, reverse=True)[:_MOST_LABELS]), False
     checks.note_changes(screen.steady, screen.texts[0][0])
     other = _other_change(screen, earlier) if earlier and not new else None
-    if other:
-        checks.add(step, "expect_screen", other)
-    if wants_all or len(new) > _MOST_NEW_TEXTS:
-        if _add_snapshot(checks, screen, new):
-            return
-        if not new and not other:
-            new = screen.parts
-    _add_texts(checks, screen, new)
+    steps: list[NewStep] = [("expect_screen", other)] if other else []
+    if screen.can_be_stored:
+        return steps + _snapshot(checks, screen, new), True
+    if screen.has_one_shape:
+        rows = _rows(screen, earlier)
+        return steps + rows, bool(rows)
+    checks.leave_out("the order of the texts on a screen whose lines come and go")
+    if len(new) > MOST_LINES:
+        checks.leave_out(f"{len(new) - MOST_LINES:,} texts in the middle of a full screen")
+        new = new[: MOST_LINES // 2] + new[-MOST_LINES // 2 :]
+    return steps + _texts(screen, new), False
 
 
-def _new_parts(screen: Screen, earlier: Screen | None, typed: str) -> list[Part]:
-    old = {part.text for part in earlier.parts} if earlier else set()
-    new = {part.text: part for part in screen.parts if part.text not in old}
+def _new_parts(screen: Screen, earlier: Screen | None, typed: str) -> list[str]:
+    old = set(earlier.parts) if earlier else set()
+    new = [part for part in dict.fromkeys(screen.parts) if part not in old]
     if typed.strip() and not screen.answer.is_full_screen:
-        answers = [part for part in new.values() if not part.text.endswith(typed.strip())]
-        return answers or list(new.values())
-    return list(new.values())
+        return [part for part in new if not part.endswith(typed.strip())]
+    return new
 
 
-def _add_texts(checks: Checks, screen: Screen, parts: list[Part]) -> None:
-    if len(parts) > MOST_LINES:
-        checks.leave_out(f"{len(parts) - MOST_LINES:,} texts in the middle of a full screen")
-        parts = parts[: MOST_LINES // 2] + parts[-MOST_LINES // 2 :]
-    found = [part.check() for part in parts]
-    step = screen.answer.step
+def _texts(screen: Screen, parts: list[str]) -> list[NewStep]:
+    found = [check_for(part, screen.texts) for part in parts]
     if found and screen.answer.frame.scrollback:
-        checks.add(step, "expect_screen", {"all": found, "scrollback": True})
-    elif found:
-        checks.add(step, "expect_screen", found if len(found) > 1 else found[0])
+        return [("expect_screen", {"all": found, "scrollback": True})]
+    return [("expect_screen", found if len(found) > 1 else found[0])] if found else []
 
 
-def _add_snapshot(checks: Checks, screen: Screen, new: list[Part]) -> bool:
+def _snapshot(checks: Checks, screen: Screen, new: list[str]) -> list[NewStep]:
     """A text goes before it. That tells a reader what it shows, and --update when to store it."""
-    if not screen.can_be_stored:
-        return False
     masks = screen.masks or []
-    worded = [part for part in new if re.search(r"[^\W\d]{3}", part.text)]
-    worded.sort(key=lambda part: ANY in part.text)
-    _add_texts(checks, screen, (worded or new)[:1])
-    title = next((part.text for part in worded + screen.parts), "")
+    worded = [part for part in new if re.search(r"[^\W\d]{3}", part)]
+    worded.sort(key=lambda part: ANY in part)
+    title = next(iter(worded + screen.parts), "")
     name = checks.free_name(" ".join(re.findall(r"[^\W\d_]+", title)[:4])[:40].lower() or "screen")
     frame = screen.answer.frame
     checks.snapshots.append(Snapshot(name, masks, ScreenSubject(frame), screen.root))
@@ -171,18 +142,64 @@ def _add_snapshot(checks: Checks, screen: Screen, new: list[Part]) -> bool:
     if screen.has_scrolled:
         fields["scrollback"] = frame.scrollback > 0
     if masks:
-        fields["mask"] = masks
-    checks.add(screen.answer.step, "snapshot", fields if len(fields) > 1 else name)
-    return True
+        fields["mask"] = [mask.written() for mask in masks]
+    return [*_texts(screen, (worded or new)[:1]), ("snapshot", fields if len(fields) > 1 else name)]
+
+
+def _rows(screen: Screen, earlier: Screen | None) -> list[NewStep]:
+    height = len(screen.answer.frame.rows)
+    steps: list[NewStep] = []
+    for rows, lines in _blocks(screen, earlier):
+        text = "\n".join(lines).strip("\n")
+        fields: dict[str, Any] = {}
+        if len(rows) == 1:
+            fields["row"] = rows.stop
+        elif len(rows) < height:
+            fields["rows"] = f"{rows.start + 1}-{rows.stop}"
+        if screen.answer.frame.scrollback:
+            fields["scrollback"] = True
+        if text:
+            text += "\n" if "\n" in text or text.strip() == ANY else ""
+            fields |= {"whole": True, **as_fields(check_for(text, screen.texts))}
+        else:
+            fields["empty"] = True
+        steps.append(("expect_screen", fields))
+    # Rows may be empty only because the program has not drawn yet, so the texts are awaited first.
+    return sorted(steps, key=lambda step: "empty" in step[1])
+
+
+def _blocks(screen: Screen, earlier: Screen | None) -> Iterator[tuple[range, list[str]]]:
+    """The runs of rows between those that have kept their text, with their lines."""
+    old = set(_placed_lines(earlier)) if earlier and earlier.has_one_shape else set()
+    if earlier and (earlier.is_live or earlier.answer.is_full_screen != screen.answer.is_full_screen):
+        old = set()
+    if old and old == set(_placed_lines(screen)):
+        return
+    start = 0
+    lines: list[str] = []
+    for rows, line in _placed_lines(screen):
+        is_old = (rows, line) in old and bool(line)
+        is_far = bool(line) and any(lines) and not any(lines[-_MOST_BLANK_ROWS - 1 :])
+        if lines and (is_old or is_far):
+            yield range(start, rows.start), lines
+            lines = []
+        if not is_old:
+            start = start if lines else rows.start
+            lines.append(line)
+    if lines:
+        yield range(start, len(screen.answer.frame.rows)), lines
+
+
+def _placed_lines(screen: Screen) -> list[tuple[range, str]]:
+    frame = screen.answer.frame
+    shape = _shape(frame)
+    placed = [(rows, line or "") for rows, line in zip(shape, screen.steady, strict=True)]
+    return placed + [(range(row, row + 1), "") for row in range(shape[-1].stop, len(frame.rows))]
 
 
 def _other_change(screen: Screen, earlier: Screen) -> dict[str, Any] | None:
     if highlight := _new_highlight(screen, earlier):
         return highlight
-    has_scrolled = screen.has_scrolled and not screen.answer.is_full_screen
-    for part in () if has_scrolled else earlier.parts:
-        if ANY not in part.text and all(part.text not in text for text, _ in screen.texts):
-            return {"text": literal(part.text), "absent": True}
     places = {frame.cursor for frame in screen.frames}
     row, column = screen.frames[0].cursor
     has_moved = len(places) == 1 and (row, column) != earlier.frames[0].cursor
@@ -208,12 +225,12 @@ def _highlight(frame: Frame, earlier: Frame) -> dict[str, Any] | None:
                 texts[looks] = texts.get(looks, "") + row.cells[index]
         for looks, text in texts.items():
             for part in _parts(text, is_live=False):
-                if part.text in row.text:
-                    candidates.append((frequency[looks], -len(part.text), part.text, looks))
+                if part in row.text:
+                    candidates.append((frequency[looks], -len(part), part, looks))
     if not candidates:
         return None
     _, _, text, (name, value) = min(candidates, key=lambda candidate: candidate[:3])
-    return {"text": escape_references(text), name: value}
+    return {"text": literal(text), name: value}
 
 
 def _standing_out(style: Style) -> tuple[str, Any]:

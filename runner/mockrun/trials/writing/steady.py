@@ -68,7 +68,7 @@ class Rules:
         self._unsteady = re.compile("|".join(unsteady))
 
     def apply(self, line: str, root: str) -> str:
-        if _UPDATE_NOTICE.search(line):
+        if is_update_notice(line):
             return ANY
         line = line.replace(root, ROOT).replace(os.path.basename(root), ANY)
         if self._project != os.sep:
@@ -89,6 +89,10 @@ class Rules:
         return ANY
 
 
+def is_update_notice(line: str) -> bool:
+    return bool(_UPDATE_NOTICE.search(line))
+
+
 def _hide(pattern: re.Pattern[str], line: str, unless_in: str) -> str:
     def replacement(found: re.Match[str]) -> str:
         return found.group() if found.group() in unless_in else ANY
@@ -107,6 +111,17 @@ def common_lines(runs: Sequence[Sequence[str]]) -> list[str | None]:
             else:
                 common[index] = _common(line, other[partners[index]])
     return common
+
+
+def gaps(runs: Sequence[Sequence[str]]) -> set[int]:
+    """The lines of the first run before which another has more. Its length stands for its end."""
+    found = set()
+    for other in runs[1:]:
+        partners = {-1: -1, **_partners(runs[0], other), len(runs[0]): len(other)}
+        for index, partner in partners.items():
+            if partners.get(index - 1, partner - 1) != partner - 1:
+                found.add(index)
+    return found
 
 
 def _partners(first: Sequence[str], other: Sequence[str]) -> dict[int, int]:
@@ -144,7 +159,7 @@ def _joined(line: str) -> str:
 
 
 def says_something(line: str) -> bool:
-    """Whether enough of a steady line is left for a check."""
+    """Whether enough of a steady line is left to find it by."""
     if ANY in line:  # a word, or a number that stands apart from what changes
         return bool(re.search(rf"[^\W\d]{{2}}|(?<![^\s|,;])[^\s|,;{ANY}]*\d(?![^\s|,;])", line))
     return bool(line.strip())

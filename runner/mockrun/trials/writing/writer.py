@@ -10,13 +10,14 @@ from mockrun.language.registry import STEPS
 from mockrun.model.observed import Answer, Observed, Outcome
 from mockrun.model.scenario import Scenario, Step
 from mockrun.model.variables import texts_in
-from mockrun.trials.writing.checks import Checks
+from mockrun.trials.writing.checks import Checks, NewStep
 from mockrun.trials.writing.files import add_file_checks
-from mockrun.trials.writing.lines import MOST_LINES, line_checks
-from mockrun.trials.writing.screens import Screen, add_screen_checks, ends_a_stage, only_spun
+from mockrun.trials.writing.lines import MOST_LINES, line_checks, whole_check
+from mockrun.trials.writing.screens import Screen, screen_checks
 from mockrun.trials.writing.steady import Rules
 
 _LARGEST_SOURCE = 1 << 20
+_CHECK_ALL = {"equals", "exactly", "same_as", "snapshot", "empty", "whole"}
 
 
 def write_checks(
@@ -35,11 +36,13 @@ def write_checks(
             (each, run.root) for run in runs for each in run.outcomes if each.step == outcome.step
         ]
         answers = [answer for answer in runs[0].answers if answer.program == outcome.step]
-        _add_answers(checks, scenario, answers, runs, marked)
+        closing = _add_answers(checks, scenario, answers, runs, marked, outcome)
         later = [each.step for each in runs[0].outcomes if each.step > outcome.step]
         window_end = min(later, default=len(scenario.steps)) - 1
         if STEPS[scenario.steps[outcome.step].kind].starts == "terminal":
             _add_exit(checks, scenario, [each for each, _ in outcomes])
+            for step in closing:
+                checks.add(outcome.last_step, *step)
         else:
             _add_pipes(checks, scenario.steps[outcome.step], outcomes)
         is_alone = outcome.has_all_changes and outcome.last_step <= window_end
@@ -53,46 +56,82 @@ def _add_answers(
     answers: list[Answer],
     runs: Sequence[Observed],
     marked: Collection[int],
-) -> None:
+    outcome: Outcome,
+) -> list[NewStep]:
+    """Gives the checks that must follow the program's exit, since it may print until then."""
+    spawn = scenario.steps[outcome.step]
+    has_ended = outcome.code is not None and not outcome.was_interrupted
     earlier = None
-    was_live = False
+    is_consumed = True  # all the output so far
+    closing: list[NewStep] = []
     for answer, following in zip(answers, [*answers[1:], None], strict=False):
         versions = [
             (each, run.root) for run in runs for each in run.answers if each.step == answer.step
         ]
-        screen = Screen(checks, versions, was_live)
-        step = scenario.steps[answer.step]
-        before = {after: len(steps) for after, steps in checks.after.items()}
-        is_drawn = any(each.is_drawn for each, _ in versions)
+        screen = Screen(checks, versions, was_live=bool(earlier and earlier.is_live))
         is_long = answer.printed.count("\n") > MOST_LINES and screen.can_be_stored
-        if not is_drawn and not is_long:
-            _add_passages(checks, versions)
-        if is_drawn or is_long or answer.step in marked:
-            is_last = ends_a_stage(answer, following) and not only_spun(screen, earlier)
-            wants_all = is_long or answer.step in marked or is_last
-            add_screen_checks(checks, screen, earlier, str(step.fields.get("text", "")), wants_all)
-        for after, steps in checks.after.items():
-            for index in range(before.get(after, 0), len(steps)):
-                steps[index] = _on_terminal(scenario.steps[answer.program], *steps[index])
+        is_for_the_screen = is_long or any(each.is_drawn for each, _ in versions)
+        own = scenario.steps[answer.step : following.step if following else outcome.last_step + 1]
+        after = answer.step
+        last: list[NewStep] = []
+        if not is_for_the_screen:
+            is_consumed = _add_passages(checks, scenario, versions, is_consumed)
+            after = answer.passages[-1].after
+            # Before an input, it fails an answer that comes too early.
+            is_needed = following is None or (answer.printed.strip() and after < following.step)
+            if is_consumed and is_needed and all(step.kind != "expect_no_more" for step in own):
+                last.append(("expect_no_more", None))
+        if is_for_the_screen or answer.step in marked:
+            steps, is_consumed = screen_checks(
+                checks, screen, earlier, typed=str(own[0].fields.get("text", ""))
+            )
+            last += steps
+        for step in (_on_terminal(spawn, *each) for each in last):
+            if following is None and has_ended:
+                closing.append(step)
+            else:
+                checks.add(after, *step)
         earlier = screen
-        was_live = screen.is_live
+    return closing
 
 
-def _add_passages(checks: Checks, versions: list[tuple[Answer, str]]) -> None:
-    for passage in versions[0][0].passages:
+def _add_passages(
+    checks: Checks, scenario: Scenario, versions: list[tuple[Answer, str]], is_consumed: bool
+) -> bool:
+    """`is_consumed` says whether checks have consumed all output so far. Gives that afterwards."""
+    answer = versions[0][0]
+    for passage in answer.passages:
         texts = []
-        for answer, root in versions:
-            text = "".join(each.text for each in answer.passages if each.after == passage.after)
+        for version, root in versions:
+            text = "".join(each.text for each in version.passages if each.after == passage.after)
             texts.append((text, root))
-        for check in line_checks(checks, texts, passage.begins_line):
-            checks.add(passage.after, "expect", check)
+        for check in line_checks(checks, texts, is_cut=passage.reader is not None):
+            if check:
+                step = ("expect_next" if is_consumed else "expect", check)
+                checks.add(passage.after, *_on_terminal(scenario.steps[answer.program], *step))
+            is_consumed = check is not None
+        if passage.reader is not None:
+            if is_consumed and _can_be_exact(scenario.steps[passage.reader]):
+                checks.exact.add(passage.reader)
+            is_consumed = True
+    return is_consumed
+
+
+def _can_be_exact(step: Step) -> bool:
+    """Bytes may lie anywhere in a passage, and a * at the end would take more than it did."""
+    if step.kind != "expect" or step.fields.keys() & {"bytes", "hex", "any"}:
+        return False
+    like = step.fields.get("like", "")
+    return like == like.strip("*")
 
 
 def _on_terminal(spawn: Step, name: str, value: Any) -> tuple[str, Any]:
     """The step, for the terminal that this `spawn` has named, if it has."""
     if "terminal" not in spawn.fields:
         return name, value
-    if isinstance(value, list):
+    if value is None:
+        value = {}
+    elif isinstance(value, list):
         value = {"all": value}
     elif not isinstance(value, dict):
         value = {next(iter(STEPS[name].schema["properties"])): value}
@@ -113,10 +152,16 @@ def _add_exit(checks: Checks, scenario: Scenario, outcomes: list[Outcome]) -> No
 
 def _add_pipes(checks: Checks, step: Step, outcomes: list[tuple[Outcome, str]]) -> None:
     for stream in ("stdout", "stderr"):
-        found = line_checks(checks, [(getattr(each, stream), root) for each, root in outcomes])
-        if found and stream not in step.fields:
-            fields = checks.within.setdefault(outcomes[0][0].step, {})
-            fields[stream] = {"in_order": found} if len(found) > 1 else found[0]
+        own = step.fields.get(stream, {})
+        if own.keys() & _CHECK_ALL and not own.keys() & {"line", "json", "yaml", "toml"}:
+            continue
+        texts = [(getattr(each, stream), root) for each, root in outcomes]
+        check: Any = {"empty": True}
+        if any(text.strip() for text, _ in texts):
+            check = whole_check(checks, texts)
+        elif any(text for text, _ in texts):
+            continue
+        checks.within.setdefault(outcomes[0][0].step, {})[stream] = [own, check] if own else check
 
 
 def _rules(scenario: Scenario) -> Rules:
