@@ -1,6 +1,6 @@
-"""Recording, and ten real programs: how a person uses each, and what makes it give one wrong value.
+"""Recording, and ten real programs: how a person uses each, and what makes it give a wrong value or print more.
 
-The tests record a few. To record all, replay each 20 times and try each wrong value, see
+The tests record a few. To record all, replay each 20 times and try each fault, see
 tests/benchmarks/recorded.py.
 """
 
@@ -41,6 +41,7 @@ class Case(NamedTuple):
     files: dict[str, str] = {}  # noqa: RUF012 (a default of a tuple's field)
     # Each is a file, a text in it, and its wrong replacement.
     wrongs: tuple[tuple[str, str, str], ...] = ()
+    additions: tuple[tuple[str, str, str], ...] = ()  # the same, for output that is added or moved
 
 
 def _use_wizard(hand):
@@ -51,13 +52,30 @@ def _use_wizard(hand):
 def _wizard(tool):
     wrongs = (("Seats: 10", "Seats: 100"), ("Plan: $plan", "Plan: free"), ("plan=%s", "plan=%ss"))
     files = {"wizard.sh": WIZARD.replace("TOOL", tool)}
-    return Case(tool, ["sh", "wizard.sh"], _use_wizard, files, tuple(("wizard.sh", *each) for each in wrongs))
+    additions = (
+        ('"Any size"', '"Any size" trial "One month"'),
+        ("Seats: 10", "Seats: 10\\nNot paid"),
+        ("Choose a", "Do not Choose a"),
+        ("settings.ini", "settings.ini; save-log; true"),
+        ('free "No cost" team "Ten seats"', 'team "Ten seats" free "No cost"'),
+    )
+    faults = (tuple(("wizard.sh", *each) for each in kind) for kind in (wrongs, additions))
+    return Case(tool, ["sh", "wizard.sh"], _use_wizard, files, *faults)
+
+
+def _around(file, program):
+    """A warning before the program, and a missing command or a traceback after it."""
+    return (
+        (file, f"{program} ", f"echo 'Warning: no settings' >&2; {program} "),
+        (file, "\n", "; save-log; true\n"),
+        (file, "\n", "; python -c 1/0; true\n"),
+    )
 
 
 def _wrapped(program, arguments, use, wrongs, files=None):
     """The real program, behind a script in which a wrong value can be put."""
     script = f'{program} {arguments} "$@"\n'
-    return Case(program, ["sh", "start.sh"], use, {"start.sh": script, **(files or {})}, wrongs)
+    return Case(program, ["sh", "start.sh"], use, {"start.sh": script, **(files or {})}, wrongs, _around("start.sh", program))
 
 
 def _use_npm(hand):
@@ -116,6 +134,14 @@ CASES = {
             ("invoice.py", "03-01", "03-02"),
             ("invoice.py", "{customer}", "{customer}m"),
         ),
+        (
+            ("invoice.py", '"Due by', '"Not Due by'),
+            ("invoice.py", "Invoice {os.getpid()} of", "Invoice  of"),
+            ("invoice.py", "customer = ", "import warnings; warnings.warn('old'); customer = "),
+            ("invoice.py", '"Thank you")', '"Thank you"); import atexit; atexit.register(lambda: 1 / 0)'),
+            ("invoice.py", '"Thank you")', '"Thank you"); time.sleep(0.5); os.system("save-log")'),
+            ("invoice.py", 'print("-" * 28)\nitems', "items"),
+        ),
     ),
     "whiptail": _wizard("whiptail"),
     "dialog": _wizard("dialog"),
@@ -139,6 +165,7 @@ CASES = {
             ("choose.sh", "| cat", "| sed s/^/no/"),
             ("choose.sh", "| cat", "| sed s/$/s/"),
         ),
+        (("choose.sh", "| fzf", "| fzf --header Beta"), *_around("choose.sh", "printf")),
     ),
     "nano": Case(
         "nano",
@@ -146,6 +173,7 @@ CASES = {
         _use_nano,
         {"edit.sh": 'nano "$1"\n', "letter.txt": "first line\n"},
         (("edit.sh", "\n", "; sed -i s/Ada/Eve/ letter.txt\n"), ("letter.txt", "line", "lines")),
+        (("edit.sh", "nano ", "nano --linenumbers "), *_around("edit.sh", "nano")),
     ),
     "sqlite3": _wrapped(
         "sqlite3",
@@ -159,6 +187,7 @@ CASES = {
         _use_python,
         {"start.py": "factor = 7\n"},
         (("start.py", "7", "70"), ("start.py", "7", "-7"), ("start.py", "7", "7.0")),
+        (("start.py", "7", "7; 1 / 0"), ("start.py", "7", "7; import atexit; _ = atexit.register(print, 'Bye')")),
     ),
     "bash": Case(
         "bash",
@@ -166,6 +195,7 @@ CASES = {
         _use_bash,
         FRUIT,
         (("fruit.txt", "apple", "aapple"), ("fruit.txt", "pear", "pears")),
+        (("fruit.txt", "pear", "Not pear"),),
     ),
     "htop": Case("htop", ["htop"], _use_htop),
 }
