@@ -4,6 +4,7 @@ The tests record a few. To record all, replay each 20 times and try each fault, 
 tests/benchmarks/recorded.py.
 """
 
+import json
 import shutil
 from collections.abc import Callable
 from typing import NamedTuple
@@ -75,7 +76,9 @@ def _around(file, program):
 def _wrapped(program, arguments, use, wrongs, files=None):
     """The real program, behind a script in which a wrong value can be put."""
     script = f'{program} {arguments} "$@"\n'
-    return Case(program, ["sh", "start.sh"], use, {"start.sh": script, **(files or {})}, wrongs, _around("start.sh", program))
+    return Case(
+        program, ["sh", "start.sh"], use, {"start.sh": script, **(files or {})}, wrongs, _around("start.sh", program)
+    )
 
 
 def _use_npm(hand):
@@ -237,7 +240,9 @@ def wrongs_that_pass(project, wrongs, *arguments):
         original = (project.path / file).read_text()
         assert right in original
         (project.path / file).write_text(original.replace(right, wrong))
-        (entry,) = project.report("r.yaml", *arguments)["scenarios"]
+        # Not `project.report`, which takes the program's traceback for one of mockrun's.
+        with project.start("r.yaml", "--format", "json", *arguments) as process:
+            (entry,) = json.loads(process.communicate()[0])["scenarios"]
         if entry["status"] != "failed":
             passing.append(f"{wrong}: {entry['status']} {entry['failure']}")
         (project.path / file).write_text(original)

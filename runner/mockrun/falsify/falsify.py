@@ -2,17 +2,20 @@
 
 1. Each program that a step starts is once replaced by one that does nothing (`silent`), and once
    has its own exit status changed (`exit`). Each input step is once withheld (`input`).
+   Of the answers that steps mean to check exactly, the first and last get a line more (`extra`).
 2. A fault is noticed if the scenario no longer passes. A doubt is not enough.
 3. A fault that changes nothing is none. So an unnoticed `silent` is dropped for a program that
    does nothing anyway, and an unnoticed `exit` for one that the scenario told to end.
+4. A step is suggested only if, with it, the scenario passes and notices the fault.
 """
 
 import dataclasses
 import time
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from mockrun.falsify.findings import Finding, Findings, ScenarioFindings
-from mockrun.falsify.remedies import Remedies
+from mockrun.falsify.remedies import Remedies, Remedy
 from mockrun.falsify.unchecked import unchecked_files, unchecked_lines
 from mockrun.language.registry import STEPS
 from mockrun.model import events
@@ -25,6 +28,7 @@ from mockrun.trials.replays import Replays, observed_in
 from mockrun.trials.trial import Fault, Trial
 
 _SCENARIOS_AT_ONCE = 64  # what is observed of each is held until its faults are judged
+_EXACT_STEPS = ("expect_next", "expect_no_more")
 _CONFLICT = (
     "The right answer differs each time that this line is used, so make a variable of what "
     "differs, such as a column of the cases."
@@ -83,7 +87,26 @@ def _falsify_some(replays: Replays, scenarios: Sequence[Scenario]) -> list[Scena
     for subject, result in zip(weak, replays.play([each.trial for each in weak]), strict=True):
         if observed := observed_in(result):
             subject.passing_runs.append(observed)
+    for subject in weak:
+        subject.propose_remedies()
+    _try_remedies(replays, weak)
     return [subject.findings() for subject in subjects]
+
+
+def _try_remedies(replays: Replays, subjects: Sequence["_Subject"]) -> None:
+    """Afterwards, the first remedy that is left for each fault has held, or adds no step."""
+    untried = [(subject, fault) for subject in subjects for fault in subject.remedies]
+    while untried := [(each, fault) for each, fault in untried if each.remedies[fault][0].mended]:
+        trials = [trial for each, fault in untried for trial in each.mended_trials(fault)]
+        results = replays.play(trials)
+        failed = []
+        for (subject, fault), right, wrong in zip(
+            untried, results[::2], results[1::2], strict=True
+        ):
+            if right.status != "passed" or wrong.status != "failed":
+                del subject.remedies[fault][0]
+                failed.append((subject, fault))
+        untried = failed
 
 
 class _Subject:
@@ -92,6 +115,7 @@ class _Subject:
     def __init__(self, trial: Trial, result: ScenarioResult) -> None:
         self.trial = trial
         self.unnoticed: dict[Fault, Observed] = {}
+        self.remedies: dict[Fault, list[Remedy]] = {}  # the best first
         self._result = result
         self._judged: list[Fault] = []
         self._trouble: ScenarioResult | None = None
@@ -99,9 +123,29 @@ class _Subject:
         self.passing_runs = [observed] if observed else []
 
     def faulted_trials(self) -> list[Trial]:
-        seconds = tuple(step.duration_ms / 1000 for step in self._result.steps)
         faults = sorted(self._faults(), key=lambda fault: fault.step)
-        return [self.trial._replace(fault=each, seconds=seconds) for each in faults]
+        return [self.trial._replace(fault=each, seconds=self._seconds) for each in faults]
+
+    @property
+    def _seconds(self) -> tuple[float, ...]:
+        return tuple(step.duration_ms / 1000 for step in self._result.steps)
+
+    def propose_remedies(self) -> None:
+        for fault, faulted in self.unnoticed.items():
+            calls = []
+            for outcome in self.passing_runs[0].outcomes:
+                if outcome.step <= fault.step <= outcome.last_step:
+                    calls += _calls_during(self._result, outcome)
+            remedies = Remedies(self.trial.scenario, self.passing_runs, calls)
+            self.remedies[fault] = remedies.of(fault, faulted)
+
+    def mended_trials(self, fault: Fault) -> list[Trial]:
+        """With the best remedy that is left: without the fault, and with it."""
+        mended = self.remedies[fault][0].mended
+        assert mended
+        # Nothing is known of a new step's time, and it moves the others.
+        seconds = (max(self._seconds),) * (len(self._seconds) + 1)
+        return [Trial(mended), Trial(mended, fault, seconds)]
 
     def _faults(self) -> Iterator[Fault]:
         for observed in self.passing_runs:
@@ -109,9 +153,20 @@ class _Subject:
                 yield Fault("silent", outcome.step)
                 if outcome.code is not None:
                     yield Fault("exit", outcome.step, outcome.code)
+                exact = self._exact_answers(observed, outcome)
+                yield from (Fault("extra", step) for step in {*exact[:1], *exact[-1:]})
             for number, step in enumerate(self.trial.scenario.steps):
                 if STEPS[step.kind].sends_input:
                     yield Fault("input", number)
+
+    def _exact_answers(self, observed: Observed, outcome: Outcome) -> list[int]:
+        steps = self.trial.scenario.steps
+        starts = [each.step for each in observed.answers if each.program == outcome.step]
+        return [
+            start
+            for start, end in pairwise([*starts, outcome.last_step + 1])
+            if any(step.kind in _EXACT_STEPS for step in steps[start:end])
+        ]
 
     def judge(self, fault: Fault, result: ScenarioResult) -> None:
         if result.status in ("error", "skipped") or result.isolation.is_breached:
@@ -124,7 +179,7 @@ class _Subject:
         self._judged.append(fault)
 
     def _changes_nothing(self, fault: Fault) -> bool:
-        for outcome in self.passing_runs[0].outcomes:
+        for outcome in self.passing_runs[0].outcomes if fault.kind != "extra" else ():
             if outcome.step == fault.step and fault.kind == "exit":
                 return outcome.was_interrupted
             if outcome.step == fault.step:
@@ -145,18 +200,15 @@ class _Subject:
         found = []
         for fault in self._judged:
             location = self.trial.scenario.steps[fault.step].location
-            if fault not in self.unnoticed:
-                found.append(Finding(fault, location))
-                continue
-            calls = []
-            for outcome in self.passing_runs[0].outcomes:
-                if outcome.step <= fault.step <= outcome.last_step:
-                    calls += _calls_during(self._result, outcome)
-            remedies = Remedies(self.trial.scenario, self.passing_runs, calls)
-            found.append(Finding(fault, location, remedies.of(fault, self.unnoticed[fault])))
+            remedy = (
+                self.remedies[fault][0]._replace(mended=None) if fault in self.remedies else None
+            )
+            found.append(Finding(fault, location, remedy))
         facts = (self.trial.scenario, self._result, self.passing_runs[0])
         lines = tuple(unchecked_lines(*facts))
-        return ScenarioFindings(brief, True, tuple(found), lines, tuple(unchecked_files(*facts)))
+        files = tuple(unchecked_files(*facts))
+        passes_over = any(step.kind == "expect" for step in self.trial.scenario.steps)
+        return ScenarioFindings(brief, True, tuple(found), lines, files, passes_over)
 
 
 def _calls_during(result: ScenarioResult, outcome: Outcome) -> list[events.Exchange]:

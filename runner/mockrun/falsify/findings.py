@@ -29,6 +29,8 @@ class Finding(NamedTuple):
             return "this program does nothing"
         if self.fault.kind == "exit":
             return f"this program exits with status {self.fault.wrong_code}, not {self.fault.code}"
+        if self.fault.kind == "extra":
+            return "the program prints one more line after this"
         return "this input is never sent"
 
 
@@ -38,6 +40,7 @@ class ScenarioFindings(NamedTuple):
     faults: tuple[Finding, ...] = ()
     unchecked_lines: tuple[str, ...] = ()
     unchecked_files: tuple[str, ...] = ()
+    passes_over_output: bool = False  # so it does not mean to notice what a program adds
 
     @property
     def unnoticed(self) -> list[Finding]:
@@ -70,6 +73,12 @@ def findings_lines(findings: Findings) -> list[Line]:
         lines += scenario_findings_lines(scenario)
     if lines and lines[-1]:
         lines.append([])
+    if loose := sum(each.passes_over_output for each in findings.scenarios):
+        words = (
+            f'In {counted(loose, "scenario")}, "expect" would pass over a new warning. '
+            'To fail on one, use "expect_next" and "expect_no_more".'
+        )
+        lines.append([(words, "dim")])
     return [*lines, _summary(findings)]
 
 
@@ -178,6 +187,7 @@ def _scenario_data(scenario: ScenarioFindings) -> dict[str, Any]:
         "reason": result.reason,
         "failure": failure_data(result.failure) if result.failure else None,
         "faults": [_fault_data(finding) for finding in scenario.faults],
+        "passes_over_output": scenario.passes_over_output,
         "unchecked": [*scenario.unchecked_lines[:_MOST_LISTED], *scenario.unchecked_files],
     }
 

@@ -17,7 +17,7 @@ from mockrun.trials.writing.screens import ends_a_stage
 from mockrun.trials.written_files import housekeeping
 
 _BOXES = "".join(map(chr, range(0x2500, 0x25A0)))
-_READ_THE_WHOLE = {"equals", "exactly", "same_as", "snapshot", "number", "save"}
+_READ_THE_WHOLE = {"equals", "exactly", "same_as", "snapshot", "number", "save", "whole"}
 _NARROW = {"line", "json", "yaml", "toml"}
 
 
@@ -110,7 +110,7 @@ def _positive_checks(raw: Any) -> Iterator[dict[str, Any]]:
 
 
 def _reads_the_screen_whole(step: Step) -> bool:
-    if step.kind == "snapshot":
+    if step.kind == "snapshot" or (STEPS[step.kind].reads_screen and step.fields.get("whole")):
         return True
     has_whole = bool(_READ_THE_WHOLE & step.fields.keys())
     return STEPS[step.kind].reads_screen and has_whole and not {"row", "line"} & step.fields.keys()

@@ -16,6 +16,10 @@ _WIDEST_LINE = 96
 _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t", "\x1b": "\\e", "\x07": "\\a"}
 
 
+class Quoted(str):
+    """A text that a scenario has in quotes, also where YAML would need none."""
+
+
 def visible(text: str) -> str:
     """Control and invisible characters, spelt as YAML's escapes."""
     if text.isprintable():
@@ -56,7 +60,7 @@ def as_yaml(value: Any, in_flow: bool = False) -> str:
         return "{" + ", ".join(pairs) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(as_yaml(item, True) for item in value) + "]"
-    if isinstance(value, str) and not value.isprintable():
+    if isinstance(value, Quoted) or (isinstance(value, str) and not value.isprintable()):
         return in_quotes(value)
     if isinstance(value, str) and in_flow and re.search(r"[,\[\]{}?:]", value):
         return in_quotes(value, prefer="'")
@@ -76,19 +80,27 @@ def step_lines(name: str, value: Any) -> list[str]:
     if _is_block(value):
         return _field_lines(f"- {name}", value, indent="    ")
     line = step_as_yaml(name, value)
-    if isinstance(value, dict) and (
-        len(line) > _WIDEST_LINE or any(map(_is_block, value.values()))
-    ):
-        lines = [f"- {name}:"]
-        for key, item in value.items():
-            lines += _field_lines(f"    {key}", item, indent="      ")
-        return lines
+    if isinstance(value, dict) and (len(line) > _WIDEST_LINE or _holds_a_block(value)):
+        return _mapping_lines(f"- {name}", value, indent="    ")
     if isinstance(value, list) and len(line) > _WIDEST_LINE:
         return [f"- {name}:", *(f"    - {as_yaml(item)}" for item in value)]
     return [line]
 
 
+def _mapping_lines(key: str, value: dict[str, Any], indent: str) -> list[str]:
+    lines = [f"{key}:"]
+    for name, item in value.items():
+        lines += _field_lines(indent + name, item, indent + "  ")
+    return lines
+
+
+def _holds_a_block(value: Any) -> bool:
+    return any(map(_holds_a_block, value.values())) if isinstance(value, dict) else _is_block(value)
+
+
 def _field_lines(key: str, value: Any, indent: str) -> list[str]:
+    if isinstance(value, dict) and _holds_a_block(value):
+        return _mapping_lines(key, value, indent)
     if _is_block(value):
         # YAML takes the first line's indentation for the block's own, unless it is told.
         header = "|2" if value.lstrip("\n")[0].isspace() else "|"

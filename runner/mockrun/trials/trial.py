@@ -21,14 +21,15 @@ from mockrun.text.text_view import as_text
 from mockrun.trials.observer import Observer
 from mockrun.trials.pacing import Impatience, Pace, await_answer
 
-FaultKind = Literal["silent", "exit", "input"]
+FaultKind = Literal["silent", "exit", "input", "extra"]
 
 _UNUSUAL_STATUS = 97  # not 1, which a scenario may allow beside 0
+_EXTRA_LINE = b"\r\nwarning: this line is new\r\n"
 
 
 class Fault(NamedTuple):
     kind: FaultKind
-    step: int  # the one that starts the program, or that is withheld
+    step: int  # the one that starts the program, that is withheld, or whose answer gets more
     code: int = 0  # for `exit`: the program's own status
 
     @property
@@ -127,7 +128,18 @@ class _Player:
             wrong_exit.fault = fault
             wrong_exit.step = step
             return self._session.do(step, later)
+        if fault.kind == "extra":
+            return self._do_with_more_output(step, later)
         return self._do_silently(step, later)
+
+    def _do_with_more_output(self, step: Step, later: Sequence[Step]) -> bool:
+        if not self._session.do(step, later):
+            return False
+        terminal = self._run.terminal
+        await_answer(self._run, terminal, None)
+        terminal.display.feed(_EXTRA_LINE, time.monotonic())
+        terminal.output.append(_EXTRA_LINE)
+        return True
 
     def _do_silently(self, step: Step, later: Sequence[Step]) -> bool:
         fields = {key: value for key, value in step.fields.items() if key != "shell"}
@@ -176,6 +188,6 @@ def _with_pipes(outcome: Outcome, result: ScenarioResult) -> Outcome:
     for event in result.events:
         if isinstance(event, events.Output) and event.program == program:
             printed[event.stream] += event.data
-    return outcome._replace(
-        stdout=as_text(bytes(printed["stdout"])), stderr=as_text(bytes(printed["stderr"]))
-    )
+    # A pipe that holds only escape sequences is not empty.
+    texts = {name: as_text(bytes(data)) or " " * bool(data) for name, data in printed.items()}
+    return outcome._replace(stdout=texts["stdout"], stderr=texts["stderr"])

@@ -155,7 +155,11 @@ def _content(
         checks.note_changes(steady, text)
         name = _stored_name(checks, file)
         checks.snapshots.append(Snapshot(name, masks, Value.of(file.path, text), root))
-        return {"snapshot": name, "mask": [each.written() for each in masks]} if masks else {"snapshot": name}
+        return (
+            {"snapshot": name, "mask": [each.written() for each in masks]}
+            if masks
+            else {"snapshot": name}
+        )
     whole = "\n".join(ANY if line is None else line for line in steady)
     has_one_length = len({text.count("\n") for text, _ in texts}) == 1
     endings = {each.decode() for data, _ in versions for each in re.findall(rb"\r?\n", data)}

@@ -1,8 +1,8 @@
 """A snapshot's masks, for the parts of a steady text that change."""
 
 import re
-from itertools import pairwise
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from mockrun.checks.matchers import mask_between

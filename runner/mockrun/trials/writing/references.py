@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from mockrun.model.quoting import Quoted
 from mockrun.model.scenario import Scenario
 from mockrun.model.variables import references, texts_in
-from mockrun.trials.writing.spelling import escaped
 
-_NO_OUTPUT = ("terminal", "stub", "hex")  # fields that hold nothing that the program said
+_NO_OUTPUT = ("terminal", "stub", "hex", "rows")  # fields that hold nothing that the program said
 
 
 def variables_at(scenario: Scenario, number: int) -> dict[str, str]:
@@ -34,13 +34,13 @@ def with_references(value: Any, variables: Mapping[str, str], key: str = "") -> 
         return [with_references(item, variables, key) for item in value]
     if not isinstance(value, str) or not variables or key in _NO_OUTPUT:
         return value
-    spell = escaped if key == "regex" else str
-    names = {spell(text): name for name, text in variables.items()}
+    names = {text: name for name, text in variables.items()}
     longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     # A value counts only where it stands whole: 1 is no part of 12 or of 1.5.
-    whole = rf"(?<![\w\\])(?<!\d[.,])(?P<text>{longest_first})(?!\w|\\?[.,]\d)"
+    whole = rf"(?<!\w)(?<!\d[.,])(?P<text>{longest_first})(?!\w|[.,]\d)"
 
     def replacement(found: re.Match[str]) -> str:
         return "${" + names[found["text"]] + "}" if found["text"] else found.group()
 
-    return re.sub(r"\$\{[^{}]*\}|" + whole, replacement, value)
+    text = re.sub(r"\$\{[^{}]*\}|" + whole, replacement, value)
+    return Quoted(text) if isinstance(value, Quoted) else text

@@ -170,9 +170,10 @@ def _rows(screen: Screen, earlier: Screen | None) -> list[NewStep]:
 
 def _blocks(screen: Screen, earlier: Screen | None) -> Iterator[tuple[range, list[str]]]:
     """The runs of rows between those that have kept their text, with their lines."""
-    old = set(_placed_lines(earlier)) if earlier and earlier.has_one_shape else set()
-    if earlier and (earlier.is_live or earlier.answer.is_full_screen != screen.answer.is_full_screen):
-        old = set()
+    old = set()
+    is_same_screen = earlier and earlier.answer.is_full_screen == screen.answer.is_full_screen
+    if earlier and is_same_screen and earlier.has_one_shape and not earlier.is_live:
+        old = set(_placed_lines(earlier))
     if old and old == set(_placed_lines(screen)):
         return
     start = 0

@@ -121,7 +121,7 @@ def _can_be_exact(step: Step) -> bool:
     """Bytes may lie anywhere in a passage, and a * at the end would take more than it did."""
     if step.kind != "expect" or step.fields.keys() & {"bytes", "hex", "any"}:
         return False
-    like = step.fields.get("like", "")
+    like = str(step.fields.get("like", ""))
     return like == like.strip("*")
 
 
