@@ -52,25 +52,26 @@ def test_a_scenario_that_checks_its_outcome_and_exit_is_clean(project):
 
 
 def test_the_report_shows_the_line_and_the_step_to_add(project):
-    falsified(project, steps(*STRONG[:-1]))
+    falsified(project, steps(*STRONG[:-1], strict="false"))
     done = project.mockrun("falsify", "case.yaml")
     assert done.returncode == 1
-    assert f"UNNOTICED  case.yaml:2  {SPAWN}" in done.stdout
-    assert "After line 5, add:\n      - expect_exit: 0\n" in done.stdout
+    assert f"UNNOTICED  case.yaml:3  {SPAWN}" in done.stdout
+    assert "After line 6, add:\n      - expect_exit: 0\n" in done.stdout
 
 
-def test_strict_notices_a_status_that_no_step_looks_at(project):
-    assert unnoticed(falsified(project, steps(*STRONG[:-1]), "--strict")) == []
+def test_a_status_that_no_step_looks_at_is_noticed_by_default(project):
+    assert unnoticed(falsified(project, steps(*STRONG[:-1]))) == []
 
 
 @pytest.mark.parametrize(
     ("lines", "missed"),
     [
-        ((SPAWN, "write_line: tea", "write_line: '3'"), [("silent", 2), ("exit", 2), ("input", 3), ("input", 4)]),
+        ((SPAWN, "write_line: tea", "write_line: '3'"), [("silent", 2), ("input", 3), ("input", 4)]),
         ((SPAWN, "expect: Item?", "write_line: tea"), [("input", 4)]),
         (("spawn: mock echo", "write: one", "write: two", "expect: two"), [("input", 3)]),
         (("spawn: mock sleep 60000", "kill"), [("silent", 2)]),
-        (("spawn: {shell: 'echo hi; exit 3', terminal: a}", "expect: hi"), [("exit", 2)]),
+        (("spawn: {shell: 'echo hi; exit 3', terminal: a}", "expect: hi", "expect_exit: any"), [("exit", 2)]),
+        (("spawn: echo hi", "expect_next: hi", "expect_exit: 0"), [("extra", 2)]),
         (("run: {shell: 'echo made > out.txt'}",), [("silent", 2)]),
         (("run: {shell: 'echo Total: 5'}",), [("silent", 2)]),
         (("run: echo hello  # a short form has no place for a field",), [("silent", 2)]),
@@ -111,6 +112,26 @@ def test_the_step_to_add_fits_every_case(project, answer):
 def test_a_step_that_fits_only_one_case_is_said_to(project):
     project.write("case.yaml", steps("run: expr ${a} + 10", cases="[{a: 1}, {a: 2}]"))
     assert project.mockrun("falsify", "case.yaml").stdout.count("make a variable of what differs") == 2
+
+
+def test_a_step_that_would_fail_is_not_suggested(project):
+    # The answer comes only after the signal, so a check of it cannot follow the input.
+    script = 'read x; trap "echo got $x; exit" TERM; echo ready; while :; do sleep 0.05; done'
+    lines = (
+        f"spawn: {json.dumps({'shell': script})}",
+        "write_line: a",
+        "write_line: b",
+        "expect: ready",
+        "signal: TERM",
+    )
+    text = steps(*lines, "expect_exit: any", timeout="1s")
+    faults = [fault for fault in falsified(project, text)["faults"] if fault["kind"] == "input"]
+    assert [(fault["noticed"], fault["add"]) for fault in faults] == [(False, ""), (False, "")]
+
+
+def test_it_says_that_expect_would_pass_over_added_output(project):
+    assert falsified(project, steps(*STRONG))["passes_over_output"]
+    assert '"expect" would pass over a new warning' in project.mockrun("falsify", "case.yaml").stdout
 
 
 def test_a_call_of_a_stub_is_an_effect(project):

@@ -1,3 +1,4 @@
+import re
 import signal
 import socket
 import time
@@ -19,7 +20,11 @@ LOGIN = """
 
 
 def whole(line):
-    return {"expect": {"regex": f"^{line}$"}}
+    return {"expect_next": f"{line}\n"}
+
+
+def actions_and_texts(project):
+    return [step for step in steps(project) if step != "expect_no_more"]
 
 
 def holds_twenty_times(project, *arguments):
@@ -33,12 +38,15 @@ def test_a_password_prompt(project, terminal):
     held(hand.send("wrong\x15hunter2!\r"))
     assert steps(project) == [
         {"spawn": "python ${project}/login.py"},
-        {"expect": "Name?"},
+        {"expect_next": "Name?"},
+        "expect_no_more",
         {"write_line": "Alice"},
-        {"expect": "Password:"},
+        {"expect_next": "Password:"},
+        "expect_no_more",
         {"write_line": "${password}"},
-        {"expect": "Welcome, Alice\n"},
+        {"expect_next": "Welcome, Alice\n"},
         {"expect_exit": 5},
+        "expect_no_more",
     ]
     shown = (project.path / "r.yaml").read_text().partition("\n")[2]
     assert shown in (REPOSITORY / "docs/authoring.md").read_text(encoding="utf-8")
@@ -46,7 +54,7 @@ def test_a_password_prompt(project, terminal):
     assert project.mockrun("check", "--strict", "r.yaml", env={"PASSWORD": "hunter2!"}).returncode == 0
     holds_twenty_times(project, "--var", "password=hunter2!")
     project.write("login.py", LOGIN.replace("Welcome", "Hello"))
-    assert failing_step(project, "--var", "password=hunter2!") == r'- expect: "Welcome, Alice\n"'
+    assert failing_step(project, "--var", "password=hunter2!") == r'- expect_next: "Welcome, Alice\n"'
 
 
 def test_the_python_repl(project, terminal):
@@ -55,7 +63,7 @@ def test_the_python_repl(project, terminal):
     hand.type("6 * factor\r").see("42").prompt(">>>").send("print('${x}'.upper())\r").see("${X}").prompt(">>>")
     held(hand.send("\x04"))
     assert {"write_line": "print('$${x}'.upper())"} in steps(project) and {"press": "ctrl+d"} in steps(project)
-    assert len(steps(project)) <= 13
+    assert len(actions_and_texts(project)) <= 13
     holds_twenty_times(project)
     project.write("start.py", "factor = 70\n")
     assert "42" in failing_step(project)
@@ -71,7 +79,7 @@ def test_vim(project, terminal):
     hand.send("o").see("INSERT").type("added").see("added").send("\x1b").until(lambda screen: "INSERT" not in screen)
     hand.type(":w").see(":w").send("\r").see("written").type(":q").see(":q")
     held(hand.send("\r"))
-    assert {"press": "escape"} in steps(project) and len(steps(project)) <= 24
+    assert {"press": "escape"} in steps(project) and len(steps(project)) <= 28
     assert notes.read_text() == "first line\nsecond line\n"
     holds_twenty_times(project)
     project.write("notes.txt", "other words\nsecond line\n")
@@ -85,10 +93,10 @@ def test_what_changes_from_run_to_run_is_not_waited_for(project):
     project.write("changing.sh", script)
     done = project.mockrun("record", "-o", "r.yaml", "--", "sh", "changing.sh")
     assert done.returncode == 0, done.stderr
-    first, second = (step["expect"]["like"] for step in steps(project)[1:-1])
-    assert first == "Working in ${root}/work now\nStarted as *\n"
+    first, second = (step["expect_next"] for step in steps(project)[1:-2])
+    assert first == "Working in ${root}/work now\n"
     # "tmp." goes with the random part if that begins with a digit.
-    assert second.replace("tmp.*", "*") == "Made ${root}/tmp/*\nAt * sharp\n"
+    assert second["like"].replace("tmp.*", "*") == "Started as *\n*\nMade ${root}/tmp/*\nAt * sharp\n"
     assert 'what * stands for in "Started as *"' in done.stderr
 
 
@@ -126,7 +134,9 @@ def test_no_form_of_hidden_input_is_written(project):
     typed = "password/q8Zr 4\nsend password%2Fq8Zr+4\n"
     done = project.mockrun("record", "-o", "r.yaml", "--", "python", "forms.py", stdin=typed)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert {"expect": "Your password:"} in steps(project) and {"write_line": "send ${password_2}"} in steps(project)
+    assert {"expect_next": "Your password:"} in steps(project) and {"write_line": "send ${password_2}"} in steps(
+        project
+    )
     stored = list(project.path.glob("__snapshots__/r/*"))
     assert [path.name for path in stored] == ["long.txt"]
     for path in (project.path / "r.yaml", *stored):
@@ -137,7 +147,7 @@ def test_no_form_of_hidden_input_is_written(project):
 def test_piped_input_waits_for_each_prompt(project):
     project.write("login.py", LOGIN)
     done = project.mockrun("record", "-o", "r.yaml", "--", "python", "login.py", stdin="Bob\nhunter2!\n")
-    assert done.returncode == 0 and {"expect": "Welcome, Bob\n"} in steps(project)
+    assert done.returncode == 0 and {"expect_next": "Welcome, Bob\n"} in steps(project)
     assert {"write_line": "${password}"} in steps(project)
 
 
@@ -145,21 +155,21 @@ def test_piped_input_waits_for_each_prompt(project):
     ("pause", "between"),
     [
         # macOS cannot tell what was unread when the program exited, so there the Ctrl-D is kept.
-        pytest.param("sleep 1", [whole("first\\nlast")], marks=pytest.mark.linux),
+        pytest.param("sleep 1", [whole("first\nlast")], marks=pytest.mark.linux),
         ("sleep 1; cat", [whole("first"), {"press": "ctrl+d"}, whole("last")]),
     ],
 )
 def test_the_end_of_piped_input_is_recorded_only_if_it_is_read(project, pause, between):
     done = project.mockrun("record", "-o", "r.yaml", "--", "sh", "-c", f"echo first; {pause}; echo last; sleep 0.5")
     assert done.returncode == 0
-    assert steps(project)[1:-1] == between
+    assert actions_and_texts(project)[1:-1] == between
 
 
 def test_keys_pastes_clicks_and_the_size(project, terminal):
     script = r"stty raw -echo; printf '\033[?2004h\033[?1000h\033[?1006hready'; cat > /dev/null"
     hand = record(terminal, "sh", "-c", script, size=(100, 30)).until(lambda screen: screen.endswith("\nready"))
     held(hand.send("\x1b[B\x1b[B\t\x1b[200~a\rb\x1b[201~\x1b[<0;5;2M\x1b[<0;5;2m\x1b[<65;1;1Mé\x1d\x1d\x1d"))
-    assert steps(project)[2:] == [
+    assert actions_and_texts(project)[2:] == [
         {"press": ["down", "down", "tab"]},
         {"paste": "a\nb"},
         {"click": {"row": 2, "column": 5}},
@@ -183,7 +193,7 @@ def test_a_shell_whose_prompt_shows_the_scratch_root(project, terminal):
     project.write("mockrun.yaml", "env: {PS1: '\\w> '}")
     hand = record(terminal, "bash", "--norc").prompt("work>").type("echo $((6 * 7))\r").see("42").prompt("work>")
     held(hand.send("exit\r"))
-    assert steps(project).count({"expect": "${root}/work>"}) == 2 and "mr-" not in str(steps(project))
+    assert steps(project).count({"expect_next": "${root}/work>"}) == 2 and "mr-" not in str(steps(project))
 
 
 def test_a_menu_that_redraws_in_place_is_read_from_the_screen(project, terminal):
@@ -192,17 +202,18 @@ def test_a_menu_that_redraws_in_place_is_read_from_the_screen(project, terminal)
         "menu.sh", f"stty -icanon -echo; echo; echo; {draw} '>' ' '; head -c3 >/dev/null; {draw} ' ' '>'; read x"
     )
     held(record(terminal, "sh", "menu.sh").see("pear").send("\x1b[B").see("> pear").send("\r"))
-    assert steps(project)[-4:-1] == [{"press": "down"}, {"expect_screen": ["apple", "> pear"]}, {"press": "enter"}]
+    at = steps(project).index({"press": "down"})
+    assert steps(project)[at + 1 : at + 4] == [{"expect_screen": "> pear"}, {"snapshot": "pear"}, {"press": "enter"}]
 
 
 def test_a_replay_that_fails_says_so_and_keeps_the_file(project):
     program = "import random, sys; sys.exit(random.randrange(1, 256))"
     done = project.mockrun("record", "-o", "r.yaml", "--", "python", "-c", program)
-    assert done.returncode == 1 and "did not hold" in done.stderr and "expect_exit" in steps(project)[-1]
+    assert done.returncode == 1 and "did not hold" in done.stderr and "expect_exit" in str(steps(project))
 
 
 def test_a_recording_that_cannot_fail_says_so(project):
-    program = "import random, string; print(''.join(random.choices(string.ascii_uppercase, k=30)))"
+    program = "import random, string; print(end=''.join(random.choices(string.ascii_uppercase, k=30)))"
     done = project.mockrun("record", "-o", "r.yaml", "--", "python", "-c", program)
     assert done.returncode == 0 and steps(project)[1:] == [{"expect_exit": 0}]
     assert "Left out" in done.stderr and "still passes when this program does nothing" in done.stderr
@@ -237,7 +248,7 @@ def test_an_interrupted_recording_is_saved(project, terminal, ending):
         hand.child.ptyproc.fileobj.close()
         wait_until(lambda: not hand.child.isalive(), "the exit")
         hand.child.ptyproc.closed = True
-    assert steps(project)[1:] == [whole("first"), {"write_line": "typed"}, whole("second")]
+    assert actions_and_texts(project)[1:] == [whole("first"), {"write_line": "typed"}, whole("second")]
 
 
 @pytest.mark.parametrize(
@@ -281,7 +292,7 @@ def test_a_short_answer_is_checked_although_the_banner_holds_its_text(project, t
     hand = record(terminal, "node", "-e", "console.log('Room 123'); require('repl').start()").prompt(">")
     held(hand.type("1+1").see("1+1\n2").send("\r").prompt("2\n>").send("\x04"))
     project.write("r.yaml", (project.path / "r.yaml").read_text().replace("1+1", "3+4"))
-    assert "^2$" in failing_step(project)
+    assert failing_step(project)
 
 
 @pytest.mark.parametrize("lines_before", [0, 30])
@@ -300,7 +311,7 @@ def test_a_key_that_comes_in_the_middle_of_a_redraw_does_not_split_the_line(proj
     project.write("preview.py", preview)
     hand = record(terminal, "python", "preview.py").prompt(">").type("1+1").see("1+1\n2")
     held(hand.send("\r").prompt("2\n>").send("q"))
-    assert steps(project)[2:4] == [{"write_line": "1+1"}, {"expect_screen": {"regex": "^2$"}}]
+    assert actions_and_texts(project)[2:4] == [{"write_line": "1+1"}, {"expect_screen": "2"}]
 
 
 @pytest.mark.parametrize("drawing", [r"Sum\n%s\n", r"Sum\n%s", r"\033[?1049hSum\n%s", r"\033[?1049hSum\n│ %s │"])
@@ -310,7 +321,7 @@ def test_a_bare_number_is_not_satisfied_by_a_longer_one(project, terminal, drawi
     held(hand.send("\r"))
     for wrong in ("420", "142"):
         project.write("sum.sh", f"printf '{drawing}' {wrong}; read line")
-        assert "42" in failing_step(project)
+        assert re.match("- (expect_next|expect_no_more|expect_screen|snapshot)", failing_step(project))
 
 
 @pytest.mark.needs("tmux")

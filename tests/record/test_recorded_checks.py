@@ -34,7 +34,8 @@ def test_a_real_program_replays_without_doubt_and_fails_on_a_wrong_value(project
     assert "falsify: clean" in record_case(project, terminal, name).screen
     report = project.report("r.yaml", "--repeat", "4", "-j", "4")
     assert report["summary"]["passed"] == 4 and report["doubt_count"] == 0
-    assert wrongs_that_pass(project, CASES[name].wrongs[:2], "--timeout", "2s") == []
+    assert wrongs_that_pass(project, CASES[name].wrongs[:1] + CASES[name].additions[:2], "--timeout", "2s") == []
+    assert "regex" not in (project.path / "r.yaml").read_text()
 
 
 def test_files_that_are_written_changed_and_deleted_are_checked(project):
@@ -49,7 +50,7 @@ def test_files_that_are_written_changed_and_deleted_are_checked(project):
 def test_a_long_answer_is_a_snapshot_with_a_mask_for_what_changes(project, changing):
     script = f"seq 100 120; {changing}; seq 200 240"
     assert "Left out" in record_script(project, script)
-    assert len(steps(project)) <= 4 and steps(project)[-2]["snapshot"]["mask"]
+    assert len(steps(project)) <= 4 and all("like" in mask for mask in steps(project)[-1]["snapshot"]["mask"])
     project.write("app.sh", script.replace("120;", "120 | sed s/110/111/;"))
     assert "snapshot" in failing_step(project)
 
@@ -76,7 +77,7 @@ def test_the_check_key_makes_a_snapshot_and_does_not_reach_the_program(project, 
     project.write("app.sh", 'echo Name; read name; echo "[$name]"')
     hand = terminal("mockrun", "record", "-o", "r.yaml", *options, "--", "sh", "app.sh").see("Name")
     held(hand.send(f"{key}Ada\r"))
-    assert steps(project)[-4:-1] == [{"snapshot": "name"}, {"write_line": "Ada"}, {"expect": "[Ada]\n"}]
+    assert steps(project)[-5:-2] == [{"snapshot": "name"}, {"write_line": "Ada"}, {"expect_next": "[Ada]\n"}]
 
 
 @pytest.mark.parametrize("key", ["x", "enter", "ctrl+]", "nonsense"])
@@ -115,12 +116,12 @@ def test_a_key_that_is_answered_after_the_prompt_is_not_taken_to_begin_a_line(pr
     project.write("app.sh", "stty -icanon -echo; printf 'Sure? '; head -c1 >/dev/null; echo yes; echo Done here")
     hand = record(terminal, "sh", "app.sh").prompt("Sure?")
     held(hand.send("y"))
-    assert {"expect": "yes\nDone here\n"} in steps(project) and "Left out" not in hand.screen
+    assert {"expect_next": "yes\nDone here\n"} in steps(project) and "Left out" not in hand.screen
 
 
 def test_a_size_before_a_date_is_not_its_day(project):
     record_script(project, "echo hi > f; date '+Size 3 %b %e %H:%M f'")
-    assert {"expect": {"like": "Size 3 * f\n"}} in steps(project)
+    assert {"expect_next": {"like": "Size 3 * f\n", "filled": True}} in steps(project)
 
 
 def test_a_number_is_checked_in_a_row_that_also_holds_a_date(project):
@@ -165,4 +166,19 @@ def test_a_monitor_without_the_alternate_screen_is_checked_by_its_labels(project
     rows = 'for n in 1 2 3 4 5; do echo "Job  $$$n  0.0  idle"; done'
     project.write("app.sh", f"printf '\\033[?25l\\033[HMonitor\\n'; {rows}; read x; printf '\\033[?25h'")
     held(record(terminal, "sh", "app.sh").see("idle").send("\r"))
-    assert steps(project)[1:] == [{"expect_screen": {"regex": "^Monitor$"}}, {"press": "enter"}, {"expect_exit": 0}]
+    assert steps(project)[1:4] == [{"expect_screen": "Monitor"}, {"press": "enter"}, {"expect_exit": 0}]
+
+
+def test_a_line_that_is_added_dropped_or_moved_fails(project):
+    script = "echo One; echo Order $$ paid; read x; echo Two; echo Order $$ > log\n"
+    project.write("app.sh", script)
+    assert project.mockrun("record", "-o", "r.yaml", "--", "sh", "app.sh", stdin="y\n").returncode == 0
+    changes = [
+        ("echo Two", "echo Not Two"),
+        ("echo One;", ""),
+        ("$$ paid", "'' paid"),
+        ("read x; echo Two", "echo Two; read x"),
+        ("> log", "> log; sleep 0.4; echo late"),
+        ("Order $$ >", "No Order $$ >"),
+    ]
+    assert wrongs_that_pass(project, [("app.sh", *each) for each in changes], "--timeout", "2s") == []

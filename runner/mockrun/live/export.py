@@ -1,6 +1,7 @@
 """From the steps that passed in a session to a scenario that runs by itself."""
 
 import itertools
+import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -24,7 +25,7 @@ from mockrun.report.as_json import scenario_data
 from mockrun.report.problems import problem_data
 from mockrun.trials.added_checks import added_checks
 from mockrun.trials.pacing import Pace
-from mockrun.trials.writing.checks import NewStep
+from mockrun.trials.writing.checks import NewStep, passing_over
 
 
 class Export:
@@ -93,6 +94,8 @@ class Export:
 
     def _add_checks(self, all_checks: bool, stop: Stop) -> None:
         """Those that the recorder would write: all, or those that wait for a late answer."""
+        if all_checks:
+            self._press_one_by_one()
         scenarios = self._load().valid()
         if len(scenarios) > 1:
             raise BadValue(
@@ -111,18 +114,35 @@ class Export:
                 self._pauses = {**self._pauses, index: self._pauses[index]._replace(is_late=False)}
                 chosen |= awaited
         if all_checks:
-            chosen = checks.after
             for remark in checks.left_out:
                 self._warn(f"No check looks at {remark}.")
-        self._add(scenario, chosen, checks.within if all_checks else {})
+            self._add(scenario, checks.after, checks.within, checks.exact)
+        else:
+            self._add(scenario, chosen, {}, ())
+
+    def _press_one_by_one(self) -> None:
+        """So that the screen after each key can be checked."""
+        texts = list(self._draft.steps)
+        added: dict[int, list[NewStep]] = {}
+        for step in self._load().valid()[0].steps:
+            index = self._draft.step_at(own_line(step))
+            is_plain = step.kind == "press" and not step.fields.keys() & {"times", "gap"}
+            if is_plain and index is not None and not step.included_at and step.fields["keys"][1:]:
+                first, *others = ({**step.fields, "keys": key} for key in step.fields["keys"])
+                texts[index] = _with_fields(texts[index], step, first)
+                added[index] = [("press", _shortest("press", each)) for each in others]
+        self._draft = self._draft.with_steps(texts)
+        lines = self._draft.lines_of_steps()
+        self._insert({lines[index].start: steps for index, steps in added.items()})
 
     def _add(
         self,
         scenario: Scenario,
         after: Mapping[int, list[NewStep]],
         within: Mapping[int, dict[str, Any]],
+        exact: Collection[int],
     ) -> None:
-        """Both are by the index of a step of the loaded scenario, where includes are laid out."""
+        """All are by the index of a step of the loaded scenario, where includes are laid out."""
         texts = list(self._draft.steps)
         added: dict[int, list[NewStep]] = {}
         for number, step in enumerate(scenario.steps):
@@ -137,6 +157,8 @@ class Export:
                 added[index] = [new for new in after.get(number, []) if _spelled(*new) not in own]
             if number in within and not step.included_at:
                 texts[index] = _with_fields(texts[index], step, within[number])
+            if number in exact and not step.included_at:
+                texts[index] = re.sub(r"(?im)^(-\s+expect)\s*:", r"\1_next:", texts[index], count=1)
         self._draft = self._draft.with_steps(texts)
         lines = self._draft.lines_of_steps()
         self._insert({lines[index].start: steps for index, steps in added.items()})
@@ -231,7 +253,12 @@ def _checks_from(scenario: Scenario, first: int, draft: Draft) -> list[str]:
 
 
 def _waits(steps: list[NewStep]) -> list[NewStep]:
-    return [(name, value) for name, value in steps if name in ("expect", "expect_screen")]
+    return [step for step in map(passing_over, steps) if step[0] in ("expect", "expect_screen")]
+
+
+def _shortest(name: str, fields: Mapping[str, Any]) -> Any:
+    main_key = next(iter(STEPS[name].schema["properties"]))
+    return fields[main_key] if list(fields) == [main_key] else dict(fields)
 
 
 def _spelled(name: str, value: Any) -> str:
@@ -241,7 +268,7 @@ def _spelled(name: str, value: Any) -> str:
 def _with_fields(text: str, step: Step, fields: Mapping[str, Any]) -> str:
     """The step is written anew, below the comments that stood above it."""
     heading = itertools.takewhile(lambda line: not line.startswith("-"), text.splitlines(True))
-    text = "".join(heading) + _spelled(step.kind, {**step.fields, **fields})
+    text = "".join(heading) + _spelled(step.kind, _shortest(step.kind, {**step.fields, **fields}))
     if step.name:
         text += f"  name: {as_yaml(step.name)}\n"
     return text

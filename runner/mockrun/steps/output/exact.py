@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 
 _MOST_SHOWN = 1 << 14  # bytes
 _ANY_TEXT = Matcher("regex", r"\S", pattern=re.compile(r"\S"))
-_DECIDE = "If the program is right, correct this step."
 
 
 @step(
@@ -118,4 +117,4 @@ def _other_output(run: Run, choices: Choices) -> StepFailed:
             message = f"The program printed {first_line} where {spoken(choices)} was expected next."
         if matcher.data:
             message += explaining.last_bytes(run, matcher, terminal.output.recent_bytes())
-        return exact_text.failure(run.masker, matcher, came, message, hint or _DECIDE)
+        return exact_text.failure(run.masker, matcher, came, message, hint or explaining.COMPARE)

@@ -117,6 +117,8 @@ def screen_checks(
 def _new_parts(screen: Screen, earlier: Screen | None, typed: str) -> list[str]:
     old = set(earlier.parts) if earlier else set()
     new = [part for part in dict.fromkeys(screen.parts) if part not in old]
+    if earlier:  # a part of an old text says least about this screen
+        new.sort(key=lambda part: part in earlier.texts[0][0])
     if typed.strip() and not screen.answer.is_full_screen:
         return [part for part in new if not part.endswith(typed.strip())]
     return new
