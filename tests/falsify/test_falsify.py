@@ -115,18 +115,12 @@ def test_a_step_that_fits_only_one_case_is_said_to(project):
 
 
 def test_a_step_that_would_fail_is_not_suggested(project):
-    # The answer comes only after the signal, so a check of it cannot follow the input.
-    script = 'read x; trap "echo got $x; exit" TERM; echo ready; while :; do sleep 0.05; done'
-    lines = (
-        f"spawn: {json.dumps({'shell': script})}",
-        "write_line: a",
-        "write_line: b",
-        "expect: ready",
-        "signal: TERM",
-    )
-    text = steps(*lines, "expect_exit: any", timeout="1s")
-    faults = [fault for fault in falsified(project, text)["faults"] if fault["kind"] == "input"]
-    assert [(fault["noticed"], fault["add"]) for fault in faults] == [(False, ""), (False, "")]
+    # A check of "got a" and "mid" would consume what the last step needs.
+    script = "read x; echo got $x; echo mid; read y; echo end; sleep 60"
+    inputs = ("write_line: a", "write_line: b", "write_line: c")
+    text = steps(f"spawn: {json.dumps({'shell': script})}", *inputs, r'expect: "mid\nend"', timeout="1s")
+    first = next(fault for fault in falsified(project, text)["faults"] if fault["kind"] == "input")
+    assert not first["noticed"] and "got a" not in first["add"]
 
 
 def test_it_says_that_expect_would_pass_over_added_output(project):
