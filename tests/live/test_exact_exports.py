@@ -44,6 +44,6 @@ def test_each_screen_between_keys_is_checked(project):
 @pytest.mark.needs("nano")
 def test_what_was_there_all_along_is_checked_once(project):
     project.write("app.sh", "nano letter.txt")
-    text = exported(project, "spawn: sh ${project}/app.sh", "write_line: Dear Ada", "write: Hi", "press: [left, x]")
-    assert text.count("Where Is") == 1
+    text = exported(project, "spawn: sh ${project}/app.sh", "write_line: Dear Ada", "write: Hi", "press: left")
+    assert text.count("Where Is") == 1 and "- press: left\n" in text
     assert missed(project, ("nano", "nano --nohelp")) == []

@@ -127,8 +127,9 @@ class Export:
         for step in self._load().valid()[0].steps:
             index = self._draft.step_at(own_line(step))
             is_plain = step.kind == "press" and not step.fields.keys() & {"times", "gap"}
-            if is_plain and index is not None and not step.included_at and step.fields["keys"][1:]:
-                first, *others = ({**step.fields, "keys": key} for key in step.fields["keys"])
+            keys = step.fields["keys"] if is_plain and not step.included_at else None
+            if index is not None and isinstance(keys, list) and len(keys) > 1:
+                first, *others = ({**step.fields, "keys": key} for key in keys)
                 texts[index] = _with_fields(texts[index], step, first)
                 added[index] = [("press", _shortest("press", each)) for each in others]
         self._draft = self._draft.with_steps(texts)
