@@ -10,7 +10,7 @@ from mockrun.live.exploration import Exploration
 from mockrun.live.workspace import Workspace
 from mockrun.loading.source import Source
 
-CALLS = 2000
+CALLS = 1000
 
 
 def report(name, call):
@@ -19,7 +19,7 @@ def report(name, call):
         began = time.perf_counter()
         call(number)
         times.append((time.perf_counter() - began) * 1000)
-    medians = (f"up to call {end}: {statistics.median(times[end - 100 : end]):.2f} ms" for end in (100, 1000, CALLS))
+    medians = (f"up to call {end}: {statistics.median(times[end - 100 : end]):.2f} ms" for end in (100, 500, CALLS))
     print(f"{name:8}", "   ".join(medians), flush=True)
 
 
