@@ -50,6 +50,7 @@ class Steps:
         unset: Text | Sequence[Any] | None = ...,
         cwd: Text | None = ...,
         size: str | None = ...,
+        pipes: bool | None = ...,
         terminal: Text | None = ...,
         timeout: Duration | None = ...,
     ) -> dict[str, str]:
@@ -145,6 +146,11 @@ class Steps:
         timeout: Duration | None = ...,
     ) -> dict[str, str]:
         """Type this, then Enter."""
+    def close_input(
+        self,
+        terminal: Text | None = ...,
+    ) -> dict[str, str]:
+        """End the input of a program that was spawned with 'pipes'."""
     def press(
         self,
         keys: Text | Sequence[Any],
@@ -514,6 +520,7 @@ class Steps:
         stub: Text,
         *,
         args: Text | Sequence[Any] | Mapping[str, Any] | bytes | Pattern[str] | None = ...,
+        argv: Sequence[Any] | None = ...,
         count: str | Mapping[str, Any] | float | None = ...,
         timeout: Duration | None = ...,
     ) -> dict[str, str]:

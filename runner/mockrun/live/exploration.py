@@ -67,6 +67,7 @@ class Exploration:
         data = self._start()
         data = self._play(data, history.unplayed[: self._first_steps], self._from_file, {})
         history.unplayed = history.unplayed[len(history.steps) :]
+        self._screen_told = None  # The command prints only the id.
         if self._combinations > 1 and not data["ended"]:
             note = f"Of {self._combinations} combinations this is the first: {self._scenario.name}."
             data["notes"] = [note, *data.get("notes", [])]
