@@ -27,6 +27,8 @@ usage: mockrun-mock COMMAND [ARGUMENT...]
                      ask the HTTP server on this port of 127.0.0.1, print the status
                      and the body, and exit 1 for a status of 400 or more
   serve PORT         the HTTP server that the "serve" step starts
+  proxy              the proxy that the "serve" step starts for a host
+  client             the HTTP client that the "request" step starts
 """
 OSC52 = b"\x1b]52;c;dGVzdA==\x07"
 LONGEST_SLEEP_MS = 2**31 - 1
@@ -163,6 +165,18 @@ def serve(port: str) -> None:
     server.serve(number(port, 1, 65535))
 
 
+def proxy() -> None:
+    from .proxy import main
+
+    main()
+
+
+def client() -> None:
+    from .client import main
+
+    main()
+
+
 COMMANDS = {
     "echo": echo,
     "osc52": osc52,
@@ -177,6 +191,8 @@ COMMANDS = {
     "paths": paths,
     "request": request,
     "serve": serve,
+    "proxy": proxy,
+    "client": client,
 }
 
 

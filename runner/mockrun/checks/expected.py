@@ -20,9 +20,9 @@ class Expected(NamedTuple):
         return isinstance(self.value, dict | list)
 
 
-def _filled_in(raw: Any, known: Values) -> Any:
+def filled_in(raw: Any, known: Values) -> Any:
     if isinstance(raw, list):
-        return [_filled_in(item, known) for item in raw]
+        return [filled_in(item, known) for item in raw]
     if not isinstance(raw, dict):
         return expand(raw, known) if isinstance(raw, str) else raw
     filled = {}
@@ -31,12 +31,12 @@ def _filled_in(raw: Any, known: Values) -> Any:
             name = expand(key, known)
             if name in filled:
                 raise BadValue(f"The key {quoted(name)} is given twice.", "Remove one of them.")
-            filled[name] = _filled_in(item, known)
+            filled[name] = filled_in(item, known)
     return filled
 
 
 def _read(raw: Any, known: Values) -> Expected:
-    value = _filled_in(raw, known)
+    value = filled_in(raw, known)
     (text,) = json_text.texts([value])
     as_json = json_text.expand(raw, known) if isinstance(raw, str) else ""
     return Expected(value, matchers.equals_matcher(text), as_json)

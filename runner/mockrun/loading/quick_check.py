@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from mockrun.checks.parsers import Fraction
 from mockrun.language.fields import ANNOTATIONS, Schema, types_of
 
 _TYPES = {
@@ -16,6 +17,7 @@ _TYPES = {
     str: "string",
     bool: "boolean",
     int: "integer",
+    Fraction: "number",
     type(None): "null",
 }
 

@@ -8,6 +8,7 @@ first field.
 import functools
 import re
 
+from mockrun.checks.parsers import Fraction
 from mockrun.language.fields import Schema, types_of
 from mockrun.loading.parsing import repeated
 from mockrun.loading.source import Node
@@ -16,6 +17,7 @@ from mockrun.model.problem import Problem
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _WHOLE_NUMBER = re.compile(r"\d{1,18}", re.ASCII)
 _USUAL_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,999}")
+_JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _JSON_WORDS = {"true": True, "false": False, "null": None}
 
 
@@ -25,6 +27,9 @@ def keyword(name: str) -> str:
 
 
 def shape(node: Node, schema: Schema, problems: list[Problem]) -> None:
+    if schema.get("keeps_types") == "as_json":
+        _shape_a_document(node)
+        return
     if "keeps_types" in schema:
         _shape_any_value(node, problems)
         return
@@ -55,10 +60,18 @@ def _shape_any_value(node: Node, problems: list[Problem]) -> None:
     _give_types(node, is_inside=False)
 
 
-def _give_types(node: Node, is_inside: bool) -> None:
+def _shape_a_document(node: Node) -> None:
+    """A text, or a mapping or list that will be written as JSON, where 1.5 must be a number."""
+    if node.value is None:
+        node.value = ""
+    for child in node.children():
+        _give_types(child, is_inside=True, has_fractions=True)
+
+
+def _give_types(node: Node, is_inside: bool, has_fractions: bool = False) -> None:
     """An unquoted 36, true or null becomes that value. Nested, so do True and ~."""
     for child in node.children():
-        _give_types(child, is_inside=True)
+        _give_types(child, True, has_fractions)
     if not isinstance(node.value, str) or node.style:
         return
     word = node.value.lower().replace("~", "null") if is_inside else node.value
@@ -66,6 +79,8 @@ def _give_types(node: Node, is_inside: bool) -> None:
         node.value = _JSON_WORDS[word]
     elif _USUAL_NUMBER.fullmatch(word):
         node.value = int(word)
+    elif has_fractions and _JSON_NUMBER.fullmatch(word):
+        node.value = Fraction(node.value)
 
 
 def _is_an_item(node: Node, types: list[str]) -> bool:

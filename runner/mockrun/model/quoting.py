@@ -66,6 +66,8 @@ def as_yaml(value: Any, in_flow: bool = False) -> str:
         return in_quotes(value, prefer="'")
     if isinstance(value, str) and _SAFER_IN_QUOTES.search(value):
         return in_quotes(value, prefer="'")
+    if isinstance(value, float):
+        value = float(value)  # the dumper knows no subclass
     import yaml  # a worker needs it only for a trace or a hint
 
     return yaml.safe_dump(value, width=1 << 30, allow_unicode=True).removesuffix("...\n").strip()

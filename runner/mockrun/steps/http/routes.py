@@ -1,124 +1,119 @@
-"""The routes of a `serve` step, and their answers."""
+"""Routes, and choosing the one that answers a request."""
 
 import re
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, quote, unquote
 
 from mockrun.language import values, wildcards
-from mockrun.language.fields import Fields, Reader, Values, field, inside, list_of, mapping, named
+from mockrun.language.fields import Reader, Values
 from mockrun.model.problem import BadValue
 from mockrun.model.quoting import quoted
-from mockrun.steps.shared.fields import DELAY
+from mockrun.model.variables import escape_references
 
-_HEADER_NAME = r"^[A-Za-z0-9!#$%&'*+.^_`|~-]+$"  # a token of RFC 9110
+_METHOD = r"[A-Za-z*][A-Za-z0-9_*-]*"
 
 
 class Route(NamedTuple):
+    """Its texts hold the stand-ins of `wildcards`."""
+
     method: str
-    path: str  # with the stand-ins of `wildcards`
+    path: str
+    parameters: tuple[tuple[str, str], ...] = ()  # decoded
 
     def __str__(self) -> str:
-        return f"{self.method} {wildcards.plain(self.path)}"
+        query = "&".join(f"{name}={value}" for name, value in self.parameters)
+        return wildcards.plain(f"{self.method} {self.path}{'?' * bool(query)}{query}")
 
     @property
-    def has_wildcard(self) -> bool:
-        return "*" in self.method or "*" in self.path
+    def vagueness(self) -> tuple[bool, bool, int, bool]:
+        """Of the routes that fit, the least vague answers."""
+        has_query = bool(self.parameters) or "?" in wildcards.plain(self.path)
+        has_any_value = any("*" in name + value for name, value in self.parameters)
+        return not has_query, "*" in self.method + self.path, -len(self.parameters), has_any_value
 
     def fits(self, method: str, target: str) -> bool:
-        paths = [target.partition("?")[0]]
+        path, _, query = target.partition("?")
+        paths = [path]
         if "?" in wildcards.plain(self.path):  # from a value, which may hold a whole query
             paths.append(target)
-        pattern = wildcards.for_fnmatch(self.path.replace("[", "[[]"))  # only * is special
-        is_same_path = any(fnmatchcase(each, pattern) for each in (*paths, *map(unquote, paths)))
-        return is_same_path and fnmatchcase(method, self.method)
+        is_same_path = any(_fits(self.path, each) for each in (*paths, *map(unquote, paths)))
+        return is_same_path and fnmatchcase(method, self.method) and self._is_among(query)
+
+    def _is_among(self, query: str) -> bool:
+        sent = parse_qsl(query, keep_blank_values=True) if self.parameters else []
+        return all(
+            any(_fits(name, each[0]) and _fits(value, each[1]) for each in sent)
+            for name, value in self.parameters
+        )
 
 
-class Response(NamedTuple):
-    status: int
-    headers: tuple[tuple[str, str], ...] = ()
-    body: bytes = b""
-    file: str | None = None
-    delay: float = 0.0
+def _fits(pattern: str, text: str) -> bool:
+    only_stars = re.sub(r"[\[?]", r"[\g<0>]", pattern)
+    return fnmatchcase(text, wildcards.for_fnmatch(only_stars))
 
 
-def _route(text: str) -> Route:
+def answering(routes: Iterable[Route], method: str, target: str) -> Route | None:
+    fitting = [each for each in routes if each.fits(method, target)]
+    if method == "HEAD" and not any(each.method == "HEAD" for each in fitting):
+        fitting = [each for each in routes if each in fitting or each.fits("GET", target)]
+    return min(fitting, key=lambda each: each.vagueness, default=None)
+
+
+def written_for(method: str, path: str) -> str:
+    """The route that a scenario would write for such a request."""
+    method = method if re.fullmatch(_METHOD, method) and method.isupper() else "*"
+    path = "".join(each if each.isprintable() and each != " " else quote(each) for each in path)
+    return escape_references(f"{method} {path}")
+
+
+def _without_a_query(text: str) -> Route:
     text = text.strip()
-    found = re.fullmatch(r"([A-Za-z*-]+) +([/*].*)", text)
-    if not found:
-        example = f"GET {text}" if text.startswith("/") else "GET /users/*"
+    if found := re.fullmatch(rf"({_METHOD}) +([/*].*)", text):
+        return Route(found[1].upper(), found[2])
+    example = f"GET {text}" if re.fullmatch("/.*", text) else "GET /users/*"
+    hint = f'Write METHOD /path, as in "{example}".'
+    if "://" in text:
+        hint += ' The name of the server goes in "host".'
+    raise BadValue(f"{quoted(wildcards.plain(text))} is not a route.", hint)
+
+
+def _decoded(written: str, known: Values) -> str:
+    """What is written may be encoded, as in a URL. A variable's value is plain text."""
+    decoded = re.sub(
+        r"(%[0-9A-Fa-f]{2})+",
+        lambda found: wildcards.protect(unquote(found[0])),
+        written.replace("+", " "),
+    )
+    return wildcards.expand(decoded, known)
+
+
+def _parameters(written: str, known: Values) -> list[tuple[str, str]]:
+    name, equals, value = written.partition("=")
+    if not name:
         raise BadValue(
-            f"{quoted(wildcards.plain(text))} is not a route.",
-            f'Write METHOD /path, as in "{example}".',
+            "After its ?, this route has a parameter with no name.",
+            'Write NAME=VALUE with & between them, as in "GET /items?page=2&size=5".',
         )
-    if "?" in text:
-        raise BadValue(
-            "A route has no query: it fits whatever follows the ?.",
-            f'Write "{text.partition("?")[0]}", and check the "query" with "expect_request".',
-        )
-    return Route(found[1].upper(), found[2])
+    if equals:
+        return [(_decoded(name, known), _decoded(value, known))]
+    text = wildcards.expand(name, known)
+    if "=" in text:  # from a value that holds a whole query
+        pairs = parse_qsl(wildcards.plain(text), keep_blank_values=True)
+        return [(wildcards.protect(name), wildcards.protect(value)) for name, value in pairs]
+    return [(_decoded(name, known), "*")]
 
 
-def _header_value(text: str) -> str:
-    text = text.rstrip("\n")  # YAML's | and > end in one
-    if re.search(r"[\r\n\0]", text):
-        raise BadValue("A header cannot hold a line break or a NUL.", "Put it on one line.")
-    return text
+_METHOD_AND_PATH = values.pattern(_without_a_query)
 
 
-def _response(
-    body: bytes | None = field(
-        values.parsed(values.encoded, values.ANY_TEXT),
-        "The body. JSON needs quotes around it.",
-        '{"ok": true}',
-    ),
-    status: int | None = field(
-        values.whole_number("the status of an answer", 200, 999),
-        "The default is 200.",
-        404,
-    ),
-    headers: dict[str, tuple[str, ...]] | None = field(
-        named(list_of(values.parsed(_header_value, values.ANY_TEXT)), _HEADER_NAME),
-        "Headers to send. A list sends one several times.",
-        {"Retry-After": 1},
-    ),
-    file: str | None = field(
-        values.PATH,
-        "A file to send as the body, from ${work} or from beside the scenario.",
-        "users.json",
-    ),
-    delay: float = DELAY,
-) -> Response:
-    if body is not None and file is not None:
-        raise BadValue('An answer has a "body" or a "file", never both.', "Keep one of them.")
-    if status is None and body and re.fullmatch(rb"4[0-2]\d|50\d", body):
-        number = body.decode()
-        raise BadValue(
-            f"This would answer with the status 200, and {number} as its body.",
-            f"For the status, write {{status: {number}}}. "
-            f"If the body is meant, write {{status: 200, body: {number}}}.",
-        )
-    pairs = [(name, text) for name, texts in (headers or {}).items() for text in texts]
-    return Response(status or 200, tuple(pairs), body or b"", file, delay)
+def _read(raw: Any, known: Values) -> Route:
+    start, has_query, query = str(raw).strip().partition("?")
+    pieces = query.split("&") if has_query else []
+    parameters = tuple(pair for piece in pieces for pair in _parameters(piece, known))
+    route: Route = _METHOD_AND_PATH.read(start, known)
+    return route._replace(parameters=parameters)
 
 
-ROUTE = values.pattern(_route)
-_RESPONSES = list_of(mapping(_response, short=True))
-
-
-def _read_routes(raw: Fields, known: Values) -> dict[Route, Any]:
-    routes = {}
-    for name, answers in raw.items():
-        with inside(name):
-            route = ROUTE.read(name, known)
-            if not answers:
-                raise BadValue("This route's list of answers is empty.", "Give it one.")
-            routes[route] = _RESPONSES.read(answers, known)
-    return routes
-
-
-ROUTES = Reader(named(_RESPONSES, r"\S").schema | {"role": "routes"}, _read_routes)
-
-
-def header_checks(check: Reader) -> Reader:
-    return named(check, _HEADER_NAME)
+ROUTE = Reader(_METHOD_AND_PATH.schema, _read)

@@ -1,49 +1,52 @@
 """The HTTP servers of `serve`: starting one, and answering its requests."""
 
+from __future__ import annotations
+
 import json
-import os
 import re
 import time
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, deque
 from typing import NamedTuple
 
-from mockrun import waits
 from mockrun.checks.content import Content
 from mockrun.engine.hooks import Hooks
-from mockrun.engine.launching import start_helper
 from mockrun.engine.run import Run
 from mockrun.language import wildcards
-from mockrun.language.commands import Command
 from mockrun.model import events
 from mockrun.model.problem import Location, StepFailed, Trouble, likely
 from mockrun.model.quoting import as_yaml, step_as_yaml
-from mockrun.model.variables import escape_references
-from mockrun.steps.http.routes import Response, Route
+from mockrun.steps.http import helpers, hosts, messages
+from mockrun.steps.http.answers import Response, Routes
+from mockrun.steps.http.routes import Route, answering, written_for
 from mockrun.steps.shared.counting import Arrivals, part, shown
 from mockrun.steps.shared.link import Answer, Link, Refused
 from mockrun.terminal.spool import ON_DISK, Spool
 
-_LINK_VARIABLE = "MOCKRUN_LINK"
 _NOT_FOUND = Response(404, body=b"mockrun: no route fits this request\n")
+_MOST_RECALLED = 5
 
-Routes = Mapping[Route, Sequence[Response]]
+Place = int | str  # a port, or a host
 
 
 class Request(NamedTuple):
-    port: int
+    place: Place
     method: str
     target: str  # the path and the query
     headers: dict[str, str]  # by name in lower case
     body_start: int  # in the scenario's spool of bodies
     body_size: int
+    body_fault: str  # why it could not be unpacked
 
     def __str__(self) -> str:
-        return f"{self.method} {self.target}"
+        return f"{self.method} {self.place if isinstance(self.place, str) else ''}{self.target}"
 
     @property
     def size(self) -> int:
         return len(self.target) + sum(len(name + text) for name, text in self.headers.items())
+
+
+def spoken(place: Place) -> str:
+    return place if isinstance(place, str) else f"port {place}"
 
 
 class _Server:
@@ -53,13 +56,13 @@ class _Server:
         self._turns: Counter[Route] = Counter()
 
     def response_to(self, request: Request) -> Response | None:
-        fitting = [each for each in self.routes if each.fits(request.method, request.target)]
-        if not fitting:
+        route = answering(self.routes, request.method, request.target)
+        if route is None:
             return None
-        route = min(fitting, key=lambda each: each.has_wildcard)
         responses = self.routes[route]
         turn = min(self._turns[route], len(responses) - 1)
-        self._turns[route] += 1
+        if route.fits(request.method, request.target):  # a HEAD only looks at what GET would get
+            self._turns[route] += 1
         return responses[turn]
 
 
@@ -69,24 +72,29 @@ class Servers(Hooks):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self.requests: Arrivals[Request] = Arrivals()
-        self.by_port: dict[int, _Server] = {}
+        self.by_place: dict[Place, _Server] = {}
+        self.hosts: hosts.Hosts | None = None
+        self._recent: deque[tuple[Request, Response]] = deque(maxlen=_MOST_RECALLED)
         self._bodies = Spool(run.sandbox.scratch.path)
         run.resources.callback(self._bodies.close)
-
-    def serve(self, port: int, routes: Routes) -> None:
-        """On a port that is served already, the routes are replaced."""
-        run = self.run
-        assert run.step
         link = run.part(Link)
         link.answerers[b"request"] = self._answer
         link.answerers[b"bad request"] = self._refuse
-        is_new = port not in self.by_port
-        self.by_port[port] = _Server(routes, run.step.location)
+
+    def serve(self, place: Place, routes: Routes, certificate: str) -> None:
+        """At a place that is served already, the routes are replaced."""
+        run = self.run
+        assert run.step
+        is_new = place not in self.by_place
+        self.by_place[place] = _Server(routes, run.step.location)
         try:
-            if is_new:
-                _start_server(run, port, link.address)
+            if isinstance(place, str):
+                self.hosts = run.part(hosts.Hosts)
+                self.hosts.serve(place, certificate, run.step.location)
+            elif is_new:
+                _start_server(run, place)
         except StepFailed:
-            del self.by_port[port]  # a live session may try again
+            del self.by_place[place]  # a live session may try again
             raise
 
     def body_of(self, request: Request) -> Content:
@@ -96,25 +104,43 @@ class Servers(Hooks):
 
         return Content("the body", read, request.body_size)
 
+    def explain(self) -> list[str]:
+        run = self.run
+        if not self._recent or (run.step and run.step.kind in ("expect_request", "request")):
+            return []  # these two show what they are about
+        lines = ["[the last requests that were served]"]
+        for request, response in self._recent:
+            body = "" if response.is_silent else response.whole_body[:4096].decode(errors="replace")
+            answer = shown(run, f"{response.outcome} {response.file or body}".strip())
+            lines.append(f"{shown(run, str(request))} -> {answer}")
+        return ["\n".join(lines)]
+
     def _answer(self, question: bytes) -> Answer:
         head, _, body = question.partition(b"\n")
-        port, method, target, headers = json.loads(head)
-        request = Request(
-            port, method, _from_latin1(target), _merged(headers), self._bodies.end, len(body)
-        )
-        server = self.by_port[port]
+        place, method, target, pairs = json.loads(head)
+        headers = messages.merged(pairs)
+        fault = ""
+        try:
+            body = messages.unpacked(body, headers)
+        except messages.CannotUnpack as error:
+            fault = str(error)
+        target = messages.from_latin1(target)
+        request = Request(place, method, target, headers, self._bodies.end, len(body), fault)
+        server = self.by_place[place]
+        if self.hosts:
+            self.hosts.was_asked(place)
         try:
             self._keep(request, body)
             response = server.response_to(request)
             if response is None:
                 raise self._no_route(server, request)
-            answer = self._as_an_answer(response)
+            response = self._completed(response)
         except StepFailed as failure:
-            self._emit(request, body, _NOT_FOUND)
+            self._record(request, body, _NOT_FOUND)
             failure.location = server.location
-            raise Refused(self._as_an_answer(_NOT_FOUND), failure) from failure
-        self._emit(request, body, response)
-        return answer
+            raise Refused(self._completed(_NOT_FOUND)._asdict(), failure) from failure
+        self._record(request, body, response)
+        return response._asdict()
 
     def _keep(self, request: Request, body: bytes) -> None:
         if self._bodies.end + len(body) > ON_DISK:
@@ -124,26 +150,37 @@ class Servers(Hooks):
         self.requests.add(request)
         self._bodies.append(body)
 
-    def _emit(self, request: Request, body: bytes, response: Response) -> None:
+    def _record(self, request: Request, body: bytes, response: Response) -> None:
         run = self.run
+        self._recent.append((request, response))
         if not run.log.is_traced:
             return
         parts = [
-            *part(run, "Request headers", _as_lines(request.headers.items())),
+            *part(run, "Request headers", messages.as_lines(request.headers.items())),
             *part(run, "Request body", body),
-            *part(run, "Response headers", _as_lines(response.headers)),
-            *part(run, "Response body", response.body),
+            *part(run, "Response headers", messages.as_lines(response.headers)),
+            *part(run, "Response body", response.whole_body),
+            *part(run, "Response file", (response.file or "").encode(errors="replace")),
         ]
-        route = shown(run, str(request).partition("?")[0])
-        check = step_as_yaml("expect_request", {"route": escape_references(route)})
-        facts = (str(response.status), response is _NOT_FOUND, tuple(parts), check)
+        fields = {"route": self._route_for(request)}
+        if isinstance(request.place, str):
+            fields["host"] = request.place
+        check = step_as_yaml("expect_request", fields)
+        facts = (response.outcome, response is _NOT_FOUND, tuple(parts), check)
         run.log.emit(events.Exchange(time.monotonic(), "request", shown(run, str(request)), *facts))
 
+    def _route_for(self, request: Request) -> str:
+        path = self.run.masker.excerpt(request.target.partition("?")[0])
+        if not path.startswith("/") or len(path) > 200:  # it is withheld, or too long to show
+            path = path[:200] + "*" if path.startswith("/") else "*"
+        return written_for(request.method, path)
+
     def _no_route(self, server: _Server, request: Request) -> StepFailed:
-        route = shown(self.run, str(request).partition("?")[0])
-        example = as_yaml(route.replace("${", "$${"))
-        hint = f"If the request is right, add a route for it, such as:  {example}: ok"
-        if nearest := likely(route, map(str, server.routes)):
+        route = self._route_for(request)
+        hint = f"If the request is right, add a route for it, such as:  {as_yaml(route)}: ok"
+        asked = shown(self.run, f"{request.method} {request.target}")
+        nearest = likely(route, map(str, server.routes)) or likely(asked, map(str, server.routes))
+        if nearest:
             hint = f'The nearest route is "{nearest}". {hint}'
         if any(re.search(r"/[:{<]", each.path) for each in server.routes):
             hint = f"In a route, only * stands for any text, and :id or {{id}} does not. {hint}"
@@ -153,75 +190,33 @@ class Servers(Hooks):
         return StepFailed(message, hint)
 
     def _refuse(self, question: bytes) -> Answer:
-        port, fault = json.loads(question)
-        failure = StepFailed(
-            f"The server on port {port} could not read a request: {shown(self.run, fault)}.",
-            f"Make the program send plain HTTP to http://127.0.0.1:{port}.",
-            location=self.by_port[port].location,
-        )
-        raise Refused({}, failure)
-
-    def _as_an_answer(self, response: Response) -> Answer:
-        if response.file is not None:
-            response = response._replace(file=self._find_file(response.file))
-        names = [name.lower() for name, _ in response.headers]
-        if "content-type" not in names and (response.body or response.file):
-            headers = (*response.headers, ("Content-Type", _content_type(response)))
-            response = response._replace(headers=headers)
-        return response._asdict()
-
-    def _find_file(self, path: str) -> str:
-        run = self.run
-        beside = os.path.join(run.scenario.here, path)
-        if not os.path.exists(run.sandbox.resolve(path)) and os.path.exists(beside):
-            path = beside
-        resolved = run.sandbox.readable(path)
-        if not (os.path.isfile(resolved) and os.access(resolved, os.R_OK)):
-            raise StepFailed(
-                f"The file {path} cannot be served: it is not there, or cannot be read.",
-                "It is looked for in ${work}, then beside the scenario.",
+        place, fault = json.loads(question)
+        hint = "Make the program send HTTP/1.1."
+        server = self.by_place.get(place)
+        if server and isinstance(place, int):
+            hint = (
+                f"Make the program send plain HTTP to http://127.0.0.1:{place}. "
+                'For HTTPS, serve a "host" in place of the port.'
             )
-        return resolved
+        who = f"The server on {spoken(place)}" if server else "The proxy"
+        message = f"{who} could not read a request: {shown(self.run, fault)}."
+        raise Refused({}, StepFailed(message, hint, location=server.location if server else None))
+
+    def _completed(self, response: Response) -> Response:
+        file = response.file and messages.file_to_send(self.run, response.file)
+        headers = messages.with_content_type(response.headers, response.whole_body, file)
+        return response._replace(file=file, headers=headers)
 
 
-def _start_server(run: Run, port: int, link: str) -> None:
-    command = Command((run.values["mock"], "serve", str(port)))
-    server = start_helper(run, command, {_LINK_VARIABLE: link})
-    deadline = time.monotonic() + waits.START
-    if not run.loop.wait_until(lambda: server.stdout.spool.end or server.exit, deadline):
-        raise Trouble("The server did not start.", "The machine may be overloaded.")
-    if server.exit:
+def _start_server(run: Run, port: int) -> None:
+    server = helpers.start(run, "serve", str(port))
+    try:
+        helpers.port_of(run, server)
+    except Trouble:
+        if server.exit is None:
+            raise
         raise StepFailed(
             f"Port {port} cannot be served: another program has it, or it is reserved.",
             "Use a free one:  port: ${port.api}",
             detail=server.stderr.recent_text(),
-        )
-
-
-def _as_lines(headers: Iterable[tuple[str, str]]) -> bytes:
-    return "\n".join(f"{name}: {text}" for name, text in headers).encode(errors="replace")
-
-
-def _from_latin1(text: str) -> str:
-    """HTTP's bytes come as Latin-1, but programs send UTF-8."""
-    return text.encode("latin-1").decode(errors="replace")
-
-
-def _merged(headers: list[list[str]]) -> dict[str, str]:
-    """A header that comes several times is one list, as RFC 9110 has it."""
-    lists: dict[str, list[str]] = {}
-    for name, text in headers:
-        lists.setdefault(name.lower(), []).append(_from_latin1(text).strip())
-    return {name: ", ".join(texts) for name, texts in lists.items()}
-
-
-def _content_type(response: Response) -> str:
-    if response.file:
-        import mimetypes
-
-        return mimetypes.guess_type(response.file)[0] or "application/octet-stream"
-    try:
-        is_json = isinstance(json.loads(response.body), dict | list)
-    except (ValueError, RecursionError):
-        is_json = False
-    return "application/json" if is_json else "text/plain; charset=utf-8"
+        ) from None

@@ -11,7 +11,7 @@ from mockrun.language.spec import Arguments, step
 from mockrun.model.problem import BadValue, StepFailed
 from mockrun.processes.tree import Process
 from mockrun.steps.shared import hints
-from mockrun.steps.waiting.ports import wait_for_port, wait_for_socket
+from mockrun.steps.shared.ports import wait_for_port, wait_for_socket
 from mockrun.terminal.terminal import Terminal
 
 _TERMINAL_CONDITIONS = ("input", "foreground", "quiet")

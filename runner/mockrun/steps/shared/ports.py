@@ -26,7 +26,7 @@ from mockrun.processes.activity import Activity
 from mockrun.steps.shared import hints
 from mockrun.terminal.terminal import Terminal
 
-_LOOPBACKS = {"127.0.0.1": socket.AF_INET, "::1": socket.AF_INET6}
+LOOPBACKS = ("127.0.0.1", "::1")
 
 
 def wait_for_socket(run: Run, path: str) -> None:
@@ -37,8 +37,11 @@ def wait_for_socket(run: Run, path: str) -> None:
     )
 
 
-def wait_for_port(run: Run, port: int) -> None:
-    wait = _PortWait(run, port)
+def wait_for_port(
+    run: Run, port: int, hosts: tuple[str, ...] = LOOPBACKS, always_tries: bool = True
+) -> None:
+    """Without `always_tries`, a server that is seen to listen is spared a trial connection."""
+    wait = _PortWait(run, port, hosts, always_tries or str(port) in run.sandbox.grants.connect)
     if not run.loop.wait_until(wait.is_over, run.deadline, poll=True) and not wait.stranger:
         raise _nothing_listened(run, f"port {port}")
     ruling = wait.stranger
@@ -51,17 +54,19 @@ def wait_for_port(run: Run, port: int) -> None:
 
 
 class _PortWait:
-    def __init__(self, run: Run, port: int) -> None:
+    def __init__(self, run: Run, port: int, hosts: tuple[str, ...], always_tries: bool) -> None:
         self.stranger: Ruling | None = None  # as of the last look
         self._run = run
         self._port = port
+        self._hosts = hosts
+        self._always_tries = always_tries
         self._began = time.monotonic()
 
     def is_over(self) -> bool:
         # Asked first, so that the look below comes after all that the programs have done.
         have_had_their_turn = self.stranger is not None and self._have_had_their_turn()
         self.stranger = None
-        for host in _LOOPBACKS:
+        for host in self._hosts:
             if self._is_ready(host):
                 self.stranger = None
                 return True
@@ -77,6 +82,8 @@ class _PortWait:
 
     def _is_ready(self, host: str) -> bool:
         if self._run.sandbox.enforcement.sees_listeners:
+            if not self._always_tries:
+                return self._is_permitted(host)
             # A stranger gets no trial connection. The second look is for one that has just come.
             return self._is_permitted(host) and self._accepts(host) and self._is_permitted(host)
         was_own = self._is_own()  # a server may end with the trial connection
@@ -88,7 +95,7 @@ class _PortWait:
         return False
 
     def _accepts(self, host: str) -> bool:
-        return _accepts(_LOOPBACKS[host], (host, self._port))
+        return _accepts(socket.AF_INET6 if ":" in host else socket.AF_INET, (host, self._port))
 
     def _is_permitted(self, host: str) -> bool:
         ruling = None
