@@ -76,7 +76,7 @@ class Proxy(Handler):
             else:
                 self.close_connection = True  # the next request may be for another host
                 upstream.sendall(self._head_for(target))
-            read = self.rfile.read1  # type: ignore[attr-defined]
+            read = self.rfile.read1
             sending = threading.Thread(target=_copy, args=(read, upstream), daemon=True)
             sending.start()
             _copy(upstream.recv, self.connection)

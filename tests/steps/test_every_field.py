@@ -63,12 +63,17 @@ def after(prepare, step, **fields):
 
 
 def inside(name, prepare, step, **fields):
-    return lambda text: (prepare(text), lambda check: f"{step}: {json.dumps(fields | SOON | {name: check})}")
+    return lambda text: (prepare(text), lambda check: f"{step}: {json.dumps(SOON | fields | {name: check})}")
 
 
 def posting(text):
     request = ["mock", "request", "${port.a}", "POST", "/a", text]
     return ["serve: {port: '${port.a}', routes: {POST /a: ok}}", f"run: {json.dumps(request)}"]
+
+
+def serving(text):
+    routes = {"GET /a": {"body": text}}
+    return [f"serve: {json.dumps({'port': '${port.a}', 'routes': routes})}"]
 
 
 # For a text: the steps that put it there, and the step for a check.
@@ -83,6 +88,7 @@ SUBJECTS = {
     ),
     "arguments": inside("args", lambda text: [f"run: {json.dumps(['git', text])}"], "expect_call", stub="git"),
     "body": inside("body", posting, "expect_request", route="POST /a"),
+    "answer": inside("body", serving, "request", url="http://127.0.0.1:${port.a}/a", timeout="10s"),
 }
 
 
@@ -142,6 +148,12 @@ SERVER = [
     "serve: {port: '${port.b}', routes: {POST /*: ok}}",
     "run: mock request ${port.a} POST /a?q=1 sent",
 ]
+HOSTS = [
+    "serve: {host: a.test, routes: {POST /*: ok}}",
+    "serve: {host: b.test, routes: {POST /*: ok}}",
+    "request: {url: 'http://a.test/a', send: x}",
+]
+ASKED = {"url": "http://127.0.0.1:${port.a}/a", "method": "POST"}
 REQUEST = {"route": "POST /a", "timeout": "100ms"}
 PAGES = [shell("printf '~~~console\\n$ echo 1\\n1\\n' > right.md; sed s/^1/2/ right.md > wrong.md", "run")]
 IDLE = ["spawn: sleep 60"]
@@ -223,6 +235,10 @@ STEP_FIELDS = {
     "expect_request.query": (SERVER, REQUEST, "q=1", "q=2", "0 requests"),
     "expect_request.headers": (SERVER, REQUEST, {"Host": "127"}, {"Host": "128"}, "0 requests"),
     "expect_request.port": (SERVER, REQUEST, "${port.a}", "${port.b}", "0 requests"),
+    "expect_request.host": (HOSTS, REQUEST, "a.test", "b.test", "went to a.test"),
+    "request.status": (SERVER, ASKED, 200, [201, "4xx"], "status 200, not 201 or 4xx"),
+    "request.headers": (SERVER, ASKED, {"Content-Type": "text"}, {"Content-Type": "json"}, "content-type"),
+    "request.body": (SERVER, ASKED, "ok", "no", "answer's body"),
     "expect_request.count": (SERVER, REQUEST, 1, 2, "1 request for POST /a, not 2"),
     "snapshot.styles": (MORE_LOOKS, {"name": "one"}, False, True, "differs from"),
     "snapshot.rows": (SAYS, {"name": "one"}, "1-1", "1-2", "differs from"),
@@ -254,6 +270,8 @@ STEP_FIELDS = {
 # These say what to do or where to look, and so are no checks. The tests of their steps show what they change.
 NOT_CHECKS = {
     *("timeout", "terminal", "run.command", "run.shell", "run.stdin", "run.env", "run.unset", "run.cwd"),
+    *("request.url", "request.method", "request.send", "request.send_file", "request.send_headers"),
+    *("request.follow", "request.retry"),
     *("run.stdout_to", "run.retry", "wait_for.settled"),
 }
 # These need a program or a verdict of their own, and fail in the named files.

@@ -110,15 +110,19 @@ def _not_a_url(text: str, why: str) -> BadValue:
 
 
 def _put_in(written: str, known: Values) -> str:
-    """A value at the start may be a whole URL. As a parameter's value, it is only text."""
-    start, mark, query = written.partition("?")
-    first, rest = re.split(r"(?=/)|$", start, maxsplit=1)
-    start = expand(first, known) + expand(rest, known, lambda text: text.replace("#", "%23"))
-    parameters = []
-    for name, equals, value in (each.partition("=") for each in query.split("&")):
-        value = expand(value, known, lambda text: quote(values.encoded(text), safe=""))
-        parameters.append(expand(name, known) + equals + value)
-    return start + mark + "&".join(parameters)
+    """A value at the start may be a whole URL. In a login or a parameter, it is only text."""
+    found = re.fullmatch(r"(?s)([^/?]*)(//[^/?]*@)?([^?]*)(.*)", written)
+    assert found
+    first, login, path, query = found.groups("")
+    pieces = [expand(first, known), expand(login, known, _escaped)]
+    pieces.append(expand(path, known, lambda text: text.replace("#", "%23")))
+    for piece in re.split(r"(=[^&]*)", query):
+        pieces.append(expand(piece, known, _escaped if piece.startswith("=") else str))
+    return "".join(pieces)
+
+
+def _escaped(text: str) -> str:
+    return quote(values.encoded(text), safe="")
 
 
 _URL = values.parsed(url, put_in=_put_in)

@@ -140,7 +140,7 @@ class Hosts(Hooks):
             f"A program tried to reach {name} directly. {_IGNORES_THE_PROXY}"
             for name in self._bypassed()
         ]
-        is_seen = self.run.sandbox.enforcement.watched and self.run.scenario.network != "open"
+        is_seen = self.run.sandbox.enforcement.watched and self.run.scenario.network == "offline"
         if not self._reached and not is_seen and self.run.programs.last_started:
             hints.append(f"No program has come to a served host. {_IGNORES_THE_PROXY}")
         for host in self._hung_up:

@@ -8,6 +8,7 @@ from mockrun.model import events
 from mockrun.model.problem import StepFailed
 from mockrun.steps.http.client import Reply
 from mockrun.steps.http.messages import LARGEST_BODY, as_lines
+from mockrun.steps.http.servers import Servers
 from mockrun.steps.shared.counting import part, shown
 
 _BODY_SHOWN = 1 << 16
@@ -41,8 +42,11 @@ def name_of(run: Run, reply: Reply) -> str:
 def require_it_whole(run: Run, reply: Reply) -> None:
     name = name_of(run, reply)
     if reply.error:
-        words, hint = _ERRORS[reply.error[0]]
-        raise StepFailed(f"{name} {words.format(shown(run, reply.error[1].rstrip('.')))}", hint)
+        kind, cause = reply.error
+        words, hint = _ERRORS[kind]
+        if kind == "certificate" and reply.question.url.host in run.part(Servers).by_place:
+            hint = 'This step accepts only a host that is served with "certificate: trusted".'
+        raise StepFailed(f"{name} {words.format(shown(run, cause.rstrip('.')))}", hint)
     if reply.status is None:
         raise StepFailed(f"{name} got no answer {run.within}.", explaining.WAIT_LONGER)
     if reply.body is None:

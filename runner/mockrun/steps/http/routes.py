@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
-from urllib.parse import parse_qsl, quote, unquote
+from urllib.parse import parse_qsl, unquote
 
 from mockrun.language import values, wildcards
 from mockrun.language.fields import Reader, Values
@@ -64,7 +64,7 @@ def answering(routes: Iterable[Route], method: str, target: str) -> Route | None
 def written_for(method: str, path: str) -> str:
     """The route that a scenario would write for such a request."""
     method = method if re.fullmatch(_METHOD, method) and method.isupper() else "*"
-    path = "".join(each if each.isprintable() and each != " " else quote(each) for each in path)
+    path = "".join(each if each.isprintable() else "*" for each in path)
     return escape_references(f"{method} {path}")
 
 
