@@ -186,7 +186,8 @@ def test_the_shipped_scenarios_use_every_step_and_command_and_satisfy_an_editor(
     assert (loaded.problems, loaded.warnings) == ([], [])
     assert {step.kind for each in loaded.scenarios for step in each.steps} == set(STEPS) - {"wait"}
     mock_only = "".join(path.read_text(encoding="utf-8") for path in (REPOSITORY / "scenarios").glob("*.yaml"))
-    assert all(f"mock {command}" in mock_only for command in COMMANDS.keys() - {"serve"})  # its step starts it
+    started_by_steps = {"serve", "proxy", "client"}
+    assert all(f"mock {command}" in mock_only for command in COMMANDS.keys() - started_by_steps)
     editor = Draft202012Validator(yaml.safe_load(schema_text()))
     for path in (REPOSITORY / "scenarios").rglob("*.yaml"):
         for document in yaml.safe_load_all(path.read_bytes()):

@@ -63,6 +63,8 @@ def failed(run: Run, error: Exception) -> events.Failed:
         hints.append(denials.denied_read_hint(run, output))
         if frame and run.scenario.emulate != "modern" and has_joined_emoji(frame):
             hints.append(_JOINED_EMOJI)
+    elif cause == "violation":
+        hints = [*(hooks.advise("") for hooks in reversed(run.hooks)), *hints]
     hints.append(run.scenario.case)
     if run.masker.is_withholding:
         hints.append(

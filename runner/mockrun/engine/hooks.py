@@ -61,7 +61,7 @@ class Hooks:
         return []
 
     def advise(self, output: str) -> str:
-        """A further hint for a failure, which shows this output."""
+        """A further hint for a failure, which shows this output, or for a violation."""
         return ""
 
     def before_release(self, program: Program) -> None:

@@ -34,7 +34,9 @@ class Authority:
         if run.scenario.network == "open":  # the bundle replaces the system's, for real hosts too
             for each in ssl.create_default_context().get_ca_certs(binary_form=True):
                 trusted += ssl.DER_cert_to_PEM_cert(each).encode()
-        self.variables = dict.fromkeys(_BUNDLE_VARIABLES, self._write(trusted, "pem"))
+        bundle = self._write(trusted, "pem")
+        self.variables = dict.fromkeys(_BUNDLE_VARIABLES, bundle)
+        self.variables["SYSTEM_WGETRC"] = self._write(os.fsencode(f"ca_certificate={bundle}"), "rc")
         self.java_properties = {
             "javax.net.ssl.trustStore": self._write(_java_store(trusted), "p12"),
         }

@@ -135,7 +135,7 @@ class Hosts(Hooks):
         self._hear_the_last()
         return [f"A client of {host} {how}." for host, how in self._hung_up.items()]
 
-    def advise(self) -> list[str]:
+    def advise(self, output: str) -> str:
         hints = [
             f"A program tried to reach {name} directly. {_IGNORES_THE_PROXY}"
             for name in self._bypassed()
@@ -149,4 +149,4 @@ class Hosts(Hooks):
                     f"The program may not trust the certificate of {host}. If it has its own list "
                     "of authorities, give it the file that SSL_CERT_FILE names."
                 )
-        return hints
+        return "\n".join(hints)

@@ -9,6 +9,7 @@ from mockrun.model.problem import StepFailed
 from mockrun.steps.http.client import Reply
 from mockrun.steps.http.messages import LARGEST_BODY, as_lines
 from mockrun.steps.http.servers import Servers
+from mockrun.steps.shared import hints
 from mockrun.steps.shared.counting import part, shown
 
 _BODY_SHOWN = 1 << 16
@@ -48,11 +49,11 @@ def require_it_whole(run: Run, reply: Reply) -> None:
             hint = 'This step accepts only a host that is served with "certificate: trusted".'
         raise StepFailed(f"{name} {words.format(shown(run, cause.rstrip('.')))}", hint)
     if reply.status is None:
-        raise StepFailed(f"{name} got no answer {run.within}.", explaining.WAIT_LONGER)
+        raise StepFailed(f"{name} got no answer {run.within}.", hints.WAIT_LONGER)
     if reply.body is None:
         raise StepFailed(
             f"The answer to {name} began, but did not end {run.within}.",
-            f'To read a stream that stays open, "spawn" a client. {explaining.WAIT_LONGER}',
+            f'To read a stream that stays open, "spawn" a client. {hints.WAIT_LONGER}',
         )
 
 
