@@ -17,7 +17,7 @@ PLACES = {"port": "${port.api}", "host": "api.example.test"}
 def seconds_to_serve(path, env):
     """In a new run, so that loading the libraries counts."""
     done = subprocess.run([MOCKRUN, path, "--format", "json"], env=env, capture_output=True, check=True)
-    return json.loads(done.stdout)["scenarios"][0]["steps"][0]["duration"]
+    return json.loads(done.stdout)["scenarios"][0]["steps"][0]["duration_ms"] / 1000
 
 
 if __name__ == "__main__":
