@@ -527,9 +527,11 @@ class Steps:
         """Wait until a stub has been called. Every call since the scenario began counts."""
     def serve(
         self,
-        port: str | int,
+        port: str | int | None = ...,
         *,
         routes: Mapping[str, Any],
+        host: Text | None = ...,
+        certificate: Literal['trusted', 'untrusted', 'expired', 'wrong_host'] | None = ...,
     ) -> dict[str, str]:
         """Run an HTTP server until the end. A request that no route fits fails the scenario."""
     def expect_request(
@@ -540,10 +542,28 @@ class Steps:
         query: Text | Sequence[Any] | Mapping[str, Any] | bytes | Pattern[str] | None = ...,
         headers: Mapping[str, Any] | None = ...,
         port: str | int | None = ...,
+        host: Text | None = ...,
         count: str | Mapping[str, Any] | float | None = ...,
         timeout: Duration | None = ...,
     ) -> dict[str, str]:
         """Wait until a server has got a request. Every request since the scenario began counts."""
+    def request(
+        self,
+        url: Text,
+        *,
+        method: Text | None = ...,
+        send: Any | None = ...,
+        send_file: Text | None = ...,
+        send_headers: Mapping[str, Any] | None = ...,
+        follow: bool | None = ...,
+        retry: bool | None = ...,
+        status: str | int | Sequence[Any] | None = ...,
+        headers: Mapping[str, Any] | None = ...,
+        body: Text | Sequence[Any] | Mapping[str, Any] | bytes | Pattern[str] | None = ...,
+        timeout: Duration | None = ...,
+    ) -> dict[str, str]:
+        """Send an HTTP request, and check the answer. It waits for a port on this machine to
+        open."""
     def try_examples(
         self,
         file: Text,

@@ -89,6 +89,14 @@ def test_a_client_that_ignores_the_proxy_is_told_so(play, network, exit, status)
 
 
 @pytest.mark.linux
+@pytest.mark.parametrize("later", [[], [serve(more="certificate: expired")]])
+def test_an_earlier_request_does_not_hide_that(play, later):
+    direct = python("import socket; socket.gethostbyname('api.example.test')", "run", exit=len(later))
+    result = play(steps(serve(), "request: http://api.example.test/", *later, direct), "failed")
+    assert "ignore the proxy" in result.failure.hint
+
+
+@pytest.mark.linux
 @pytest.mark.parametrize(("network", "status"), [("open", "passed"), ("offline", "failed")])
 def test_other_hosts_are_passed_on_only_if_the_network_is_open(play, network, status):
     """The proxy does not know 127.1 for this machine, so it stands for another."""

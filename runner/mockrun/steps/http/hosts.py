@@ -32,7 +32,8 @@ class Hosts(Hooks):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self._served: dict[str, _Host] = {}
-        self._reached: set[str] = set()
+        self._reached: set[str] = set()  # since their last `serve`
+        self._was_used = False
         self._hung_up: dict[str, str] = {}  # how a client last did, if none has asked since
         self._proxy = helpers.start(run, "proxy")
         # Loading this takes about as long as the proxy's start, so the two overlap.
@@ -48,6 +49,8 @@ class Hosts(Hooks):
 
     def serve(self, host: str, certificate: str, location: Location) -> None:
         self._served[host] = _Host(certificate, location, len(self.run.observations))
+        self._reached.discard(host)
+        self._hung_up.pop(host, None)
 
     def was_asked(self, host: str) -> None:
         self._hung_up.pop(host, None)
@@ -70,6 +73,7 @@ class Hosts(Hooks):
         (host,) = json.loads(question)
         if host in self._served:
             self._reached.add(host)
+            self._was_used = True
             return {"way": "served"}
         if is_loopback(host) or self.run.scenario.network == "open":
             return {"way": "passed on"}
@@ -105,12 +109,11 @@ class Hosts(Hooks):
             self.run.log.emit(events.Exchange(time.monotonic(), "request", title, outcome, is_bad))
 
     def _bypassed(self) -> list[str]:
-        """Hosts that a program tried to reach directly, and none through the proxy."""
+        """Hosts that a program tried to reach directly."""
         return [
             name
             for name, host in self._served.items()
-            if name not in self._reached
-            and any(
+            if any(
                 each.finding.path.lower().rstrip(".").partition(":")[0] == name
                 for each in self.run.observations[host.first_observation :]
             )
@@ -118,7 +121,7 @@ class Hosts(Hooks):
 
     def _hear_the_last(self) -> None:
         """A client can exit before the proxy has told of its hanging up."""
-        if self._reached:
+        if self._was_used:
             self.run.settle([self._proxy])
 
     def after_last_step(self) -> None:
@@ -126,10 +129,9 @@ class Hosts(Hooks):
             self._hear_the_last()
         # Its error could pass for the one that the scenario expects, such as a refused certificate.
         for name in self._bypassed():
-            raise StepFailed(
-                f"{name} was never reached, so its answers were not tested.",
-                location=self._served[name].location,
-            )
+            if name not in self._reached:
+                message = f"{name} was never reached, so its answers were not tested."
+                raise StepFailed(message, location=self._served[name].location)
 
     def explain(self) -> list[str]:
         self._hear_the_last()
@@ -141,7 +143,7 @@ class Hosts(Hooks):
             for name in self._bypassed()
         ]
         is_seen = self.run.sandbox.enforcement.watched and self.run.scenario.network == "offline"
-        if not self._reached and not is_seen and self.run.programs.last_started:
+        if not self._was_used and not is_seen and self.run.programs.last_started:
             hints.append(f"No program has come to a served host. {_IGNORES_THE_PROXY}")
         for host in self._hung_up:
             if self._served[host].certificate == "trusted":
