@@ -15,11 +15,11 @@ def closest(wanted: str, text: str) -> str | None:
         candidates = [_closest_lines(wanted, lines)]
     else:
         candidates = [_within(wanted, line) for line in dict.fromkeys(lines)]
-    best = max(candidates, key=lambda each: _likeness(wanted.strip(), each))
-    return best if best and _likeness(wanted.strip(), best) > _LEAST_LIKENESS else None
+    best = max(candidates, key=lambda each: likeness(wanted.strip(), each))
+    return best if best and likeness(wanted.strip(), best) > _LEAST_LIKENESS else None
 
 
-def _likeness(wanted: str, text: str) -> float:
+def likeness(wanted: str, text: str) -> float:
     from rapidfuzz.distance import Indel
 
     return Indel.normalized_similarity(wanted[:_LONGEST].lower(), text[:_LONGEST].lower())
@@ -37,7 +37,7 @@ def _closest_lines(wanted: str, lines: list[str]) -> str:
     right_lines = set(wanted.split("\n"))
     start = max(
         range(max(len(lines) - height + 1, 1)),
-        key=lambda index: _likeness(wanted, "\n".join(lines[index : index + height])),
+        key=lambda index: likeness(wanted, "\n".join(lines[index : index + height])),
     )
 
     def trimmed(found: list[str]) -> list[str]:
@@ -49,7 +49,7 @@ def _closest_lines(wanted: str, lines: list[str]) -> str:
         return found
 
     def fit(found: list[str]) -> tuple[int, float]:
-        return len(right_lines.intersection(found)), _likeness(wanted, "\n".join(found))
+        return len(right_lines.intersection(found)), likeness(wanted, "\n".join(found))
 
     candidates = [trimmed(lines[span]) for span in _spans_near(start, start + height)]
     return "\n".join(max(candidates, key=fit))

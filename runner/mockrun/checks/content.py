@@ -212,7 +212,9 @@ class Value(Content):
         message = f"{self.name} is {quoted(masker.excerpt(text))}, but {matcher} was expected."
         if matcher.kind == "equals":
             return self._differs(matcher, masker, message)
-        return StepFailed(sentence(message), spelling_hint(matcher, text))
+        failure = StepFailed(sentence(message), spelling_hint(matcher, text))
+        failure.rewording = with_closest(StepFailed(message), masker, matcher, text).rewording
+        return failure
 
 
 class _Line(Value):

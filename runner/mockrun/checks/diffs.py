@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice, takewhile
 from typing import NamedTuple
 
+from mockrun.checks import rewording
 from mockrun.checks.closest import closest
 from mockrun.checks.comparison import Stretch, line_blocks, split_lines
 from mockrun.model.problem import Compared, StepFailed
@@ -38,20 +39,28 @@ class Difference(NamedTuple):
         hint: str = "",
         labels: tuple[str, str] = ("expected", "actual"),
         shows_line_ends: bool = True,
+        is_written: bool = True,
     ) -> StepFailed:
+        """`is_written`: the expected text is one that `review` can rewrite."""
         expected = masker.excerpt(self.expected)
         actual = masker.excerpt(self.actual)
         compared = Compared(expected, actual, (self.first_line,) * 2, self.is_cut, labels)
         diff = unified_diff(compared, shows_line_ends)
-        return StepFailed(message, hint, diff=diff, compared=compared)
+        failure = StepFailed(message, hint, diff=diff, compared=compared)
+        if is_written and not self.is_cut:
+            failure.rewording = rewording.in_its_place(expected, actual)
+        return failure
 
 
 def with_closest(failure: StepFailed, masker: Masker, matcher: Matcher, text: str) -> StepFailed:
     """The failure, with what `text` has in place of what was looked for, if anything is near."""
     wanted = masker.text(matcher.text)
-    near = closest(wanted, masker.excerpt(text)) if matcher.kind in ("text", "like") else None
+    text = masker.excerpt(text)
+    near = closest(wanted, text) if matcher.kind in ("text", "like") else None
     if not near:
         return failure
+    has_stars = len(matcher.pieces) > 1
+    failure.rewording = failure.rewording or rewording.around(wanted, near, text, has_stars)
     # In a pattern, a * would be shown as a difference.
     if matcher.kind == "text" and not failure.compared:
         sides = [wanted.strip("\n"), near]

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from mockrun.checks import json_text
+from mockrun.checks import json_text, rewording
 from mockrun.checks.content import Content
 from mockrun.checks.diffs import difference, reader_of
 from mockrun.checks.documents import Parts, Selected
@@ -180,7 +180,12 @@ class _Comparison:
         if found[_MOST_NAMED:]:
             lines.append("There are more differences.")
         hints = (_hint(pair, self._is_yaml) for pair in found)
-        return StepFailed("\n".join(lines), next(filter(None, hints), ""))
+        failure = StepFailed("\n".join(lines), next(filter(None, hints), ""))
+        _, expected, actual, is_from_json = found[0]
+        if isinstance(expected, str) and isinstance(actual, str) and not is_from_json:
+            texts = (self._masker.text(expected), self._masker.excerpt(actual))
+            failure.rewording = rewording.in_its_place(*texts)
+        return failure
 
     def _words(self, pair: _Pair) -> str:
         place, expected, actual, _ = pair

@@ -2,6 +2,7 @@
 
 import re
 
+from mockrun.checks import rewording
 from mockrun.checks.diffs import text_difference
 from mockrun.model.problem import StepFailed
 from mockrun.text.masking import Masker
@@ -26,4 +27,8 @@ def failure(masker: Masker, matcher: Matcher, actual: str, message: str, hint: s
     differing = text_difference("\n".join(expected) + "\n", actual + "\n")
     if differing is None or matcher.kind == "regex" or matcher.data:
         return StepFailed(message, hint)
-    return differing.failure(masker, message, hint, shows_line_ends=False)
+    failed = differing.failure(masker, message, hint, shows_line_ends=False)
+    asked = masker.text(matcher.text)
+    found = rewording.with_ends_of(asked, masker.excerpt(actual).strip())
+    failed.rewording = rewording.in_its_place(asked, found)
+    return failed

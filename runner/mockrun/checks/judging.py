@@ -190,15 +190,19 @@ class Judge:
             self._same_bytes(reader_of(check.exactly), subject, "is not exactly the expected text")
         if check.same_as is not None:
             other = self._open_file(check.same_as)
-            self._same_bytes(other.bytes_reader(), subject, f"differs from {other.name}")
+            self._same_bytes(
+                other.bytes_reader(), subject, f"differs from {other.name}", is_written=False
+            )
         if check.snapshot is not None:
             comparison = self._snapshots.compare(check.snapshot, check.masks, subject)
             self._snapshot(comparison)
 
-    def _same_bytes(self, expected: Read, subject: Subject, words: str) -> None:
+    def _same_bytes(
+        self, expected: Read, subject: Subject, words: str, is_written: bool = True
+    ) -> None:
         if differing := difference(expected, subject.bytes_reader()):
             message = sentence(f"{subject.name} {words}.")
-            raise Miss(lambda: differing.failure(self._masker, message))
+            raise Miss(lambda: differing.failure(self._masker, message, is_written=is_written))
 
     def _snapshot(self, comparison: Comparison) -> None:
         if not comparison.is_equal and not self._snapshots.is_updating:

@@ -64,7 +64,9 @@ def none_of(misses: list[Miss]) -> StepFailed:
     lines = [f'None of the {plural(len(misses), "check")} under "any" holds.']
     lines += [f"{number}. {each.message}" for number, each in enumerate(failures, 1)]
     hint = next((each.hint for each in failures if each.hint), "")
-    return StepFailed("\n".join(lines), hint)
+    failure = StepFailed("\n".join(lines), hint)
+    failure.rewording = next((each.rewording for each in failures if each.rewording), None)
+    return failure
 
 
 def list_misreading(check: Check, selection: PathSelection) -> str:

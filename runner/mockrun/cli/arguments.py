@@ -21,6 +21,7 @@ COMMANDS = {
     "run": "run scenarios (the default)",
     "check": "validate scenarios without running them, and warn of likely slips",
     "falsify": "find the faults of a program that passing scenarios would miss",
+    "review": "bring checks up to date after the program's wording has changed",
     "init": "write a first scenario, and a schema for your editor",
     "steps": "explain the steps",
     "schema": "print a JSON Schema",
@@ -33,7 +34,7 @@ COMMANDS = {
 }
 _SHARED_MODULES = {"steps": "reference", "schema": "reference"}
 # These words named a path before they named a command, so a path that exists still wins.
-_NEWER_COMMANDS = ("falsify", "session")
+_NEWER_COMMANDS = ("falsify", "review", "session")
 
 
 class Parser(argparse.ArgumentParser):

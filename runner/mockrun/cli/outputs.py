@@ -34,7 +34,9 @@ class Outputs:
                 dict(options.var), options.isolation, scenarios, options.strict, options.timeout
             )
             verbosity = options.verbose - options.quiet
-            self._console = ConsoleReport(self._printer, verbosity, rerun, not options.debug)
+            self._console = ConsoleReport(
+                self._printer, verbosity, rerun, not options.debug, options.update
+            )
         self.listener = self._console or RunListener()
 
     def stop_progress(self) -> None:

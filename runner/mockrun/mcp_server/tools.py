@@ -100,6 +100,31 @@ class Tools:
 
         return await self._stoppable(work)
 
+    async def review(
+        self,
+        paths: list[str],
+        variables: dict[str, str] | None = None,
+        keyword: str | None = None,
+    ) -> Data:
+        """After a program's wording has changed: list the changes that its checks need.
+
+        It only proposes, and writes nothing. Arguments are as for "run".
+        """
+        from mockrun.review.presenting import proposals_data
+        from mockrun.review.search import propose
+
+        project = self._project
+        chosen = _chosen(await self._load(None, paths, variables), keyword)
+
+        def load(files: list[str]) -> Loaded:
+            return project.paths(files, variables or {})
+
+        def work(stop: Stop) -> Data:
+            with project.pool_for(chosen) as pool:
+                return proposals_data(propose(pool, chosen, project.settings, paths, load, stop))
+
+        return await self._stoppable(work)
+
     async def open(
         self,
         setup: str = "",

@@ -58,6 +58,13 @@ class Compared(NamedTuple):
     labels: tuple[str, str] = ("expected", "actual")
 
 
+class Rewording(NamedTuple):
+    """A text that a check asks for, and the near one that stands in its place. Both are masked."""
+
+    wanted: str
+    found: str
+
+
 class Explained(Exception):
     """A cause and a fix, both in words for someone who does not program."""
 
@@ -80,6 +87,7 @@ class Explained(Exception):
         self.location = location  # what to blame, if not the step in progress
         self.program: int | None = None  # the one at fault, if the step is about another
         self.wants_update = False  # a snapshot is missing or differs
+        self.rewording: Rewording | None = None
 
 
 class BadValue(Explained):

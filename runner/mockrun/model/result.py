@@ -6,7 +6,7 @@ from enum import Enum
 from typing import TYPE_CHECKING, Literal, get_args
 
 from mockrun.model.frame import Frame
-from mockrun.model.problem import Compared, Location, Problem, explained
+from mockrun.model.problem import Compared, Location, Problem, Rewording, explained
 
 if TYPE_CHECKING:
     from mockrun.model.events import Event
@@ -47,6 +47,7 @@ class Failure:
     step_name: str = ""  # the label of the step that failed
     compared: Compared | None = None  # the texts behind `diff`, or a text and the closest to it
     wants_update: bool = False  # a snapshot is missing or differs
+    rewording: Rewording | None = None  # what `review` would propose
 
     @staticmethod
     def of(location: Location, error: Exception) -> "Failure":

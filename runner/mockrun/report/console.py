@@ -2,12 +2,13 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING, TextIO
 
 from mockrun.model.problem import Problem
 from mockrun.model.result import RunResult, ScenarioResult
 from mockrun.pool.pool import RunListener
+from mockrun.report.causes import cause_of, review_lines, same_cause_lines
 from mockrun.report.ci_commands import escape_positions, for_a_log
 from mockrun.report.lines import Line, grants, plain, safe, scenario_lines, warning_lines
 from mockrun.report.summary import summary_line
@@ -91,7 +92,12 @@ def print_problems(printer: Printer, problems: Iterable[Problem]) -> None:
 
 class ConsoleReport(RunListener):
     def __init__(
-        self, printer: Printer, verbosity: int, rerun_options: str = "", progress: bool = True
+        self,
+        printer: Printer,
+        verbosity: int,
+        rerun_options: str = "",
+        progress: bool = True,
+        is_updating: bool = False,
     ) -> None:
         self._printer = printer
         self._verbosity = verbosity
@@ -100,6 +106,8 @@ class ConsoleReport(RunListener):
         self._progress: Live | None = None
         self._grants_shown: set[str] = set()
         self._is_after_a_gap = True
+        self._is_updating = is_updating
+        self._by_cause: dict[Hashable, list[ScenarioResult]] = {}
 
     def running(self, names: list[str], done: int, total: int) -> None:
         if not self._shows_progress or self._printer.error:
@@ -132,6 +140,10 @@ class ConsoleReport(RunListener):
         if self._verbosity < 0 and not needs_a_look:
             return
         verbose = self._verbosity > 0
+        if not verbose and (cause := cause_of(result)):
+            self._by_cause.setdefault(cause, []).append(result)
+            if len(self._by_cause[cause]) > 1:
+                return  # it is listed at the end
         # A project's grants are every scenario's. Only a failure is worth saying them again.
         seen = self._grants_shown if result.ok and not verbose else set()
         lines = list(scenario_lines(result, verbose, self._rerun_options, without=seen))
@@ -152,6 +164,10 @@ class ConsoleReport(RunListener):
         lines: list[Line] = []
         if not self._is_after_a_gap:
             lines.append([])
+        for results in self._by_cause.values():
+            if len(results) > 1:
+                lines += same_cause_lines(results, self._grants_shown)
+        lines += review_lines(run.scenarios, self._rerun_options, self._is_updating)
         for warning in run.warnings:
             lines += [*warning_lines(warning), []]
         self._printer.lines([*lines, summary_line(run)])

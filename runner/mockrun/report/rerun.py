@@ -6,6 +6,7 @@ import shlex
 import sys
 from collections.abc import Iterable, Mapping
 
+from mockrun.loading.discovery import is_yaml
 from mockrun.model.result import ScenarioResult
 from mockrun.model.scenario import Scenario
 from mockrun.model.variables import references
@@ -13,6 +14,7 @@ from mockrun.model.variables import references
 # A value with such a name is withheld even where no scenario lists it under "secrets".
 _SOUNDS_SECRET = r"(?i)secret|token|passw|passphrase|credential|(^|[_-]|api)(key|pass|pin|pwd?)$"
 _LONGEST_VALUE = 200
+_MOST_NAMED = 3  # files
 
 
 def rerun_command(result: ScenarioResult, options: str) -> str:
@@ -20,6 +22,16 @@ def rerun_command(result: ScenarioResult, options: str) -> str:
     if path.startswith("-") or path.isalpha():  # It would be read as an option or a command.
         path = os.path.join(os.curdir, path)
     return f"mockrun {_quoted(path)}{_keyword_option(result)}{options}"
+
+
+def review_command(files: Iterable[str], options: str) -> str:
+    """Many files are named by their folder."""
+    paths = list(dict.fromkeys(map(os.path.normpath, files)))
+    if len(paths) > _MOST_NAMED:
+        folders = (os.path.dirname(path) or os.curdir for path in filter(is_yaml, paths))
+        paths = [*dict.fromkeys(folders), *(path for path in paths if not is_yaml(path))]
+    paths = [os.path.join(os.curdir, path) if path.startswith("-") else path for path in paths]
+    return f"mockrun review {' '.join(map(_quoted, paths))}{options}"
 
 
 def rerun_options(

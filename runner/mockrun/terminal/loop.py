@@ -37,6 +37,7 @@ class Loop:
         self._interrupts = interrupts  # its handlers raise to end a wait
         self._wake_at = math.inf
         self.is_undisturbed = False
+        self.given_up: float | None = None  # a deadline that counts as reached
 
     def wake_at(self, moment: float) -> None:
         """End the next turn by then, at the latest."""
@@ -78,7 +79,7 @@ class Loop:
         pause = waits.POLL_FIRST
         while not condition():
             now = time.monotonic()
-            if now >= deadline:
+            if now >= deadline or deadline == self.given_up:
                 # On a busy machine, it may have come while we were not running.
                 self.turn()
                 return bool(condition())

@@ -45,7 +45,7 @@ def await_answer(run: Run, terminal: Terminal, pace: Pace | None) -> None:
         idle.add(look.activity is Activity.BUSY)
         if idle.seconds > patience or terminal.exit:
             return True
-        if look.activity is Activity.LISTENING and (pace is None or _is_asleep(look, math.inf)):
+        if look.activity is Activity.LISTENING and (pace is None or is_asleep(look, math.inf)):
             return True
         return pace is not None and terminal.frame().text == pace.screen
 
@@ -101,7 +101,7 @@ class Impatience(Hooks):
         idle.add(any(look.activity is Activity.BUSY for look in looks))
         if idle.stopwatch.watched > _GRACE_WHEN_BUSY + 10 * longest:
             return True
-        if all(_is_asleep(look, self.run.deadline) for look in looks):
+        if all(is_asleep(look, self.run.deadline) for look in looks):
             return idle.seconds > _SLOWER * self._usual + _GRACE_ASLEEP + self._extra
         # With the fault, a program's slowest answer may fall to any step.
         return idle.seconds > _SLOWER * longest + _GRACE_WITH_TIMERS + self._extra
@@ -118,7 +118,7 @@ class _IdleTime:
             self.seconds += lap
 
 
-def _is_asleep(look: Look, until: float) -> bool:
+def is_asleep(look: Look, until: float) -> bool:
     """Whether only input can wake it before that moment."""
     is_known = look.is_exact and look.activity is not Activity.BUSY
     return is_known and look.timer_at >= until and not look.awaits_network

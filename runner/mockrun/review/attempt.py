@@ -1,0 +1,196 @@
+"""One play of a scenario under review, in its worker.
+
+1. A check that fails beside a near text is amended, and the play goes on.
+2. Only a look at a terminal is done again at once. Any other step may have changed something, so
+   its amendment is tried by the next play, from the start.
+3. An amendment is taken back if its step still fails, or if it took a later check's text.
+"""
+
+import dataclasses
+import time
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from mockrun import waits
+from mockrun.engine import exits
+from mockrun.engine.hooks import Hooks
+from mockrun.engine.run import Run
+from mockrun.engine.session import Session, upcoming
+from mockrun.language.registry import STEPS
+from mockrun.model.result import Failure, ScenarioResult
+from mockrun.model.scenario import Step
+from mockrun.processes.channel import Channel
+from mockrun.review import amending
+from mockrun.review.amending import Amendment, Place
+from mockrun.review.changes import Change
+from mockrun.review.renewing import renewed_examples, renewed_snapshots
+from mockrun.steps.examples.outcomes import Outcomes
+from mockrun.terminal.loop import Handlers
+from mockrun.trials.pacing import is_asleep
+
+_LOOK_EVERY = 0.02
+_GRACE = 0.2  # for which all programs sleep, before a check is given up
+
+
+class Attempt(NamedTuple):
+    """What the plays so far have found."""
+
+    amendments: tuple[Amendment, ...] = ()
+    ruled_out: frozenset[Place] = frozenset()
+    renews_snapshots: bool = False
+
+    def play(self, session: Session, _: Channel) -> "AttemptResult":
+        """A driver, for the worker."""
+        return _Player(self, session).play()
+
+
+@dataclass(frozen=True)
+class AttemptResult(ScenarioResult):
+    attempt: Attempt = field(default=Attempt(), repr=False)  # for the next play
+    renewals: tuple[Change, ...] = field(default=(), repr=False)  # of snapshots and examples
+    has_crashed: bool = False
+
+
+class _GivingUp(Hooks):
+    """Ends a check's wait once only input could wake the programs. It fails in its own words."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self._is_checking = False
+        self._awake_at = 0.0
+        self._next_look = 0.0
+        run.loop.sources.append(self)
+
+    def before_step(self, step: Step) -> None:
+        spec = STEPS[step.kind]
+        self._is_checking = spec.asserts and not spec.sends_input and not spec.starts
+        self._awake_at = time.monotonic()
+
+    def attend(self, readers: Handlers, writers: Handlers) -> None:
+        run = self.run
+        if not self._is_checking or run.phase == "teardown":
+            return
+        now = time.monotonic()
+        if now >= self._next_look:
+            self._next_look = now + _LOOK_EVERY
+            if not all(is_asleep(program.look(), run.deadline) for program in run.programs):
+                self._awake_at = now
+            elif now - self._awake_at > _GRACE + 2 * waits.STEADY * run.settings.update:
+                run.loop.given_up = run.deadline
+        run.loop.wake_at(self._next_look)
+
+
+class _Player:
+    def __init__(self, attempt: Attempt, session: Session) -> None:
+        self._session = session
+        self._run = session.run
+        self._steps = amending.all_steps(self._run)  # as they are written
+        self._amendments = {each.place: each for each in attempt.amendments}
+        self._ruled_out = set(attempt.ruled_out)
+        self._is_untried = False  # rule 2: a step has failed, and the play has gone on
+        self._renew_snapshots(attempt.renews_snapshots)
+        self._put_in()
+
+    def play(self) -> AttemptResult:
+        session, run = self._session, self._run
+        if session.open():
+            run.part(Outcomes).plays_on = True
+            run.part(_GivingUp)
+            if all(map(self._do, range(len(run.scenario.steps)))):
+                session.conclude()
+        has_crashed = any(exits.crash_of(each) for each in run.programs.every() if each.exit)
+        has_passed_so_far = session.status == "passed"
+        result = session.close()
+        failed = [index for index, step in enumerate(result.steps) if step.status == "failed"]
+        if has_passed_so_far and failed and session.failure:  # in the cleanup
+            self._amend(failed[0], session.failure)
+        for amendment in list(self._amendments.values()):
+            if amending.holds_a_secret(run, amendment.new):  # one that was captured later
+                self._take_back(amendment.place)
+        fields = {each.name: getattr(result, each.name) for each in dataclasses.fields(result)}
+        fields["snapshots"] = ()  # or the pool would write them
+        amendments = tuple(self._amendments.values())
+        renewals = renewed_examples(run, run.part(Outcomes).differing)
+        if result.status == "passed":
+            renewals += renewed_snapshots(run, result.snapshots)
+        return AttemptResult(
+            **fields,
+            attempt=Attempt(amendments, frozenset(self._ruled_out), run.settings.update),
+            renewals=tuple(renewals),
+            has_crashed=has_crashed and not result.ok,
+        )
+
+    def _do(self, number: int) -> bool:
+        """Whether the play goes on."""
+        session = self._session
+        while True:
+            steps = self._run.scenario.steps
+            step = steps[number]
+            if session.do(step, upcoming(steps, number)):
+                return True
+            if session.status != "failed" or not session.failure:
+                return False
+            if not self._amend(number, session.failure):
+                return False
+            spec = STEPS[step.kind]
+            if not (spec.reads_stream or spec.reads_screen) or spec.sends_input:
+                if step.captures:
+                    return False
+                self._is_untried = True
+                session.forgive()
+                return True
+            session.forgive()
+            session.steps.pop()
+
+    def _amend(self, number: int, failure: Failure) -> bool:
+        """Whether there is something new to try."""
+        run = self._run
+        if failure.wants_update:
+            is_new = not run.settings.update
+            self._renew_snapshots(True)
+            return is_new
+        own = [place for place in self._amendments if place.number == number]
+        rewording = failure.rewording
+        if rewording:
+            failing = [place for place, _ in amending.places_of(run, number, rewording.wanted)]
+            if not set(failing).intersection(own) and not self._was_taken(number):
+                amendment = amending.amendment_for(run, number, rewording, self._ruled_out)
+                if amendment:
+                    self._amendments[amendment.place] = amendment
+                    self._put_in()
+                    return True
+            own = [place for place in own if place in failing] or own
+        else:
+            self._was_taken(number)
+        for place in own if not self._is_untried else ():
+            self._take_back(place)
+        return False
+
+    def _was_taken(self, number: int) -> bool:
+        """Whether the check before has consumed this one's text, as the nearest to its own.
+
+        Then that check's own text has gone, and its amendment is taken back.
+        """
+        if not all(STEPS[step.kind].reads_stream for step in self._steps[number - 1 : number + 1]):
+            return False
+        for place, amendment in self._amendments.items():
+            found = amendment.rewording.found
+            if place.number == number - 1 and any(amending.places_of(self._run, number, found)):
+                self._take_back(place)
+                return True
+        return False
+
+    def _take_back(self, place: Place) -> None:
+        del self._amendments[place]
+        self._ruled_out.add(place)
+
+    def _renew_snapshots(self, renews: bool) -> None:
+        self._run.settings = dataclasses.replace(self._run.settings, update=renews)
+
+    def _put_in(self) -> None:
+        scenario = self._run.scenario
+        steps = tuple(amending.amended(self._steps, self._amendments.values()))
+        count = len(scenario.steps)
+        self._run.scenario = dataclasses.replace(
+            scenario, steps=steps[:count], cleanup=steps[count:]
+        )
