@@ -61,6 +61,11 @@ def test_other_output_fails_at_once_and_is_compared(play):
     assert changed == ["-Paid", "+Not Paid"]
 
 
+def test_a_line_that_is_put_in_is_the_only_difference(play):
+    result = play(steps(shell("echo ' One'; echo New; echo Two; echo Bye"), r'expect_next: "One\nTwo\n"'), "failed")
+    assert [line for line in result.failure.diff.splitlines()[3:] if line[0] in "+-"] == ["+New"]
+
+
 def test_a_text_that_comes_later_is_said_to(play):
     result = play(steps(shell("echo Warning; echo Saved"), "expect_next: Saved"), "failed")
     assert '"Warning" where "Saved"' in said(result) and "after other output" in result.failure.hint

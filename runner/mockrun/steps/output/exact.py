@@ -99,6 +99,8 @@ def _other_output(run: Run, choices: Choices) -> StepFailed:
     terminal = run.terminal
     text = exact_text.trimmed(_whole_of_it(run)) + "\n"
     matcher = choices[0]
+    if not matcher.text.lstrip("\n").startswith(" "):
+        text = text.lstrip()  # such as the blank after a prompt
     hint = spelling_hint(matcher, text)
     with run.bounded():
         later = None if matcher.data else next(matcher.spans(text), None)
@@ -109,7 +111,7 @@ def _other_output(run: Run, choices: Choices) -> StepFailed:
                 'to the scenario. To pass over it, write "expect" in place of "expect_next".'
             )
         else:
-            count = len(text) if matcher.kind == "equals" else matcher.text.strip().count("\n") + 1
+            count = _lines_in_its_place(matcher, text)
         came = "\n".join(text.split("\n")[:count])
         message = "The program printed something other than the text that was expected next."
         if "\n" not in matcher.text.strip() or len(choices) > 1:
@@ -118,3 +120,15 @@ def _other_output(run: Run, choices: Choices) -> StepFailed:
         if matcher.data:
             message += explaining.last_bytes(run, matcher, terminal.output.recent_bytes())
         return exact_text.failure(run.masker, matcher, came, message, hint or explaining.COMPARE)
+
+
+def _lines_in_its_place(matcher: Matcher, text: str) -> int:
+    """Down to its own last line if that came, so that a line put in shows as that."""
+    lines = text.split("\n")
+    wanted = [line for line in matcher.lines() if any(map(str.strip, line.pieces))]
+    if matcher.kind == "equals" or not wanted:
+        return len(lines)
+    own = matcher.text.strip().count("\n") + 1
+    last = wanted[-1].with_its_ends(is_whole=True)
+    ends = [number for number, line in enumerate(lines, 1) if last.match(line)]
+    return next((end for end in ends if end >= own), ends[-1] if ends else own)
