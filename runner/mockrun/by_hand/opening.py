@@ -34,7 +34,7 @@ _RUNNERS = re.compile(
 )
 
 
-class Opening(NamedTuple):
+class FirstCommand(NamedTuple):
     words: list[str]  # as a scenario spells them
     fixtures: dict[str, dict[str, str]]
 
@@ -50,7 +50,7 @@ class Opening(NamedTuple):
         return Loader(overrides).text(text, name, folder).valid()[0]
 
 
-def opening(command: list[str], folder: str, copies: bool = True) -> Opening:
+def opening(command: list[str], folder: str, copies: bool = True) -> FirstCommand:
     """Programs start in the scratch root, so a named file is copied there, or named in full."""
     folder = os.path.abspath(folder)
     project = find_project(folder)[0]
@@ -68,7 +68,7 @@ def opening(command: list[str], folder: str, copies: bool = True) -> Opening:
                 )
                 fixtures[name] = {"from": source}
         words.append(spelt)
-    return Opening(words, fixtures)
+    return FirstCommand(words, fixtures)
 
 
 def _runs_a_script(words: list[str]) -> bool:

@@ -9,10 +9,9 @@ from mockrun.loading.loader import Loaded, Loader
 from mockrun.model.problem import BadValue, Problem
 from mockrun.model.result import ScenarioResult
 from mockrun.pool.selection import COMMAND_LINE
-from mockrun.report.as_json import dumps
+from mockrun.report.as_json import check_data, dumps
 from mockrun.report.console import Printer, print_problems, standard_output
 from mockrun.report.lines import counted, scenario_lines
-from mockrun.report.problems import check_data
 
 _NOTHING = Problem(
     COMMAND_LINE,

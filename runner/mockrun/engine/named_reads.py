@@ -43,7 +43,7 @@ def _fail_if_denied(run: Run, written: object) -> None:
     for denial, step in denied:
         if policy.tolerates(denial.path) or not any(_covers(run, n, denial.path) for n in named):
             continue
-        tolerate = f"isolation: {{tolerate: [{advice.as_yaml(denial.path)}]}}"
+        tolerate = f"isolation: {{tolerate: [{advice.as_literal(denial.path)}]}}"
         raise StepFailed(
             f"{describe(denial)}, which this scenario names, and was denied. "
             "So the scenario has not shown what it seems to.",

@@ -19,7 +19,7 @@ from mockrun.isolation.paths import is_within, is_within_any, parents
 from mockrun.isolation.policy import SYSTEM_FOLDERS, Denial
 from mockrun.isolation.real_home import Caller
 from mockrun.isolation.tool_settings import settings_for
-from mockrun.model.quoting import quoted
+from mockrun.model.quoting import quoted, with_escapes
 from mockrun.model.variables import escape_references
 
 # As Python's tempfile, mkstemp(3) and Java make them. The next run would try another name.
@@ -171,7 +171,7 @@ class Advice:
     def _pattern(self, path: str) -> str:
         if self._project and self._in_project(path):
             inside = glob.escape(path[len(self._project) :])
-            return as_yaml(_without_random_part(inside), start="${project}")
+            return as_literal(_without_random_part(inside), start="${project}")
         path = self._tool_folder(path) or path
         pattern = glob.escape(path)
         if home := self._home_of(path):
@@ -179,7 +179,7 @@ class Advice:
             if not names[0].startswith(".") and names[0] != "Library":
                 names = names[:2]  # a glob covers all that is below what it matches
             pattern = glob.escape(os.path.join(*names))
-        return as_yaml(_without_random_part(pattern))
+        return as_literal(_without_random_part(pattern))
 
     def _tool_folder(self, path: str) -> str | None:
         """For a path in the home, the hidden folder of the tool that it belongs to."""
@@ -205,16 +205,16 @@ class Advice:
     def _portable(self, path: str) -> str:
         """As YAML, and right on a colleague's machine too."""
         if self._project and is_within(path, self._project):
-            return as_yaml(path[len(self._project) :], start="${project}")
+            return as_literal(path[len(self._project) :], start="${project}")
         home = os.path.realpath(self._caller.environ.get("HOME", os.sep))
         if home in self._caller.homes and is_within(path, home):
-            return as_yaml(path[len(home) :], start="${env.HOME}")
-        return as_yaml(path)
+            return as_literal(path[len(home) :], start="${env.HOME}")
+        return as_literal(path)
 
 
-def as_yaml(text: str, start: str = "") -> str:
+def as_literal(text: str, start: str = "") -> str:
     """The text stays as it is, whatever it holds. `start` may refer to a variable."""
-    return quoted(start + escape_references(text).replace("\\", "\\\\").replace('"', '\\"'))
+    return with_escapes(start + escape_references(text))
 
 
 def _without_random_part(path: str) -> str:

@@ -52,7 +52,7 @@ def hints(denial: Denial) -> list[str]:
     if denial.foreign in ("process", "neighbour_process"):
         return [
             "Make the program signal only what it started: by its PID, and not by a name.",
-            _tolerate(advice.as_yaml(re.sub(r"\(.*\d\)$", "*", denial.path))),
+            _tolerate(advice.as_literal(re.sub(r"\(.*\d\)$", "*", denial.path))),
         ]
     if denial.foreign == "terminal":
         return ["Make the program use its own terminal, which is /dev/tty."]
@@ -61,7 +61,7 @@ def hints(denial: Denial) -> list[str]:
         return [elsewhere, 'If it cannot be changed, give both scenarios the same "lock".']
     if denial.foreign == "taken":
         return [elsewhere, "If it cannot be changed, stop the other program first."]
-    declaration = f"isolation: {{connect: [{denial.port or advice.as_yaml(denial.path)}]}}"
+    declaration = f"isolation: {{connect: [{denial.port or advice.as_literal(denial.path)}]}}"
     if denial.foreign == "unheld":
         return [
             'Start the server first, and use "wait_for" on its port. '
@@ -81,7 +81,7 @@ def _network_hints(denial: Denial) -> list[str]:
     pattern = f"*:{denial.port}"
     if denial.protocol not in ("TCP", ""):
         pattern += f"/{denial.protocol.lower()}"
-    return [stand_in, _tolerate(advice.as_yaml(pattern))]
+    return [stand_in, _tolerate(advice.as_literal(pattern))]
 
 
 def _object_hints(denial: Denial) -> list[str]:
@@ -90,7 +90,9 @@ def _object_hints(denial: Denial) -> list[str]:
             "Make the program take its key from a file in ${root}, or use a private one.",
             'If an earlier run left it behind, remove it with "ipcrm".',
         ]
-    declaration = f"isolation: {{write: [{advice.as_yaml('/'.join(denial.path.split('/')[:4]))}]}}"
+    declaration = (
+        f"isolation: {{write: [{advice.as_literal('/'.join(denial.path.split('/')[:4]))}]}}"
+    )
     return [
         "Make the program use a name of its own. If an earlier run left this one, remove it.",
         f"If it is meant to use that one, add this to the scenario:  {declaration}",

@@ -2,7 +2,7 @@
 
 from mockrun.live import Data
 from mockrun.model.problem import BadValue, InvalidScenarios, Location, Problem, Unsafe, explained
-from mockrun.report.problems import problem_data
+from mockrun.report.as_json import problem_data
 
 
 def error_data(error: Exception) -> Data:

@@ -21,8 +21,7 @@ from mockrun.model.result import ScenarioResult
 from mockrun.model.scenario import Scenario, Step
 from mockrun.model.variables import escape_references
 from mockrun.pool.pool import Stop
-from mockrun.report.as_json import scenario_data
-from mockrun.report.problems import problem_data
+from mockrun.report.as_json import problem_data, scenario_data
 from mockrun.trials.added_checks import added_checks
 from mockrun.trials.pacing import Pace
 from mockrun.trials.writing.checks import NewStep, passing_over

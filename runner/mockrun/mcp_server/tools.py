@@ -23,9 +23,8 @@ from mockrun.model.result import RunResult, ScenarioResult
 from mockrun.model.scenario import Scenario
 from mockrun.pool.pool import Stop
 from mockrun.pool.selection import Selection
-from mockrun.report.as_json import run_data
+from mockrun.report.as_json import check_data, run_data
 from mockrun.report.compact import compact_data
-from mockrun.report.problems import check_data
 
 MOST_SESSIONS = 8
 _NOT_IN_A_SETUP = ("matrix", "cases", "skip", "platforms", "known_failure")

@@ -43,12 +43,12 @@ def in_quotes(text: str, prefer: str = '"') -> str:
     needs_escapes = bool(re.search(r'["\\]', text))
     if text.isprintable() and (needs_escapes or prefer == "'"):
         return "'" + text.replace("'", "''") + "'"
-    written = quoted(text.replace("\\", "\\\\").replace('"', '\\"'))
+    written = with_escapes(text)
     return DRIVE_AND_ESCAPE.sub(lambda found: found.group().replace(":", r"\x3a"), written)
 
 
-def with_escapes(text: str, characters: Iterable[str]) -> str:
-    """For a scenario, with these characters as escapes, which shows that they are meant."""
+def with_escapes(text: str, characters: Iterable[str] = "") -> str:
+    """In double quotes. These characters become escapes, which shows that they are meant."""
     escapes = {ord(each): f"\\u{ord(each):04x}" for each in characters}
     return quoted(text.translate({ord("\\"): r"\\", ord('"'): r"\""} | escapes))
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from mockrun.model.variables import escape_references
+from mockrun.record.keystrokes import Stroke, left_of_cursor
 from mockrun.record.recorder import RecordedMoment
-from mockrun.record.strokes import Stroke, left_of_cursor
 from mockrun.trials.writing.screens import ends_a_stage
 
 _SIGNAL_KEYS = ("ctrl+c", "ctrl+z", "ctrl+\\")
@@ -14,7 +14,7 @@ _SHORTEST_REPLACED = 3  # a shorter secret would be found in any text
 _MOST_KEYS_SPELT_OUT = 3
 
 
-class Input(NamedTuple):
+class RecordedInput(NamedTuple):
     name: str
     value: Any
     first: int  # the moments of its first stroke and of its last
@@ -37,7 +37,7 @@ class Inputs:
     def __init__(
         self, moments: Sequence[RecordedMoment], marks: set[int], secrets: dict[str, str]
     ) -> None:
-        self._steps: list[Input] = []
+        self._steps: list[RecordedInput] = []
         self._moments = moments
         self._marks = marks
         self._secrets = secrets
@@ -62,7 +62,7 @@ class Inputs:
             self._add_other(stroke, goes_on)
         self._previous = stroke
 
-    def steps(self) -> list[Input]:
+    def steps(self) -> list[RecordedInput]:
         self._flush()
         return [_shortened(step) for step in self._steps]
 
@@ -73,12 +73,12 @@ class Inputs:
         self._text += stroke.value
 
     def _add_other(self, stroke: Stroke, goes_on: bool) -> None:
-        last = self._steps[-1] if goes_on and self._steps else Input("", None, 0, 0)
+        last = self._steps[-1] if goes_on and self._steps else RecordedInput("", None, 0, 0)
         name, value = stroke.kind, stroke.value
         foreground = self._moments[stroke.at].foreground
         if stroke.is_key(*_SIGNAL_KEYS) and foreground:
             wanted = {"foreground": escape_references(foreground)}
-            self._steps.append(Input("wait_for", wanted, stroke.at, stroke.at))
+            self._steps.append(RecordedInput("wait_for", wanted, stroke.at, stroke.at))
         elif stroke.kind == "key" and last.name == "press":
             self._steps[-1] = last._replace(value=[*last.value, value], last=stroke.at)
             return
@@ -91,7 +91,7 @@ class Inputs:
             name, value = "write", {"hex": value}
         elif stroke.kind == "paste":
             value = without_secrets(escape_references(value), self._secrets)
-        self._steps.append(Input(name, value, stroke.at, stroke.at))
+        self._steps.append(RecordedInput(name, value, stroke.at, stroke.at))
 
     def _begins_a_turn(self, stroke: Stroke) -> bool:
         """Whether the person may have waited for the program before this."""
@@ -145,10 +145,12 @@ class Inputs:
             value = f"${{{names[text]}}}"
         elif text == " " and not enter:
             name, value = "press", ["space"]
-        self._steps.append(Input(name, value, self._text_began, (enter or self._previous).at))
+        self._steps.append(
+            RecordedInput(name, value, self._text_began, (enter or self._previous).at)
+        )
 
 
-def _shortened(step: Input) -> Input:
+def _shortened(step: RecordedInput) -> RecordedInput:
     if step.name != "press":
         return step
     keys = step.value

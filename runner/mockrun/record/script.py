@@ -6,15 +6,15 @@ import shlex
 from collections.abc import Iterable
 
 from mockrun.by_hand.listener import LEAVE_KEY
-from mockrun.by_hand.opening import Opening
+from mockrun.by_hand.opening import FirstCommand
 from mockrun.model.observed import Answer, Observed, Outcome, Passage
 from mockrun.model.quoting import as_yaml, step_lines
 from mockrun.model.scenario import Scenario
 from mockrun.model.variables import texts_in
 from mockrun.processes.messages import Exited, signal_name
-from mockrun.record.inputs import Input, Inputs, without_secrets
+from mockrun.record.inputs import Inputs, RecordedInput, without_secrets
+from mockrun.record.keystrokes import Stroke, strokes_of
 from mockrun.record.recorder import Recorder
-from mockrun.record.strokes import Stroke, strokes_of
 from mockrun.text.masking import Masker
 from mockrun.trials.pacing import Pace
 from mockrun.trials.writing.checks import Checks, NewStep
@@ -29,7 +29,7 @@ class Script:
     """Steps are numbered from 0, which is the `spawn`."""
 
     def __init__(
-        self, recorder: Recorder, opening: Opening, defaults: Scenario, ending: Exited | None
+        self, recorder: Recorder, opening: FirstCommand, defaults: Scenario, ending: Exited | None
     ) -> None:
         self._recorder = recorder
         self._opening = opening
@@ -51,11 +51,11 @@ class Script:
             suffix = f"_{len(self.secrets) + 1}" if self.secrets else ""
             self.secrets[f"password{suffix}"] = value
 
-    def _inputs(self, strokes: list[Stroke]) -> list[Input]:
+    def _inputs(self, strokes: list[Stroke]) -> list[RecordedInput]:
         inputs = Inputs(self._recorder.moments, self._recorder.marks, self.secrets)
         for stroke in strokes:
             inputs.add(stroke)
-        return [Input("spawn", self._command(), -1, -1), *inputs.steps()]
+        return [RecordedInput("spawn", self._command(), -1, -1), *inputs.steps()]
 
     def _encoded_secrets(self) -> list[str]:
         """Other forms of hidden input that the person typed openly. Each needs its own variable."""

@@ -1,9 +1,9 @@
-"""The JSON report. Its shape is published in report.schema.json."""
+"""Results and problems as JSON. The shape of a report is published in report.schema.json."""
 
 import dataclasses
 import json
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mockrun.model.problem import Problem
 from mockrun.model.result import Doubt, Failure, RunResult, ScenarioResult, StepResult
@@ -11,6 +11,9 @@ from mockrun.model.scenario import Scenario
 from mockrun.report.ci_commands import json_for_a_log
 from mockrun.report.lines import source_line
 from mockrun.report.summary import doubt_count
+
+if TYPE_CHECKING:
+    from mockrun.loading.loader import Loaded
 
 
 def dumps(data: object) -> str:
@@ -107,3 +110,17 @@ def step_data(step: StepResult) -> dict[str, Any]:
         "duration_ms": step.duration_ms,
         "cleanup": step.cleanup,
     }
+
+
+def check_data(loaded: "Loaded") -> dict[str, Any]:
+    return {
+        "valid": not loaded.problems,
+        "scenarios": [scenario.name for scenario in loaded.scenarios],
+        "problems": [problem_data(problem) for problem in loaded.problems],
+        "warnings": [problem_data(warning) for warning in loaded.warnings],
+    }
+
+
+def problem_data(problem: Problem) -> dict[str, Any]:
+    data = failure_data(Failure(problem.location, problem.message, problem.hint))
+    return {key: data[key] for key in ("file", "line", "column", "source", "message", "hint")}

@@ -186,7 +186,7 @@ def _with_pipes(outcome: Outcome, result: ScenarioResult) -> Outcome:
             program = event.program
     printed = {"stdout": bytearray(), "stderr": bytearray(), "terminal": bytearray()}
     for event in result.events:
-        if isinstance(event, events.Output) and event.program == program:
+        if isinstance(event, events.Printed) and event.program == program:
             printed[event.stream] += event.data
     # A pipe that holds only escape sequences is not empty.
     texts = {name: as_text(bytes(data)) or " " * bool(data) for name, data in printed.items()}

@@ -139,10 +139,10 @@ def test_calls_and_requests_are_events(play):
 
 
 def test_calls_past_the_limit_are_refused(monkeypatch):
-    monkeypatch.setattr(counting, "MOST_ARRIVALS", 2)
+    monkeypatch.setattr(counting, "MOST_CALLS", 2)
     monkeypatch.setattr(counting, "MOST_CHARACTERS", 10)
     for sizes in ([1, 1, 1], [10, 1]):
-        record = counting.Arrivals()
+        record = counting.CallLog()
         with pytest.raises(StepFailed, match="over the limit"):
             for size in sizes:
                 record.add(StubCall("git", (b"x" * size,)))

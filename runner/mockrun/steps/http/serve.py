@@ -18,13 +18,7 @@ from mockrun.steps.http.answers import ROUTES, Routes
 from mockrun.steps.http.messages import HEADER_CHECKS, header_to_check
 from mockrun.steps.http.routes import ROUTE, Route
 from mockrun.steps.http.servers import Request, Servers, spoken
-from mockrun.steps.shared.counting import (
-    HOW_MANY,
-    NONE_IS_WANTED,
-    Wanted,
-    await_arrivals,
-    similarity,
-)
+from mockrun.steps.shared.counting import HOW_MANY, NONE_IS_WANTED, Wanted, await_calls, similarity
 
 _LIKELY_A_SLIP = 0.9
 _PORT = values.whole_number("a port", 1, 65535)
@@ -154,7 +148,7 @@ def expect_request(
     def describe(request: Request) -> str:
         return f"{request} {servers.body_of(request).beginning(_BODY_LISTED)}".rstrip()
 
-    await_arrivals(run, servers.requests.all, Wanted(count, require, likeness, wording, describe))
+    await_calls(run, servers.requests.all, Wanted(count, require, likeness, wording, describe))
     if count.allows(0):
         served = [each for server in servers.by_place.values() for each in server.routes]
         _doubt_a_misspelt_route(run, route, served)

@@ -18,7 +18,7 @@ from mockrun.model.quoting import as_yaml, step_as_yaml
 from mockrun.steps.http import helpers, hosts, messages
 from mockrun.steps.http.answers import Response, Routes
 from mockrun.steps.http.routes import Route, answering, written_for
-from mockrun.steps.shared.counting import Arrivals, part, shown
+from mockrun.steps.shared.counting import CallLog, part, shown
 from mockrun.steps.shared.link import Answer, Link, Refused
 from mockrun.terminal.spool import ON_DISK, Spool
 
@@ -71,7 +71,7 @@ class Servers(Hooks):
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        self.requests: Arrivals[Request] = Arrivals()
+        self.requests: CallLog[Request] = CallLog()
         self.by_place: dict[Place, _Server] = {}
         self.hosts: hosts.Hosts | None = None
         self._recent: deque[tuple[Request, Response]] = deque(maxlen=_MOST_RECALLED)

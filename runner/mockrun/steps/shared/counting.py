@@ -17,7 +17,7 @@ from mockrun.steps.shared import checking, hints
 from mockrun.terminal.program import Program
 from mockrun.terminal.settling import Settling
 
-MOST_ARRIVALS = 100_000
+MOST_CALLS = 100_000
 MOST_CHARACTERS = 64 << 20
 _MOST_LISTED = 15
 _MOST_COMPARED = 200
@@ -31,33 +31,33 @@ class Measurable(Protocol):
         """In characters."""
 
 
-Arrival = TypeVar("Arrival", bound=Measurable)
+Logged = TypeVar("Logged", bound=Measurable)
 
 
-class Arrivals(Generic[Arrival]):
+class CallLog(Generic[Logged]):
     def __init__(self) -> None:
-        self.all: list[Arrival] = []
+        self.all: list[Logged] = []
         self._size = 0
 
-    def add(self, arrival: Arrival) -> None:
-        self._size += arrival.size
-        if len(self.all) == MOST_ARRIVALS or self._size > MOST_CHARACTERS:
+    def add(self, call: Logged) -> None:
+        self._size += call.size
+        if len(self.all) == MOST_CALLS or self._size > MOST_CHARACTERS:
             raise StepFailed(
-                f"The calls or requests are over the limit of {MOST_ARRIVALS:,}, "
+                f"The calls or requests are over the limit of {MOST_CALLS:,}, "
                 f"or of {MOST_CHARACTERS >> 20} MiB of arguments or headers.",
                 "See whether the program tries again for ever.",
             )
-        self.all.append(arrival)
+        self.all.append(call)
 
 
-class Wanted(NamedTuple, Generic[Arrival]):
+class Wanted(NamedTuple, Generic[Logged]):
     """What a step looks for."""
 
     times: Amount
-    require: Callable[[Judge, Arrival], object]  # raises Miss for one that does not fit
-    likeness: Callable[[Arrival], tuple[int, float]]  # the greatest is the nearest miss
+    require: Callable[[Judge, Logged], object]  # raises Miss for one that does not fit
+    likeness: Callable[[Logged], tuple[int, float]]  # the greatest is the nearest miss
     wording: Callable[[int], str]  # the failure, from how many fit
-    describe: Callable[[Arrival], str] = str  # its line in the failure's list
+    describe: Callable[[Logged], str] = str  # its line in the failure's list
 
 
 def shown(run: Run, text: str) -> str:
@@ -72,50 +72,50 @@ def similarity(wanted: str, actual: str) -> float:
     return SequenceMatcher(None, wanted[:_LONGEST_SHOWN], actual[:_LONGEST_SHOWN]).ratio()
 
 
-def await_arrivals(run: Run, arrivals: Sequence[Arrival], wanted: Wanted[Arrival]) -> None:
-    """`arrivals` grows while the wait goes on."""
-    tally = _Tally(run, arrivals, wanted)
+def await_calls(run: Run, calls: Sequence[Logged], wanted: Wanted[Logged]) -> None:
+    """`calls` grows while the wait goes on."""
+    tally = _Tally(run, calls, wanted)
     checking.await_check(run, tally, tally.require)
 
 
-class _Tally(checking.CheckSource[int], Generic[Arrival]):
-    """Each arrival is judged once. The state is how many of them fit.
+class _Tally(checking.CheckSource[int], Generic[Logged]):
+    """Each call is judged once. The state is how many of them fit.
 
-    A step that can pass with none must not do so because an arrival could not be parsed.
+    A step that can pass with none must not do so because a call could not be parsed.
     """
 
-    def __init__(self, run: Run, arrivals: Sequence[Arrival], wanted: Wanted[Arrival]) -> None:
+    def __init__(self, run: Run, calls: Sequence[Logged], wanted: Wanted[Logged]) -> None:
         self._run = run
-        self._arrivals: Sequence[Arrival] = arrivals
-        self._wanted: Wanted[Arrival] = wanted
+        self._calls: Sequence[Logged] = calls
+        self._wanted: Wanted[Logged] = wanted
         self._settling = Settling(run.loop, self.programs)
         self._judged = 0
         self._fitting: set[int] = set()
         self._last_evidence = Evidence()
-        self._unreadable: Arrival | None = None
+        self._unreadable: Logged | None = None
 
     def state(self) -> int:
-        for index in range(self._judged, len(self._arrivals)):
+        for index in range(self._judged, len(self._calls)):
             try:
-                self._last_evidence = self._judge(self._arrivals[index])
+                self._last_evidence = self._judge(self._calls[index])
             except Unreadable:
                 if self._unreadable is None and self._wanted.times.allows(0):
-                    self._unreadable = self._arrivals[index]
+                    self._unreadable = self._calls[index]
             except Miss:
                 continue
             else:
                 self._fitting.add(index)
-        self._judged = len(self._arrivals)
+        self._judged = len(self._calls)
         if self._unreadable is not None:
             raise Unreadable.saying(
                 "A call or request could not be checked, so it cannot be ruled out."
             )
         return len(self._fitting)
 
-    def _judge(self, arrival: Arrival) -> Evidence:
+    def _judge(self, call: Logged) -> Evidence:
         def test(judge: Judge) -> None:
             judge.may_pass_by_a_miss = self._wanted.times.allows(0)
-            self._wanted.require(judge, arrival)
+            self._wanted.require(judge, call)
 
         return checking.judge_once(self._run, test)
 
@@ -156,30 +156,30 @@ class _Tally(checking.CheckSource[int], Generic[Arrival]):
             return
         if not self.is_final():
             failure.hint = hints.waiting_hint(self._run, None)
-        others = [each for index, each in enumerate(self._arrivals) if index not in self._fitting]
+        others = [each for index, each in enumerate(self._calls) if index not in self._fitting]
         if not others:
             return
         nearest = max(reversed(others[-_MOST_COMPARED:]), key=self._wanted.likeness)
         self._add_why_not(failure, nearest, "Nearest")
 
-    def _add_why_not(self, failure: StepFailed, arrival: Arrival, label: str) -> None:
+    def _add_why_not(self, failure: StepFailed, call: Logged, label: str) -> None:
         try:
-            self._judge(arrival)
+            self._judge(call)
         except Miss as miss:
             why = checking.explained(self._run, miss)
-            failure.message += f"\n{label}: {shown(self._run, str(arrival))}\n{why.message}"
+            failure.message += f"\n{label}: {shown(self._run, str(call))}\n{why.message}"
             failure.hint = why.hint or failure.hint
             failure.diff = why.diff
             failure.compared = why.compared
 
     def _listing(self) -> str:
-        if not self._arrivals:
+        if not self._calls:
             return ""
-        first = max(0, len(self._arrivals) - _MOST_LISTED)
+        first = max(0, len(self._calls) - _MOST_LISTED)
         lines = [f"({first:,} earlier ones are left out)"] if first else []
-        for index in range(first, len(self._arrivals)):
+        for index in range(first, len(self._calls)):
             mark = "  (fits)" if index in self._fitting else ""
-            text = shown(self._run, self._wanted.describe(self._arrivals[index]))
+            text = shown(self._run, self._wanted.describe(self._calls[index]))
             lines.append(f"{index + 1}. {text}{mark}")
         return "\n".join(lines)
 

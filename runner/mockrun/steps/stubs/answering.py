@@ -22,7 +22,7 @@ from mockrun.model.scenario import Entry
 from mockrun.model.variables import UnknownVariable, escape_references
 from mockrun.processes.executables import SHELL
 from mockrun.steps.shared import checking
-from mockrun.steps.shared.counting import Arrivals, part, shown
+from mockrun.steps.shared.counting import CallLog, part, shown
 from mockrun.steps.shared.link import Answer, Link, Refused
 from mockrun.steps.stubs.argv import ARGV, require_argv
 from mockrun.steps.stubs.rules import RULE, Rule
@@ -53,7 +53,7 @@ class Stubs(Hooks):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self._stubs = {entry.name: entry for entry in run.scenario.entries["stubs"]}
-        self.calls: dict[str, Arrivals[StubCall]] = {name: Arrivals() for name in self._stubs}
+        self.calls: dict[str, CallLog[StubCall]] = {name: CallLog() for name in self._stubs}
         self._real_commands: dict[str, str | None] = {}
 
     def set_up(self) -> None:

@@ -11,13 +11,7 @@ from mockrun.language.amounts import Amount
 from mockrun.language.fields import REQUIRED, Fields, annotated, field
 from mockrun.language.spec import Earlier, step
 from mockrun.model.variables import references
-from mockrun.steps.shared.counting import (
-    HOW_MANY,
-    NONE_IS_WANTED,
-    Wanted,
-    await_arrivals,
-    similarity,
-)
+from mockrun.steps.shared.counting import HOW_MANY, NONE_IS_WANTED, Wanted, await_calls, similarity
 from mockrun.steps.stubs.answering import StubCall, Stubs
 from mockrun.steps.stubs.argv import ARGV, require_argv
 from mockrun.steps.stubs.rules import no_such_stub
@@ -70,4 +64,4 @@ def expect_call(
         such = " with such arguments" if args or argv is not None else ""
         return f"{stub} was called {plural(fitting, 'time')}{such}, not {count.spoken()}."
 
-    await_arrivals(run, calls, Wanted(count, require, likeness, wording))
+    await_calls(run, calls, Wanted(count, require, likeness, wording))

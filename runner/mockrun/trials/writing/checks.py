@@ -8,7 +8,7 @@ from mockrun.checks.subject import Subject
 from mockrun.model.quoting import quoted, step_as_yaml
 from mockrun.trials.writing.masks import Mask
 from mockrun.trials.writing.spelling import Texts
-from mockrun.trials.writing.steady import ANY, Rules, as_shown, common_lines, gaps
+from mockrun.trials.writing.steady import ANY, SteadyRules, as_shown, common_lines, gaps
 
 NewStep = tuple[str, Any]  # its name and its value
 
@@ -23,7 +23,7 @@ class Snapshot(NamedTuple):
 class Checks:
     """Steps are numbered by their place in the scenario that was observed, from 0."""
 
-    def __init__(self, rules: Rules, folder: str | None) -> None:
+    def __init__(self, rules: SteadyRules, folder: str | None) -> None:
         """`folder` is the scenario's own under __snapshots__. Without one, nothing is stored."""
         self.rules = rules
         self.folder = folder

@@ -27,7 +27,7 @@ _FEWEST_LIVE_ROWS = 3
 _PART = re.compile(r"[^ \u2500-\u259f\u2800-\u28ff]+(?: [^ \u2500-\u259f\u2800-\u28ff]+)*")
 
 
-class Screen:
+class SteadyScreen:
     """What a terminal shows at the end of one answer, in every run."""
 
     def __init__(self, checks: Checks, runs: Sequence[tuple[Answer, str]], was_live: bool) -> None:
@@ -92,7 +92,7 @@ def ends_a_stage(answer: Answer, following: Answer | None) -> bool:
 
 
 def screen_checks(
-    checks: Checks, screen: Screen, earlier: Screen | None, typed: str
+    checks: Checks, screen: SteadyScreen, earlier: SteadyScreen | None, typed: str
 ) -> tuple[list[NewStep], bool]:
     """Also whether they wait for all that the program draws."""
     new = _new_parts(screen, earlier, typed)
@@ -114,7 +114,7 @@ def screen_checks(
     return steps + _texts(screen, new), False
 
 
-def _new_parts(screen: Screen, earlier: Screen | None, typed: str) -> list[str]:
+def _new_parts(screen: SteadyScreen, earlier: SteadyScreen | None, typed: str) -> list[str]:
     old = set(earlier.parts) if earlier else set()
     new = [part for part in dict.fromkeys(screen.parts) if part not in old]
     if earlier:  # a part of an old text says least about this screen
@@ -124,14 +124,14 @@ def _new_parts(screen: Screen, earlier: Screen | None, typed: str) -> list[str]:
     return new
 
 
-def _texts(screen: Screen, parts: list[str]) -> list[NewStep]:
+def _texts(screen: SteadyScreen, parts: list[str]) -> list[NewStep]:
     found = [check_for(part, screen.texts) for part in parts]
     if found and screen.answer.frame.scrollback:
         return [("expect_screen", {"all": found, "scrollback": True})]
     return [("expect_screen", found if len(found) > 1 else found[0])] if found else []
 
 
-def _snapshot(checks: Checks, screen: Screen, new: list[str]) -> list[NewStep]:
+def _snapshot(checks: Checks, screen: SteadyScreen, new: list[str]) -> list[NewStep]:
     """A text goes before it. That tells a reader what it shows, and --update when to store it."""
     masks = screen.masks or []
     worded = [part for part in new if re.search(r"[^\W\d]{3}", part)]
@@ -148,7 +148,7 @@ def _snapshot(checks: Checks, screen: Screen, new: list[str]) -> list[NewStep]:
     return [*_texts(screen, (worded or new)[:1]), ("snapshot", fields if len(fields) > 1 else name)]
 
 
-def _rows(screen: Screen, earlier: Screen | None) -> list[NewStep]:
+def _rows(screen: SteadyScreen, earlier: SteadyScreen | None) -> list[NewStep]:
     height = len(screen.answer.frame.rows)
     steps: list[NewStep] = []
     for rows, lines in _blocks(screen, earlier):
@@ -170,7 +170,9 @@ def _rows(screen: Screen, earlier: Screen | None) -> list[NewStep]:
     return sorted(steps, key=lambda step: "empty" in step[1])
 
 
-def _blocks(screen: Screen, earlier: Screen | None) -> Iterator[tuple[range, list[str]]]:
+def _blocks(
+    screen: SteadyScreen, earlier: SteadyScreen | None
+) -> Iterator[tuple[range, list[str]]]:
     """The runs of rows between those that have kept their text, with their lines."""
     old = set()
     is_same_screen = earlier and earlier.answer.is_full_screen == screen.answer.is_full_screen
@@ -193,14 +195,14 @@ def _blocks(screen: Screen, earlier: Screen | None) -> Iterator[tuple[range, lis
         yield range(start, len(screen.answer.frame.rows)), lines
 
 
-def _placed_lines(screen: Screen) -> list[tuple[range, str]]:
+def _placed_lines(screen: SteadyScreen) -> list[tuple[range, str]]:
     frame = screen.answer.frame
     shape = _shape(frame)
     placed = [(rows, line or "") for rows, line in zip(shape, screen.steady, strict=True)]
     return placed + [(range(row, row + 1), "") for row in range(shape[-1].stop, len(frame.rows))]
 
 
-def _other_change(screen: Screen, earlier: Screen) -> dict[str, Any] | None:
+def _other_change(screen: SteadyScreen, earlier: SteadyScreen) -> dict[str, Any] | None:
     if highlight := _new_highlight(screen, earlier):
         return highlight
     places = {frame.cursor for frame in screen.frames}
@@ -211,7 +213,7 @@ def _other_change(screen: Screen, earlier: Screen) -> dict[str, Any] | None:
     return None
 
 
-def _new_highlight(screen: Screen, earlier: Screen) -> dict[str, Any] | None:
+def _new_highlight(screen: SteadyScreen, earlier: SteadyScreen) -> dict[str, Any] | None:
     found = [_highlight(frame, earlier.frames[0]) for frame in screen.frames]
     return found[0] if all(each == found[0] for each in found) else None
 

@@ -46,7 +46,7 @@ _TOKEN = re.compile(r"\w+(?:[.,:]\d+)*|\s+|.")
 _LONGEST_COMPARED = 500  # tokens or lines: the time for comparing grows with their square
 
 
-class Rules:
+class SteadyRules:
     """Those that one run is enough to apply."""
 
     def __init__(

@@ -13,8 +13,8 @@ from mockrun.model.variables import texts_in
 from mockrun.trials.writing.checks import Checks, NewStep
 from mockrun.trials.writing.files import add_file_checks
 from mockrun.trials.writing.lines import MOST_LINES, line_checks, whole_check
-from mockrun.trials.writing.screens import Screen, screen_checks
-from mockrun.trials.writing.steady import Rules
+from mockrun.trials.writing.screens import SteadyScreen, screen_checks
+from mockrun.trials.writing.steady import SteadyRules
 
 _LARGEST_SOURCE = 1 << 20
 _CHECK_ALL = {"equals", "exactly", "same_as", "snapshot", "empty", "whole"}
@@ -68,7 +68,7 @@ def _add_answers(
         versions = [
             (each, run.root) for run in runs for each in run.answers if each.step == answer.step
         ]
-        screen = Screen(checks, versions, was_live=bool(earlier and earlier.is_live))
+        screen = SteadyScreen(checks, versions, was_live=bool(earlier and earlier.is_live))
         is_long = answer.printed.count("\n") > MOST_LINES and screen.can_be_stored
         is_for_the_screen = is_long or any(each.is_drawn for each, _ in versions)
         own = scenario.steps[answer.step : following.step if following else outcome.last_step + 1]
@@ -164,7 +164,7 @@ def _add_pipes(checks: Checks, step: Step, outcomes: list[tuple[Outcome, str]]) 
         checks.within.setdefault(outcomes[0][0].step, {})[stream] = [own, check] if own else check
 
 
-def _rules(scenario: Scenario) -> Rules:
+def _rules(scenario: Scenario) -> SteadyRules:
     typed: list[str] = []
     programs = []
     paths = []
@@ -187,4 +187,4 @@ def _rules(scenario: Scenario) -> Rules:
         with contextlib.suppress(OSError), open(path, "rb") as source:
             sources.append(source.read(_LARGEST_SOURCE).decode(errors="replace"))
     texts = ("\n".join(typed), "\n".join(sources))
-    return Rules(scenario.project, programs, *texts, has_secrets=bool(scenario.secrets))
+    return SteadyRules(scenario.project, programs, *texts, has_secrets=bool(scenario.secrets))
