@@ -136,7 +136,7 @@ def test_equals_takes_nothing_less_or_more(play, subject, actual):
 
 SAYS = [shell("echo one; echo Two")]
 TREE = [shell("mkdir -p d/b e/b f/b; for x in d e f; do touch $x/a $x/b/c1; done; echo x > f/a", "run")]
-FILE = [shell("printf abc > f; chmod 640 f; ln -s f link", "run")]
+FILE = [shell("printf abc > f; chmod 640 f; TZ=UTC touch -t 202401310000 f; ln -s f link", "run")]
 CHANGE = ["write_file: old", "write_file: kept", shell("rm old; echo x > kept; touch new", "run")]
 CHANGES = {"created": "new", "modified": "kept", "deleted": "old"}
 LOOKS = [shell(r"printf '\033[1;4;7;31;44mone\033[m\ntwo'")]
@@ -250,6 +250,7 @@ STEP_FIELDS = {
     "expect_file.mode": (FILE, {"path": "f"}, "0640", 600, "the mode 640, not 600"),
     "expect_file.executable": (FILE, {"path": "f"}, False, True, "is not executable"),
     "expect_file.size": (FILE, {"path": "f"}, 3, {"at_most": 2}, "3 bytes, not at most 2"),
+    "expect_file.modified": (FILE, {"path": "f"}, "2024-01-31", "2024-01-31 00:01", "at 2024-01-31 00:00:00, not"),
     "expect_file.link_to": (FILE, {"path": "link"}, "${work}/f", "g", "leads to f, not to g"),
     "expect_folder.path": (TREE, {}, "d", "d/a", "is a file, not a folder"),
     "expect_folder.has": (TREE, {"path": "d"}, ["a", "b/", "**/c*"], ["a", "c*"], "nothing that matches c*"),

@@ -82,19 +82,24 @@ def ghostty_cell(terminal, row, column):
     return text, Style(style["fg"] and style["fg"][1], background, *(bool(style[name]) for name in names), link)
 
 
-def in_ghostty(output, modern=False):
+def in_ghostty(output, modern=False, sizes=()):
     with pyghostty.Terminal(COLUMNS, ROWS) as terminal:
         terminal.feed(f"\x1b[?2027{'h' if modern else 'l'}{output}")
+        columns, height = COLUMNS, ROWS
+        for columns, height in sizes:
+            terminal.resize(columns, height)
         scrollback = terminal.get("scrollback_rows", "size_t")
-        rows = range(scrollback + ROWS)
-        cells = [[ghostty_cell(terminal, row, column) for column in range(COLUMNS)] for row in rows]
+        rows = range(scrollback + height)
+        cells = [[ghostty_cell(terminal, row, column) for column in range(columns)] for row in rows]
         column, row = terminal.cursor
         return cells, (scrollback + row, column), terminal.mode(25)
 
 
-def in_mockrun(output, modern=False):
+def in_mockrun(output, modern=False, sizes=()):
     display = Display(COLUMNS, ROWS, modern)
     display.feed(output.encode())
+    for size in sizes:
+        display.resize(*size)
     frame = display.frame(scrollback=True)
     cells = [list(zip(row.cells, row.styles, strict=True)) for row in frame.rows]
     return cells, frame.cursor, frame.cursor_visible
@@ -167,6 +172,20 @@ def test_random_output_agrees(generate, count, modern):
     differing = [output for output in outputs if in_mockrun(output, modern) != in_ghostty(output, modern)]
     print(f"\n{generate.__name__}: {count - len(differing)} of {count} agree")
     assert len(differing) <= count // 100, min(differing, key=len)
+
+
+def random_resizing(rng):
+    """Lines of any length, as a shell or a log prints them, and then one or two new sizes."""
+    pieces = ["word ", "x", "a-long-word-without-blanks", "日本", "e\u0301", "\r\n", "\r\n", "\x1b[1;31m", "\x1b[m"]
+    output = "".join(rng.choices(pieces, k=rng.randrange(1, 40)))
+    return output, [(rng.randrange(5, 45), rng.randrange(2, 12)) for _ in range(rng.choice([1, 2]))]
+
+
+def test_wrapping_again_agrees():
+    cases = [random_resizing(random.Random(seed)) for seed in range(500)]
+    differing = [case for case in cases if in_mockrun(case[0], True, case[1]) != in_ghostty(case[0], True, case[1])]
+    print(f"\nresizing: {len(cases) - len(differing)} of {len(cases)} agree")
+    assert len(differing) <= len(cases) // 100, min(differing, key=lambda case: len(case[0]))
 
 
 @pytest.mark.parametrize("output", KNOWN_DIFFERENCES.values(), ids=KNOWN_DIFFERENCES)

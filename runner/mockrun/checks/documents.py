@@ -20,6 +20,7 @@ from mockrun.text.masking import Masker
 MOST_SELECTED = 16 << 20  # characters
 Place = tuple[int, ...]  # of a value. Of two, the one that stands later has the greater
 Parts = tuple[str | int, ...]  # the keys and indexes that lead to a value
+_QUERY = r"\x1b(?:\[[?>=]?[0-9;]*(?:[cn]|\$p)|\[(?:\?u|>0?q|1[3-9]t)|\][0-9;]+\?|P[$+]q)"
 
 
 class Selected(Value):
@@ -179,7 +180,12 @@ def _not_a_document(
     if near.strip():
         message += f"\nThe text there is {quoted(near)}."
     hint = f"Make the program print nothing but {language} there."
-    if "\x1b" in text:
+    if re.search(_QUERY, text):
+        hint = (
+            "It asks the terminal a question first, such as its colours or the cursor's place. "
+            "Make the program ask only when it writes to a terminal."
+        )
+    elif "\x1b" in text:
         hint = "It is in colour. Make the program leave colours out when it writes to a pipe."
     elif language == "JSON" and "\n" in text.strip():
         hint += ' If each line is a document of its own, add "line: 1" or "line: -1".'

@@ -12,7 +12,7 @@ _JSON_NUMBER = r"-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?"
 
 class NotADocument(Exception):
     def __init__(self, reason: str, line: int, column: int) -> None:
-        self.reason = reason[:1].lower() + reason[1:]
+        self.reason = reason[:1].lower() + reason[1:] if reason[1:2].islower() else reason
         self.line = line
         self.column = column
 

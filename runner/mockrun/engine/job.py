@@ -56,5 +56,6 @@ class Job(NamedTuple):
             failure=failure,
             reason=reason,
             tags=scenario.tags,
+            theme=scenario.theme,
             repetition=self.repetition,
         )

@@ -23,6 +23,7 @@ from mockrun.terminal import dialogue, piped
 from mockrun.terminal.program import Program
 from mockrun.terminal.terminal import Terminal
 from mockrun.terminal.transcript import Cast
+from mockrun.vt.display import Display
 
 _READY_VARIABLE = "MOCKRUN_MOCK_READY"
 _INSTALLED_MOCK = ("mockrun-mock", "mockrun-mock.exe")
@@ -44,8 +45,8 @@ def start_terminal(
         surroundings = surroundings._replace(env={**surroundings.env, _READY_VARIABLE: ready})
     size = size or run.scenario.size
     launch = _launch(run, command, surroundings, size)
-    is_modern = run.scenario.emulate == "modern"
-    terminal = Terminal(launch, run.programs.keepers, run.observe, run.loop, size, is_modern)
+    display = Display(*size, run.scenario.emulate == "modern", run.scenario.theme)
+    terminal = Terminal(launch, run.programs.keepers, run.observe, run.loop, size, display)
     _start_for_later_steps(run, terminal, command)
     if ready:
         _await_the_mock(run, terminal, ready)

@@ -135,6 +135,7 @@ class Builder:
             unset=self._unset(),
             allow=Allowed(crashes),
             emulate=layers.last("emulate", Scenario.emulate),
+            theme=layers.last("theme", Scenario.theme),
             case=self._combination.case,
             vars=variables,
             constants=known.constants,

@@ -28,7 +28,7 @@ PLATFORMS = {
 STEP_LISTS = ("steps", "cleanup")
 IN_DEFAULTS = (
     *("version", "timeout", "size", "env", "unset", "vars", "isolation", "secrets", "collect"),
-    *("strict", "allow", "emulate", "requires", "cleanup", "setup"),
+    *("strict", "allow", "emulate", "theme", "requires", "cleanup", "setup"),
 )
 IN_AN_INCLUDED_FILE = ("$schema", "version", "name", "description", "tags", "vars", "steps")
 
@@ -148,9 +148,14 @@ CORE_KEYS: dict[str, Field] = {
     "size": field(values.SIZE, "Each terminal's columns by rows. The default is 80x24.", "100x30"),
     "emulate": field(
         _one_of("xterm", "modern"),
-        "modern also answers the kitty keyboard query, and keeps a joined emoji in one cell. "
-        "The default is xterm.",
+        "modern also answers the kitty keyboard query, keeps a joined emoji in one cell, and wraps "
+        "lines again at a resize. The default is xterm.",
         "modern",
+    ),
+    "theme": field(
+        _one_of("dark", "light"),
+        "What the terminal says of its colours. light is black on white. The default is dark.",
+        "light",
     ),
     "env": ENV,
     "unset": UNSET,

@@ -169,6 +169,7 @@ class ScenarioResult:
     doubts: tuple[Doubt, ...] = ()
     strangers: tuple[Server, ...] = ()  # servers that it was kept from, to name who holds them
     events: tuple["Event", ...] = field(default=(), repr=False)  # only for `Settings.step_screens`
+    theme: str = "dark"
     has_secrets: bool = False  # so a screen that is replayed from `events` may show one
 
     @property

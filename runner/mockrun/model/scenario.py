@@ -81,6 +81,7 @@ class Scenario:
     unset: tuple[str, ...] = ()
     allow: Allowed = Allowed()  # noqa: RUF009 (a tuple)
     emulate: str = "xterm"  # or modern
+    theme: str = "dark"  # or light
     strict: bool = True  # without it, a weak pass is only a doubt
     network: str = "offline"  # or open, or none
     watch: str = "full"  # or light

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from wcwidth import wcswidth
 
 from mockrun.checks.comparison import ComparedRow, Gap, Side, rows, shown
 from mockrun.model.problem import Compared
@@ -62,6 +61,8 @@ def _side_line(side: Side, width: int, sign: str, colour: str) -> _Line:
 
 def _carets(side: Side) -> str:
     """Where something is missing, the caret stands under what follows."""
+    from wcwidth import wcswidth  # a run that passes is spared loading it
+
     carets = ""
     column = 0
     for text, differs, _ in shown(side, _REACH):

@@ -163,6 +163,7 @@ def _scenario(result: ScenarioResult, anchor: str, is_open: bool, rows: RowTable
         parts.append(_callout("doubt", where, doubt.message, doubt.hint))
     head = (
         f'<details class="scenario" id="{anchor}" data-status="{result.status}" '
+        f'data-theme="{result.theme}" '
         f'data-words="{escaped(" ".join(words).lower())}"{" open" * is_open}>'
         f"<summary>{''.join(_heading(result))}</summary>{''.join(parts)}"
     )

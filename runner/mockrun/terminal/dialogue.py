@@ -13,6 +13,7 @@ from mockrun.terminal.loop import Handlers, Loop
 from mockrun.terminal.output import Output
 from mockrun.terminal.program import Program
 from mockrun.terminal.terminal import Terminal
+from mockrun.vt.display import Display
 
 _MOST_AT_ONCE = 1 << 16
 
@@ -31,7 +32,7 @@ class Dialogue(Terminal):
         loop: Loop,
         shown_at: Size,
     ) -> None:
-        super().__init__(launch, keepers, on_denial, loop, shown_at)
+        super().__init__(launch, keepers, on_denial, loop, shown_at, Display(*shown_at))
         self.stdout = self.output
         self.stderr = Output(launch.policy.root)
         self.outputs = [self.stdout, self.stderr]

@@ -19,6 +19,7 @@ from mockrun.terminal.program import Program
 from mockrun.vt.display import Display
 from mockrun.vt.echo import LineModes
 
+_PAUSE_OR_GO_ON = ("stop", "start", "signal")
 _CTRL_C = b"\x03"
 _CTRL_BACKSLASH = b"\x1c"
 _INTERRUPTS = (_CTRL_C, _CTRL_BACKSLASH, b"\x1a")  # also for a program that reads them as keys
@@ -37,6 +38,7 @@ class Typing:
         self.bells_heard = 0  # before that step, or by a check since
         self.escape_is_pending = False  # the next input must not be read as part of it
         self.ahead_since = 0  # the line of the first step to type since it was seen to listen
+        self.has_paused_output = False  # with Ctrl-S
         self.is_ready = False  # the wait before the next input is over
         # How long input waits for a program that does not listen.
         self.busy_bound = Bound(waits.INPUT_WHILE_BUSY)
@@ -55,13 +57,13 @@ class Terminal(Program):
         on_denial: Callable[[Denial], None],
         loop: Loop,
         size: Size,
-        modern: bool = False,
+        display: Display,
     ) -> None:
         super().__init__(launch, keepers, on_denial)
         self.size = size
         self.output = Output(launch.policy.root)
         self.outputs = [self.output]
-        self.display = Display(*size, modern=modern)
+        self.display = display
         self.mirror: Callable[[bytes], None] | None = None  # shows the output to a person too
         self.is_open = False
         self.was_hung_up = False
@@ -109,11 +111,18 @@ class Terminal(Program):
             if _CTRL_C in data:
                 self.intent.signals_sent.add(signal.SIGINT)
             modes = self.device.line_modes()
+            self._follow_pausing(data, modes)
             last = b"" if modes.canonical else self.output.last_bytes(_LONGEST_PROMPT)
             self.output.drawing.type(data, self.typing.count, modes, last)
             self.display.note_input(data, modes)
             self.keyboard.type(data)
             self.write()
+
+    def _follow_pausing(self, data: bytes, modes: LineModes) -> None:
+        keys = [(data.rfind(key), role) for key, role in modes.special if role in _PAUSE_OR_GO_ON]
+        place, role = max(keys, default=(-1, ""))
+        if place >= 0:
+            self.typing.has_paused_output = role == "stop"
 
     def raises_signal(self, data: bytes) -> bool:
         """Whether the terminal would turn this key into a signal."""

@@ -23,9 +23,10 @@ _STRING_ENDINGS = (b"\x1b", b"\x07", b"\x18", b"\x1a")
 
 
 class Display:
-    """Times are seconds on any steady clock. A `modern` terminal joins grapheme clusters."""
+    """Times are seconds on any steady clock. A `modern` one joins clusters, and wraps again."""
 
-    def __init__(self, columns: int, rows: int, modern: bool = False) -> None:
+    def __init__(self, columns: int, rows: int, modern: bool = False, theme: str = "dark") -> None:
+        self._theme = theme
         self.modern = modern
         self._size = (columns, rows)
         self._screen: Screen | None = None
@@ -165,5 +166,5 @@ class Display:
             # Scenarios that only match bytes do not pay for importing the emulator.
             from mockrun.vt.screen import Screen
 
-            self._screen = Screen(*self._size, self.modern)
+            self._screen = Screen(*self._size, self.modern, self._theme)
         return self._screen

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from mockrun.model.frame import Frame, Style
 from mockrun.vt.characters import ASCII, Charset
 from mockrun.vt.line import Line
+from mockrun.vt.reflow import Page, resized
 from mockrun.vt.sgr import PLAIN, erased
 
 _TAB_WIDTH = 8
@@ -323,6 +324,24 @@ class Grid:
         if self._hidden_lines:
             other = not self.on_alternate
             self._fit(self._hidden_lines, other, self._saved[other].row)
+
+    def reflow(self, columns: int, rows: int, scrollback: list[Line]) -> list[Line]:
+        """As in a modern terminal, the main screen is wrapped again. Returns the new scrollback."""
+        saved = self._saved[False]
+        cursor = saved if self.on_alternate else self
+        main = self._hidden_lines if self.on_alternate else self.lines
+        place = (len(scrollback) + cursor.row, cursor.column + cursor.wrap_pending)
+        page = resized(Page([*scrollback, *main], self.columns, self.rows, *place), columns, rows)
+        self.resize(columns, rows)
+        main[:] = page.lines[page.top :]
+        row = page.row - page.top
+        column = min(page.column, columns - 1)
+        is_pending = page.column == columns
+        if self.on_alternate:
+            self._saved[False] = saved._replace(row=row, column=column, wrap_pending=is_pending)
+        else:
+            self.row, self.column, self.wrap_pending = row, column, is_pending
+        return page.lines[: page.top]
 
     def _fit(self, lines: list[Line], alternate: bool, cursor_row: int) -> int:
         """Returns how many rows went off the top."""

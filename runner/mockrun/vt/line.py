@@ -4,12 +4,19 @@ The blanks at the end of a row are not stored, which makes erasing quick and scr
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from mockrun.model.frame import Row, Style
-from mockrun.vt.sgr import erased
+from mockrun.vt.sgr import PLAIN, erased
 
 LONGEST_CELL = 16  # code points: a character and its combining marks
 _NONE: frozenset[int] = frozenset()
+
+
+class Cell(NamedTuple):
+    text: str  # empty for the right half of a wide character
+    style: Style
+    is_entered: bool
 
 
 class Line:
@@ -23,6 +30,24 @@ class Line:
         self._wraps = False
         self._entered = _NONE
         self._frozen: Row | None = None
+
+    @staticmethod
+    def of(cells: Sequence[Cell], columns: int, wraps: bool) -> "Line":
+        line = Line(columns, PLAIN)
+        line._cells = [cell.text for cell in cells]
+        line._styles = [cell.style for cell in cells]
+        line._entered = frozenset(column for column, cell in enumerate(cells) if cell.is_entered)
+        line._wraps = wraps
+        return line
+
+    def stored(self) -> list[Cell]:
+        """Up to the last cell that was written."""
+        pairs = enumerate(zip(self._cells, self._styles, strict=True))
+        return [Cell(text, style, column in self._entered) for column, (text, style) in pairs]
+
+    @property
+    def wraps(self) -> bool:
+        return self._wraps
 
     def copy(self) -> "Line":
         line = Line(self._columns, self._tail)

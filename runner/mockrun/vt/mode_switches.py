@@ -24,7 +24,8 @@ class ModeSwitches:
 
     @property
     def input_modes(self) -> InputModes:
-        return self._input._replace(kitty_flags=self._kitty_stack[-1])
+        wants_focus = modes.FOCUS_REPORTS in self.noted
+        return self._input._replace(kitty_flags=self._kitty_stack[-1], focus_reports=wants_focus)
 
     @property
     def has_kitty_flags(self) -> bool:
@@ -109,6 +110,7 @@ class ModeSwitches:
             modes.AUTOWRAP: self._grid.autowrap,
             modes.CURSOR_VISIBLE: self._grid.cursor_visible,
             modes.BRACKETED_PASTE: self._input.bracketed_paste,
+            modes.FOCUS_REPORTS: modes.FOCUS_REPORTS in self.noted,
             modes.SYNCHRONIZED_OUTPUT: self.synchronized,
         }.get(mode)
 

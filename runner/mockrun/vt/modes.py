@@ -22,6 +22,7 @@ GRAPHEME_CLUSTERS = 2027
 ALTERNATE_SCREENS = (ALTERNATE_SCREEN, ALTERNATE_SCREEN_CLEARED, ALTERNATE_SCREEN_WITH_CURSOR)
 
 APPLICATION_KEYPAD = 66
+FOCUS_REPORTS = 1004
 # These change neither the cells nor how a key is sent. They are off at first, and are followed only
 # to tell whether a program has left them on.
 ONLY_NOTED = {
@@ -31,14 +32,15 @@ ONLY_NOTED = {
     APPLICATION_KEYPAD: "the application keypad",
     67: "Backspace as Ctrl-H",
     69: "left and right margins",
-    1004: "focus reports",
+    FOCUS_REPORTS: "focus reports",
     2031: "reports of the colour scheme",
     2048: "reports of the window's size",
     9001: "the Windows keyboard protocol",
 }
 
 MOUSE_X10 = 9
-MOUSE_MOTION = (1002, 1003)
+MOUSE_HOVER = 1003
+MOUSE_MOTION = (1002, MOUSE_HOVER)
 MOUSE_TRACKING = (MOUSE_X10, 1000, *MOUSE_MOTION)
 MOUSE_UTF8 = 1005
 MOUSE_SGR = 1006
@@ -54,6 +56,7 @@ CELL_HEIGHT = 16
 class InputModes(NamedTuple):
     application_cursor: bool = False
     bracketed_paste: bool = False
+    focus_reports: bool = False
     mouse: int = 0  # 0 is off, else one of MOUSE_TRACKING
     mouse_encoding: int = 0  # 0 is one byte for each number, else one of MOUSE_ENCODINGS
     kitty_flags: int = 0  # 0 is off; see `vt/kitty.py`

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from mockrun.vt.modes import (
     CELL_HEIGHT,
     CELL_WIDTH,
+    MOUSE_HOVER,
     MOUSE_MOTION,
     MOUSE_SGR,
     MOUSE_SGR_PIXELS,
@@ -20,6 +21,7 @@ _BUTTONS = {"left": 0, "middle": 1, "right": 2}
 _WHEEL = {"up": 64, "down": 65, "left": 66, "right": 67}
 _HELD_KEYS = {"shift": 4, "alt": 8, "ctrl": 16}
 _MOVING = 32
+_NO_BUTTON = 3
 _ANY_BUTTON_RELEASED = 3
 _OFFSET = 32  # keeps the older encodings clear of control bytes
 
@@ -47,6 +49,13 @@ def encode_drag(
     if modes.mouse in MOUSE_MOTION:
         reports += [_report(code + _MOVING, *cell, modes) for cell in _way(start, end)]
     return [*reports, _report(code, *end, modes, released=True)]
+
+
+def encode_hover(row: int, column: int, modes: InputModes, held: Collection[str] = ()) -> bytes:
+    if modes.mouse != MOUSE_HOVER:
+        raise ValueError(_clicks_only("a move with no button"))
+    keys = sum(_HELD_KEYS[key] for key in set(held))
+    return _report(_NO_BUTTON + _MOVING + keys, row, column, modes)
 
 
 def encode_scroll(row: int, column: int, direction: str, modes: InputModes) -> bytes:

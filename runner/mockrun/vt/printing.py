@@ -116,7 +116,7 @@ def _write(grid: Grid, cells: Sequence[str]) -> None:
             start = end
         elif grid.autowrap and grid.columns > 1:
             # A wide character does not fit in the last column, so it goes to the next row.
-            grid.lines[grid.row].write(grid.column, " ", grid.style)
+            grid.lines[grid.row].erase(grid.column, grid.columns, grid.style)
             grid.wrap_pending = True
         else:
             start += 2

@@ -20,7 +20,15 @@ _FIXED_REPLIES = {
 _FOREGROUND = 10
 _BACKGROUND = 11
 _CURSOR = 12
-_DEFAULT_COLORS = {_FOREGROUND: (229, 229, 229), _BACKGROUND: (0, 0, 0), _CURSOR: (229, 229, 229)}
+_THEMES: dict[str, dict[int, Rgb]] = {
+    "dark": {_FOREGROUND: (229, 229, 229), _BACKGROUND: (0, 0, 0), _CURSOR: (229, 229, 229)},
+    "light": {_FOREGROUND: (0, 0, 0), _BACKGROUND: (255, 255, 255), _CURSOR: (0, 0, 0)},
+}
+WHICH_THEME = 996
+
+
+def report_theme(theme: str) -> str:
+    return f"\x1b[?997;{1 if theme == 'dark' else 2}n"
 
 
 def report(grid: Grid, command: bytes, selector: int) -> str:
@@ -67,14 +75,15 @@ def _color_parameters(base: int, color: Color) -> str:
 class Palette:
     """The colours that a program sets and asks for with OSC. Cells keep their palette numbers."""
 
-    def __init__(self) -> None:
+    def __init__(self, theme: str) -> None:
+        self._theme = _THEMES[theme]
         self._numbered: dict[int, Rgb] = {}
-        self._defaults = dict(_DEFAULT_COLORS)
+        self._defaults = dict(self._theme)
 
     @property
     def is_changed(self) -> bool:
         is_as_new = (color == rgb(index, (0, 0, 0)) for index, color in self._numbered.items())
-        return self._defaults != _DEFAULT_COLORS or not all(is_as_new)
+        return self._defaults != self._theme or not all(is_as_new)
 
     def handle(self, command: int, arguments: list[bytes]) -> list[str]:
         """Returns the body of each answer."""
@@ -102,7 +111,7 @@ class Palette:
                 if (index := _palette_index(digits)) is not None:
                     self._numbered.pop(index, None)
         elif command - 100 in self._defaults:
-            self._defaults[command - 100] = _DEFAULT_COLORS[command - 100]
+            self._defaults[command - 100] = self._theme[command - 100]
         return answers
 
 

@@ -48,11 +48,12 @@ class Picture:
 
 
 class Screen:
-    def __init__(self, columns: int, rows: int, modern: bool) -> None:
+    def __init__(self, columns: int, rows: int, modern: bool, theme: str) -> None:
         self.title: str | None = None
         self.clipboard: str | None = None
         self.bells = 0
         self._modern = modern
+        self._theme = theme
         self._now = 0.0
         self._replies: list[str] = []
         self.grid = Grid(columns, rows)
@@ -66,7 +67,7 @@ class Screen:
         self.held: Picture | None = None
         self.held_until = 0.0
         self._titles: list[str | None] = []
-        self.palette = queries.Palette()
+        self.palette = queries.Palette(self._theme)
         self._erase_scrollback()
 
     def _erase_scrollback(self) -> None:
@@ -85,9 +86,16 @@ class Screen:
             self._end_update()
 
     def resize(self, columns: int, rows: int) -> None:
-        if (columns, rows) != (self.grid.columns, self.grid.rows):
+        if (columns, rows) == (self.grid.columns, self.grid.rows):
+            return
+        if self._modern:
+            above = self.grid.reflow(columns, rows, self._scrollback.lines(self._scrollback.added))
+            self._erase_scrollback()
+            for line in above:
+                self._scrollback.add_line(line)
+        else:
             self.grid.resize(columns, rows)
-            self._end_update()
+        self._end_update()
 
     def _end_update(self) -> None:
         self.held = None
@@ -173,6 +181,8 @@ class Screen:
                 self._titles = [*self._titles, self.title][-_DEEPEST_TITLE_STACK:]
             case b"t" if first == 23 and second != 1 and self._titles:
                 self.title = self._titles.pop()
+            case b"?n" if first == queries.WHICH_THEME and self._modern:
+                self._replies.append(queries.report_theme(self._theme))
             case b"c" | b">c" | b"=c" | b">q" | b"n" | b"?n" | b"t":
                 self._replies.append(queries.report(self.grid, command, first))
             case _:

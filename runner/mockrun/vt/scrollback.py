@@ -76,7 +76,10 @@ class Scrollback:
             yield entry
 
     def rows(self, added: int) -> tuple[Row, ...]:
-        """The rows, oldest first, as they were when `self.added` had this value."""
+        return tuple(line.freeze() for line in self.lines(added))
+
+    def lines(self, added: int) -> list[Line]:
+        """Oldest first, as they were when `self.added` had this value."""
         self._prune()
         newest_first: list[Line] = []
         for entry in list(reversed(self._entries))[self.added - added :]:
@@ -86,7 +89,7 @@ class Scrollback:
                 newest_first += reversed(entry.lines())
             if len(newest_first) >= MOST_LINES:
                 break
-        return tuple(line.freeze() for line in reversed(newest_first[:MOST_LINES]))
+        return newest_first[:MOST_LINES][::-1]
 
     def _prune(self) -> None:
         """Forget what is too old. Draw the floods that take more memory than their lines would."""

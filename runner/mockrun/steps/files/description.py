@@ -41,6 +41,7 @@ def _moment(text: str) -> float:
         ) from error
 
 
+MOMENT = values.parsed(_moment)
 MODE = values.parsed(_mode, {"type": ["string", "number"]})
 
 
@@ -50,9 +51,7 @@ def _description(
     link_to: str | None = field(values.PATH, "Make it a link to this path.", "notes.txt"),
     executable: bool = field(values.FLAG, "Make it runnable.", True, default=False),
     mode: int | None = field(MODE, "Its permissions, in octal.", 600),
-    modified: float | None = field(
-        values.parsed(_moment), "When it was last changed, in UTC.", "2024-01-31 14:30"
-    ),
+    modified: float | None = field(MOMENT, "When it was last changed, in UTC.", "2024-01-31 14:30"),
 ) -> Description:
     if link_to is not None and (executable or mode is not None):
         raise BadValue(

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import time
 
 from mockrun.checks.check import Check
 from mockrun.checks.judging import Judge, Weakness
@@ -16,12 +17,12 @@ from mockrun.language.fields import REQUIRED, beside, field
 from mockrun.language.spec import Arguments, step
 from mockrun.model.problem import BadValue, StepFailed
 from mockrun.steps.files import creation
-from mockrun.steps.files.description import DESCRIPTION, MODE, Description
+from mockrun.steps.files.description import DESCRIPTION, MODE, MOMENT, Description
 from mockrun.steps.shared import files
 from mockrun.steps.shared.checking import await_check, compared_with_itself
 from mockrun.steps.shared.sources import DiskSource
 
-_FACTS = ("mode", "executable", "size", "link_to")
+_FACTS = ("mode", "executable", "size", "link_to", "modified")
 _PATH = field(
     values.PATH,
     "The file, relative to ${work}. ~ is ${home}. One that ends in / is a folder.",
@@ -84,6 +85,9 @@ def expect_file(
     executable: bool | None = field(values.FLAG, "Its owner can run it, or cannot.", True),
     size: Amount | None = field(COUNT, "How many bytes it has.", {"at_least": 1}),
     link_to: str | None = field(values.PATH, "It is a link to this path.", "notes.txt"),
+    modified: float | None = field(
+        MOMENT, "The time of its last change, in UTC, to the second.", "2024-01-31 14:30"
+    ),
 ) -> None:
     """Wait until a file exists, and the checks on it hold."""
     has_more_to_check = check or (mode, executable, size) != (None, None, None)
@@ -107,7 +111,9 @@ def expect_file(
         if path.endswith("/") and not entry.is_folder:
             raise Miss.saying(f"The path {path} is a file, not a folder.", "Leave out its last /.")
         _require_facts(path, entry, mode, executable, size)
-        judge.evidence.can_be_undone |= size is not None
+        if modified is not None:
+            _require_time(path, place(), modified)
+        judge.evidence.can_be_undone |= (size, modified) != (None, None)
         if check:
             judge.require(check, files.file_content(run, path))
             judge.evidence.weaknesses += compared_with_itself(run, check, path)
@@ -183,6 +189,22 @@ def _require_facts(
         raise Miss.saying(f"The file {path} {words}. Its mode is {actual:03o}.")
     if size and not size.allows(entry.size):
         raise Miss.saying(f"The file {path} has {plural(entry.size, 'byte')}, not {size.spoken()}.")
+
+
+def _require_time(path: str, resolved: str, wanted: float) -> None:
+    def spelt(seconds: float) -> str:
+        return time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime(seconds))
+
+    try:
+        actual = os.lstat(resolved).st_mtime
+    except FileNotFoundError as error:
+        raise Miss.saying(f"The file {path} was removed.") from error
+    if spelt(actual) != spelt(wanted):
+        raise Miss.saying(
+            f"The file {path} was last changed at {spelt(actual)}, not at {spelt(wanted)}.",
+            'Both are in UTC. To give a file its time before the program runs, use "modified" '
+            'under "files".',
+        )
 
 
 def _end_of(run: Run, path: str) -> str:

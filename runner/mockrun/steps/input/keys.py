@@ -104,11 +104,19 @@ def press(
         default=REQUIRED,
     ),
     times: int = field(TIMES, "How often to press them all. The default is 1.", 3, default=1),
+    gap: float | None = field(
+        values.DURATION,
+        "The time between the keys, in place of waiting for the program: for a double tap or a "
+        "held key.",
+        "50ms",
+    ),
 ) -> None:
     """Press keys, encoded for the modes that the program has set."""
     for index, key in enumerate(names * times):
         if index and not run.terminal.is_open:
             return  # typed ahead, as in `send`
+        if index and gap is not None:
+            keyboard.wait_only(run, gap)
         keyboard.send_key(run, partial(keys.encode_key, key))
 
 
@@ -123,3 +131,29 @@ def paste(
     except ValueError as error:
         raise StepFailed(str(error), 'To send these very bytes, use "write".') from error
     keyboard.send(run, data)
+
+
+@step("focus", "out", "in", terminal=True, sends_input=True)
+def focus(
+    run: Run,
+    state: str = field(
+        values.word("in", "out"),
+        "in: the window gets it. out: it loses it.",
+        "out",
+        default=REQUIRED,
+    ),
+) -> None:
+    """Tell the program that its window has gained or lost the focus.
+
+    It fails if the program has not asked for such reports.
+    """
+    terminal = run.terminal
+    run.loop.wait_until(
+        lambda: terminal.display.modes.focus_reports or terminal.output.ended, run.deadline
+    )
+    if not keyboard.current_modes(run, terminal).focus_reports:
+        raise StepFailed(
+            "The program has not asked for focus reports, so it would get this as typed junk.",
+            "Switch on its focus support, or leave this step out.",
+        )
+    keyboard.send(run, b"\x1b[I" if state == "in" else b"\x1b[O")

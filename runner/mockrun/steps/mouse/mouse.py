@@ -19,8 +19,8 @@ from mockrun.model.problem import BadValue, StepFailed
 from mockrun.steps.shared.keyboard import current_modes, send
 from mockrun.steps.shared.screen import COLUMN, ROW, await_screen, one_row
 from mockrun.text.matcher import Matcher
-from mockrun.vt.modes import InputModes
-from mockrun.vt.mouse import Position, encode_click, encode_drag, encode_scroll
+from mockrun.vt.modes import MOUSE_HOVER, MOUSE_TRACKING, InputModes
+from mockrun.vt.mouse import Position, encode_click, encode_drag, encode_hover, encode_scroll
 
 
 class MouseTarget(NamedTuple):
@@ -121,6 +121,23 @@ def drag(
             send(run, data)
 
 
+@step(
+    "hover",
+    "Help",
+    {"row": 3, "column": 10},
+    terminal=True,
+    sends_input=True,
+    needs_one_of=("text", "row"),
+)
+def hover(run: Run, place: MouseTarget = _PLACE, held: tuple[str, ...] = _HELD) -> None:
+    """Move the mouse to a place, with no button. It fails if the program does not follow moves."""
+    _await_mouse(run, wanted=(MOUSE_HOVER,))
+    row, column = _locate(run, place)
+    with _encoding(run) as modes:
+        data = encode_hover(row, column, modes, held)
+    send(run, data)
+
+
 @step("scroll", {"direction": "down", "times": 3}, terminal=True, sends_input=True)
 def scroll(
     run: Run,
@@ -144,9 +161,11 @@ def scroll(
     send(run, data * times)
 
 
-def _await_mouse(run: Run) -> None:
+def _await_mouse(run: Run, wanted: tuple[int, ...] = MOUSE_TRACKING) -> None:
     terminal = run.terminal
-    run.loop.wait_until(lambda: terminal.display.modes.mouse or terminal.output.ended, run.deadline)
+    run.loop.wait_until(
+        lambda: terminal.display.modes.mouse in wanted or terminal.output.ended, run.deadline
+    )
     if not current_modes(run, terminal).mouse:
         raise StepFailed(
             "The program has not turned the mouse on, so it would get this as typed junk.",

@@ -35,10 +35,10 @@ def failure(run: Run, terminal: Terminal, choices: Choices) -> StepFailed:
         if not place:
             with_closest(failed, run.masker, matcher, text)
         hint = hint or place or spelling_hint(matcher, text)
-    if_resting = hints.WAIT_LONGER
+    if_idle = ""
     if failed.message != message:  # it now shows the closest text
-        if_resting = "The program printed something close. Correct the step or the program."
-    failed.hint = hint or hints.waiting_hint(run, terminal, if_resting)
+        if_idle = "The program printed something close. Correct the step or the program."
+    failed.hint = hint or hints.waiting_hint(run, terminal, if_idle)
     if choices[0].kind == "equals" and (differing := text_difference(choices[0].text, text)):
         return differing.failure(run.masker, failed.message, failed.hint)
     return failed

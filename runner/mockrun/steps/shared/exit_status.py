@@ -101,7 +101,9 @@ class Exits(Hooks):
             )
 
     def advise(self, output: str) -> str:
-        return hints.argument_hint(self.run, output)
+        return hints.argument_hint(self.run, output) or hints.staircase_hint(
+            self.run.shown_terminal
+        )
 
     def after_last_step(self) -> None:
         if crashes.is_the_end(self.run):

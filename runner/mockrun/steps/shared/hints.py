@@ -1,6 +1,7 @@
 """What to do about a program that has not answered, or that complains of its arguments."""
 
 import os
+import re
 import sys
 
 from mockrun.engine.explaining import COMPARE
@@ -17,10 +18,10 @@ NO_SHELL_ABOVE = (
 WAIT_LONGER = 'If the program only needs more time, give this step a longer "timeout".'
 
 
-def waiting_hint(run: Run, program: Program | None, if_resting: str = WAIT_LONGER) -> str:
+def waiting_hint(run: Run, program: Program | None, if_idle: str = "") -> str:
     """Why something has not come from a program, or from any of the scenario's.
 
-    `if_resting` is the advice for a terminal that may still do more, though it is not busy.
+    `if_idle` is better advice, if the caller has any, for a terminal that is not busy.
     """
     if program is None:
         return _hint_by_state([each for each in run.programs if not each.is_helper])
@@ -30,11 +31,13 @@ def waiting_hint(run: Run, program: Program | None, if_resting: str = WAIT_LONGE
         return _dialogue_hint(program)
     if program.output.ended:
         return "Compare it with the screen, and correct the step or the program."
+    if program.typing.has_paused_output:
+        return 'Ctrl-S has paused the terminal\'s output. To go on, add "press: ctrl+q".'
     if is_idle_suspend(program, program.typing.last_byte):
         if program.raises_signal(program.typing.last_byte):
             return NO_SHELL_ABOVE
         return f"{_hint_by_state([program])}\n{NO_SHELL_ABOVE}"  # the key may also mean "undo"
-    return _typing_hint(run, program) or _hint_by_state([program], if_resting)
+    return _typing_hint(run, program) or _hint_by_state([program], if_idle)
 
 
 def _dialogue_hint(program: Program) -> str:
@@ -74,7 +77,7 @@ def _typing_hint(run: Run, terminal: Terminal) -> str:
     return ""
 
 
-def _hint_by_state(programs: list[Program], if_resting: str = WAIT_LONGER) -> str:
+def _hint_by_state(programs: list[Program], if_idle: str = "") -> str:
     looks = [program.look() for program in programs]
     activities = {look.activity for look in looks} - {Activity.ENDED}
     if not activities:
@@ -83,8 +86,8 @@ def _hint_by_state(programs: list[Program], if_resting: str = WAIT_LONGER) -> st
         return 'The program is stopped by a signal. To let it go on, add "signal: CONT".'
     if Activity.BUSY in activities:
         return WAIT_LONGER
-    if Activity.RESTING in activities:
-        return if_resting
+    if if_idle or Activity.RESTING in activities:
+        return if_idle or WAIT_LONGER
     if not all(look.is_exact for look in looks):
         return f"The program may be waiting for input. {WAIT_LONGER}"
     return (
@@ -125,3 +128,15 @@ def argument_hint(run: Run, output: str) -> str:
                     'or copy it in under "files".'
                 )
     return ""
+
+
+def staircase_hint(terminal: Terminal | None) -> str:
+    """A terminal that works as usual puts a return before every newline."""
+    if terminal is None or terminal.is_piped or terminal.display.on_alternate_screen:
+        return ""
+    if not re.search(rb"[!-~]\n[!-~]", terminal.output.recent_bytes(consumed_too=True)):
+        return ""
+    return (
+        "Its lines step to the right, because it printed while the terminal was in raw mode. "
+        "It must leave raw mode first, or end each line with a return too."
+    )

@@ -60,6 +60,13 @@ def send_key(run: Run, encode: Callable[[InputModes], bytes]) -> None:
     terminal.typing.escape_is_pending = data.endswith(b"\x1b")
 
 
+def wait_only(run: Run, seconds: float) -> None:
+    """The next input comes this long after the last, whatever the program is doing then."""
+    terminal = run.terminal
+    run.pause(terminal.disturbed_at + seconds - time.monotonic())
+    terminal.typing.is_ready = True
+
+
 def send_line(run: Run, text: bytes) -> None:
     """A program that reads key by key may take text and Enter in one read for a paste."""
     terminal = run.terminal
