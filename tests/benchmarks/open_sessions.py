@@ -32,14 +32,14 @@ def main():
         live.step(["spawn: mock echo"])
 
         def step(number):
-            text = f'write: "n{number // 2}."' if number % 2 == 0 else f'expect: "n{number // 2}."'
+            text = f'write_line: "n{number // 2}."' if number % 2 == 0 else f'expect: "n{number // 2}."'
             assert live.step([text])["status"] == "passed"
 
         report("agent", step)
         live.close()
         with mockrun.Session() as app:
             app.spawn("mock echo")
-            report("Python", lambda number: (app.expect if number % 2 else app.write)(f"n{number // 2}."))
+            report("Python", lambda number: (app.expect if number % 2 else app.write_line)(f"n{number // 2}."))
 
 
 if __name__ == "__main__":

@@ -129,6 +129,9 @@ def test_the_screen_shows_what_its_text_cannot(live):
     assert whole["screen"].startswith("1\n2\n") and whole["styles"] == ["24: [red]end[/]"]
     assert "7 lines scrolled off. The program exited with status 3." in session.text("screen").stdout
     assert "No terminal" in session("screen", "--terminal", "none", code=1)["failure"]["message"]
+    session("step", shell("while read n; do seq $n; echo done; done"))
+    for lines, scrolled_off in ((30, 9), (3000, 3011), (20000, 10000)):
+        assert session("step", f"write_line: {lines}", "expect: done")["scrolled_off"] == scrolled_off
 
 
 @pytest.mark.linux

@@ -152,10 +152,10 @@ class Session:
         terminal = self.run.programs.terminal(name)
         if terminal is None:
             return None
-        whole = terminal.frame(scrollback=True)
-        frame = whole if scrollback else terminal.frame()
+        picture = terminal.display.picture(terminal.output.ended, time.monotonic())
+        frame = picture.with_scrollback if scrollback else picture.frame
         is_working = not terminal.exit and terminal.activity() is not Activity.LISTENING
-        return View(frame, whole.scrollback, terminal.exit, is_working)
+        return View(frame, picture.scrolled_off, terminal.exit, is_working)
 
     def conclude(self) -> None:
         """A crash just after the last step, for one, is seen only now."""

@@ -82,13 +82,16 @@ class Display:
         During a synchronized update it is the last whole frame, unless `unfinished` is asked for.
         With `scrollback`, the lines that scrolled off come first.
         """
+        picture = self.picture(unfinished, now)
+        return picture.with_scrollback if scrollback else picture.frame
+
+    def picture(self, unfinished: bool, now: float) -> "Picture":
         screen = self.current_screen()
         screen.set_time(now)
         if screen.held and not unfinished:
-            picture = screen.held
-        else:
-            picture = self._picture = self._picture or screen.picture()
-        return picture.with_scrollback if scrollback else picture.frame
+            return screen.held
+        self._picture = self._picture or screen.picture()
+        return self._picture
 
     @property
     def held_until(self) -> float | None:

@@ -38,6 +38,10 @@ class Picture:
         self._scrollback = scrollback
         self._added = scrollback.added
 
+    @property
+    def scrolled_off(self) -> int:
+        return self._scrollback.count(self._added)
+
     @cached_property
     def with_scrollback(self) -> Frame:
         rows = self._scrollback.rows(self._added)

@@ -6,6 +6,7 @@ scrollback. So a flood is kept as its output, and drawn only when someone asks.
 
 from collections import deque
 from collections.abc import Iterator
+from itertools import islice
 
 from mockrun.model.frame import Row
 from mockrun.vt.drawing import draw
@@ -56,6 +57,7 @@ class Scrollback:
         # A flood is at least one line, so an entry that falls out of this is not needed.
         self._entries: deque[Line | Flood] = deque(maxlen=MOST_LINES)
         self._bytes_since_pruning = 0
+        self._counted = (0, 0)  # a value of `added`, and the number of rows at that time
 
     def add_line(self, line: Line) -> None:
         self._entries.append(line)
@@ -90,6 +92,16 @@ class Scrollback:
             if len(newest_first) >= MOST_LINES:
                 break
         return newest_first[:MOST_LINES][::-1]
+
+    def count(self, added: int) -> int:
+        """How many `rows` there are. It looks only at what has come since it was last asked."""
+        earlier, count = self._counted if self._counted[0] <= added else (0, 0)
+        for entry in islice(reversed(self._entries), self.added - added, self.added - earlier):
+            if count >= MOST_LINES:
+                break
+            count += 1 if isinstance(entry, Line) else len(entry.lines())
+        self._counted = (added, min(count, MOST_LINES))
+        return self._counted[1]
 
     def _prune(self) -> None:
         """Forget what is too old. Draw the floods that take more memory than their lines would."""
