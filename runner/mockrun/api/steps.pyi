@@ -23,6 +23,7 @@ class Keys(TypedDict, total=False):
     timeout: Duration
     size: str
     emulate: Literal['xterm', 'modern']
+    theme: Literal['dark', 'light']
     env: Mapping[str, Any]
     unset: Text | Sequence[Any]
     vars: Mapping[str, Any]
@@ -156,6 +157,7 @@ class Steps:
         keys: Text | Sequence[Any],
         *,
         times: str | int | None = ...,
+        gap: Duration | None = ...,
         terminal: Text | None = ...,
         timeout: Duration | None = ...,
     ) -> dict[str, str]:
@@ -168,6 +170,15 @@ class Steps:
         timeout: Duration | None = ...,
     ) -> dict[str, str]:
         """Paste text, bracketed if the program has asked for that."""
+    def focus(
+        self,
+        state: Literal['in', 'out'],
+        *,
+        terminal: Text | None = ...,
+        timeout: Duration | None = ...,
+    ) -> dict[str, str]:
+        """Tell the program that its window has gained or lost the focus. It fails if the program
+        has not asked for such reports."""
     def expect(
         self,
         text: Text | bytes | Pattern[str] | None = ...,
@@ -420,6 +431,7 @@ class Steps:
         executable: bool | None = ...,
         size: str | Mapping[str, Any] | float | None = ...,
         link_to: Text | None = ...,
+        modified: Text | None = ...,
         timeout: Duration | None = ...,
     ) -> dict[str, str]:
         """Wait until a file exists, and the checks on it hold."""
@@ -501,6 +513,19 @@ class Steps:
     ) -> dict[str, str]:
         """Press a mouse button, move in a straight line, and let it go. It fails if the program has
         not turned the mouse on."""
+    def hover(
+        self,
+        text: Text | None = ...,
+        *,
+        row: str | int | None = ...,
+        column: str | int | None = ...,
+        nth: str | int | None = ...,
+        with_: Text | Sequence[Any] | None = ...,
+        terminal: Text | None = ...,
+        timeout: Duration | None = ...,
+    ) -> dict[str, str]:
+        """Move the mouse to a place, with no button. It fails if the program does not follow
+        moves."""
     def scroll(
         self,
         text: Text | None = ...,
