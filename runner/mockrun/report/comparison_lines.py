@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from itertools import islice
 
-
 from mockrun.checks.comparison import ComparedRow, Gap, Side, rows, shown
 from mockrun.model.problem import Compared
 from mockrun.vt.painting import rich_style
