@@ -11,8 +11,8 @@ import watchfiles
 
 from mockrun.cli.last_failed import FOLDER, recorded_files
 from mockrun.cli.report_files import report_files
-from mockrun.isolation.ledger import PREFIX
 from mockrun.isolation.paths import is_within, is_within_any
+from mockrun.isolation.scratch import ROOT_NAME
 from mockrun.loading.discovery import discover, find_project, shown_path
 from mockrun.model.result import RunResult
 from mockrun.pool.pool import Stop
@@ -22,7 +22,7 @@ from mockrun.whole_file import is_draft
 
 _LOOK_UP_MS = 100  # How long a Ctrl-C can go unnoticed.
 _MOST_NAMED = 3
-_IN_A_SCRATCH_ROOT = re.compile(rf"[/\\]{PREFIX}\w{{8}}([/\\]|$)")
+_IN_A_SCRATCH_ROOT = re.compile(rf"[/\\]{ROOT_NAME}([/\\]|$)")
 
 
 def watch(options: argparse.Namespace, run_once: Callable[[], RunResult], stop: Stop) -> int:

@@ -24,6 +24,7 @@ ROOT_LENGTH = 32
 _MOST_DIGITS = 8
 _FEWEST_DIGITS = 4
 _PADDING = "x"  # constant, so that a path whose start is cut off reads the same each time
+ROOT_NAME = f"{PREFIX}[0-9a-f]{{{_FEWEST_DIGITS},{_MOST_DIGITS}}}{_PADDING}*"  # as a regex
 
 
 class Root(NamedTuple):
