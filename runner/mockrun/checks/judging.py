@@ -149,7 +149,8 @@ class Judge:
         pattern = matcher.with_its_ends(is_whole=True)
         with_newline = text + "\n"  # a screen's last line has none
         if not any(pattern.match(with_newline, start) for start in starts):
-            message = sentence(f"{subject.name} is not the expected text.")
+            named = "" if "\n" in matcher.text.strip() else f": {quoted(matcher.text)}"
+            message = sentence(f"{subject.name} is not the expected text{named}.")
             raise Miss(lambda: exact_text.failure(self._masker, matcher, text, message, ""))
 
     def _equals(self, expected: Expected, matcher: Matcher, subject: Subject) -> Subject:
