@@ -107,11 +107,13 @@ def test_the_same_change_is_one_question():
         ("Your name?", "Hi. Your first name? ", "Your first name?"),
         ("Welcome to the shop", "Welcome to our little store   menu", "Welcome to our little store"),
         ("Do you want it?", "> Do you want to buy? [y/n]", "Do you want to buy?"),
+        ("Order * placed", "> Order 5605 accepted at 04:38", "Order 5605 accepted"),
+        ("Order * placed", "Order 2026-01-02 10:00 accepted (3)", "Order 2026-01-02 10:00 accepted"),
         ("Item saved", "1 Item stored 12:01", "Item stored"),
     ],
 )
 def test_a_check_gets_no_weaker(wanted, line, found):
-    assert around(wanted, closest(wanted, line), line, has_stars=False).found == found
+    assert around(wanted, closest(wanted, line), line, has_stars="*" in wanted).found == found
 
 
 def test_output_that_has_gone():

@@ -11,6 +11,7 @@ from mockrun.model.problem import Rewording
 _LEAST_LIKENESS = 0.4  # where the place is known, less is needed than for the closest text
 _MOST_ADDED_LINES = 20
 _PHRASE = re.compile(r"(?: [^\W\d_]+\b)*")  # it stops at a number, which may change
+_NEXT_WORD = re.compile(r"[\W\d_]*[^\W\d_]+")
 _REACH = 40  # characters that may have been put between two words
 
 
@@ -41,7 +42,7 @@ def around(wanted: str, near: str, text: str, has_stars: bool) -> Rewording | No
     before, after = before.rpartition("\n")[2], after.partition("\n")[0]
     words = wanted.strip()
     if has_stars:
-        found = _between_its_ends(words, before + near + after)
+        found = _between_its_ends(words, before, near, after)
     else:
         before = _also_meant(words[::-1], near[::-1], before[::-1])[::-1]
         found = before + near + _also_meant(words, near, after)
@@ -65,12 +66,15 @@ def _also_meant(wanted: str, near: str, rest: str) -> str:
     return rest[: phrase.end() + has_a_last_sign]
 
 
-def _between_its_ends(wanted: str, lines: str) -> str:
-    """From the first word that is wanted to the last, as far as those are still there."""
+def _between_its_ends(wanted: str, before: str, near: str, after: str) -> str:
+    """From the first word that is wanted to the last, or to the one that stands in its place."""
+    lines = before + near + after
     first, last = wanted.split("*")[0].split()[:1], wanted.split("*")[-1].split()[-1:]
     start = max(lines.find(first[0]), 0) if first else 0
-    end = lines.rfind(last[0], start) if last else -1
-    return lines[start:] if end < 0 else lines[start : end + len(last[0])]
+    if last and last[0] in lines[start:]:
+        return lines[start : lines.rindex(last[0]) + len(last[0])]
+    word = _NEXT_WORD.match(lines, len(before + near) - 1) if last else None
+    return lines[start : word.end() if word else None]
 
 
 def with_ends_of(wanted: str, words: str, text: str = "") -> str:

@@ -25,7 +25,7 @@ from mockrun.model.scenario import Scenario, Settings
 from mockrun.pool.pool import Pool, Stop
 from mockrun.report.as_json import dumps, run_data, warning_data
 from mockrun.report.console import ConsoleReport, Printer, print_problems, standard_output
-from mockrun.report.lines import counted, scenario_lines, warning_lines
+from mockrun.report.lines import counted, warning_lines
 from mockrun.report.rerun import rerun_options
 from mockrun.review.changes import Hunk
 from mockrun.review.presenting import pointed_out_lines, proposals_data, question_lines
@@ -119,8 +119,10 @@ class _Review:
             printer.lines([[("Interrupted. Nothing was changed.", "bold red")]])
             return proposals.exit_code
         failures = [each for each in proposals.run.scenarios if not each.ok]
+        report = ConsoleReport(printer, verbosity=-1, rerun_options=self._rerun)
         for result in failures:
-            printer.lines(scenario_lines(result, rerun_options=self._rerun))
+            report.finished(result)
+        report.list_repeats()
         for change in proposals.pointed_out:
             printer.lines(pointed_out_lines(change))
         if failures:

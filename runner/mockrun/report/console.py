@@ -160,13 +160,19 @@ class ConsoleReport(RunListener):
             except OSError as error:
                 self._printer.error = error
 
+    def list_repeats(self) -> None:
+        """The failures that were held back, since one of the same cause had been shown."""
+        for results in self._by_cause.values():
+            if len(results) > 1:
+                gap: list[Line] = [] if self._is_after_a_gap else [[]]
+                self._printer.lines([*gap, *same_cause_lines(results, self._grants_shown)])
+                self._is_after_a_gap = True
+
     def close(self, run: RunResult) -> None:
+        self.list_repeats()
         lines: list[Line] = []
         if not self._is_after_a_gap:
             lines.append([])
-        for results in self._by_cause.values():
-            if len(results) > 1:
-                lines += same_cause_lines(results, self._grants_shown)
         lines += review_lines(run.scenarios, self._rerun_options, self._is_updating)
         for warning in run.warnings:
             lines += [*warning_lines(warning), []]

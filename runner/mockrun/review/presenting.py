@@ -12,7 +12,7 @@ from mockrun.review.changes import Change, Hunk, Kind, hunks_of
 from mockrun.review.questions import Question
 from mockrun.review.search import Proposals
 
-_MOST_PLACES = 8
+_MOST_PLACES = 5
 
 
 def place_of(hunk: Hunk) -> Location:
@@ -38,7 +38,7 @@ def question_lines(question: Question, number: int, total: int) -> Iterator[Line
 
 
 def pointed_out_lines(change: Change) -> Iterator[Line]:
-    yield [("BY HAND", "bold yellow"), (f"  {safe(change.obstacle.strip())}", "")]
+    yield [("BY HAND", "bold yellow"), (f"  {safe(change.obstacle)}", "")]
     yield from _hunk_lines(hunks_of(change))
     yield []
 
@@ -67,7 +67,7 @@ def proposals_data(proposals: Proposals) -> dict[str, Any]:
             for question in proposals.questions
         ],
         "by_hand": [
-            {"reason": change.obstacle.strip(), "places": list(map(_hunk_data, hunks_of(change)))}
+            {"reason": change.obstacle, "places": list(map(_hunk_data, hunks_of(change)))}
             for change in proposals.pointed_out
         ],
         "failures": [scenario_data(each) for each in proposals.run.scenarios if not each.ok],

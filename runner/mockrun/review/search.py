@@ -162,7 +162,7 @@ def _changes_to_checks(subjects: list[_Subject], files: Files) -> dict[Change, l
             place = Location(os.path.normpath(location.file), span.line if span else location.line)
             change = Change(Kind.CHECK, place, amendment.old, amendment.new, span)
             if names := amendment.lost_variables:
-                why = _from_variables(names, scenario)
+                why = _from_variables(names)
                 change = Change(Kind.CHECK, place, *amendment.rewording, obstacle=why)
             elif span is None:
                 change = change._replace(obstacle="This text is in no file that can be changed.")
@@ -174,6 +174,6 @@ def _changes_to_checks(subjects: list[_Subject], files: Files) -> dict[Change, l
     return users
 
 
-def _from_variables(names: list[str], scenario: Scenario) -> str:
+def _from_variables(names: list[str]) -> str:
     listed = " and ".join(f"${{{name}}}" for name in names)
-    return f"This text comes from {listed}. Change it where that gets its value. {scenario.case}"
+    return f"This text comes from {listed}. Change it where that gets its value."
