@@ -105,12 +105,14 @@ class _Review:
     def as_data(self, warnings: list[dict[str, object]]) -> int:
         proposals = self._propose()
         data = proposals_data(proposals) | {"warnings": warnings}
+        exit_code = proposals.exit_code
         if self._options.accept and proposals.questions:
             hunks = [hunk for question in proposals.questions for hunk in question.hunks]
             run = self._save_and_run(proposals, hunks, None)
-            data |= {"run": run_data(run), "exit_code": _exit_code(proposals, run, 0)}
+            exit_code = _exit_code(proposals, run, left=0)
+            data |= {"run": run_data(run), "exit_code": exit_code}
         self._printer.text(dumps(data))
-        return int(data["exit_code"])
+        return exit_code
 
     def for_a_person(self) -> int:
         printer = self._printer

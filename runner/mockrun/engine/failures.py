@@ -80,6 +80,7 @@ def failed(run: Run, error: Exception) -> events.Failed:
         step_name=run.step.name if run.step and not words.location else "",
         compared=words.compared,
         wants_update=words.wants_update,
+        rewording=words.rewording,
     )
     return events.Failed(time.monotonic(), status, failure, run.phase, cause, words.program)
 
