@@ -25,7 +25,7 @@ def traced(*inside, status="passed", size=Size(20, 4), **fields):
 
 
 def output(at, text, stream="terminal"):
-    return events.Printed(at, 1, stream, text.encode())
+    return events.OutputRead(at, 1, stream, text.encode())
 
 
 def texts(trace):

@@ -222,8 +222,8 @@ def dialogue():
         events.Exchange(3, "request", "POST /a", "200", parts=parts),
     ]
     log += [
-        events.Printed(3, 1, "stdout", b"pong\n"),
-        events.Printed(3, 1, "stderr", b"slow\n"),
+        events.OutputRead(3, 1, "stdout", b"pong\n"),
+        events.OutputRead(3, 1, "stderr", b"slow\n"),
         events.Matched(3, "pong"),
     ]
     log += [
@@ -231,7 +231,7 @@ def dialogue():
         events.StepBegan(4, 3, "spawn: app"),
         events.ProgramStarted(4, 2, "app", Size(80, 24)),
     ]
-    log += [events.Printed(4, 2, "terminal", b"ready"), events.StepEnded(4, 3, True, 2)]
+    log += [events.OutputRead(4, 2, "terminal", b"ready"), events.StepEnded(4, 3, True, 2)]
     log += [events.Denied(5, "tolerated", "read", "/a", "app"), events.Failed(5, "failed", failure, "steps", program=1)]
     done = tuple(StepResult("step", line, "passed") for line in range(2, 6))
     return ScenarioResult("a", "a.yaml", "failed", failure=failure, steps=done, events=tuple(log))

@@ -11,7 +11,7 @@ MOST_BYTES_OF_A_PASS = 256 << 10  # a run holds thousands of those
 _OVERHEAD = 100  # what an event is counted as, beside its data
 _MOST_OTHERS = 20_000
 
-_Traffic = events.Input | events.Printed
+_Traffic = events.Input | events.OutputRead
 _Ruling = events.Failed | events.FailureCleared | events.Doubted | events.Noted
 
 
@@ -62,7 +62,7 @@ def _masked(traffic: list[_Traffic], masker: Masker) -> list[_Traffic]:
         return traffic
     streams: dict[tuple[int, str], list[_Traffic]] = {}
     for event in traffic:
-        name = event.stream if isinstance(event, events.Printed) else "input"
+        name = event.stream if isinstance(event, events.OutputRead) else "input"
         streams.setdefault((event.program, name), []).append(event)
     masked: list[_Traffic] = []
     for stream in streams.values():

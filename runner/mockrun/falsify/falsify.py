@@ -74,7 +74,7 @@ def _with_conflicts_named(found: list[ScenarioFindings]) -> tuple[ScenarioFindin
 
 def _falsify_some(replays: Replays, scenarios: Sequence[Scenario]) -> list[ScenarioFindings]:
     trials = [Trial(scenario) for scenario in scenarios]
-    subjects = [_Subject(*pair) for pair in zip(trials, replays.play(trials), strict=True)]
+    subjects = [_Candidate(*pair) for pair in zip(trials, replays.play(trials), strict=True)]
 
     faulted = [(subject, trial) for subject in subjects for trial in subject.faulted_trials()]
     results = replays.play([trial for _, trial in faulted])
@@ -93,7 +93,7 @@ def _falsify_some(replays: Replays, scenarios: Sequence[Scenario]) -> list[Scena
     return [subject.findings() for subject in subjects]
 
 
-def _try_remedies(replays: Replays, subjects: Sequence["_Subject"]) -> None:
+def _try_remedies(replays: Replays, subjects: Sequence["_Candidate"]) -> None:
     """Afterwards, the first remedy that is left for each fault has held, or adds no step."""
     untried = [(subject, fault) for subject in subjects for fault in subject.remedies]
     while untried := [(each, fault) for each, fault in untried if each.remedies[fault][0].mended]:
@@ -109,7 +109,7 @@ def _try_remedies(replays: Replays, subjects: Sequence["_Subject"]) -> None:
         untried = failed
 
 
-class _Subject:
+class _Candidate:
     """One scenario."""
 
     def __init__(self, trial: Trial, result: ScenarioResult) -> None:

@@ -127,9 +127,9 @@ def read_shell(raw: Any, values: Values) -> Command:
     _refuse_idle_negation(script)
     unsplit = []
     for name, place in zip(names, script.places, strict=True):
-        if place is sh.Place.ARITHMETIC:
+        if place is sh.ShellPlace.ARITHMETIC:
             _require_a_number(name, values[name])
-        elif place is sh.Place.BARE and _SHELL_SYNTAX.search(values[name]):
+        elif place is sh.ShellPlace.BARE and _SHELL_SYNTAX.search(values[name]):
             unsplit.append(name)
     text = f"set -e; {script.text}" if "\n" in marked.strip() else script.text
     return Command((*SHELL, *_handing_over(text, names, values)), shown, tuple(unsplit))

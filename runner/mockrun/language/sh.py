@@ -27,7 +27,7 @@ _BEFORE_A_COMMAND = (*_OPENS_A_CONDITION, "then", "else", "do", "{", "!")
 _JOINS_COMMANDS = ("&&", "||", "|")
 
 
-class Place(enum.Enum):
+class ShellPlace(enum.Enum):
     BARE = enum.auto()
     QUOTED = enum.auto()  # also in a here-document or a comment
     ARITHMETIC = enum.auto()
@@ -35,7 +35,7 @@ class Place(enum.Enum):
 
 class ShellScript(NamedTuple):
     text: str  # in which a reference to a shell variable can replace each mark
-    places: list[Place]  # one for each mark
+    places: list[ShellPlace]  # one for each mark
     idle_negation: str | None  # the first line whose `!` keeps it from stopping the script
 
 
@@ -56,7 +56,7 @@ def read_script(marked: str) -> ShellScript:
 
 
 class _Scanner:
-    def __init__(self, text: str, places: list[Place]) -> None:
+    def __init__(self, text: str, places: list[ShellPlace]) -> None:
         self.places = places
         self.idle_negation: str | None = None
         self._text = text
@@ -95,7 +95,7 @@ class _Scanner:
             starts_a_line = token == "\n"
             previous = token
 
-    def expanding(self, ends: str, place: Place, in_double_quotes: bool) -> None:
+    def expanding(self, ends: str, place: ShellPlace, in_double_quotes: bool) -> None:
         """Text in which `$` has a meaning, up to one of the characters in `ends`."""
         while self._at < len(self._text) and self._text[self._at] not in ends:
             if self._is_at(MARK, "\\" + MARK):
@@ -103,16 +103,18 @@ class _Scanner:
             elif self._is_at("$(("):
                 self._copy("$")
                 self._brackets()
-            elif self._is_at("(") and place is Place.ARITHMETIC:
+            elif self._is_at("(") and place is ShellPlace.ARITHMETIC:
                 self._brackets()
             elif self._is_at("$("):
                 self._copy("$(")
                 self.commands(is_substitution=True)
             elif self._is_at("${"):
                 # Even inside double quotes, a pattern in here is literal only in quotes of its own.
-                self._enclosed("${", "}", _unless_arithmetic(place, Place.BARE), in_double_quotes)
-            elif self._is_at('"') and place is not Place.QUOTED:
-                self._enclosed('"', '"', _unless_arithmetic(place, Place.QUOTED), True)
+                self._enclosed(
+                    "${", "}", _unless_arithmetic(place, ShellPlace.BARE), in_double_quotes
+                )
+            elif self._is_at('"') and place is not ShellPlace.QUOTED:
+                self._enclosed('"', '"', _unless_arithmetic(place, ShellPlace.QUOTED), True)
             elif not in_double_quotes and (found := self._match(_SINGLE_QUOTED)):
                 self._literal(found.group(), f"'\"{MARK}\"'")
             elif found := self._match(_BACKQUOTED):
@@ -134,7 +136,7 @@ class _Scanner:
                 self._here_document(self._here_documents.pop(0))
             return found.group()
         else:
-            self.expanding(_ENDS_A_WORD, Place.BARE, in_double_quotes=False)
+            self.expanding(_ENDS_A_WORD, ShellPlace.BARE, in_double_quotes=False)
         return self._text[start : self._at]
 
     def _is_at(self, *texts: str) -> bool:
@@ -151,25 +153,27 @@ class _Scanner:
             self._parts.append(text)
             self._at += len(text)
 
-    def _enclosed(self, opening: str, closing: str, place: Place, in_double_quotes: bool) -> None:
+    def _enclosed(
+        self, opening: str, closing: str, place: ShellPlace, in_double_quotes: bool
+    ) -> None:
         self._copy(opening)
         self.expanding(closing, place, in_double_quotes)
         self._copy(closing)
 
     def _brackets(self) -> None:
-        self._enclosed("(", ")", Place.ARITHMETIC, in_double_quotes=True)
+        self._enclosed("(", ")", ShellPlace.ARITHMETIC, in_double_quotes=True)
 
-    def _value(self, place: Place, in_double_quotes: bool) -> None:
+    def _value(self, place: ShellPlace, in_double_quotes: bool) -> None:
         # A backslash before a value must not escape the reference.
         if self._is_at("\\") and in_double_quotes:
             self._parts.append("\\\\")
         self._at = self._text.index(MARK, self._at) + 1
-        self._parts.append(f'"{MARK}"' if place is Place.BARE else MARK)
+        self._parts.append(f'"{MARK}"' if place is ShellPlace.BARE else MARK)
         self.places.append(place)
 
     def _literal(self, text: str, spelt_mark: str) -> None:
         self._parts.append(text.replace(MARK, spelt_mark))
-        self.places += [Place.QUOTED] * text.count(MARK)
+        self.places += [ShellPlace.QUOTED] * text.count(MARK)
 
     def _backquotes(self, inside: str, in_double_quotes: bool) -> None:
         """The shell takes off one level of backslashes, and then reads the text as a script."""
@@ -209,13 +213,13 @@ class _Scanner:
             last_line = last_line and delimiter
         if MARK in body:
             scanner = _Scanner(body, self.places)
-            scanner.expanding("", Place.QUOTED, in_double_quotes=True)
+            scanner.expanding("", ShellPlace.QUOTED, in_double_quotes=True)
             body = scanner.output
         self._parts += [body, last_line, newline]
 
 
-def _unless_arithmetic(outer: Place, inner: Place) -> Place:
-    return outer if outer is Place.ARITHMETIC else inner
+def _unless_arithmetic(outer: ShellPlace, inner: ShellPlace) -> ShellPlace:
+    return outer if outer is ShellPlace.ARITHMETIC else inner
 
 
 def _follow_nesting(unclosed: list[str], token: str) -> None:

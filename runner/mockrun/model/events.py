@@ -61,7 +61,7 @@ class Input(NamedTuple):
     data: bytes
 
 
-class Printed(NamedTuple):
+class OutputRead(NamedTuple):
     """A terminal's output is as its screen got it, echo included."""
 
     at: float
@@ -155,7 +155,7 @@ Event = (
     | ProgramStarted
     | Acting
     | Input
-    | Printed
+    | OutputRead
     | OutputDropped
     | Resized
     | ProgramEnded

@@ -239,7 +239,7 @@ class Trace:
                 self._press(program, event.data)
             case events.Input():
                 self._pass_through(program, "stdin", event.data)
-            case events.Printed():
+            case events.OutputRead():
                 program.unread += event.data
                 if program.display:
                     program.display.feed(event.data, self._now)
@@ -315,7 +315,7 @@ def _replayable(result: ScenarioResult, most_bytes: int) -> set[int]:
         match event:
             case events.ProgramStarted() if event.size:
                 sizes[event.program] = 0
-            case events.Printed(stream="terminal"):
+            case events.OutputRead(stream="terminal"):
                 sizes[event.program] += len(event.data)
             case events.OutputDropped() if event.program in sizes:
                 sizes[event.program] += most_bytes + 1
@@ -333,7 +333,7 @@ def _stays(log: Sequence[Happening], programs: set[int]) -> dict[int, float]:
     next_output: dict[int, float] = {}
     for index in reversed(range(len(log))):
         event = log[index]
-        if isinstance(event, events.Printed | events.Resized) and event.program in programs:
+        if isinstance(event, events.OutputRead | events.Resized) and event.program in programs:
             stay = next_output.get(event.program, float("inf")) - event.at
             next_output[event.program] = event.at
             if stay >= _SHORTEST_STAY:

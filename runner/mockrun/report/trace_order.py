@@ -28,7 +28,7 @@ class KeptScreen(NamedTuple):
 
 
 Happening = events.Event | KeptScreen
-_Answer = events.Printed | KeptScreen | events.ProgramEnded
+_Answer = events.OutputRead | KeptScreen | events.ProgramEnded
 _Act = events.Acting | events.Input | events.Resized
 _Ruling = events.Failed | events.Doubted
 _OfTheStep = events.StepBegan | events.StepEnded | events.Matched | _Act | _Ruling
@@ -62,7 +62,7 @@ def _with_kept_screens(result: ScenarioResult, replayed: Collection[int]) -> Ite
         match event:
             case events.ProgramStarted() if event.size and event.program not in replayed:
                 kept[event.program] = None
-            case events.Printed() if event.program in kept:
+            case events.OutputRead() if event.program in kept:
                 continue
             case events.Acting() | events.Doubted():
                 program, frame = event.program, event.frame

@@ -4,7 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 
-from mockrun.model.events import Event, Input, Printed, Resized, Stream
+from mockrun.model.events import Event, Input, OutputRead, Resized, Stream
 from mockrun.model.scenario import Size
 from mockrun.terminal.spool import Spool
 
@@ -29,7 +29,7 @@ class Transcript:
 
     def add_output(self, stream: Stream, data: bytes) -> None:
         if self.is_traced:
-            self.emit(Printed(time.monotonic(), self.program, stream, data))
+            self.emit(OutputRead(time.monotonic(), self.program, stream, data))
         if self.whole is not None:
             if stream not in self.whole:
                 self.whole[stream] = Spool(self._root)

@@ -51,7 +51,7 @@ class Trial(NamedTuple):
 
     def play(self, session: Session, _: Channel) -> TrialResult:
         """A driver, for the worker."""
-        observed = _Player(self, session).play() if session.open() else None
+        observed = _TrialPlayer(self, session).play() if session.open() else None
         result = session.close()
         if observed:
             outcomes = tuple(_with_pipes(each, result) for each in observed.outcomes)
@@ -74,7 +74,7 @@ class _WrongExit(Hooks):
             program.exit = Exited(self.fault.wrong_code)
 
 
-class _Player:
+class _TrialPlayer:
     def __init__(self, trial: Trial, session: Session) -> None:
         self._trial = trial
         self._session = session
@@ -186,7 +186,7 @@ def _with_pipes(outcome: Outcome, result: ScenarioResult) -> Outcome:
             program = event.program
     printed = {"stdout": bytearray(), "stderr": bytearray(), "terminal": bytearray()}
     for event in result.events:
-        if isinstance(event, events.Printed) and event.program == program:
+        if isinstance(event, events.OutputRead) and event.program == program:
             printed[event.stream] += event.data
     # A pipe that holds only escape sequences is not empty.
     texts = {name: as_text(bytes(data)) or " " * bool(data) for name, data in printed.items()}

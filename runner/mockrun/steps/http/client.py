@@ -22,7 +22,7 @@ from mockrun.steps.shared.link import Answer, Link
 from mockrun.terminal.piped import PipedProgram
 
 
-class Question(NamedTuple):
+class HttpQuestion(NamedTuple):
     method: str
     url: Url
     headers: messages.Headers
@@ -47,10 +47,10 @@ class Question(NamedTuple):
 
 
 @dataclass
-class Reply:
+class HttpReply:
     """As far as it has come."""
 
-    question: Question
+    question: HttpQuestion
     status: int | None = None
     headers: dict[str, str] = field(default_factory=dict)
     body: bytes | None = None
@@ -68,7 +68,7 @@ class Client(Hooks):
         self._port = 0
         self._number = 0  # of the request in progress
         self._order: Answer = {}
-        self._reply: Reply | None = None
+        self._reply: HttpReply | None = None
         answerers = run.part(Link).answerers
         answerers[b"order"] = self._give_the_order
         answerers[b"news"] = self._take_news
@@ -79,7 +79,7 @@ class Client(Hooks):
             self._port = helpers.port_of(self.run, self._program)
         return self._program
 
-    def ask(self, question: Question) -> Reply:
+    def ask(self, question: HttpQuestion) -> HttpReply:
         """The reply is not over if the step's time ran out."""
         run = self.run
         url = question.url
@@ -95,7 +95,7 @@ class Client(Hooks):
             "body": question.body,
             "file": question.file,
         }
-        self._reply = reply = Reply(question)
+        self._reply = reply = HttpReply(question)
         socket.create_connection(("127.0.0.1", self._port)).close()
         run.loop.wait_until(lambda: reply.is_over or program.exit, run.deadline)
         if program.exit:

@@ -6,7 +6,7 @@ from mockrun.engine import explaining
 from mockrun.engine.run import Run
 from mockrun.model import events
 from mockrun.model.problem import StepFailed
-from mockrun.steps.http.client import Reply
+from mockrun.steps.http.client import HttpReply
 from mockrun.steps.http.messages import LARGEST_BODY, as_lines
 from mockrun.steps.http.servers import Servers
 from mockrun.steps.shared import hints
@@ -36,11 +36,11 @@ _ERRORS = {
 }
 
 
-def name_of(run: Run, reply: Reply) -> str:
+def name_of(run: Run, reply: HttpReply) -> str:
     return shown(run, str(reply.question))
 
 
-def require_it_whole(run: Run, reply: Reply) -> None:
+def require_it_whole(run: Run, reply: HttpReply) -> None:
     name = name_of(run, reply)
     if reply.error:
         kind, cause = reply.error
@@ -57,7 +57,7 @@ def require_it_whole(run: Run, reply: Reply) -> None:
         )
 
 
-def described(run: Run, reply: Reply) -> str:
+def described(run: Run, reply: HttpReply) -> str:
     question = reply.question
     lines = ["[the request]", name_of(run, reply)]
     lines += _message(run, as_lines(question.headers), question.body)
@@ -76,7 +76,7 @@ def _message(run: Run, headers: bytes, body: bytes | None) -> list[str]:
     return lines
 
 
-def trace(run: Run, reply: Reply, is_bad: bool) -> None:
+def trace(run: Run, reply: HttpReply, is_bad: bool) -> None:
     if not run.log.is_traced:
         return
     question = reply.question

@@ -131,7 +131,7 @@ def request(
     run.let_react(run.programs.owing_an_answer())
     file = send_file and messages.file_to_send(run, send_file)
     method = method or ("GET" if send is None and file is None else "POST")
-    question = client.Question(method, url, send_headers, send, file)
+    question = client.HttpQuestion(method, url, send_headers, send, file)
     wanted = _Wanted(status, headers or {}, body)
     run.part(client.Client).start()
     run.restart_clock()  # starting the client is mockrun's own work
@@ -153,7 +153,7 @@ def request(
         pause = min(pause * 2, waits.RETRY_SLOWEST)
 
 
-def _ask(run: Run, question: client.Question, follows: bool) -> client.Reply:
+def _ask(run: Run, question: client.HttpQuestion, follows: bool) -> client.HttpReply:
     for _ in range(_MOST_REDIRECTS + 1):
         reply = run.part(client.Client).ask(question)
         if not follows or reply.body is None or not _is_a_redirect(reply):
@@ -167,11 +167,11 @@ def _ask(run: Run, question: client.Question, follows: bool) -> client.Reply:
     )
 
 
-def _is_a_redirect(reply: client.Reply) -> bool:
+def _is_a_redirect(reply: client.HttpReply) -> bool:
     return reply.status in _REDIRECTS and "location" in reply.headers
 
 
-def _redirected(run: Run, reply: client.Reply) -> client.Question:
+def _redirected(run: Run, reply: client.HttpReply) -> client.HttpQuestion:
     """As section 15.4 of RFC 9110 has it."""
     method, before, headers, body, file = reply.question
     location = reply.headers["location"]
@@ -190,11 +190,11 @@ def _redirected(run: Run, reply: client.Reply) -> client.Question:
     is_to_look = reply.status == 303 and method != "HEAD"
     if is_to_look or (reply.status in (301, 302) and method == "POST"):
         headers = tuple(each for each in headers if not each[0].lower().startswith("content-"))
-        return client.Question("GET", url, headers, None, None)
-    return client.Question(method, url, headers, body, file)
+        return client.HttpQuestion("GET", url, headers, None, None)
+    return client.HttpQuestion(method, url, headers, body, file)
 
 
-def _judge(run: Run, reply: client.Reply, wanted: _Wanted) -> StepFailed | None:
+def _judge(run: Run, reply: client.HttpReply, wanted: _Wanted) -> StepFailed | None:
     def test(judge: Judge) -> None:
         for name, check in wanted.headers.items():
             judge.require(check, messages.header_to_check(reply.headers, name, check, "The answer"))
@@ -218,7 +218,7 @@ def _judge(run: Run, reply: client.Reply, wanted: _Wanted) -> StepFailed | None:
     return failure
 
 
-def _require_the_status(run: Run, reply: client.Reply, statuses: tuple[str, ...]) -> None:
+def _require_the_status(run: Run, reply: client.HttpReply, statuses: tuple[str, ...]) -> None:
     status = str(reply.status)
     if status in statuses or f"{status[0]}xx" in statuses:
         return
