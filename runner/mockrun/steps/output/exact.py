@@ -7,7 +7,7 @@ import re
 import time
 from typing import TYPE_CHECKING
 
-from mockrun.checks import exact_text
+from mockrun.checks import exact_text, rewording
 from mockrun.checks.diffs import Difference
 from mockrun.checks.misses import spelling_hint
 from mockrun.checks.streams import STREAM_CHECK_OR_REST, Choices, spoken
@@ -119,7 +119,11 @@ def _other_output(run: Run, choices: Choices) -> StepFailed:
             message = f"The program printed {first_line} where {spoken(choices)} was expected next."
         if matcher.data:
             message += explaining.last_bytes(run, matcher, terminal.output.recent_bytes())
-        return exact_text.failure(run.masker, matcher, came, message, hint or explaining.COMPARE)
+        failure = exact_text.failure(run.masker, matcher, came, message, hint or explaining.COMPARE)
+    if matcher.kind in ("text", "like"):
+        wanted = run.masker.text(matcher.text)
+        failure.rewording = rewording.at_the_start(wanted, run.masker.excerpt(text))
+    return failure
 
 
 def _lines_in_its_place(matcher: Matcher, text: str) -> int:
