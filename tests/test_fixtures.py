@@ -28,9 +28,9 @@ SUITE = """
 
 def test_only_a_test_that_reached_its_end_is_checked(project):
     project.write("test_suite.py", SUITE)
-    for name in ("conftest.py", "support.py"):
+    for name in ("conftest.py", "support.py", "browser.py", "hand.py"):
         shutil.copy(REPOSITORY / "tests" / name, project.path)
-    command = [sys.executable, "-m", "pytest", "-rE"]
+    command = [sys.executable, "-m", "pytest", "-rE", "test_suite.py"]
     output = subprocess.run(command, cwd=project.path, env=project.env, capture_output=True, text=True).stdout
     assert "1 failed, 2 passed, 2 skipped, 2 errors" in output
     assert re.findall(r"(?m)^ERROR \S+::(\w+)", output) == ["test_changes_the_home", "test_leaves_a_root"]

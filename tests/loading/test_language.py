@@ -175,10 +175,13 @@ def test_every_key_step_and_field_is_described_with_a_valid_example():
 @pytest.mark.posix
 def test_every_steps_example_loads(inside):
     inside.write("_login.yaml", steps("write: ${user}"))
-    examples = [
-        step_as_yaml(name, example)[2:] for name, schema in step_schemas().items() for example in schema["examples"]
-    ]
-    assert len(parse_scenarios(steps("spawn: mock echo", *examples, stubs="{git: {}}"))[0].steps) == len(examples) + 1
+    examples = []
+    for name, schema in step_schemas().items():
+        needs_pipes = name in STEPS and STEPS[name].needs_pipes
+        for example in schema["examples"]:
+            examples.append(f"spawn: {{command: mock echo, pipes: {needs_pipes}}}")
+            examples.append(step_as_yaml(name, example)[2:])
+    assert len(parse_scenarios(steps(*examples, stubs="{git: {}}"))[0].steps) == len(examples)
 
 
 def test_the_shipped_scenarios_use_every_step_and_command_and_satisfy_an_editor():

@@ -55,15 +55,18 @@ def test_what_held_before_the_input_is_no_answer(play):
     ("kind", "lines"),
     [
         ("exit", ["spawn: mock exit 3", "expect_not: {text: x, for: 60s}"]),
-        ("stale", [MENU, "expect_screen: plum", "press: enter", "expect: {text: plum, timeout: 1s}"]),
         ("unwatched", [python("print('Error'); print('Done')"), "expect: Done", "expect_not: Error"]),
         ("terminal", ["spawn: mock echo", "run: mock exit 0", "expect_not: Error"]),
         ("missing", ["expect_file: {path: log, text: Error, absent: true}"]),
     ],
 )
-def test_a_weak_pass_is_a_doubt_and_fails_under_strict(play, kind, lines):
-    assert [doubt.kind for doubt in play(steps(*lines)).doubts] == [kind]
-    play(steps(*lines), "failed", strict=True)
+def test_a_weak_pass_fails_and_is_a_doubt_only_on_request(play, kind, lines):
+    play(steps(*lines), "failed")
+    assert [doubt.kind for doubt in play(steps(*lines, strict="false")).doubts] == [kind]
+
+
+def test_output_that_a_screen_check_has_seen_is_no_answer(play):
+    play(steps(MENU, "expect_screen: plum", "press: enter", "expect: {text: plum, timeout: 1s}"), "failed")
 
 
 @pytest.mark.parametrize(
@@ -163,7 +166,7 @@ def test_scenarios_with_one_lock_take_turns(project):
     alone = python(
         "import os, time; os.mkdir(r'${project}/in/use'); time.sleep(0.5); os.rmdir(r'${project}/in/use')", "run"
     )
-    top = {"lock": project.base.name, "isolation": "{write: ['${project}/in']}", "cases": "[{n: 1}, {n: 2}]"}
+    top = {"lock": project.base.name, "isolation": "{write: ['${project}/in']}", "matrix": "{n: [1, 2]}"}
     project.write("a.yaml", steps(alone, **top))
     assert project.report("a.yaml", "-j", "2", *CHECKED)["summary"]["passed"] == 2
 

@@ -138,7 +138,9 @@ def test_a_secret_that_it_saves_stays_masked(project):
 
 
 def test_its_doubts_are_shown_once_with_the_first_scenario_even_if_that_ends_last(project):
-    project.write("mockrun.yaml", "setup: {steps: [expect_file: {path: nothing, text: x, absent: true}]}")
+    project.write(
+        "mockrun.yaml", "strict: false\nsetup: {steps: [expect_file: {path: nothing, text: x, absent: true}]}"
+    )
     project.write("log/keep", "")
     # With two workers, c starts only when b has ended, and a cannot end before c has started.
     scripts = {"a": "until test -e ${project}/log/c; do sleep 0.01; done", "b": "true", "c": "touch ${project}/log/c"}

@@ -130,7 +130,7 @@ def test_a_programs_output_cannot_steer_the_terminal_or_break_an_ascii_log(proje
 def test_on_a_terminal_it_shows_progress_and_the_screen_in_colour(play, project):
     seen = project.write("out/.keep", "").with_name("seen")
     inner = [shell(r"printf '\033[35m[bold]x[/nope]'"), f"expect_file: {seen}", "expect: never"]
-    project.write("inner.yaml", steps(*inner, name="Inner", timeout="60s"))
+    project.write("inner.yaml", steps(*inner, name="Inner", timeout="60s", isolation="{watch: light}"))
     watch = [
         "expect: 0/1  Inner",
         f"write_file: {seen}",
