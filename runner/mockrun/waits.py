@@ -59,6 +59,15 @@ IDLE_SESSION = 15 * 60.0  # a live session that was forgotten ends by itself
 LATE_ANSWER_AGAIN = 1.0  # after an undo, a slow answer may take this much longer than it did
 PROGRESS_INTERVAL = 2.0  # some clients give up on a call that is silent for a minute
 
+# Looking for faults. Time in which the program waits for a processor does not count.
+HANG = 1.0  # a program that is busy for this long may have hung
+HANG_PROBE = 0.25  # then it gets this long to read an Enter
+HANG_PROVED = 5 * HANG  # as a finding has it
+LATE_FAULT = 2.0  # a program that sleeps gets this long to answer
+LIMITS_POLL = 0.05  # a disk takes about 50 MiB in this time
+FINISHING_A_SEARCH = 20.0  # past its time, for shrinking the faults that are in hand
+PROGRESS_IN_A_LOG = 10.0  # between two lines
+
 # macOS and Windows, which tell less of what a program does.
 PROCESSOR_CLOCK = 0.03  # two ticks of the clock by which Windows counts processor time
 DELIVERY = 0.05  # by then, a program that was waiting for input has taken it

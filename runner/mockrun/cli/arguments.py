@@ -22,6 +22,7 @@ COMMANDS = {
     "check": "validate scenarios without running them, and warn of likely slips",
     "falsify": "find the faults of a program that passing scenarios would miss",
     "review": "bring checks up to date after the program's wording has changed",
+    "fuzz": "find faults that no scenario looks for, and write a scenario for each",
     "init": "write a first scenario, and a schema for your editor",
     "steps": "explain the steps",
     "schema": "print a JSON Schema",
@@ -34,7 +35,7 @@ COMMANDS = {
 }
 _SHARED_MODULES = {"steps": "reference", "schema": "reference"}
 # These words named a path before they named a command, so a path that exists still wins.
-_NEWER_COMMANDS = ("falsify", "review", "session")
+_NEWER_COMMANDS = ("falsify", "fuzz", "review", "session")
 
 
 class Parser(argparse.ArgumentParser):

@@ -23,6 +23,7 @@ FAMILIES = (
     "stubs",
     "http",
     "examples",
+    "faults",
     "never",
 )
 

@@ -107,6 +107,7 @@ class Crashed(NamedTuple):
     process: str
     pid: int
     signal: int
+    site: str = ""  # the instruction, if it is in the program's own file
 
 
 class PipelineFailed(NamedTuple):

@@ -21,6 +21,7 @@ from mockrun.isolation.linux.seccomp import CallRequest
 from mockrun.isolation.linux.stand_ins import StandIn
 from mockrun.isolation.linux.watcher import Answer, Watcher
 from mockrun.processes.crash_signals import CRASHES
+from mockrun.processes.linux.crash_sites import faulting_address, site_of
 from mockrun.processes.linux.pipeline_watch import PipelineWatch
 from mockrun.processes.linux.stub_watch import StubWatch
 from mockrun.processes.messages import Crashed, Finding, Launch, TriedToTrace
@@ -46,6 +47,7 @@ class Tracer:
         self._watcher = watcher
         self._send = tell
         self._told: dict[object, set[Finding]] = {}
+        self._last_fault = (0, 0)  # a signal, and the instruction that raised it
         self._pipelines = PipelineWatch(program, self._tell) if launch.is_shell else None
         self._stubs = StubWatch(launch, self._tell) if launch.stubs else None
         self._threads = {program}
@@ -129,6 +131,8 @@ class Tracer:
     def _serve_signal(self, thread: int, number: int) -> None:
         if number == signal.SIGPIPE and self._pipelines:
             self._pipelines.note_lost_reader(thread)
+        if number in _CRASHES and (address := faulting_address(thread)):
+            self._last_fault = (number, address)
         ptrace.restart_endless_wait(thread)
         self._resume(thread, number)
 
@@ -191,7 +195,9 @@ class Tracer:
 
     def _note_end(self, thread: int, status: int) -> None:
         if os.WIFSIGNALED(status) and os.WTERMSIG(status) in _CRASHES:
-            self._tell(Crashed(*CallingThread(thread).name_and_pid(), os.WTERMSIG(status)))
+            number, address = self._last_fault
+            site = site_of(thread, address) if number == os.WTERMSIG(status) else ""
+            self._tell(Crashed(*CallingThread(thread).name_and_pid(), os.WTERMSIG(status), site))
         if self._pipelines and not self.is_killing:
             self._pipelines.note_end(thread, status)
 

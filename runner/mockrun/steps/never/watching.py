@@ -34,6 +34,7 @@ class Never(Hooks):
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
+        self.broken: list[Matcher] = []
         self._matchers: list[Matcher] = []
         self._entries: dict[Matcher, Entry] = {}
         self._searches: list[tuple[Program, Output, StreamSearch]] = []
@@ -122,6 +123,7 @@ class Never(Hooks):
     ) -> None:
         """Only once for each text, so that the cleanup steps can run."""
         self._matchers.remove(matcher)
+        self.broken.append(matcher)
         for followed in list(self._searches):
             if followed[2].search.matcher is matcher:
                 followed[2].release_output()

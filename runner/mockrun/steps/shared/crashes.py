@@ -28,7 +28,7 @@ class _Crash(NamedTuple):
     crashed: Crashed
 
     def __str__(self) -> str:
-        process, pid, number = self.crashed
+        process, pid, number, _ = self.crashed
         return f"{visible(process)} (PID {pid}) crashed with {signal_name(number)}."
 
 

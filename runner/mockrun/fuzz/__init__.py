@@ -1,0 +1,1 @@
+"""`mockrun fuzz`: using a program as a hasty person would, and writing each fault as a scenario."""

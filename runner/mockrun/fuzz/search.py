@@ -1,0 +1,174 @@
+"""The search, in the main process.
+
+1. Tries are played in rounds. A round is planned from the seed and from the rounds before it, so
+   it does not matter which try ends first.
+2. A fault that seems new is shrunk. If it still seems new, its scenario is loaded from the text
+   that will be written, and must fail three times with that very fault.
+3. When the time is up, faults that are in hand get a little longer to be shrunk and replayed.
+"""
+
+import itertools
+import time
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from mockrun import waits
+from mockrun.engine.job import Driver
+from mockrun.fuzz import findings, tries
+from mockrun.fuzz.corpus import Corpus
+from mockrun.fuzz.findings import Finding, Report, identity
+from mockrun.fuzz.shrinking import Inputs, shrink
+from mockrun.fuzz.tries import Outcome, Try, outcome_of
+from mockrun.live.draft import Draft
+from mockrun.live.workspace import Workspace
+from mockrun.model.result import ScenarioResult
+from mockrun.model.scenario import Scenario
+from mockrun.pool.pool import RunListener, Stop
+from mockrun.pool.workers import usable_cores
+from mockrun.steps.faults.expect_no_fault import Fault
+
+REPLAYS = 3
+MOST_FINDINGS = 20
+_SMALLEST_ROUND = 8
+_MOST_NOTES = 10
+_MOST_IN_VAIN = 6  # for one fault: shrinkings that gave nothing new
+_MOST_AT_ONE_PLACE = 2  # the same for one place
+
+
+class Follower(RunListener):
+    """Told of a search as it goes. This base does nothing."""
+
+    def found(self, finding: Finding) -> Finding:
+        """Return it with its `file`, if it is written."""
+        return finding
+
+
+def searching_scenario(workspace: Workspace, start: Draft) -> Scenario:
+    return workspace.load(start.with_steps([*start.steps, "- expect_no_fault\n"]), {}).valid()[0]
+
+
+class Search:
+    def __init__(
+        self, workspace: Workspace, start: Draft, report: Report, stop: Stop, follower: Follower
+    ) -> None:
+        """It fills in `report` as it goes."""
+        self._workspace = workspace
+        self._start = start
+        self._report = report
+        self._stop = stop
+        self._follower = follower
+        self._scenario = searching_scenario(workspace, start)
+        self._jobs = workspace.settings.jobs or usable_cores()
+        self._corpus = Corpus(report.seed)
+        self._known: set[tuple[Fault, str]] = set()
+        self._in_vain: Counter[object] = Counter()
+        self._until = 0.0
+
+    def run(self, seconds: float) -> None:
+        report = self._report
+        began = time.monotonic()
+        self._until = began + seconds
+        with self._workspace.pool_for([self._scenario]) as self._pool:
+            can_go_on = self._begin()
+            while can_go_on and time.monotonic() < self._until and not self._must_stop():
+                size = max(_SMALLEST_ROUND, 2 * self._jobs)
+                plans = [self._corpus.plan(self._until) for _ in range(size)]
+                can_go_on = self._take(self._play([plan.play for plan in plans]))
+        if len(report.findings) >= MOST_FINDINGS:
+            self._note(f"The search ends at {MOST_FINDINGS} findings. Mend some, and run it again.")
+        report.seconds = time.monotonic() - began
+        report.stopped_by = self._stop.signal
+
+    def _must_stop(self) -> bool:
+        is_late = time.monotonic() > self._until + waits.FINISHING_A_SEARCH
+        return bool(self._stop.signal) or is_late or len(self._report.findings) >= MOST_FINDINGS
+
+    def _play(
+        self, drivers: Sequence[Driver], scenario: Scenario | None = None
+    ) -> Sequence[ScenarioResult]:
+        scenarios = [scenario or self._scenario] * len(drivers)
+        settings = self._workspace.settings
+        return self._pool.run(scenarios, settings, self._follower, self._stop, drivers).scenarios
+
+    def _begin(self) -> bool:
+        """One try without input shows whether there is anything to search."""
+        result = self._play([Try().play])[0]
+        outcome = outcome_of(result)
+        if not self._take([result]):
+            return False
+        if outcome.exit and not outcome.fault:
+            hint = "Give it the arguments with which it asks for input."
+            if len(self._start.steps) > 1:
+                hint = "Leave out the steps that end it."
+            self._note(f"The program {outcome.exit} before any input was tried. {hint}")
+        return bool(outcome.shapes)
+
+    def _take(self, results: Sequence[ScenarioResult]) -> bool:
+        """Return whether the search can go on."""
+        outcomes = [outcome_of(result) for result in results]
+        if self._stop.signal:
+            self._report.inputs += sum(len(outcome.inputs) for outcome in outcomes)
+            return False
+        if not any(each.has_started or each.fault or each.limit for each in outcomes):
+            self._report.obstacle = results[0]
+            return False
+        for result, outcome in zip(results, outcomes, strict=True):
+            self._corpus.add(outcome)
+            self._report.inputs += len(outcome.inputs)
+            self._report.screens = self._corpus.screens
+            self._note_trouble(result, outcome)
+        faulty = [outcome for outcome in outcomes if outcome.fault]
+        for outcome in sorted(faulty, key=lambda each: len(each.inputs)):
+            if self._seems_new(outcome) and not self._must_stop():
+                self._follow_up(outcome)
+        return True
+
+    def _note_trouble(self, result: ScenarioResult, outcome: Outcome) -> None:
+        if outcome.limit:
+            self._note(f"The program {outcome.limit}, and was stopped.")
+        elif outcome.wants_light_watch:
+            self._note("The program tried to trace, as a sanitizer does. Pass --light-watch.")
+        elif result.failure and not outcome.fault:
+            words = result.failure.message.partition("\n")[0]
+            self._note(f"A try was cut short, which is no finding: {words}")
+
+    def _note(self, text: str) -> None:
+        if text not in self._report.notes and len(self._report.notes) < _MOST_NOTES:
+            self._report.notes.append(text)
+
+    def _seems_new(self, outcome: Outcome) -> bool:
+        return (
+            identity(outcome) not in self._known
+            and self._in_vain[identity(outcome)] < _MOST_AT_ONE_PLACE
+            and self._in_vain[outcome.fault] < _MOST_IN_VAIN
+        )
+
+    def _follow_up(self, found: Outcome) -> None:
+        small = shrink(found, lambda each: self._first_failing(found, each), self._scenario.size)
+        if identity(small) not in self._known and (finding := self._proved(small)):
+            self._known.add(identity(small))
+            self._report.findings.append(self._follower.found(finding))
+        else:
+            self._in_vain.update([identity(found), found.fault])
+
+    def _first_failing(self, found: Outcome, candidates: Iterable[Inputs]) -> Outcome | None:
+        candidates = iter(candidates)
+        while not self._must_stop() and (batch := list(itertools.islice(candidates, self._jobs))):
+            for result in self._play([Try(inputs).play for inputs in batch]):
+                if (outcome := outcome_of(result)).fault == found.fault:
+                    return outcome
+        return None
+
+    def _proved(self, outcome: Outcome) -> Finding | None:
+        assert outcome.fault
+        name = findings.name_of(outcome)
+        draft = findings.as_draft(self._start, outcome)
+        scenario = self._workspace.load(draft, {}).valid()[0]
+        results = self._play([tries.replay] * REPLAYS, scenario)
+        same = [each for each in results if outcome_of(each).fault == outcome.fault]
+        if len(same) == REPLAYS and (failure := same[0].failure):
+            steps = tuple(findings.steps_of(outcome))
+            return Finding(outcome.fault.kind, name, steps, draft.text(), failure.message)
+        if not self._stop.signal:
+            self._note(f"Not written, as it came in {len(same)} of {REPLAYS} replays: {name}.")
+        return None

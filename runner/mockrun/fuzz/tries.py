@@ -1,0 +1,220 @@
+"""The drivers, which run in a worker. A try is one life of the program, in a new scratch root."""
+
+import dataclasses
+import math
+import os
+import re
+import time
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from mockrun import waits
+from mockrun.engine import denials
+from mockrun.engine.hooks import Hooks
+from mockrun.engine.session import Session
+from mockrun.fuzz.choosing import Chooser
+from mockrun.fuzz.inputs import Input
+from mockrun.fuzz.limits import Limits
+from mockrun.fuzz.screens import Reader, Screen, Shape
+from mockrun.model.result import ScenarioResult
+from mockrun.model.scenario import Step
+from mockrun.processes.activity import Activity
+from mockrun.processes.channel import Channel
+from mockrun.processes.messages import Exited, Finding, TriedToTrace
+from mockrun.steps.faults.answering import await_answer
+from mockrun.steps.faults.expect_no_fault import Fault, Faults
+from mockrun.steps.never.watching import Never
+from mockrun.terminal.listening import Listening
+from mockrun.terminal.patience import Bound
+from mockrun.terminal.program import Program
+from mockrun.terminal.terminal import Terminal
+
+_MOST_REDRAWS = 5  # of an input that is known to lead nowhere
+
+# An input on a screen with these words, after which a try could not go on.
+DeadEnd = tuple[int, Input]
+
+
+class Outcome(NamedTuple):
+    has_started: bool = False  # the scenario's own steps have passed
+    inputs: tuple[Input, ...] = ()  # those that were sent
+    shapes: tuple[Shape, ...] = ()  # before the first of them, and after each that it outlived
+    place: str = ""  # where the last was sent
+    fault: Fault | None = None
+    exit: Exited | None = None
+    limit: str = ""  # the one that it passed
+    wants_light_watch: bool = False
+
+
+@dataclass(frozen=True)
+class TryResult(ScenarioResult):
+    outcome: Outcome = Outcome()  # noqa: RUF009 (a tuple)
+
+
+def outcome_of(result: ScenarioResult) -> Outcome:
+    return result.outcome if isinstance(result, TryResult) else Outcome()
+
+
+class Try(NamedTuple):
+    """Its scenario leads to the start. The last step of that is left for after the inputs."""
+
+    inputs: tuple[Input, ...] = ()
+    more: int = 0  # how many to choose after those
+    seed: int = 0
+    dead_ends: frozenset[DeadEnd] = frozenset()
+    until: float = math.inf  # on the monotonic clock, which all processes share
+
+    def play(self, session: Session, _: Channel) -> TryResult:
+        *lead, check = session.job.scenario.steps
+        outcome = Outcome()
+        if _open(session) and session.do_all(lead) == len(lead):
+            player = _Player(self, session, check)
+            with session.judged():
+                player.play()
+            outcome = player.outcome()
+        return _close(session, outcome)
+
+
+def replay(session: Session, _: Channel) -> TryResult:
+    """As an ordinary run, but within the limits."""
+    if _open(session):
+        session.do_all(session.job.scenario.steps)
+        session.conclude()
+    return _close(session, Outcome())
+
+
+class _Tracing(Hooks):
+    was_tried = False
+
+    def found(self, program: Program, finding: Finding) -> None:
+        self.was_tried |= isinstance(finding, TriedToTrace)
+
+
+def _open(session: Session) -> bool:
+    if session.open():
+        run = session.run
+        with session.judged():
+            if run.sandbox.refusal:  # even for the mock, since its commands can start others
+                raise run.sandbox.refusal
+            run.hooks.insert(0, run.hooks.pop(run.hooks.index(run.part(_Tracing))))
+            run.part(Limits)
+    return session.status == "passed"
+
+
+def _close(session: Session, outcome: Outcome) -> TryResult:
+    run = session.run
+    fault = _fault_of(session)
+    result = session.close()
+    limit = next((each.passed for each in run.hooks if isinstance(each, Limits)), "")
+    if limit or session.was_interrupted:
+        fault = None
+    outcome = outcome._replace(
+        fault=run.masker.everywhere(fault),
+        limit=limit,
+        wants_light_watch=run.part(_Tracing).was_tried,
+    )
+    fields = {each.name: getattr(result, each.name) for each in dataclasses.fields(result)}
+    return TryResult(**fields, outcome=outcome)
+
+
+def _fault_of(session: Session) -> Fault | None:
+    run = session.run
+    if session.status == "unsafe" and (violations := denials.violations(run)):
+        denial = violations[0].finding
+        # The name may be what was typed, or hold a process ID.
+        where = re.sub(r"\d+", "", os.path.dirname(denial.path) or denial.path)
+        return Fault("unsafe", f"tries to {denial.action}", where)
+    if session.status != "failed":
+        return None
+    if "never" in run.scenario.entries and (broken := run.part(Never).broken):
+        return Fault("never", str(broken[0]))
+    faults = run.part(Faults)
+    terminal = run.programs.last_terminal
+    return faults.failed_for or (faults.seen_in(terminal) if terminal else None)
+
+
+class _Player:
+    def __init__(self, plan: Try, session: Session, check: Step) -> None:
+        self._plan = plan
+        self._session = session
+        self._run = session.run
+        self._check = check
+        self._chooser = Chooser(plan.seed)
+        self._inputs: list[Input] = []
+        self._shapes: list[Shape] = []
+        self._place = ""
+        self._is_always_busy = False
+
+    def outcome(self) -> Outcome:
+        terminal = self._run.programs.last_terminal
+        ended = terminal.exit if terminal else None
+        return Outcome(True, tuple(self._inputs), tuple(self._shapes), self._place, exit=ended)
+
+    def play(self) -> None:
+        self._run.terminal_name = None
+        terminal = self._run.terminal
+        reader = Reader(self._run, terminal)
+        start = await_answer(self._run, terminal, waits.HANG_PROVED, waits.LATE_FAULT)
+        terminal.typing.busy_bound = Bound(waits.HANG)
+        can_go_on = start is not Activity.ENDED
+        while can_go_on and self._can_take_input(terminal):
+            screen = reader.read()
+            self._shapes.append(screen.shape)
+            if (given := self._next(screen)) is None:
+                break
+            reader.note(given)
+            self._inputs.append(given)
+            self._place = screen.place
+            latest = time.monotonic() + waits.HANG
+            can_go_on = self._session.do(given.step(self._check.location), latest=latest)
+            can_go_on = can_go_on and self._await_listener(terminal)
+        if self._session.status == "passed":
+            self._judge(waits.HANG)
+            self._run.part(Limits).look()
+
+    def _next(self, screen: Screen) -> Input | None:
+        plan = self._plan
+        done = len(self._inputs)
+        if done >= len(plan.inputs) + plan.more or time.monotonic() > plan.until:
+            return None
+        if plan.more:
+            self._chooser.learn(screen)
+        if done < len(plan.inputs):
+            given = plan.inputs[done]
+            return given if _can_be_sent(given, screen) else None
+        for _ in range(_MOST_REDRAWS):
+            given = self._chooser.choose(screen, self._inputs)
+            if _can_be_sent(given, screen) and (screen.shape.words, given) not in plan.dead_ends:
+                return given
+        return Input("press", "enter")
+
+    def _can_take_input(self, terminal: Terminal) -> bool:
+        """Not once it has ended or gone wrong, nor while it is stuck."""
+        if terminal.exit or not terminal.is_open or self._run.part(Faults).seen_in(terminal):
+            return False
+        return self._session.status == "passed"
+
+    def _await_listener(self, terminal: Terminal) -> bool:
+        """As the next step would, so that a replay sends each input at the same point."""
+        run = self._run
+        listening = Listening(run.loop, terminal, b"")
+        run.loop.wait_until(listening.is_over, math.inf)
+        if listening.found_listener or not terminal.is_open:
+            terminal.typing.is_ready = not terminal.typing.escape_is_pending
+            return True
+        if terminal.unread_input():
+            answer = await_answer(run, terminal, waits.HANG, waits.LATE_FAULT, until_read=True)
+            return answer is Activity.LISTENING
+        if self._is_always_busy:
+            return True
+        if await_answer(run, terminal, waits.HANG_PROBE, 0.0) is Activity.BUSY:
+            self._is_always_busy = self._judge(waits.HANG_PROBE)
+            return self._is_always_busy
+        return True
+
+    def _judge(self, seconds: float) -> bool:
+        return self._session.do(self._check._replace(fields={"timeout": f"{seconds:g}s"}))
+
+
+def _can_be_sent(given: Input, screen: Screen) -> bool:
+    return screen.has_mouse or given.kind not in ("click", "scroll")

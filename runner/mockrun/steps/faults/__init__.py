@@ -1,0 +1,3 @@
+"""The faults that are wrong in any program, whatever it is for."""
+
+STEPS_IN = ("expect_no_fault",)
