@@ -123,6 +123,18 @@ def test_an_export_runs_without_the_variables_that_its_session_was_given(project
     project.passes(exported, env={"PIN": "other"})
 
 
+def test_review_only_proposes(project):
+    text = "steps:\n  - run: {command: mock echo, stdin: Item stored, stdout: Item saved}\n"
+    path = project.write("a.yaml", text)
+
+    async def conversation(agent):
+        (change,) = (await agent("review", paths=["."]))["changes"]
+        assert change["places"][0]["new"] == "Item stored" and path.read_text() == text
+        assert "outside" in await agent.refused("review", paths=["../x.yaml"])
+
+    talk(project, conversation)
+
+
 def test_falsify_the_compact_report_and_an_unknown_argument(project):
     project.write(
         "a.yaml", "name: weak\nsteps: [spawn: mock echo, write: hi]\n---\nname: bad\nsteps: [run: mock exit 1]"
