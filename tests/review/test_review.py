@@ -154,6 +154,18 @@ def test_what_is_never_accepted(review, steps):
     assert done.returncode in ((0,) if "known_failure" in steps else (1, 3)), done.stdout
 
 
+def test_a_recording_gains_lines_but_loses_none(review):
+    scenario = "steps:\n  - spawn: printf 'One\\nNew\\nTwo\\nEnd'\n  - expect_next: |\n      One\n      Two\n"
+    scenario += "  - expect_next: End\n  - run:\n      shell: echo One; echo New; echo Two\n"
+    scenario += '      stdout: {text: "One\\nTwo\\n", whole: true}\n'
+    done, text = review(scenario, "--accept")
+    assert done.returncode == 0, done.stdout
+    assert text == scenario.replace("      Two", "      New\n      Two").replace('"One\\n', '"One\\nNew\\n')
+    shorter = text.replace("'One\\nNew", "'One")
+    done, text = review(shorter, "--accept")
+    assert (done.returncode, text) == (1, shorter)
+
+
 def test_a_text_that_comes_late_is_waited_for(review):
     scenario = "steps:\n  - spawn: {shell: 'echo Item saving; sleep 0.7; echo Item saved'}\n  - expect: Item saved\n"
     done, text = review(scenario, "--accept")

@@ -4,14 +4,17 @@ import random
 import pytest
 import yaml
 
-from mockrun.checks.closest import closest
-from mockrun.checks.rewording import around, has_gone
+from mockrun.checks.diffs import with_closest
+from mockrun.checks.rewording import has_gone
 from mockrun.loading.loader import Loader
+from mockrun.model.problem import StepFailed
 from mockrun.model.variables import escape_references
 from mockrun.review.changes import Change, Kind, hunks_of
 from mockrun.review.questions import questions_about
 from mockrun.review.saving import Files
 from mockrun.review.templates import respelt
+from mockrun.text.masking import Masker
+from mockrun.text.matcher import Matcher
 
 SPELLINGS = [
     "  - expect: <OLD text>\n",
@@ -109,11 +112,17 @@ def test_the_same_change_is_one_question():
         ("Do you want it?", "> Do you want to buy? [y/n]", "Do you want to buy?"),
         ("Order * placed", "> Order 5605 accepted at 04:38", "Order 5605 accepted"),
         ("Order * placed", "Order 2026-01-02 10:00 accepted (3)", "Order 2026-01-02 10:00 accepted"),
+        (
+            "Job * done",
+            "Job 5f3a9c01-77ab-4e0d-9c3b finished.",
+            "Job 5f3a9c01-77ab-4e0d-9c3b finished",
+        ),
         ("Item saved", "1 Item stored 12:01", "Item stored"),
     ],
 )
 def test_a_check_gets_no_weaker(wanted, line, found):
-    assert around(wanted, closest(wanted, line), line, has_stars="*" in wanted).found == found
+    matcher = Matcher("like", wanted, pieces=tuple(wanted.split("*")))
+    assert with_closest(StepFailed(""), Masker(), matcher, f"Menu\n{line}\n").rewording.found == found
 
 
 def test_output_that_has_gone():

@@ -57,9 +57,11 @@ def with_closest(failure: StepFailed, masker: Masker, matcher: Matcher, text: st
     wanted = masker.text(matcher.text)
     text = masker.excerpt(text)
     near = closest(wanted, text) if matcher.kind in ("text", "like") else None
-    if not near:
-        return failure
     has_stars = len(matcher.pieces) > 1
+    if not near:
+        if has_stars:
+            failure.rewording = failure.rewording or rewording.by_its_words(wanted, text)
+        return failure
     failure.rewording = failure.rewording or rewording.around(wanted, near, text, has_stars)
     # In a pattern, a * would be shown as a difference.
     if matcher.kind == "text" and not failure.compared:

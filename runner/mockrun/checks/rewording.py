@@ -11,7 +11,8 @@ from mockrun.model.problem import Rewording
 _LEAST_LIKENESS = 0.4  # where the place is known, less is needed than for the closest text
 _MOST_ADDED_LINES = 20
 _PHRASE = re.compile(r"(?: [^\W\d_]+\b)*")  # it stops at a number, which may change
-_NEXT_WORD = re.compile(r"[\W\d_]*[^\W\d_]+")
+_NEXT_WORD = re.compile(r".*?\b[^\W\d_]+\b(?!-)")
+_WORD = re.compile(r"[^\W\d_]{3,}")
 _REACH = 40  # characters that may have been put between two words
 
 
@@ -19,9 +20,27 @@ def in_its_place(wanted: str, found: str) -> Rewording | None:
     """`found` stands just where `wanted` should."""
     if not wanted.strip() or wanted == found or has_gone(wanted, found):
         return None
-    if wanted.strip() in found or likeness(wanted.strip(), found.strip()) > _LEAST_LIKENESS:
+    is_alike = likeness(wanted.strip(), found.strip()) > _LEAST_LIKENESS
+    has_its_words = "*" in wanted and _share_of_words(wanted, found) >= 0.5
+    if is_alike or has_its_words or wanted.strip() in found:
         return Rewording(wanted, found)
     return None
+
+
+def by_its_words(wanted: str, text: str) -> Rewording | None:
+    """For a pattern. No text looks like it, if a * stands for much."""
+    line = max(text.split("\n"), key=lambda each: _share_of_words(wanted, each))
+    known = [word for word in _WORD.findall(wanted) if word in _WORD.findall(line)]
+    if "\n" in wanted.strip() or not known:
+        return None
+    before, _, after = line.partition(known[0])
+    found = _between_its_ends(wanted.strip(), before, known[0] + after[:1], after[1:])
+    return in_its_place(wanted, with_ends_of(wanted, found.strip(), text))
+
+
+def _share_of_words(wanted: str, text: str) -> float:
+    words = set(_WORD.findall(wanted))
+    return len(words.intersection(_WORD.findall(text))) / max(len(words), 1)
 
 
 def at_the_start(wanted: str, text: str) -> Rewording | None:
@@ -73,7 +92,7 @@ def _between_its_ends(wanted: str, before: str, near: str, after: str) -> str:
     start = max(lines.find(first[0]), 0) if first else 0
     if last and last[0] in lines[start:]:
         return lines[start : lines.rindex(last[0]) + len(last[0])]
-    word = _NEXT_WORD.match(lines, len(before + near) - 1) if last else None
+    word = _NEXT_WORD.match(lines, (before + near).rfind(" ") + 1) if last else None
     return lines[start : word.end() if word else None]
 
 

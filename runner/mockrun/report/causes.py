@@ -5,7 +5,7 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 
 from mockrun.checks.rewording import words_changed
 from mockrun.model.result import ScenarioResult
-from mockrun.report.lines import Line, counted, heading, place, safe, scenario_lines, title
+from mockrun.report.lines import Line, heading, place, safe, scenario_lines, title
 from mockrun.report.rerun import review_command
 
 
@@ -41,9 +41,8 @@ def review_lines(
         return
     if is_updating:
         yield [("--update writes only snapshots. It does not change the text of a check.", "")]
-    words = f"In {counted(len(near), 'failure')}, the text is close to what was expected."
-    yield [(f"{words} If it has changed on purpose, run:", "")]
-    yield [("  " + safe(review_command([each.file for each in near], options)), "bold")]
+    command = review_command([each.file for each in near], options)
+    yield [("If the wording has changed on purpose: ", ""), (safe(command), "bold")]
     yield []
 
 
