@@ -36,7 +36,7 @@ def follow(page, project, terminal):
         for command, shown in re.findall(r"(?ms)^\$ (.*?)\n(.*?)(?=^\$ |\Z)", body) if language == "console" else ():
             hand = terminal(*shlex.split(command), size=(120, 60))
             if typed := re.search(r"type `(\w+)` and press Enter", prose):
-                hand.see("name?").send(f"{typed[1]}\r")
+                hand.see("?").send(f"{typed[1]}\r")
             hand.status()
             assert timeless(hand.screen.replace(str(project.path.resolve()), "/home/you/app")) == timeless(shown)
             count += 1
@@ -49,7 +49,9 @@ def test_the_tutorial(project, terminal):
     assert (project.path / "scenarios/bob.yaml").read_text() == shown
 
 
-@pytest.mark.parametrize(("page", "commands"), [("authoring.md", 9), ("pytest.md", 5), ("agents.md", 5)])
+@pytest.mark.parametrize(
+    ("page", "commands"), [("authoring.md", 9), ("pytest.md", 5), ("agents.md", 5), ("review.md", 1)]
+)
 def test_the_other_pages(project, terminal, page, commands):
     if page == "authoring.md":
         project.mockrun("init")

@@ -51,6 +51,8 @@ def test_a_failed_expectation(project):
           ╰──────────────────╯
           Run it again: mockrun greet.yaml -k "Greets by name"
 
+        If the wording has changed on purpose: mockrun review greet.yaml
+
         1 failed in 0s. Isolation: enforced and watched.
     """)
 
