@@ -211,6 +211,17 @@ def test_snapshots_and_examples(project):
     assert page.read_bytes() == b"\xef\xbb\xbfHi\r\n```console\r\n$ echo Item stored\r\nItem stored\r\n```\r\n"
 
 
+def test_each_way_to_take_a_snapshot_keeps_it(project):
+    steps = "steps:\n  - spawn: echo Item saved\n  - snapshot: a\n  - snapshot: {name: b}\n"
+    steps += "  - expect_screen: {snapshot: c}\n  - expect_folder: {path: ., snapshot: d}\n  - include: _e.yaml\n"
+    project.write("a.yaml", "skip: later\n" + steps + "cleanup: [snapshot: f]\n")
+    project.write("_e.yaml", "vars: {it: e}\nsteps:\n  - snapshot: in ${it}\n")
+    for name in ("a", "b", "c", "d", "in e", "f", "g"):
+        project.write(f"__snapshots__/a/{name}.txt", "Item saved\n")
+    (change,) = json.loads(project.mockrun("review", "a.yaml", "--format", "json").stdout)["changes"]
+    assert [each["file"] for each in change["places"]] == ["__snapshots__/a/g.txt"]
+
+
 def test_a_run_names_one_cause_once_and_points_to_review(project):
     for name in "abc":
         project.write(f"{name}.yaml", "steps:\n" + printing(f"Item {name} stored", f"Item {name} saved"))

@@ -13,7 +13,7 @@ from mockrun.loading.discovery import is_scenario_folder, is_yaml, shown_path
 from mockrun.loading.loader import Loaded
 from mockrun.model.problem import Location
 from mockrun.model.scenario import Scenario
-from mockrun.model.variables import REFERENCE
+from mockrun.model.variables import REFERENCE, texts_in
 from mockrun.review.changes import Change, Kind
 
 _FOLDER = "__snapshots__"
@@ -83,14 +83,15 @@ def _patterns(scenario: Scenario) -> Iterator[str]:
                 pieces[index] = ".*"
         return "".join(pieces)
 
-    for name in _snapshot_names(scenario.written()):
+    written = [scenario.written(), [{step.kind: step.fields} for step in steps]]
+    for name in _snapshot_names(written):
         yield ".*" if scenario.secrets else pattern(name)  # a secret in a name is masked
 
 
 def _snapshot_names(written: Any) -> Iterator[str]:
+    """Every text under "snapshot", be that a step or a field. One too many does no harm."""
     if isinstance(written, Mapping):
-        if isinstance(written.get("snapshot"), str):
-            yield written["snapshot"]
+        yield from texts_in(written.get("snapshot"))
         yield from _snapshot_names(list(written.values()))
     elif isinstance(written, list):
         for item in written:
