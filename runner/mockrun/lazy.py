@@ -9,7 +9,6 @@ importlib's LazyLoader does not serve: it is unsafe with threads, and a failed l
 """
 
 import sys
-from collections.abc import Callable
 from importlib import import_module
 from importlib.machinery import PathFinder
 from types import ModuleType
@@ -34,12 +33,12 @@ def _load(stand_in: Module) -> ModuleType:
     return module
 
 
-def submodules(package: str) -> Callable[[str], Module]:
-    """The `__getattr__` of this package."""
+def submodules(package: str) -> None:
+    """Give this package a `__getattr__`. If mypy saw one, it would accept any misspelt name."""
 
     def find(name: str) -> Module:
         if not PathFinder.find_spec(f"{package}.{name}", sys.modules[package].__path__):
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
         return Module(f"{package}.{name}")
 
-    return find
+    vars(sys.modules[package])["__getattr__"] = find

@@ -102,7 +102,7 @@ def step_result(
         status=_STATUSES[passed],
         duration_ms=milliseconds_since(began) if began else 0,
         file=place.file,
-        source=dict(place.excerpt).get(place.line, "").strip().removeprefix("- "),
+        source=place.step_source,
         cleanup=run.phase == "cleanup",
         frame=frame,
         name=step.name,

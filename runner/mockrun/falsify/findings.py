@@ -7,7 +7,7 @@ from mockrun.falsify.remedies import Remedy
 from mockrun.model.problem import Location
 from mockrun.model.result import EXIT_CODES, ScenarioResult
 from mockrun.report.as_json import failure_data
-from mockrun.report.lines import Line, counted, place, safe, seconds, source_line
+from mockrun.report.lines import Line, counted, place, safe, seconds
 from mockrun.trials.trial import Fault
 
 _MOST_SHOWN = 8
@@ -115,7 +115,7 @@ def _why_left_out(result: ScenarioResult) -> Iterator[Line]:
 
 def _finding_lines(finding: Finding) -> Iterator[Line]:
     assert finding.remedy
-    source = source_line(finding.location).strip().removeprefix("- ")
+    source = finding.location.step_source
     yield []
     yield [
         ("  UNNOTICED", "bold yellow"),

@@ -17,7 +17,6 @@ from mockrun.model.observed import Observed, Outcome
 from mockrun.model.problem import Location
 from mockrun.model.quoting import as_yaml, step_lines
 from mockrun.model.scenario import Scenario, Step
-from mockrun.report.lines import source_line
 from mockrun.trials.trial import Fault
 from mockrun.trials.writing.checks import passing_over
 from mockrun.trials.writing.references import variables_at, with_references
@@ -124,7 +123,7 @@ class Remedies:
         steps = list(self._scenario.steps)
         steps[number] = step._replace(fields={**step.fields, **_as_read(step.kind, {key: value})})
         mended = self._with(steps)
-        short = _SHORT_FORM.fullmatch(source_line(place))
+        short = _SHORT_FORM.fullmatch(place.source)
         if not short or place.last_line > place.line:
             return Remedy(
                 f"In the step at {self._line(place)}, write:", field, place, False, mended

@@ -1,8 +1,5 @@
 """The scratch root, the environment, the policy and its proof."""
 
-from typing import TYPE_CHECKING
-
 from mockrun import lazy
 
-if not TYPE_CHECKING:  # mypy would take any misspelt name for a module
-    __getattr__ = lazy.submodules(__name__)
+lazy.submodules(__name__)

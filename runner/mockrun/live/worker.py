@@ -71,9 +71,7 @@ class LiveServer(SessionServer):
         if unknown := self.unknown_terminal(look.terminal):
             progress = Progress("failed", unknown, session.look())
         if self.step:
-            location = self.step.location
-            source = dict(location.excerpt).get(location.line, "").strip().removeprefix("- ")
-            return self.masked(progress._replace(waiting_step=source))
+            return self.masked(progress._replace(waiting_step=self.step.location.step_source))
         if unknown and session.status == "passed":
             return self.masked(progress._replace(unchecked_exits=self._unchecked_exits()))
         return self._progress(view)._replace(pause=self._pause(is_waited_for=True))

@@ -129,9 +129,8 @@ def _outline(name: str, section: Node) -> Any:
 
 
 def _holds_any(node: Node, wanted: set[int]) -> bool:
-    if id(node) in wanted or any(id(key) in wanted for key in node.keys.values()):
-        return True
-    return any(_holds_any(child, wanted) for child in node.children())
+    parts = (part for each in node.walk() for part in (each, *each.keys.values()))
+    return not wanted.isdisjoint(map(id, parts))
 
 
 def read_steps(section: Node | None, problems: list[Problem]) -> list[WrittenStep]:

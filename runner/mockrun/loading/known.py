@@ -3,7 +3,7 @@
 import dataclasses
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -17,6 +17,7 @@ from mockrun.model.variables import (
     UnknownVariable,
     expand,
     references,
+    texts_in,
     too_much_in_all,
 )
 
@@ -52,7 +53,7 @@ class Known:
 
     def names_in(self, raw: Any) -> list[str]:
         """The variables that a value uses. Those of the caller's environment are fetched."""
-        names = [name for text in _texts(raw) for name in references(text)]
+        names = [name for text in texts_in(raw, keys_too=True) for name in references(text)]
         for name in names:
             if name.startswith("env.") and name not in self.constants and name[4:] in os.environ:
                 self.constants[name] = os.environ[name[4:]]
@@ -138,13 +139,3 @@ def _in_order_of_use(nodes: Mapping[str, Node]) -> list[str]:
         return list(TopologicalSorter(needs).static_order())
     except CycleError:
         return list(nodes)  # the first of the circle is then reported as having no value
-
-
-def _texts(raw: Any) -> Iterator[str]:
-    if isinstance(raw, str) and "${" in raw:
-        yield raw
-    elif isinstance(raw, dict):
-        yield from _texts([*raw, *raw.values()])
-    elif isinstance(raw, list):
-        for item in raw:
-            yield from _texts(item)

@@ -5,7 +5,7 @@ import dataclasses
 import functools
 import os
 from collections.abc import Collection, Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mockrun.loading.building import Context, Overrides
 from mockrun.loading.combinations import scenarios_of
@@ -27,7 +27,7 @@ from mockrun.loading.tables import Table, read_table
 from mockrun.model.problem import InvalidScenarios, Location, Problem
 from mockrun.model.quoting import as_yaml
 from mockrun.model.scenario import Scenario
-from mockrun.model.variables import escape_references, references
+from mockrun.model.variables import escape_references, references, values_under
 from mockrun.text.masking import Masker
 
 MOST_PROBLEMS_IN_A_FILE = 100
@@ -242,17 +242,11 @@ def _shared_snapshots(source: Source, scenarios: list[Scenario]) -> Iterator[Pro
     if other is None:
         return
     for step in (step for each in scenarios for step in (*each.steps, *each.cleanup)):
-        if _has_a_snapshot({step.kind: step.fields}):
+        if list(values_under("snapshot", {step.kind: step.fields})):
             folder = os.path.join("__snapshots__", os.path.splitext(name)[0])
             message = f"{name} and {other} would share their snapshots, in {folder}."
             yield Problem(step.location, message, "Give one of the two files another name.")
             return
-
-
-def _has_a_snapshot(written: Any) -> bool:
-    if isinstance(written, dict):
-        return "snapshot" in written or _has_a_snapshot(list(written.values()))
-    return isinstance(written, list) and any(map(_has_a_snapshot, written))
 
 
 def _read(path: str) -> Source:

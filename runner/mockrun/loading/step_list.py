@@ -21,7 +21,7 @@ from mockrun.loading.source import Node
 from mockrun.model.problem import BadValue, InvalidScenarios, Problem, did_you_mean
 from mockrun.model.quoting import as_yaml
 from mockrun.model.scenario import IncludeVars, Step
-from mockrun.model.variables import BUILT_IN, UnknownVariable
+from mockrun.model.variables import BUILT_IN, UnknownVariable, values_under
 
 MOST_STEPS = 100_000
 
@@ -127,9 +127,8 @@ class StepList:
 
     def _pass_over(self, step: WrittenStep) -> None:
         """What it would have defined must not cause problems of its own."""
-        written = step.value.plain()
         self._kinds.add(step.kind)
-        for name in [*capture_names(str(written)), *_saved_names(written)]:
+        for name in _captured_by(step.value.plain()):
             self._known.add_later(name)
         if step.kind not in STEPS or STEPS[step.kind].starts:
             self._is_uncertain = True
@@ -288,7 +287,7 @@ def _before_its_captures(read: Callable[[Values], object], fields: Fields, known
     try:
         return read(known)
     except UnknownVariable as unknown:
-        if unknown.name not in (*capture_names(str(fields)), *_saved_names(fields)):
+        if unknown.name not in _captured_by(fields):
             raise
         error = BadValue(
             f"This step gives ${{{unknown.name}}} its value, so it exists only from the next step.",
@@ -298,10 +297,6 @@ def _before_its_captures(read: Callable[[Values], object], fields: Fields, known
         raise error from None
 
 
-def _saved_names(written: object) -> list[str]:
-    if isinstance(written, dict):
-        own = [written["save"]] if isinstance(written.get("save"), str) else []
-        return own + _saved_names(list(written.values()))
-    if isinstance(written, list):
-        return [name for item in written for name in _saved_names(item)]
-    return []
+def _captured_by(written: object) -> list[str]:
+    saved = [name for name in values_under("save", written) if isinstance(name, str)]
+    return [*capture_names(str(written)), *saved]

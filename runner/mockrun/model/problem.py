@@ -25,6 +25,15 @@ class Location(NamedTuple):
     def __str__(self) -> str:
         return f"{self.file}:{self.line}" if self.line else self.file
 
+    @property
+    def source(self) -> str:
+        """Its own line."""
+        return dict(self.excerpt).get(self.line, "")
+
+    @property
+    def step_source(self) -> str:
+        return self.source.strip().removeprefix("- ")
+
 
 @dataclass(frozen=True)
 class Problem:

@@ -42,15 +42,26 @@ def references(text: str) -> list[str]:
     )
 
 
-def texts_in(written: object) -> Iterator[str]:
-    """Every text of a value as it was written, at any depth. A mapping's keys are left out."""
+def texts_in(written: object, keys_too: bool = False) -> Iterator[str]:
+    """Every text of a value as it was written, at any depth."""
     if isinstance(written, str):
         yield written
     elif isinstance(written, Mapping):
-        yield from texts_in(list(written.values()))
+        yield from texts_in([*(written if keys_too else ()), *written.values()], keys_too)
     elif isinstance(written, list | tuple):
         for item in written:
-            yield from texts_in(item)
+            yield from texts_in(item, keys_too)
+
+
+def values_under(key: str, written: object) -> Iterator[object]:
+    """What stands under this key, at any depth."""
+    if isinstance(written, dict):
+        if key in written:
+            yield written[key]
+        yield from values_under(key, list(written.values()))
+    elif isinstance(written, list):
+        for item in written:
+            yield from values_under(key, item)
 
 
 def check_name(name: str) -> str:

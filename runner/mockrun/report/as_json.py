@@ -9,7 +9,6 @@ from mockrun.model.problem import Problem
 from mockrun.model.result import Doubt, Failure, RunResult, ScenarioResult, StepResult
 from mockrun.model.scenario import Scenario
 from mockrun.report.ci_commands import json_for_a_log
-from mockrun.report.lines import source_line
 from mockrun.report.summary import doubt_count
 
 if TYPE_CHECKING:
@@ -77,7 +76,7 @@ def failure_data(failure: Failure) -> dict[str, Any]:
         "file": location.file,
         "line": location.line,
         "column": location.column,
-        "source": source_line(location),
+        "source": location.source,
         "step_name": failure.step_name,
         "message": failure.message,
         "hint": failure.hint,

@@ -134,9 +134,8 @@ def _step_line(step: StepResult) -> Line:
 
 
 def doubt_lines(doubt: Doubt) -> Iterator[Line]:
-    location = doubt.location
-    source = source_line(location).strip().removeprefix("- ")
-    yield [("  DOUBT", "bold yellow"), (f"  {safe(str(location))}  ", "dim"), (safe(source), "")]
+    where, source = safe(str(doubt.location)), safe(doubt.location.step_source)
+    yield [("  DOUBT", "bold yellow"), (f"  {where}  ", "dim"), (source, "")]
     yield from _message_lines(doubt.message, doubt.hint, indent="    ")
 
 
@@ -148,10 +147,6 @@ def warning_lines(warning: Problem) -> Iterator[Line]:
 def problems_text(problems: Iterable[Problem]) -> str:
     results = map(ScenarioResult.of_problem, problems)
     return "\n".join(plain(scenario_lines(result)) for result in results)
-
-
-def source_line(location: Location) -> str:
-    return dict(location.excerpt).get(location.line, "")
 
 
 def notes(result: ScenarioResult, verbose: bool) -> Iterator[str]:

@@ -24,7 +24,6 @@ from mockrun.report.lines import (
     plain,
     remarks,
     seconds,
-    source_line,
     title,
 )
 from mockrun.report.summary import isolation_line, not_protected, summary_line
@@ -159,7 +158,7 @@ def _scenario(result: ScenarioResult, anchor: str, is_open: bool, rows: RowTable
         parts.append(_failure(result.failure, result.status, room))
     for doubt in result.doubts:
         words.append(f"doubt {doubt.kind}")
-        where = f"{doubt.location}  {source_line(doubt.location).strip().removeprefix('- ')}"
+        where = f"{doubt.location}  {doubt.location.step_source}"
         parts.append(_callout("doubt", where, doubt.message, doubt.hint))
     head = (
         f'<details class="scenario" id="{anchor}" data-status="{result.status}" '

@@ -1,8 +1,5 @@
 """Live programs, on a terminal or on pipes, and the one loop that waits for them."""
 
-from typing import TYPE_CHECKING
-
 from mockrun import lazy
 
-if not TYPE_CHECKING:  # mypy would take any misspelt name for a module
-    __getattr__ = lazy.submodules(__name__)
+lazy.submodules(__name__)

@@ -1,7 +1,5 @@
 """Making files, and checks on files and folders."""
 
-from typing import TYPE_CHECKING
-
 from mockrun import lazy
 from mockrun.language.registry import Need
 
@@ -15,5 +13,4 @@ ADVICE = {
     Need.SMALLER_ARGUMENTS: 'Put a large text in a file with "write_file", or pass it as "stdin".',
 }
 
-if not TYPE_CHECKING:  # mypy would take any misspelt name for a module
-    __getattr__ = lazy.submodules(__name__)
+lazy.submodules(__name__)

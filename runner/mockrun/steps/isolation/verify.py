@@ -20,6 +20,7 @@ from mockrun.language.exits import SUCCESS
 from mockrun.language.fields import field, list_of
 from mockrun.language.spec import step
 from mockrun.model.problem import StepFailed, Unsafe
+from mockrun.model.variables import texts_in
 from mockrun.steps.shared import exit_status
 from mockrun.steps.shared.changes import compare, list_own_folder
 from mockrun.steps.shared.exit_status import check_exit
@@ -110,7 +111,7 @@ def _reported_paths(run: Run, command: Command) -> list[str]:
 
 def _paths_in(text: str) -> Iterator[str]:
     try:
-        yield from _strings(json.loads(text))
+        yield from texts_in(json.loads(text), keys_too=True)
     except (ValueError, RecursionError):
         for line in text.splitlines():
             if line.lstrip().startswith(("{", "[")) and line.strip() != text.strip():
@@ -126,11 +127,3 @@ def _paths_in_line(line: str) -> Iterator[str]:
     yield from re.findall(
         r"""(?:^|(?<=[\s=:,;"'(\[]))(?<!:(?=//))(/[^\s:,;"')\]]*)""", value.removeprefix("/")
     )
-
-
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in [*value, *value.values()] if isinstance(value, dict) else value:
-            yield from _strings(item)

@@ -1,7 +1,5 @@
 """Starting programs, ending them, and checking how they ended."""
 
-from typing import TYPE_CHECKING
-
 from mockrun import lazy
 from mockrun.language.registry import Need
 
@@ -12,5 +10,4 @@ ADVICE = {
     Need.GENTLE_END: 'A program that is killed cannot save its files: end it with a "stop" step.',
 }
 
-if not TYPE_CHECKING:  # mypy would take any misspelt name for a module
-    __getattr__ = lazy.submodules(__name__)
+lazy.submodules(__name__)

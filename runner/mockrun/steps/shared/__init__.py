@@ -1,8 +1,5 @@
 """What several families use. No family imports another."""
 
-from typing import TYPE_CHECKING
-
 from mockrun import lazy
 
-if not TYPE_CHECKING:  # mypy would take any misspelt name for a module
-    __getattr__ = lazy.submodules(__name__)
+lazy.submodules(__name__)

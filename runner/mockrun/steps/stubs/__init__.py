@@ -1,11 +1,8 @@
 """Commands that stand in for real ones."""
 
-from typing import TYPE_CHECKING
-
 from mockrun import lazy
 
 STEPS_IN = ("expect_call",)
 KEYS_IN = ("key",)
 
-if not TYPE_CHECKING:  # mypy would take any misspelt name for a module
-    __getattr__ = lazy.submodules(__name__)
+lazy.submodules(__name__)
