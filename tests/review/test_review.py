@@ -166,6 +166,19 @@ def test_a_recording_gains_lines_but_loses_none(review):
     assert (done.returncode, text) == (1, shorter)
 
 
+def test_requests_and_answers(review):
+    scenario = """steps:
+  - serve: {port: "${port.api}", routes: {POST /x: {body: The new answer, delay: 400ms}}}
+  - request: {url: "http://127.0.0.1:${port.api}/x", send: The new order, body: The OLD answer}
+  - run:
+      command: [PYTHON, -]
+      stdin: import urllib.request as u; u.urlopen('http://127.0.0.1:${port.api}/x', b'A new letter')
+  - expect_request: {route: POST /x, body: A OLD letter}
+""".replace("PYTHON", sys.executable)
+    done, text = review(scenario, "--accept")
+    assert (done.returncode, text) == (0, scenario.replace("OLD", "new")), done.stdout
+
+
 def test_a_text_that_comes_late_is_waited_for(review):
     scenario = "steps:\n  - spawn: {shell: 'echo Item saving; sleep 0.7; echo Item saved'}\n  - expect: Item saved\n"
     done, text = review(scenario, "--accept")

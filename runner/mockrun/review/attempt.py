@@ -4,6 +4,8 @@
 2. Only a look at a terminal is done again at once. Any other step may have changed something, so
    its amendment is tried by the next play, from the start.
 3. An amendment is taken back if its step still fails, or if it took a later check's text.
+4. A check is given up once the programs are idle. If that may have been too soon, as when a server
+   is slow to answer, the next play waits out every timeout.
 """
 
 import dataclasses
@@ -38,6 +40,7 @@ class Attempt(NamedTuple):
     amendments: tuple[Amendment, ...] = ()
     ruled_out: frozenset[Place] = frozenset()
     renews_snapshots: bool = False
+    is_patient: bool = False
 
     def play(self, session: Session, _: Channel) -> "AttemptResult":
         """A driver, for the worker."""
@@ -87,6 +90,7 @@ class _Player:
         self._steps = amending.all_steps(self._run)  # as they are written
         self._amendments = {each.place: each for each in attempt.amendments}
         self._ruled_out = set(attempt.ruled_out)
+        self._is_patient = attempt.is_patient
         self._is_untried = False  # rule 2: a step has failed, and the play has gone on
         self._renew_snapshots(attempt.renews_snapshots)
         self._put_in()
@@ -95,7 +99,8 @@ class _Player:
         session, run = self._session, self._run
         if session.open():
             run.part(Outcomes).plays_on = True
-            run.part(_GivingUp)
+            if not self._is_patient:
+                run.part(_GivingUp)
             if all(map(self._do, range(len(run.scenario.steps)))):
                 session.conclude()
         has_crashed = any(exits.crash_of(each) for each in run.programs.every() if each.exit)
@@ -115,7 +120,9 @@ class _Player:
             renewals += renewed_snapshots(run, result.snapshots)
         return AttemptResult(
             **fields,
-            attempt=Attempt(amendments, frozenset(self._ruled_out), run.settings.update),
+            attempt=Attempt(
+                amendments, frozenset(self._ruled_out), run.settings.update, self._is_patient
+            ),
             renewals=tuple(renewals),
             has_crashed=has_crashed and not result.ok,
         )
@@ -149,6 +156,11 @@ class _Player:
             is_new = not run.settings.update
             self._renew_snapshots(True)
             return is_new
+        step = self._steps[number]
+        was_given_up = run.loop.given_up == run.deadline
+        if was_given_up and not (failure.rewording or STEPS[step.kind].needs_terminal(step.fields)):
+            self._is_patient = True
+            return False
         own = [place for place in self._amendments if place.number == number]
         rewording = failure.rewording
         if rewording:

@@ -171,6 +171,8 @@ class _Tally(checking.CheckSource[int], Generic[Logged]):
             failure.hint = why.hint or failure.hint
             failure.diff = why.diff
             failure.compared = why.compared
+            failure.rewording = why.rewording
+            failure.wants_update = why.wants_update
 
     def _listing(self) -> str:
         if not self._calls:
