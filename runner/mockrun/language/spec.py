@@ -164,6 +164,8 @@ def step(
     def register(function: Function) -> Function:
         if not examples:
             raise TypeError(f"the step {name} needs an example")
+        if not callable(hooks):
+            raise TypeError(f"the step {name} must give its hooks as:  hooks=lambda: [...]")
         record = Record(function, skip=1)
         if starts == "terminal":
             record.add_property("terminal", _NEW_TERMINAL.reader.schema)

@@ -92,7 +92,7 @@ def _hint_by_state(programs: list[Program], if_idle: str = "") -> str:
         return f"The program may be waiting for input. {WAIT_LONGER}"
     return (
         "The program is waiting for input, so more time is unlikely to help. "
-        "Type what it asks for first, or correct this step."
+        "Correct this step, or type what it asks for first."
     )
 
 
