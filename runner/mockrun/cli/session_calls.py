@@ -5,8 +5,7 @@ import os
 import sys
 
 from mockrun.live import SESSION_NAME, Data, as_text, sockets
-from mockrun.live.errors import error_data
-from mockrun.live.starting import Opening, started
+from mockrun.live.starting import Opening, error_data, started
 from mockrun.loading.discovery import STANDARD_INPUT, is_scenario_file
 from mockrun.loading.source import Source, decode_source, read_source, read_standard_input
 from mockrun.model.problem import BadValue, Explained, InvalidScenarios, Trouble

@@ -3,23 +3,22 @@
 import contextlib
 import math
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from mockrun import waits
 from mockrun.engine.event_log import EventLog
 from mockrun.engine.hooks import Hooks
-from mockrun.engine.programs import Programs
-from mockrun.engine.variables import Variables
 from mockrun.isolation.policy import Denial
 from mockrun.isolation.sandbox import Sandbox
-from mockrun.language.commands import Surroundings
+from mockrun.language.commands import Command, Surroundings
 from mockrun.language.registry import Need, advice
 from mockrun.language.values import spoken
 from mockrun.model import events
 from mockrun.model.problem import Explained, Location, StepFailed, Trouble
 from mockrun.model.result import Doubt, StoredSnapshot
 from mockrun.model.scenario import Scenario, Settings, Step
+from mockrun.model.variables import define
 from mockrun.processes.keepers import Keepers
 from mockrun.terminal.listening import Listening
 from mockrun.terminal.loop import Loop
@@ -34,6 +33,78 @@ Part = TypeVar("Part", bound=Hooks)
 class Observation(NamedTuple):
     finding: Denial
     step: Step | None  # in progress when it was seen
+
+
+class Variables:
+    def __init__(self, secrets: Sequence[str], masker: Masker) -> None:
+        """The value of each name in `secrets` goes to the masker as soon as it is known."""
+        self.values: dict[str, str] = {}
+        self.captured: set[str] = set()  # the names that steps have given values
+        self._secrets = secrets
+        self._masker = masker
+        self._of_includes: dict[int, dict[str, str]] = {}
+
+    def for_step(self, step: Step) -> Mapping[str, str]:
+        """With those of the includes that it stands in."""
+        known = self.values
+        for include in step.scopes:
+            if include.number not in self._of_includes:
+                self._of_includes[include.number] = define(include.values, known)
+                self.note_secrets(self._of_includes[include.number])
+            known = known | self._of_includes[include.number]
+        return known
+
+    def capture(self, captures: Mapping[str, str], step: Step | None) -> None:
+        """A capture wins over every other value of its name."""
+        self.values.update(captures)
+        self.captured.update(captures)
+        self.note_secrets(captures)
+        for include in step.scopes if step else ():
+            for name in captures:
+                self._of_includes[include.number].pop(name, None)
+
+    def note_secrets(self, values: Mapping[str, str]) -> None:
+        if self._secrets:
+            self._masker.add(values[name] for name in self._secrets if name in values)
+
+
+class Programs:
+    """Iterating gives those that the wait loop still attends to."""
+
+    def __init__(self, keepers: Keepers) -> None:
+        self.keepers = keepers
+        self.attended: list[Program] = []
+        self.released: list[Program] = []  # only those that a verdict or an artifact needs
+        self.named: dict[str, Terminal] = {}
+        self.last_terminal: Terminal | None = None
+        self.last_started: Program | None = None
+        self.last_used: Program | None = None  # the one that a step last started or acted on
+        self.last_command: Command | None = None
+        self.harmless = {"mock"}  # commands that are part of mockrun, and so need no guard
+        self.count = 0
+
+    def __iter__(self) -> Iterator[Program]:
+        return iter(self.attended)
+
+    def every(self) -> list[Program]:
+        """The released ones too, in the order in which they were started."""
+        return sorted((*self.released, *self.attended), key=lambda program: program.number)
+
+    def terminal(self, name: str | None) -> Terminal | None:
+        """Without a name, the one that was started last."""
+        return self.named.get(name) if name else self.last_terminal
+
+    def is_within_reach(self, program: Program) -> bool:
+        """Whether a later step can act on it."""
+        return program is self.last_terminal or program in self.named.values()
+
+    def owing_an_answer(self) -> list[Program]:
+        """Those that have had input or a signal since they last settled."""
+        return [each for each in self if each.disturbed_at > max(each.started_at, each.settled_at)]
+
+    def members(self) -> list[int]:
+        """Every live process of this scenario."""
+        return [pid for program in self for pid in program.members()]
 
 
 class Run:

@@ -10,9 +10,8 @@ import time
 from collections.abc import Iterator
 
 from mockrun.live import Data, sockets
-from mockrun.live.errors import error_data
 from mockrun.live.exploration import Exploration
-from mockrun.live.starting import Opening
+from mockrun.live.starting import Opening, error_data
 from mockrun.live.workspace import Workspace
 from mockrun.model.problem import BadValue
 from mockrun.pool.pool import Stop

@@ -3,6 +3,7 @@
 It is kept as it was written, comments too, and cut into top-level keys and steps.
 """
 
+import copy
 import dataclasses
 import re
 import textwrap
@@ -10,6 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from mockrun.live.messages import Pause, UncheckedExit
 from mockrun.loading.parsing import parse
 from mockrun.loading.shaping import keyword
 from mockrun.loading.source import Node, Source
@@ -128,6 +130,31 @@ class Draft:
         own = section.node.plain() if section and section.node else None
         lines = [f"  {name}: {as_yaml(text)}\n" for name, text in {**(own or {}), **given}.items()]
         return self.with_section("vars", "vars:\n" + "".join(lines))
+
+
+class History:
+    """What has happened in a live session, as far as an export or an undo needs it."""
+
+    def __init__(self, opened: Draft) -> None:
+        self.keys = opened.with_steps([])
+        self.steps: list[str] = []  # those that passed
+        self.unplayed = opened.steps  # the other steps of the file that was opened
+        self.unchecked_exits: tuple[UncheckedExit, ...] = ()
+        self.pauses: dict[int, Pause] = {}  # by how many of the steps came before
+        self.next_line = opened.first_line_of_steps()
+
+    def add(self, steps: Sequence[str]) -> None:
+        self.steps += steps
+        self.next_line += sum(step.count("\n") for step in steps)
+
+    def draft(self) -> Draft:
+        return self.keys.with_steps(self.steps)
+
+    def copy(self) -> "History":
+        twin = copy.copy(self)
+        twin.steps = self.steps.copy()
+        twin.pauses = self.pauses.copy()
+        return twin
 
 
 def read_draft(source: Source, until: int | None = None) -> tuple[Draft, int]:

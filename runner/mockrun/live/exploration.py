@@ -8,8 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from mockrun import waits
 from mockrun.live import Data
 from mockrun.live.answers import answer_data, result_data
-from mockrun.live.draft import Continuation, Draft, read_draft, split_steps, steps_of
-from mockrun.live.history import History
+from mockrun.live.draft import Continuation, Draft, History, read_draft, split_steps, steps_of
 from mockrun.live.messages import Pause, Progress
 from mockrun.live.workspace import Workspace
 from mockrun.loading.open_scenario import Addition, OpenScenario

@@ -9,8 +9,7 @@ from mockrun import waits
 from mockrun.language.registry import STEPS
 from mockrun.live import Data
 from mockrun.live.answers import exit_data
-from mockrun.live.draft import Draft, own_line
-from mockrun.live.history import History
+from mockrun.live.draft import Draft, History, own_line
 from mockrun.live.messages import Pause
 from mockrun.live.moving import moved
 from mockrun.live.workspace import Workspace

@@ -1,4 +1,4 @@
-"""Starting the daemon of a session."""
+"""Starting the daemon of a session, and an error as an answer. Neither loads the engine."""
 
 import contextlib
 from collections.abc import Iterator, Mapping
@@ -6,9 +6,18 @@ from typing import NamedTuple
 
 from mockrun.live import Data
 from mockrun.loading.source import Source
-from mockrun.model.problem import Trouble
+from mockrun.model.problem import (
+    BadValue,
+    InvalidScenarios,
+    Location,
+    Problem,
+    Trouble,
+    Unsafe,
+    explained,
+)
 from mockrun.model.scenario import Settings
 from mockrun.processes.interpreter import start_module
+from mockrun.report.as_json import problem_data
 
 
 class Opening(NamedTuple):
@@ -32,3 +41,17 @@ def started(opening: Opening) -> Iterator[Data]:
         channel.send(True)
     if "session" not in answer:
         daemon.wait()
+
+
+def error_data(error: Exception) -> Data:
+    """A call that was refused, or that broke down. The session is as it was."""
+    if isinstance(error, InvalidScenarios):
+        return {"status": "invalid", "problems": [problem_data(each) for each in error.problems]}
+    cause = explained(error)
+    status = "error"
+    if isinstance(cause, BadValue):
+        status = "invalid"
+    elif isinstance(cause, Unsafe):
+        status = "unsafe"
+    problem = Problem(Location(""), cause.message, cause.hint)
+    return {"status": status, "problems": [problem_data(problem)]}

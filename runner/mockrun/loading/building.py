@@ -11,10 +11,9 @@ from mockrun.language.exits import crash_name
 from mockrun.language.registry import FAMILY_KEYS
 from mockrun.language.spec import KeySpec
 from mockrun.loading.documents import Document
-from mockrun.loading.entries import entries_of, try_entries
 from mockrun.loading.keys import CORE_KEYS, PLATFORMS, reader_of
 from mockrun.loading.known import Known
-from mockrun.loading.layers import Layers
+from mockrun.loading.layers import Layers, entries_of, try_entries
 from mockrun.loading.roles import Text, texts_in
 from mockrun.loading.source import Node
 from mockrun.loading.step_list import ReadIncluded, StepList

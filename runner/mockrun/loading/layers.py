@@ -1,12 +1,19 @@
-"""A document's keys, laid over the project's defaults."""
+"""A document's keys, and the entries of those that families declare, laid over the project's."""
 
 from collections.abc import Collection
+from functools import partial
 from typing import Any
 
+from mockrun.checks.matchers import capture_names
+from mockrun.language.spec import KeySpec
 from mockrun.loading.documents import Document
 from mockrun.loading.keys import STEP_LISTS
+from mockrun.loading.known import Known
+from mockrun.loading.roles import Text, texts_in
 from mockrun.loading.source import Node
-from mockrun.model.problem import Location
+from mockrun.model.problem import Location, Problem
+from mockrun.model.quoting import as_yaml
+from mockrun.model.scenario import Entry
 from mockrun.model.variables import references
 
 
@@ -68,3 +75,82 @@ def without_entries_that_use(section: Node, names: Collection[str]) -> Node | No
             copy.value[name] = child
             copy.keys[name] = section.keys[name]
     return copy
+
+
+def try_entries(spec: KeySpec, layers: Layers, known: Known, problems: list[Problem]) -> list[Text]:
+    """Read the key as the run will, in each layer. Return its texts."""
+    reader = spec.field.reader
+    texts: list[Text] = []
+    for section in layers.sections(spec.name):
+        own = list(texts_in(section, reader.schema))
+        if spec.is_read_late:
+            _expect_own_captures(own, known)
+        raw = section.plain()
+        known.names_in(raw)
+        if spec.names is None:
+            known.attempt(section, partial(reader.read, raw), problems)
+        else:
+            for name, key in section.keys.items():  # one by one, so that each has its problem
+                known.attempt(key, partial(spec.names.read, name), problems)
+                known.attempt(section, partial(reader.read, {name: raw[name]}), problems)
+        texts += own
+    return texts
+
+
+def _expect_own_captures(texts: list[Text], known: Known) -> None:
+    for role, node, *_ in texts:
+        if role == "variable":
+            known.add_later(node.value)
+        elif role == "regex":
+            for group in capture_names(node.value):
+                known.add_later(group)
+
+
+def entries_of(spec: KeySpec, layers: Layers, problems: list[Problem]) -> tuple[Entry, ...]:
+    if spec.names is None:
+        return _listed(spec.name, layers, problems)
+    entries: dict[str, Entry] = {}
+    for section in layers.sections(spec.name):
+        is_projects = section is not layers.document.sections.get(spec.name)
+        for name, key in section.keys.items():
+            node = section.value[name]
+            place = key.source.at(key.line, key.column, node.last_line)
+            entries.pop(name, None)
+            entries[name] = Entry(name, node.plain(), place, key.source.folder, is_projects)
+    return tuple(entries.values())
+
+
+def _listed(key: str, layers: Layers, problems: list[Problem]) -> tuple[Entry, ...]:
+    """Without those of the project that `allow` lifts."""
+    own = Layers(layers.document, None).items(key)
+    projects = [node for node in layers.items(key) if node not in own]
+    lifted = []
+    for allowed in layers.items("allow", key):
+        fitting = [node for node in projects if _names(allowed, node)]
+        if not fitting:
+            message = f'The project\'s "{key}" has no entry {as_yaml(_short(allowed))}.'
+            problems.append(allowed.problem(message, _lifting_hint(key, projects)))
+        lifted += fitting
+    return tuple(
+        Entry("", node.plain(), node.location, node.source.folder, node not in own)
+        for node in layers.items(key)
+        if node not in lifted
+    )
+
+
+def _short(node: Node) -> object:
+    written = node.plain()
+    return written["text"] if list(written) == ["text"] else written
+
+
+def _names(allowed: Node, entry: Node) -> bool:
+    """An entry such as {regex: X} may also be named by its X alone."""
+    written = entry.plain()
+    return allowed.plain() == written or _short(allowed) in written.values()
+
+
+def _lifting_hint(key: str, projects: list[Node]) -> str:
+    if not projects:
+        return f'Remove it. "allow" only lifts what mockrun.yaml lists under "{key}".'
+    entries = as_yaml([_short(node) for node in projects])
+    return f"Write it as mockrun.yaml does. Its entries are:  {entries}"

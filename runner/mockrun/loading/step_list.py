@@ -1,19 +1,23 @@
 """From written steps to the flat list that runs. All that is known of a step is its StepSpec."""
 
 import copy
+import functools
+import os
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
 from itertools import count
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from mockrun.checks.matchers import capture_names
+from mockrun.isolation.paths import is_within, is_within_any
+from mockrun.isolation.real_home import current_caller
 from mockrun.language.fields import Fields, Values
 from mockrun.language.registry import STEPS
 from mockrun.language.spec import Arguments, Earlier, StepSpec
 from mockrun.language.values import OFF_WINDOWS
+from mockrun.loading.discovery import is_yaml
 from mockrun.loading.documents import Document, WrittenStep
-from mockrun.loading.includes import IncludedFile, Includes
 from mockrun.loading.known import UNREAD, Known
 from mockrun.loading.never_found import NeverFound
 from mockrun.loading.slips import blank_cell
@@ -27,6 +31,54 @@ MOST_STEPS = 100_000
 
 ReadIncluded = Callable[[str], Document | None]
 State = TypeVar("State")
+DEEPEST_INCLUDE = 16
+
+
+class IncludedFile(NamedTuple):
+    path: str  # as it is named
+    real: str  # with links resolved
+
+
+class Includes:
+    """Finds the file that an `include` names, and refuses one that must not be read."""
+
+    def __init__(self, project: str, scenario_path: str) -> None:
+        self.open = [os.path.realpath(scenario_path)]  # the files that are being read, by real path
+        self._project = os.path.realpath(project)
+        self._look_up = functools.cache(self._look_up_now)
+
+    def find(self, folder: str, name: str) -> IncludedFile:
+        found = self._look_up(folder, name)
+        if found.real in self.open:
+            raise BadValue(
+                f"{name} includes itself, directly or through other files.", "Remove one include."
+            )
+        if len(self.open) > DEEPEST_INCLUDE:
+            raise BadValue(
+                f"Includes are nested deeper than the limit of {DEEPEST_INCLUDE}.",
+                "Use fewer levels.",
+            )
+        return found
+
+    def _look_up_now(self, folder: str, name: str) -> IncludedFile:
+        path = os.path.normpath(os.path.join(folder, name))
+        if "\0" in path or not os.path.isfile(path):
+            raise BadValue(
+                f"The file {name} does not exist.", "Its path starts at the folder of this file."
+            )
+        real = os.path.realpath(path)
+        caller = current_caller()
+        in_project = is_within(real, self._project) and not caller.covers_a_home(self._project)
+        is_nearby = os.path.basename(real).startswith("_") or is_within(
+            real, os.path.realpath(folder)
+        )
+        is_for_including = is_nearby and is_yaml(real)
+        # A problem in an included file shows its lines, so no other file in the home is even read.
+        if is_within_any(real, caller.real_home) and not (in_project or is_for_including):
+            raise BadValue(
+                f"{name} lies in your real home, outside the project.", "Move it into the project."
+            )
+        return IncludedFile(path, real)
 
 
 class StepList:

@@ -1,12 +1,18 @@
-"""The one project that a server works in. Nothing outside it is loaded."""
+"""The one project that a server works in. Nothing outside it is loaded.
 
+The most that an agent's scenarios may ask for is read from its mockrun.yaml, once.
+"""
+
+import contextlib
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from mockrun.isolation.paths import is_within
 from mockrun.isolation.real_home import XDG_FOLDERS, current_caller
 from mockrun.isolation.scratch import scratch_parent
+from mockrun.language import wildcards
+from mockrun.language.fields import Values
 from mockrun.live.workspace import Workspace
 from mockrun.loading.building import Overrides
 from mockrun.loading.discovery import STANDARD_INPUT, discover, find_project, is_yaml
@@ -14,11 +20,10 @@ from mockrun.loading.documents import Document, FileKind
 from mockrun.loading.loader import STAND_IN_STEPS, Loaded, Loader
 from mockrun.loading.source import Source, read_source
 from mockrun.loading.tables import Table
-from mockrun.mcp_server import seal
 from mockrun.model.problem import BadValue, InvalidScenarios, Location, Problem
-from mockrun.model.result import ScenarioResult
-from mockrun.model.scenario import IsolationLevel, Scenario, Settings
-from mockrun.model.variables import check_name
+from mockrun.model.result import Failure, ScenarioResult
+from mockrun.model.scenario import Grants, IsolationLevel, Scenario, Settings
+from mockrun.model.variables import check_name, expand
 
 # What mockrun, its Python and the version managers need. None of them holds a credential.
 _NEEDED_VARIABLES = (
@@ -31,6 +36,7 @@ _NEEDED_VARIABLES = (
     *XDG_FOLDERS,
 )
 _NEEDED = re.compile("|".join(_NEEDED_VARIABLES))
+_NETWORKS = ("none", "offline", "open")  # each allows more than the last
 
 
 class Project(Workspace):
@@ -46,8 +52,14 @@ class Project(Workspace):
                 '"mockrun init" makes a folder one.',
             )
         self._defaults = Loader().text(STAND_IN_STEPS, "<defaults>", self.path).valid()[0]
-        settings = Settings(root=scratch_parent(root, caller), isolation=level)
-        super().__init__(seal.sealed(settings, self._defaults))
+        # Workers refuse wider grants than these, since only they can resolve a scenario's paths.
+        settings = Settings(
+            root=scratch_parent(root, caller),
+            isolation=level,
+            sealed=_grants(self._defaults),
+            sealed_setup=_grants(self._defaults.setup or self._defaults),
+        )
+        super().__init__(settings)
 
     def move_in(self, passed: Iterable[str]) -> None:
         """For the whole process. ${env.NAME} would hand an agent any token, so most are dropped."""
@@ -64,7 +76,14 @@ class Project(Workspace):
         return _ConfinedLoader(self, variables)
 
     def refusal(self, scenario: Scenario) -> ScenarioResult | None:
-        return seal.refusal(scenario, self._defaults)
+        """Of one whose `network` or `watch` is looser than the project's was."""
+        failure = _looser_rule(scenario, self._defaults)
+        if failure is None and scenario.setup:
+            failure = _looser_rule(scenario.setup, self._defaults.setup or self._defaults)
+        if failure is None:
+            return None
+        line = scenario.location.line
+        return ScenarioResult(scenario.name, scenario.file, "unsafe", line, failure=failure)
 
     def holds(self, path: str) -> bool:
         if "\0" in path:
@@ -128,3 +147,43 @@ def _with_advice(problem: Problem) -> Problem:
         hint = f"The server passes it on only if the person starts it with --pass-env {name}."
         return Problem(problem.location, problem.message, hint)
     return problem
+
+
+def _looser_rule(scenario: Scenario, limit: Scenario) -> Failure | None:
+    if _NETWORKS.index(scenario.network) > _NETWORKS.index(limit.network):
+        asked = f"network: {scenario.network}"
+    elif scenario.watch == "light" and limit.watch == "full":
+        asked = "watch: light"
+    else:
+        return None
+    return Failure(
+        scenario.where("isolation"),
+        f'This scenario asks for "{asked}", which is more than the server was started with.',
+        'Only the person who starts the server can grant it, in mockrun.yaml under "isolation".',
+    )
+
+
+def _grants(scenario: Scenario) -> Grants:
+    values = {**scenario.constants, "here": scenario.here, "project": scenario.project}
+    for name, text in scenario.vars.items():
+        with contextlib.suppress(BadValue):
+            values[name] = expand(text, values)
+    read, write, _, connect = (_known(texts, values) for texts in scenario.isolation)
+    tolerate = _known(scenario.isolation.tolerate, values, wildcards.expand_for_fnmatch)
+    return Grants(
+        tuple(os.path.realpath(path) for path in read if os.path.isabs(path)),
+        tuple(os.path.realpath(path) for path in write if os.path.isabs(path)),
+        tuple(pattern.removeprefix("~/").rstrip("/") for pattern in tolerate),
+        tuple(server.lstrip("0") for server in connect),
+    )
+
+
+def _known(
+    texts: Iterable[str], values: Values, put_in: Callable[[str, Values], str] = expand
+) -> list[str]:
+    """What depends on a scratch root lies inside it, and needs no grant."""
+    found = []
+    for text in texts:
+        with contextlib.suppress(BadValue):
+            found.append(put_in(text, values))
+    return found

@@ -6,20 +6,47 @@
 """
 
 import dataclasses
+import socket
 import time
+from collections import deque
 from collections.abc import Sequence
 
 from mockrun import waits
 from mockrun.engine.job import Job, Shared
+from mockrun.isolation.reservations import claim_lock
 from mockrun.model.result import Failure, NotRun, ScenarioResult
 from mockrun.model.scenario import Settings
-from mockrun.pool.control import RunListener, Stop
 from mockrun.pool.messages import Cancel
-from mockrun.pool.queue import JobQueue
 from mockrun.pool.setups import Setups
 from mockrun.pool.snapshots import SnapshotWriter
 from mockrun.pool.workers import Worker, Workers, usable_cores
 from mockrun.processes.readiness import wait_ready
+
+
+class RunListener:
+    """Told of a run as it goes. This base does nothing."""
+
+    def running(self, names: list[str], done: int, total: int) -> None:
+        """Called several times a second."""
+
+    def finished(self, result: ScenarioResult) -> None:
+        """Called in the order of the scenarios, whichever ends first."""
+
+
+class Stop:
+    """A request to end a run early. A signal handler or another thread may call `request`."""
+
+    def __init__(self) -> None:
+        self.signal: int | None = None
+        self.reader, self._writer = socket.socketpair()
+
+    def request(self, signal_number: int) -> None:
+        self.signal = self.signal or signal_number
+        self._writer.send(b"!")
+
+    def close(self) -> None:
+        self.reader.close()
+        self._writer.close()
 
 
 def lock_refusal(job: Job) -> ScenarioResult:
@@ -41,6 +68,59 @@ def _without_its_setup(job: Job, setup: ScenarioResult) -> ScenarioResult:
         return _not_run(job, NotRun.SETUP_FAILED)
     why = setup.not_run.value if setup.not_run else setup.reason
     return _not_run(job, NotRun.SETUP_SKIPPED, f" ({why})")
+
+
+class JobQueue:
+    """Jobs leave in order, except that one whose lock is held lets the others pass."""
+
+    def __init__(self) -> None:
+        self._lines: dict[str | None, deque[Job]] = {}  # one for each lock
+        self._claims: dict[str, socket.socket] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._lines)
+
+    def add(self, job: Job) -> None:
+        self._lines.setdefault(job.scenario.lock, deque()).append(job)
+
+    def take(self) -> Job | None:
+        """The first job that may start. It has its lock until `release`."""
+        for job in self.heads():
+            lock = job.scenario.lock
+            if lock is not None:
+                claim = claim_lock(lock)
+                if claim is None:
+                    continue
+                self._claims[lock] = claim
+            line = self._lines[lock]
+            line.popleft()
+            if not line:
+                del self._lines[lock]
+            return job
+        return None
+
+    def heads(self) -> list[Job]:
+        """The next job of each lock."""
+        return sorted((line[0] for line in self._lines.values()), key=lambda job: job.number)
+
+    def put_back(self, job: Job) -> None:
+        self.release(job)
+        self._lines.setdefault(job.scenario.lock, deque()).appendleft(job)
+
+    def release(self, job: Job) -> None:
+        if job.scenario.lock is not None:
+            self._claims.pop(job.scenario.lock).close()
+
+    def take_all(self) -> list[Job]:
+        """For jobs that will not run, and so need no lock."""
+        jobs = [job for line in self._lines.values() for job in line]
+        self._lines.clear()
+        return jobs
+
+    def close(self) -> None:
+        for claim in self._claims.values():
+            claim.close()
+        self._claims.clear()
 
 
 class Batch:

@@ -15,8 +15,7 @@ from mockrun.isolation.scratch import scratch_parent, sweep_stale_roots
 from mockrun.model.problem import Explained, Location, Problem, Unsafe, explained
 from mockrun.model.result import RunResult, ScenarioResult, Status
 from mockrun.model.scenario import IsolationLevel, Scenario, Settings
-from mockrun.pool.batch import Batch, lock_refusal
-from mockrun.pool.control import RunListener, Stop
+from mockrun.pool.batch import Batch, RunListener, Stop, lock_refusal
 from mockrun.pool.setups import Setups
 from mockrun.pool.workers import Worker, Workers
 

@@ -1,6 +1,7 @@
 """Workers, as the main process sees them."""
 
 import contextlib
+import dataclasses
 import math
 import os
 import sys
@@ -11,9 +12,9 @@ from mockrun import waits
 from mockrun.engine.job import Job, Shared
 from mockrun.isolation import installations
 from mockrun.isolation.scratch import Root
-from mockrun.model.result import Failure, ScenarioResult
+from mockrun.model.quoting import visible
+from mockrun.model.result import Failure, ScenarioResult, Server
 from mockrun.model.scenario import IsolationLevel
-from mockrun.pool.port_owners import name_holders
 from mockrun.processes import interpreter
 
 # Loaded before the fork, these are loaded once. The rest, each side loads beside the other.
@@ -65,7 +66,7 @@ class Worker:
             elif isinstance(message, Shared):
                 self.shared = message
             elif isinstance(message, ScenarioResult):
-                heard.append(name_holders(message))
+                heard.append(_name_holders(message))
                 has_result = True
             else:
                 heard.append(message)
@@ -105,6 +106,37 @@ class Worker:
         if self._root and self.job and not self.job.settings.keep:
             with contextlib.suppress(OSError):
                 self._root.remove()
+
+
+def _name_holders(result: ScenarioResult) -> ScenarioResult:
+    """Of the servers that it was kept from. A worker is shielded from other processes."""
+    if result.failure is None or not result.strangers:
+        return result
+    lines = [result.failure.message]
+    for server in result.strangers:
+        if holder := _holder(server):
+            lines.append(visible(f"{server.address} is held by {holder}."))
+    failure = dataclasses.replace(result.failure, message="\n".join(lines))
+    return dataclasses.replace(result, failure=failure)
+
+
+def _holder(server: Server) -> str:
+    """Empty if it is another user's, or has ended."""
+    import psutil  # most runs never get here
+
+    try:
+        if server.port:
+            sockets = psutil.net_connections(server.protocol.lower())
+            found = [each for each in sockets if not each.raddr and server.port in each.laddr]
+        else:
+            sockets = psutil.net_connections("unix")
+            found = [each for each in sockets if str(each.laddr).rstrip("@") == server.address]
+        for each in found:
+            if each.pid:
+                return f"{psutil.Process(each.pid).name()} (PID {each.pid})"
+    except (psutil.Error, OSError):
+        pass
+    return ""
 
 
 class Workers:

@@ -15,8 +15,7 @@ from mockrun.model.scenario import Settings
 from mockrun.model.variables import assignment
 from mockrun.pytest_plugin import ISOLATION, RUNNING
 from mockrun.report.ci_commands import for_a_log
-from mockrun.report.lines import remarks, safe
-from mockrun.report.summary import not_protected
+from mockrun.report.lines import not_protected, remarks, safe
 
 _HARNESS = pytest.StashKey["PytestHarness"]()
 

@@ -9,7 +9,7 @@ from mockrun.model.problem import Problem
 from mockrun.model.result import Doubt, Failure, RunResult, ScenarioResult, StepResult
 from mockrun.model.scenario import Scenario
 from mockrun.report.ci_commands import json_for_a_log
-from mockrun.report.summary import doubt_count
+from mockrun.report.lines import doubt_count
 
 if TYPE_CHECKING:
     from mockrun.loading.loader import Loaded

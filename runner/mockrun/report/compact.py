@@ -6,8 +6,7 @@ from typing import Any
 from mockrun.model.result import RunResult, ScenarioResult
 from mockrun.report.as_json import scenario_data, warning_data
 from mockrun.report.ci_commands import json_for_a_log
-from mockrun.report.lines import plain
-from mockrun.report.summary import doubt_count, isolation_line
+from mockrun.report.lines import doubt_count, isolation_line, plain
 
 _KEYS = ("name", "file", "line", "status", "reason", "kept_root", "notes", "artifacts", "doubts")
 

@@ -10,8 +10,15 @@ from mockrun.model.result import RunResult, ScenarioResult
 from mockrun.pool.pool import RunListener
 from mockrun.report.causes import cause_of, review_lines, same_cause_lines
 from mockrun.report.ci_commands import escape_positions, for_a_log
-from mockrun.report.lines import Line, grants, plain, safe, scenario_lines, warning_lines
-from mockrun.report.summary import summary_line
+from mockrun.report.lines import (
+    Line,
+    grants,
+    plain,
+    safe,
+    scenario_lines,
+    summary_line,
+    warning_lines,
+)
 
 if TYPE_CHECKING:
     from rich.console import Console

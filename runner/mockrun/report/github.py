@@ -10,15 +10,16 @@ from mockrun.report.ci_commands import for_a_log
 from mockrun.report.lines import (
     LABELS,
     Line,
+    not_protected,
     place,
     plain,
     safe,
     scenario_lines,
     seconds,
+    summary_line,
     title,
     warning_lines,
 )
-from mockrun.report.summary import not_protected, summary_line
 
 _LARGEST_SUMMARY = 900_000  # GitHub drops a step's summary over 1 MiB.
 

@@ -9,8 +9,7 @@ from xml.etree import ElementTree
 
 from mockrun.model.quoting import FORBIDDEN_IN_XML
 from mockrun.model.result import RunResult, ScenarioResult, Status
-from mockrun.report.lines import notes, plain, scenario_lines, title, warning_lines
-from mockrun.report.summary import not_protected
+from mockrun.report.lines import not_protected, notes, plain, scenario_lines, title, warning_lines
 
 _ELEMENTS: dict[Status, str] = {
     "failed": "failure",

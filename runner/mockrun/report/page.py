@@ -20,13 +20,15 @@ from mockrun.report.lines import (
     LABELS,
     counted,
     excerpt_lines,
+    isolation_line,
+    not_protected,
     place,
     plain,
     remarks,
     seconds,
+    summary_line,
     title,
 )
-from mockrun.report.summary import isolation_line, not_protected, summary_line
 from mockrun.report.trace import Trace
 
 _ORDER: list[Status] = [

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from mockrun.model.result import RunResult, ScenarioResult
 from mockrun.report.as_json import doubt_data, failure_data
 from mockrun.report.ci_commands import for_a_log, json_for_a_log
-from mockrun.report.lines import counted, safe, title
-from mockrun.report.summary import doubt_count, not_protected
+from mockrun.report.lines import counted, doubt_count, not_protected, safe, title
 
 _DIRECTIVES = {"skipped": "SKIP", "known_failure": "TODO"}
 

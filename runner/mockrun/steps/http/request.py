@@ -21,7 +21,7 @@ from mockrun.language.fields import REQUIRED, Reader, field, list_of
 from mockrun.language.spec import Arguments, step
 from mockrun.model.problem import BadValue, StepFailed
 from mockrun.model.quoting import quoted
-from mockrun.steps.http import addresses, client, messages, replies
+from mockrun.steps.http import addresses, client, messages
 from mockrun.steps.shared import checking
 from mockrun.steps.shared.counting import shown
 
@@ -142,7 +142,7 @@ def request(
         failure = _judge(run, reply, wanted)
         is_last = not failure or not retry or time.monotonic() + pause >= run.deadline
         if is_last or not earlier:  # the tries between would flood the trace
-            replies.trace(run, reply, is_bad=is_last and failure is not None)
+            client.trace(run, reply, is_bad=is_last and failure is not None)
         if failure is None:
             return
         if is_last:
@@ -158,12 +158,12 @@ def _ask(run: Run, question: client.HttpQuestion, follows: bool) -> client.HttpR
         reply = run.part(client.Client).ask(question)
         if not follows or reply.body is None or not _is_a_redirect(reply):
             return reply
-        replies.trace(run, reply, is_bad=False)
+        client.trace(run, reply, is_bad=False)
         question = _redirected(run, reply)
     raise StepFailed(
         f"The request was redirected more than {_MOST_REDIRECTS} times.",
         "See whether the server's redirects go in a circle.",
-        detail=replies.described(run, reply),
+        detail=client.described(run, reply),
     )
 
 
@@ -181,7 +181,7 @@ def _redirected(run: Run, reply: client.HttpReply) -> client.HttpQuestion:
         raise StepFailed(
             f"The redirect to {shown(run, location)} cannot be followed: it is no HTTP URL.",
             'Leave "follow" out, and check its "status" and "headers".',
-            detail=replies.described(run, reply),
+            detail=client.described(run, reply),
         ) from None
     if (url.is_secure, url.authority) == (before.is_secure, before.authority):
         url = url._replace(login=url.login or before.login)
@@ -203,7 +203,7 @@ def _judge(run: Run, reply: client.HttpReply, wanted: _Wanted) -> StepFailed | N
             judge.require(wanted.body, Content("the answer's body", reader_of(data), len(data)))
 
     try:
-        replies.require_it_whole(run, reply)
+        client.require_it_whole(run, reply)
         _require_the_status(run, reply, wanted.statuses)
         evidence = checking.judge_once(run, test)
     except Miss as miss:
@@ -214,7 +214,7 @@ def _judge(run: Run, reply: client.HttpReply, wanted: _Wanted) -> StepFailed | N
         checking.accept(run, evidence)
         return None
     failure.hint = failure.hint or explaining.COMPARE
-    failure.detail = replies.described(run, reply)
+    failure.detail = client.described(run, reply)
     return failure
 
 
@@ -225,5 +225,5 @@ def _require_the_status(run: Run, reply: client.HttpReply, statuses: tuple[str, 
     hint = f"If that is right, write:  status: {status}"
     if _is_a_redirect(reply):
         hint = f'To go where it leads, add "follow: true". {hint}'
-    name = replies.name_of(run, reply)
+    name = client.name_of(run, reply)
     raise StepFailed(f"{name} got the status {status}, not {' or '.join(statuses)}.", hint)

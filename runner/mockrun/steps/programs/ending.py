@@ -11,7 +11,6 @@ from mockrun.language.fields import REQUIRED, field
 from mockrun.language.spec import Arguments, step
 from mockrun.model.problem import BadValue, StepFailed
 from mockrun.processes import messages, tree
-from mockrun.steps.programs import on_windows
 from mockrun.steps.shared import exit_status, hints
 from mockrun.terminal import terminal
 from mockrun.vt import restoring
@@ -30,6 +29,19 @@ def _code_or_signal(arguments: Arguments) -> None:
         )
 
 
+def _endings_on_windows(arguments: Arguments) -> None:
+    if arguments["signal"] not in (None, messages.KILL):
+        raise BadValue(
+            "On Windows no signal ends a program, except KILL from the kill step.",
+            'Expect a "code".',
+        )
+    if arguments["restored"]:
+        raise BadValue(
+            "A Windows console cannot be asked for its modes once its program has ended.",
+            'Leave out "restored".',
+        )
+
+
 @step(
     "expect_exit",
     0,
@@ -40,7 +52,7 @@ def _code_or_signal(arguments: Arguments) -> None:
     asserts=True,
     checks_exit=True,
     validate=_code_or_signal,
-    on_windows=on_windows.endings,
+    on_windows=_endings_on_windows,
 )
 def expect_exit(
     run: Run,
@@ -98,13 +110,17 @@ def _check_restored(run: Run, terminal: Terminal) -> None:
         )
 
 
+def _no_signals_on_windows(arguments: Arguments) -> None:
+    raise BadValue("Windows has no signals.", 'Use "press: ctrl+c", "hang_up" or "kill".')
+
+
 @step(
     "signal",
     "TERM",
     terminal=lambda fields: "pid" not in fields,
     on_pipes=True,
     waits=False,
-    on_windows=on_windows.no_signals,
+    on_windows=_no_signals_on_windows,
 )
 def send_signal(
     run: Run,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
@@ -19,7 +20,6 @@ from mockrun.language.fields import REQUIRED, beside, field, mapping, one_of
 from mockrun.language.spec import Arguments, step
 from mockrun.model.problem import BadValue, StepFailed
 from mockrun.model.scenario import Size
-from mockrun.steps.programs import on_windows
 from mockrun.steps.shared import checking, exit_status, files
 
 if TYPE_CHECKING:
@@ -50,6 +50,14 @@ def _no_size_on_pipes(arguments: Arguments) -> None:
         raise BadValue('Pipes have no "size".', 'Keep one of "pipes" and "size".')
 
 
+def _one_line_on_windows(arguments: Arguments) -> None:
+    if re.search(r"[\r\n]", (arguments["command"].script or "").strip()):
+        raise BadValue(
+            "On Windows, cmd runs only the first line of a shell command.",
+            'Join the lines with "&&".',
+        )
+
+
 @step(
     "spawn",
     "mock echo",
@@ -57,7 +65,7 @@ def _no_size_on_pipes(arguments: Arguments) -> None:
     starts="terminal",
     validate=_no_size_on_pipes,
     hooks=lambda: exit_status.HOOKS,
-    on_windows=on_windows.one_line_of_shell,
+    on_windows=_one_line_on_windows,
 )
 def spawn(
     run: Run,
@@ -107,7 +115,7 @@ def _stdin(
     starts="program",
     hooks=lambda: exit_status.HOOKS,
     asserts=True,
-    on_windows=on_windows.one_line_of_shell,
+    on_windows=_one_line_on_windows,
 )
 def run_command(
     run: Run,

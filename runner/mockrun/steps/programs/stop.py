@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from mockrun.language import values
 from mockrun.language.fields import field
-from mockrun.language.spec import step
+from mockrun.language.spec import Arguments, step
+from mockrun.model.problem import BadValue
 from mockrun.processes import messages, tree
 from mockrun.processes.activity import Activity
-from mockrun.steps.programs import on_windows
 from mockrun.terminal import dialogue, windows
 
 if TYPE_CHECKING:
@@ -22,13 +22,18 @@ if TYPE_CHECKING:
 _CTRL_D = b"\x04"
 
 
+def _only_interrupt_on_windows(arguments: Arguments) -> None:
+    if arguments["number"] != signal.SIGINT:
+        raise BadValue('Windows has no signals: there, "stop" sends Ctrl-C.', 'Remove "signal".')
+
+
 @step(
     "stop",
     None,
     {"signal": "TERM", "grace": "10s"},
     terminal=lambda _: False,
     waits=False,
-    on_windows=on_windows.only_interrupt,
+    on_windows=_only_interrupt_on_windows,
 )
 def stop(
     run: Run,

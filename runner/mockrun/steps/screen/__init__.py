@@ -1,3 +1,3 @@
 """Checks on what a terminal shows, and changes of its window."""
 
-STEPS_IN = ("expect_screen", "snapshot", "window")
+STEPS_IN = ("expect_screen", "window")

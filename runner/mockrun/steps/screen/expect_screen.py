@@ -1,22 +1,95 @@
-"""Steps that look at what the terminal shows."""
+"""Steps that look at what the terminal shows, or compare it with a stored screen."""
 
-from typing import NamedTuple
+import re
+from typing import Any, NamedTuple
 
 from mockrun.checks.check import Check
 from mockrun.checks.judging import Judge
 from mockrun.checks.misses import Miss, plural
-from mockrun.checks.reading import CHECK, KEYS_THAT_CHECK, refuse_keeping
+from mockrun.checks.reading import CHECK, KEYS_THAT_CHECK, MASKS, SNAPSHOT_NAME, refuse_keeping
 from mockrun.checks.screen import Looks, ScreenSubject
 from mockrun.engine.run import Run
 from mockrun.language import values
-from mockrun.language.fields import beside, field, mapping
+from mockrun.language.fields import REQUIRED, beside, field, mapping
 from mockrun.language.spec import Arguments, step
-from mockrun.model.frame import Frame
+from mockrun.model.frame import Color, Frame
 from mockrun.model.problem import BadValue, StepFailed
-from mockrun.steps.screen.fields import LOOKS, ROWS, SCROLLBACK, STYLES
-from mockrun.steps.screen.seen import note_seen
+from mockrun.model.quoting import quoted
+from mockrun.model.variables import expand
 from mockrun.steps.shared.screen import COLUMN, ROW, await_screen, one_row
 from mockrun.steps.shared.sources import BeforeInput
+from mockrun.vt.colors import parse_color
+
+
+def _rows(text: str) -> range:
+    found = re.fullmatch(r"\s*(\d{1,6})\s*(?:(?:[-–—]|to|\.\.)\s*(\d{1,6})\s*)?", text, re.ASCII)
+    if found and 1 <= int(found[1]) <= int(found[2] or found[1]):
+        return range(int(found[1]) - 1, int(found[2] or found[1]))
+    raise BadValue(
+        f"{quoted(text)} is not a range of rows.",
+        "Write the first row and the last, counting from 1 at the top, as in:  rows: 2-6",
+    )
+
+
+def _color(text: str) -> tuple[Color]:
+    """Wrapped, because the default colour is None."""
+    try:
+        return (parse_color(text),)
+    except ValueError as error:
+        raise BadValue(
+            str(error), 'Write a name such as red or bright blue, a number to 255, or "#rrggbb".'
+        ) from error
+
+
+def _attribute(words: str) -> Any:
+    return field(values.FLAG, f"The text is {words}, or is not.", True)
+
+
+def _looks(
+    color: tuple[Color] | None = field(
+        values.parsed(_color),
+        "The text's colour: a name such as red or bright blue, default, 0 to 255, or #rrggbb.",
+        "red",
+    ),
+    background: tuple[Color] | None = field(
+        values.parsed(_color), "The colour behind the text.", "blue"
+    ),
+    bold: bool | None = _attribute("bold"),
+    dim: bool | None = _attribute("dim"),
+    italic: bool | None = _attribute("in italics"),
+    underline: bool | None = _attribute("underlined"),
+    strikethrough: bool | None = _attribute("struck through"),
+    reverse: bool | None = _attribute("in reverse video"),
+    hidden: bool | None = _attribute("there but invisible"),
+    link: str | None = field(
+        values.NAME, "The address that the text links to (with OSC 8).", "https://example.org"
+    ),
+) -> Looks:
+    colors = {"color": color, "background": background}
+    others = {
+        "bold": bold,
+        "dim": dim,
+        "italic": italic,
+        "underline": underline,
+        "strike": strikethrough,
+        "reverse": reverse,
+        "hidden": hidden,
+        "link": link,
+    }
+    looks: dict[str, Any] = {name: given[0] for name, given in colors.items() if given}
+    return looks | {name: given for name, given in others.items() if given is not None}
+
+
+_ROWS = field(values.parsed(_rows), "Only these rows, from 1 at the top.", "2-6")
+_SCROLLBACK = field(
+    values.FLAG,
+    "Also the lines that scrolled off, up to 10,000. Rows then count from the first of them.",
+    True,
+)
+_STYLES = field(
+    values.FLAG, "The snapshot also stores colours, attributes and links.", True, default=False
+)
+_LOOKS = beside(mapping(_looks), {})
 
 
 class Cursor(NamedTuple):
@@ -86,13 +159,13 @@ def expect_screen(
     run: Run,
     check: Check | None = beside(CHECK),
     row: int | None = ROW,
-    rows: range | None = ROWS,
-    scrollback: bool | None = SCROLLBACK,
+    rows: range | None = _ROWS,
+    scrollback: bool | None = _SCROLLBACK,
     absent: bool = field(
         values.FLAG, "Wait until the screen no longer shows it.", True, default=False
     ),
-    looks: Looks = LOOKS,
-    styles: bool = STYLES,
+    looks: Looks = _LOOKS,
+    styles: bool = _STYLES,
     cursor: Cursor = field(
         mapping(_cursor, needs_one_of=("row", "column", "visible")),
         "Where the cursor must be, and whether it shows.",
@@ -122,7 +195,7 @@ def expect_screen(
             hint = _count_hint(run, check, scrollback) or _vanished_hint(run, check, scrollback)
             failure.hint = hint or failure.hint
         raise
-    note_seen(run, is_snapshot=bool(check and check.snapshot))
+    _note_seen(run, is_snapshot=bool(check and check.snapshot))
 
 
 def _count_hint(run: Run, check: Check, scrollback: bool | None) -> str:
@@ -171,3 +244,52 @@ def _require_cursor(frame: Frame, wanted: Cursor) -> None:
         raise Miss.saying("The cursor is hidden, not visible.")
     if wanted.visible is False and frame.cursor_visible:
         raise Miss.saying("The cursor is visible, not hidden.")
+
+
+@step(
+    "snapshot", "main menu", {"name": "status", "mask": [r"\d\d:\d\d"]}, terminal=True, asserts=True
+)
+def snapshot(
+    run: Run,
+    name: str = field(SNAPSHOT_NAME, "The snapshot's name.", "main menu", default=REQUIRED),
+    mask: tuple[re.Pattern[str], ...] = MASKS,
+    rows: range | None = _ROWS,
+    scrollback: bool | None = _SCROLLBACK,
+    styles: bool = _STYLES,
+) -> None:
+    """Wait until the screen equals __snapshots__/<file stem>/<name>.txt beside the scenario.
+
+    Only --update writes that file.
+    """
+    check = Check(snapshot=name, masks=mask)
+
+    def test(judge: Judge, frame: Frame) -> None:
+        judge.require(check, ScreenSubject(frame, rows, with_styles=styles))
+
+    await_screen(run, test, rows, scrollback)
+    _note_seen(run, is_snapshot=True)
+
+
+def _note_seen(run: Run, is_snapshot: bool) -> None:
+    """The output up to here is no answer to later input. A snapshot has asked for all of it."""
+    assert run.step
+    terminal = run.terminal
+    terminal.output.seen_on_screen = terminal.output.end()
+    if is_snapshot:
+        asked_for = terminal.frame().text
+    else:
+        written = "\n".join(_texts_asked_for(run.step.fields))
+        asked_for = expand(written, run.variables.for_step(run.step))
+    for hooks in run.hooks:
+        hooks.screen_checked(terminal, asked_for)
+
+
+def _texts_asked_for(written: object) -> list[str]:
+    """A check that rules a text out has not asked for it."""
+    if isinstance(written, list):
+        return [text for item in written for text in _texts_asked_for(item)]
+    if not isinstance(written, dict):
+        return [str(written)]
+    if written.get("absent") or written.get("count") == "0":
+        return []
+    return _texts_asked_for([item for key, item in written.items() if key != "not"])

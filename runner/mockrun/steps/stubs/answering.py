@@ -24,8 +24,7 @@ from mockrun.processes.executables import SHELL
 from mockrun.steps.shared import checking
 from mockrun.steps.shared.counting import CallLog, part, shown
 from mockrun.steps.shared.link import Answer, Link, Refused
-from mockrun.steps.stubs.argv import ARGV, require_argv
-from mockrun.steps.stubs.rules import RULE, Rule
+from mockrun.steps.stubs.rules import ARGV, RULE, Rule, require_argv
 
 _DEEPEST_NESTING = 16
 _CANNOT_ANSWER = 127

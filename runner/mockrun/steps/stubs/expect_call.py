@@ -13,8 +13,7 @@ from mockrun.language.spec import Earlier, step
 from mockrun.model.variables import references
 from mockrun.steps.shared.counting import HOW_MANY, NONE_IS_WANTED, Wanted, await_calls, similarity
 from mockrun.steps.stubs.answering import StubCall, Stubs
-from mockrun.steps.stubs.argv import ARGV, require_argv
-from mockrun.steps.stubs.rules import no_such_stub
+from mockrun.steps.stubs.rules import ARGV, no_such_stub, require_argv
 
 
 def _needs_its_stub(fields: Fields, earlier: Earlier) -> None:
