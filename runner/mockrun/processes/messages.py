@@ -115,6 +115,7 @@ class PipelineFailed(NamedTuple):
 
     name: str  # empty for a part of the shell itself
     exit: Exited
+    stub: str = ""  # whose `shell` it is in, if not a step's
 
 
 class WentRoundStub(NamedTuple):

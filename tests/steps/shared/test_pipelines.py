@@ -73,3 +73,14 @@ def test_a_pipeline_that_the_scenario_interrupts_has_not_failed(play):
     play(
         steps(shell("{ echo ready; sleep 600; } | cat"), "expect: ready", "press: ctrl+c", "expect_exit: {signal: INT}")
     )
+
+
+@pytest.mark.parametrize("step", ["run: names", "run: {shell: 'names | cat'}", "run: sh -c names"])
+def test_a_stubs_shell_is_watched_too(play, step):
+    result = play(steps(step, stubs="{names: {shell: 'cat missing | sort'}}"), "failed")
+    assert "cat exited with status 1" in said(result) and "the stub names" in said(result)
+
+
+def test_a_stubs_ordinary_pipelines_pass(play):
+    script = "yes | head -n 1; grep a /dev/null | cat; sh -c 'false | true'; yes | cat"
+    play(steps(shell("names | head -n 2", "run"), stubs=f'{{names: {{shell: "{script}"}}}}'))

@@ -1,8 +1,8 @@
-"""Finding, in the keeper, a command that fails before a "|" of a step's shell.
+"""Finding, in the keeper, a command that fails before a "|" of a step's or a stub's shell.
 
 The shell's own `pipefail` would not do: dash lacks it, and it changes what a script does.
 
-1. A command is a child of the step's shell, or of a subshell: a fork that has not called exec.
+1. A command is a child of that shell, or of a subshell: a fork that has not called exec.
 2. It stands before a "|" if it has a pipe for output that its parent had not, and another command
    has that pipe for input. So the pipe of a `$( )`, which the shell reads itself, does not count.
 3. It has not failed if it, or anything in it, got SIGPIPE: its reader had left.
@@ -13,7 +13,8 @@ import sys
 from collections.abc import Callable
 
 from mockrun.isolation.linux.calling_thread import CallingThread
-from mockrun.processes.messages import Exited, PipelineFailed
+from mockrun.processes.executables import SHELL
+from mockrun.processes.messages import Exited, Launch, PipelineFailed
 
 assert sys.platform == "linux"
 
@@ -32,12 +33,54 @@ class _Command:
 
 
 class PipelineWatch:
+    """Follows each shell whose script the scenario wrote. A stub's may run inside a step's."""
+
+    def __init__(self, launch: Launch, tell: Callable[[PipelineFailed], None]) -> None:
+        self._stubs = launch.stubs
+        self._awaits_the_steps_shell = launch.is_shell
+        self._tell = tell
+        self._scripts: list[_Script] = []
+
+    def note_birth(self, parent: int, child: int) -> None:
+        for script in self._scripts:
+            script.note_birth(parent, child)
+
+    def note_exec(self, pid: int) -> None:
+        for script in self._scripts:
+            script.note_exec(pid)
+        if self._awaits_the_steps_shell:
+            self._awaits_the_steps_shell = False
+            self._scripts.append(_Script(pid, self._tell))
+        elif self._stubs and (stub := _script_name(pid)) in self._stubs:
+            self._scripts.append(_Script(pid, lambda ended: self._tell(ended._replace(stub=stub))))
+
+    def note_lost_reader(self, thread: int) -> None:
+        for script in self._scripts:
+            script.note_lost_reader(thread)
+
+    def note_end(self, thread: int, status: int) -> None:
+        for script in self._scripts:
+            script.note_end(thread, status)
+        self._scripts = [script for script in self._scripts if script.is_running]
+
+
+def _script_name(pid: int) -> str:
+    """The $0 of `sh -c SCRIPT NAME`, which is how a stub runs its script."""
+    words = CallingThread(pid).command_line().split("\0")
+    is_a_script = tuple(words[: len(SHELL)]) == SHELL and len(words) > len(SHELL) + 1
+    return words[len(SHELL) + 1] if is_a_script else ""
+
+
+class _Script:
     def __init__(self, shell: int, tell: Callable[[PipelineFailed], None]) -> None:
         self._tell = tell
-        self._has_started = False
         self._commands = {shell: _Command(shell, None, set())}  # the one that each thread is in
         self._read_pipes: set[str] = set()
         self._unread: dict[str, PipelineFailed] = {}  # the reader may yet show itself
+
+    @property
+    def is_running(self) -> bool:
+        return bool(self._commands)
 
     def note_birth(self, parent: int, child: int) -> None:
         command = self._commands.get(parent)
@@ -48,10 +91,9 @@ class PipelineWatch:
 
     def note_exec(self, pid: int) -> None:
         command = self._commands.get(pid)
-        if self._has_started and command and command.is_shell:
+        if command and command.is_shell:
             command.is_shell = False
             self._look_at_pipes(command)  # now, since a program may close them before it ends
-        self._has_started = True
 
     def note_lost_reader(self, thread: int) -> None:
         if command := self._commands.get(thread):

@@ -48,7 +48,7 @@ class Tracer:
         self._send = tell
         self._told: dict[object, set[Finding]] = {}
         self._last_fault = (0, 0)  # a signal, and the instruction that raised it
-        self._pipelines = PipelineWatch(program, self._tell) if launch.is_shell else None
+        self._pipelines = PipelineWatch(launch, self._tell)
         self._stubs = StubWatch(launch, self._tell) if launch.stubs else None
         self._threads = {program}
         self._early: set[int] = set()  # they stopped before their parent told of their birth
@@ -129,7 +129,7 @@ class Tracer:
         ptrace.step(thread)
 
     def _serve_signal(self, thread: int, number: int) -> None:
-        if number == signal.SIGPIPE and self._pipelines:
+        if number == signal.SIGPIPE:
             self._pipelines.note_lost_reader(thread)
         if number in _CRASHES and (address := faulting_address(thread)):
             self._last_fault = (number, address)
@@ -172,8 +172,7 @@ class Tracer:
             former = ptrace.event_message(thread)  # any thread that execs becomes the first
             if former != thread:
                 self.forget(former)
-            if self._pipelines:
-                self._pipelines.note_exec(thread)
+            self._pipelines.note_exec(thread)
         elif event == ptrace.EVENT_EXIT:
             self._note_end(thread, ptrace.event_message(thread))
         self._resume(thread)
@@ -188,8 +187,7 @@ class Tracer:
 
     def _note_birth(self, parent: int, child: int) -> None:
         self._threads.add(child)
-        if self._pipelines:
-            self._pipelines.note_birth(parent, child)
+        self._pipelines.note_birth(parent, child)
         if self._stubs:
             self._stubs.note_birth(parent, child)
 
@@ -198,7 +196,7 @@ class Tracer:
             number, address = self._last_fault
             site = site_of(thread, address) if number == os.WTERMSIG(status) else ""
             self._tell(Crashed(*CallingThread(thread).name_and_pid(), os.WTERMSIG(status), site))
-        if self._pipelines and not self.is_killing:
+        if not self.is_killing:
             self._pipelines.note_end(thread, status)
 
     def _tell(self, finding: Finding) -> None:

@@ -37,9 +37,10 @@ class Pipelines(Hooks):
 
     def _doubt(self, program: Program, failed: PipelineFailed) -> None:
         name = visible(failed.name)
+        shell = f"the shell of the stub {failed.stub}" if failed.stub else "the shell"
         self.run.doubt(
             "exit",
-            f'{name or "A command"} {failed.exit} before a "|", where the shell hides that.',
+            f'{name or "A command"} {failed.exit} before a "|", where {shell} hides that.',
             "Correct the command. If it may fail, write it as:  "
             f"{{ {name or 'command'} ... || true; }} | ...",
             program.location,
