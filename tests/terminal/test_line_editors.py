@@ -148,3 +148,18 @@ def test_nor_is_one_that_was_typed_ahead_and_so_shows_twice(play, editor):
 @every_shell
 def test_nor_is_a_paste_of_several_lines(play, editor):
     is_no_answer(play, editor, step("paste", "true FINISHED\ntrue FINISHED too"), "press: enter")
+
+
+@every_editor
+def test_a_recalled_line_that_is_entered_is_no_answer(play, editor):
+    again = [prompt(editor), "press: [up, enter]"]
+    loud = [step("write_line", editor.loud % "Saved"), "expect: Saved", *again, "expect: Saved"]
+    silent = [prompt(editor), step("write_line", editor.silent % "FINISHED"), *again]
+    result = play(session(editor, *loud, *silent, never_comes("expect", "FINISHED")), "failed")
+    assert 'did not print "FINISHED"' in said(result)
+
+
+@every_shell
+def test_a_recalled_line_is_the_answer_to_the_key_that_recalls_it(play, editor):
+    lines = ["write_line: true FINISHED", prompt(editor), "press: up", "expect: FINISHED"]
+    play(session(editor, *lines))

@@ -10,6 +10,8 @@ from other output in fragments, which are the runs of text between control seque
 4. Other text on another line ends the drawing, and so does the first newline after Enter.
 5. It goes on where the prompt next shows, if Enter is yet to come or a line was typed ahead.
    Before Enter, it also goes on when the cursor comes back up.
+6. After a key that recalls, a part of a line that was typed at the same prompt is drawing too, but
+   only once it is entered. Until then it is the program's answer to that key.
 """
 
 import os
@@ -30,6 +32,8 @@ _CTRL_D = b"\x04"
 _NEW_LINE = re.compile(rb"\n|\x1b\[[0-9;]*[Hfd]")
 _CURSOR_UP = re.compile(rb"\x1b\[([0-9]{0,5})A")
 _PASTE = b"\x1b[200~"
+# Up, Down, Page Up, Page Down, Ctrl-N, Ctrl-P and Ctrl-R
+_RECALLS = re.compile(rb"\x1b[\[O][AB]|\x1b\[[56]~|[\x0e\x10\x12]")
 _LONGEST_TYPED = 1 << 16
 _LONGEST_COPY = 2048
 _MOST_ENTRIES = 1000
@@ -94,6 +98,9 @@ class Drawing:
         self._is_in_hint = False
         self._has_left_the_line = False
         self._unfinished = b""
+        self._history: deque[tuple[bytes, bytes]] = deque(maxlen=_MOST_ENTRIES)  # prompt and line
+        self._recallable = b""  # its lines for this prompt, once a key has asked for one
+        self._recalled: list[tuple[int, int]] = []  # spans, should the line be entered
 
     def entries(self, since: int, unfinished_too: bool) -> list[str]:
         """What showed as it was typed, from the input of that number on."""
@@ -132,6 +139,9 @@ class Drawing:
     def _type_to_editor(self, data: bytes, output: bytes) -> None:
         is_new_line = self._is_entered
         if is_new_line:
+            self._history.append((self._last_of_prompt, self._typed))
+            self._recallable = b""
+            self._recalled.clear()
             self._find_prompt(output)
             self._typed = b""
             self._pasted_newlines = 0
@@ -142,6 +152,7 @@ class Drawing:
         if data.startswith(_PASTE):
             self._is_entered = False
             self._pasted_newlines += len(lines) - 1
+        self._follow_recall(data)
         self._is_redrawn = False
         self._is_typed_ahead = self._is_entered and len(lines) > 1
         # What follows Enter is the answer, if the line was not drawn while it was typed.
@@ -150,6 +161,13 @@ class Drawing:
         self._prompt_to_come = b""
         self._is_after_prompt = self._is_in_hint = self._has_left_the_line = False
         self._unfinished = b""
+
+    def _follow_recall(self, data: bytes) -> None:
+        if _RECALLS.search(data):
+            lines = (line for prompt, line in self._history if prompt == self._last_of_prompt)
+            self._recallable = b"\n".join(lines)[-_LONGEST_TYPED:]
+        if self._is_entered and self._recalled:
+            self.spans = deque(sorted([*self.spans, *self._recalled]))
 
     def _find_prompt(self, output: bytes) -> None:
         lines = _NEW_LINE.split(output)
@@ -251,6 +269,8 @@ class Drawing:
                 self._mark(start, end)
         elif (text.rstrip(b"\\") or text) in self._typed:  # Python ends a full row with a backslash
             self._mark(start, end)
+        elif text in self._recallable and not self._has_left_the_line:
+            self._mark(start, end, is_certain=self._is_entered)
         elif _is_part(text, self._prompt):
             self._is_after_prompt = True
         elif self._has_left_the_line or not self._is_shown:
@@ -280,8 +300,8 @@ class Drawing:
         size = len(os.path.commonprefix([fragment + b" ", self._typed + b" "]))
         return max(fragment.rfind(b" ", 0, size), 0)
 
-    def _mark(self, start: int, end: int) -> None:
-        self.spans.append((start, end))
+    def _mark(self, start: int, end: int, is_certain: bool = True) -> None:
+        (self.spans if is_certain else self._recalled).append((start, end))
         self._is_after_prompt = False
         self._is_redrawn = True
         self._is_shown = True
