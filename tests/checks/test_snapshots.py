@@ -138,6 +138,24 @@ def test_a_secret_does_not_pass_for_the_stars_that_a_program_printed(play, kind)
 
 
 @posix
+@pytest.mark.parametrize("mask", [r"'\*+'", "{like: key *}"])
+def test_a_secret_does_not_pass_for_stars_under_a_mask(play, project, mask):
+    def masked(shown):
+        run = f"run: {{command: [echo, key, '{shown}'], stdout: {{snapshot: a, mask: [{mask}]}}}}"
+        return steps(run, vars=f"{{pw: {PASSWORD}}}", secrets="[pw]")
+
+    project.write("__snapshots__/case/a.txt", "key <masked>\n")  # as a release stored it
+    play(masked(PASSWORD))
+    play(masked("****"), update=True)
+    play(masked("**"))
+    result = play(masked(PASSWORD), "failed")
+    assert 'A secret shows in a part that "mask" hides' in said(result)
+    assert PASSWORD not in repr(result)
+    play(masked(PASSWORD), update=True)
+    play(masked(PASSWORD))
+
+
+@posix
 def test_an_update_marks_the_stars_of_an_older_snapshot(play, project):
     project.write("__snapshots__/case/a.txt", "key ***\n")
     play(showing("***"))

@@ -25,6 +25,9 @@ _UNSEEN = {
     b"\0": "NUL bytes",
 }
 _UNSEEN_HEADING = "\n--- not shown ---\n"
+# A mask hides a secret as it hides stars. So where one covers stars, secrets under it are counted.
+_COUNT_HEADING = "\n--- secrets under a mask ---\n"
+_NONE_COUNTED = f"{_COUNT_HEADING}0\n"
 _BLOCK = 1 << 16
 
 
@@ -45,6 +48,7 @@ class Comparison(NamedTuple):
     @property
     def hides_everything(self) -> bool:
         text = self.actual.partition(STYLES_HEADING)[0].partition(_UNSEEN_HEADING)[0]
+        text = text.partition(_COUNT_HEADING)[0]
         return MASKED in text and not text.replace(MASKED, "").strip()
 
     @property
@@ -59,6 +63,8 @@ class Comparison(NamedTuple):
         stored, actual = self.stored, self.actual
         if _plain(stored) == _plain(actual):
             message += f"\nA secret (*) stands where the program printed stars ({PRINTED_STAR})."
+        elif stored.endswith(_NONE_COUNTED) and not actual.endswith(_NONE_COUNTED):
+            message += '\nA secret shows in a part that "mask" hides, where there were stars.'
         else:
             stored, actual = _plain(stored), _plain(actual)
             if not masker.is_withholding and masker.excerpt(stored) == masker.excerpt(actual):
@@ -118,6 +124,7 @@ class Snapshots:
         if unseen and (self.is_updating or stored is None or _UNSEEN_HEADING in stored):
             footer = _UNSEEN_HEADING + "\n".join(unseen) + "\n"
         text = subject.wrapped_text(masker.of_wholes(_SECRET_STAR))
+        footer += self._secrets_under_masks(text, masks, stored)
         forms = [form + footer for form in self._forms(text, subject, masks, masker)]
         actual = forms[0]
         if stored is not None:
@@ -133,6 +140,19 @@ class Snapshots:
             if not is_outdated and any(fits(stored, form, *layout) for form in forms):
                 actual = stored
         return Comparison(shown, path, stored, actual, name, masks, subject, unseen)
+
+    def _secrets_under_masks(
+        self, text: str, masks: Sequence[re.Pattern[str]], stored: str | None
+    ) -> str:
+        joined = text.replace(WRAP, "")
+        as_stars = joined.replace(_SECRET_STAR, "*")
+        spans = {found.span() for mask in masks for found in mask.finditer(as_stars)}
+        hidden = [joined[start:end] for start, end in spans]
+        is_counted = _COUNT_HEADING in (stored or "")
+        if self.is_updating or stored is None:
+            is_counted |= self._has_secrets and any("*" in part for part in hidden)
+        count = sum(_SECRET_STAR in part for part in hidden)
+        return f"{_COUNT_HEADING}{count}\n" if is_counted else ""
 
     def _forms(
         self, text: str, subject: Subject, masks: Sequence[re.Pattern[str]], masker: Masker
