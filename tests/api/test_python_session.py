@@ -184,3 +184,26 @@ def test_every_step_is_a_method_and_the_stub_is_current():
     assert "for_" in inspect.signature(mockrun.Session.expect_not).parameters
     stub = REPOSITORY / "runner/mockrun/api/steps.pyi"
     assert stub.read_text(encoding="utf-8") == stub_text(), "run .ci/generate"
+
+
+def test_never_still_holds_after_it_has_failed_a_step():
+    with mockrun.Session(never=["Panic"]) as app:
+        for _ in range(2):
+            with pytest.raises(mockrun.StepFailed, match="Panic"):
+                app.run("echo Panic")
+            app.run("echo fine")
+        app.spawn(shell='while read word; do echo "${word}ic"; done')
+        for _ in range(2):
+            with pytest.raises(mockrun.StepFailed, match="forbids"):
+                app.write_line("Pan")
+                app.expect("it never comes")
+            app.write_line("Class")
+            app.expect("Classic")
+
+
+@pytest.mark.linux
+def test_going_round_a_stub_fails_only_the_step_that_did_it():
+    with mockrun.Session(stubs={"ls": {"exit": 0}}) as app:
+        with pytest.raises(mockrun.StepFailed, match="not the stub"):
+            app.run("env PATH=/bin:/usr/bin ls", exit="any")
+        app.run("ls")

@@ -28,6 +28,7 @@ class StubWatch:
         self._tell = tell
         self._is_first_exec = True
         self._passed: dict[int, frozenset[str]] = {}  # the stubs that each thread may go round
+        self._refused: set[tuple[int, str]] = set()  # a PID and a stub
 
     def note_birth(self, parent: int, child: int) -> None:
         if parent in self._passed:
@@ -55,7 +56,9 @@ class StubWatch:
         if is_the_steps_own or stub in passed or attempt.path in self._launch.real_commands:
             self._passed[pid] = passed | {stub}
             return False
-        self._tell(WentRoundStub(name, stub, attempt.named))
+        if (pid, stub) not in self._refused:  # it goes on to try each folder of its PATH
+            self._refused.add((pid, stub))
+            self._tell(WentRoundStub(name, stub, attempt.named))
         return True
 
     def _is_real(self, path: str) -> bool:

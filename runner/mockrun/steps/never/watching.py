@@ -3,6 +3,7 @@
 1. Every stream is searched as it grows, without the echo or a line editor's drawing.
 2. Every screen is searched when a step ends, for a text that was drawn in pieces.
 3. What was typed counts only if the text is all of it, and it showed: a password in plain view.
+4. A session that goes on after a failure looks for that text again, in what is printed from then.
 """
 
 from mockrun.checks.content import out_of_reach
@@ -35,11 +36,12 @@ class Never(Hooks):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self.broken: list[Matcher] = []
-        self._matchers: list[Matcher] = []
+        self._matchers: list[Matcher] = []  # those that are looked for now
         self._entries: dict[Matcher, Entry] = {}
         self._searches: list[tuple[Program, Output, StreamSearch]] = []
         self._frames: dict[Terminal, Frame] = {}  # the last that were searched
         self._inputs: dict[Terminal, int] = {}  # those whose echo has been judged
+        self._reported: set[tuple[Program, Matcher]] = set()  # the text may still be on its screen
 
     def set_up(self) -> None:
         run = self.run
@@ -49,6 +51,18 @@ class Never(Hooks):
                 self._matchers.append(matcher)
                 self._entries[matcher] = entry
         run.loop.sources.append(self)
+
+    def before_step(self, step: Step) -> None:
+        if self.run.phase != "steps":
+            return
+        for matcher in self._entries:
+            if matcher not in self._matchers:
+                self._matchers.append(matcher)
+                for program in self.run.programs:
+                    self._reported.add((program, matcher))
+                    for output in program.outputs:
+                        if not output.ended:
+                            self._follow(program, output, matcher)
 
     def after_step(self, step: Step) -> None:
         self._check_all()
@@ -70,9 +84,12 @@ class Never(Hooks):
             outputs.append(program.after_exit)
         for output in outputs:
             for matcher in self._matchers:
-                search = StreamSearch(output, matcher, self.run.loop)
-                search.hold_output()
-                self._searches.append((program, output, search))
+                self._follow(program, output, matcher)
+
+    def _follow(self, program: Program, output: Output, matcher: Matcher) -> None:
+        search = StreamSearch(output, matcher, self.run.loop, output.end())
+        search.hold_output()
+        self._searches.append((program, output, search))
 
     def attend(self, readers: Handlers, writers: Handlers) -> None:
         is_starting = any(not (each.pid or each.is_gone) for each in self.run.programs)
@@ -111,6 +128,8 @@ class Never(Hooks):
             return
         self._frames[terminal] = frame
         for matcher in self._matchers:
+            if (terminal, matcher) in self._reported:
+                continue
             match = typed_text.find_on_screen(self.run, frame, matcher)
             # A line that is half drawn can fit a regex that the whole line will not.
             if match is None or (match.may_grow and not last_look):
@@ -121,7 +140,7 @@ class Never(Hooks):
     def _fail(
         self, program: Program, matcher: Matcher, verb: str, text: str, hint: str = _HINT
     ) -> None:
-        """Only once for each text, so that the cleanup steps can run."""
+        """The text is then no longer looked for, so that the cleanup steps can run."""
         self._matchers.remove(matcher)
         self.broken.append(matcher)
         for followed in list(self._searches):
