@@ -126,7 +126,7 @@ def forgetting(words):
 )
 def test_a_profile_that_does_not_hold_is_a_refusal(stand_in, tmp_path, script, reason):
     with pytest.raises(Unsafe) as caught:
-        stand_in(script).enter(None)
+        stand_in(script).enter()
     assert reason in caught.value.message
     assert [each.name for each in (tmp_path / "roots").rglob("*")] == ["mr-1"]
 
@@ -136,7 +136,7 @@ def test_a_netstat_that_shows_nothing_is_a_refusal(stand_in, tmp_path):
     confined = stand_in(forgetting("nothing"))
     (tmp_path / "netstat").write_text("#!/bin/sh\n")
     with pytest.raises(Unsafe, match="TCP port"):
-        confined.enter(None)
+        confined.enter()
 
 
 @pytest.mark.linux
@@ -153,7 +153,7 @@ def test_only_the_undeclared_ports_of_others_are_denied(stand_in):
     ):
         numbers = [stranger.getsockname()[1], declared.getsockname()[1], int(own.stdout.readline())]
         confined = stand_in(forgetting("nothing"), connect=(str(numbers[1]),))
-        confined.enter(None)
+        confined.enter()
         own.communicate("\n")
     rules = confined.command("/bin/sh", ["sh"], {})[1][2]
     assert [f'(remote tcp "localhost:{number}")' in rules for number in numbers] == [True, False, False]
@@ -163,7 +163,7 @@ def test_only_the_undeclared_ports_of_others_are_denied(stand_in):
 @pytest.mark.parametrize("network", ["offline", "open"])
 def test_the_program_gets_the_profile_that_was_tried(stand_in, tmp_path, network):
     confined = stand_in(f'printf %s "$2" > {tmp_path}/tried; {forgetting("nothing")}', network=network)
-    confined.enter(None)
+    confined.enter()
     _, argv, _ = confined.command("/bin/sh", ["sh", "-c", "true"], {})
     assert argv[1:] == ["-p", (tmp_path / "tried").read_text(), "/bin/sh", "-c", "true"]
     assert ('(remote ip "*:*")' in argv[2]) == (network == "offline")

@@ -84,7 +84,7 @@ def denied_read_hint(run: Run, output: str) -> str:
         elif denial.foreign and denial.foreign not in foreign.OTHER_MACHINES:
             hints[denial.path] = f"{describe(denial)}. {foreign.hints(denial)[0]}"
         elif denial.outcome == "unreadable" and _may_matter(run, denial.path, output):
-            advice = run.sandbox.line_to_read(denial.path)
+            advice = run.sandbox.advice.line_to_read(denial.path)
             hints[denial.path] = f"{describe(denial)}, and was denied. {advice}"
     lines = list(hints.values())[-_MOST_HINTED:]
     if cut_off := _cut_off(run):
@@ -154,7 +154,7 @@ def _note(run: Run, denial: Denial) -> str:
     if denial.outcome == "tolerated":
         return f"{describe(denial)}: blocked and tolerated."
     if denial.outcome == "unreadable" and not run.sandbox.caller.covers_a_home(denial.path):
-        return f"{describe(denial)}: denied. {run.sandbox.line_to_read(denial.path)}"
+        return f"{describe(denial)}: denied. {run.sandbox.advice.line_to_read(denial.path)}"
     return f"{describe(denial)}: denied."
 
 

@@ -25,7 +25,6 @@ from mockrun.engine.set_up import set_up
 from mockrun.engine.stepping import may_show_a_secret, milliseconds_since, perform, step_result
 from mockrun.engine.view import View
 from mockrun.isolation.inspection import inspect
-from mockrun.isolation.policy import Denial
 from mockrun.isolation.sandbox import Breach, Sandbox
 from mockrun.isolation.scratch import Scratch
 from mockrun.model import events
@@ -233,7 +232,7 @@ class Session:
     def _record(self, error: Exception) -> None:
         run = self.run
         if isinstance(error, Breach):
-            run.observe(Denial("violation", error.action, error.path, error.process, error.pid))
+            run.observe(error.denial)
             self._violations_seen += 1
         run.log.emit(failed(run, error))
         self._keep_frames()

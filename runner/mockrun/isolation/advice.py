@@ -12,7 +12,7 @@ import itertools
 import os
 import re
 import stat
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 from mockrun.isolation.actions import Action
 from mockrun.isolation.paths import is_within, is_within_any, parents
@@ -54,10 +54,7 @@ class Advice:
     def lines(self, denials: Sequence[Denial]) -> list[str]:
         """The best way to settle the first of these violations, and then the other ways."""
         first = denials[0]
-        tolerate = (
-            "If you cannot change the program, keep it blocked and let the scenario go on:  "
-            + self._line_to_tolerate(denial.path for denial in denials)
-        )
+        tolerate = line_to_tolerate(*(self._pattern(denial.path) for denial in denials))
         if first.action.only_reads:
             if self._whole_around(first.path):
                 return [self.line_to_read(first.path), tolerate]
@@ -164,10 +161,6 @@ class Advice:
             return True
         return _is_temporary(folder) or is_within(self._root, folder)
 
-    def _line_to_tolerate(self, paths: Iterable[str]) -> str:
-        patterns = dict.fromkeys(map(self._pattern, paths))
-        return f"isolation: {{tolerate: [{', '.join(patterns)}]}}"
-
     def _pattern(self, path: str) -> str:
         if self._project and self._in_project(path):
             inside = glob.escape(path[len(self._project) :])
@@ -210,6 +203,11 @@ class Advice:
         if home in self._caller.homes and is_within(path, home):
             return as_literal(path[len(home) :], start="${env.HOME}")
         return as_literal(path)
+
+
+def line_to_tolerate(*patterns: str) -> str:
+    line = f"isolation: {{tolerate: [{', '.join(dict.fromkeys(patterns))}]}}"
+    return f"If you cannot change the program, keep it blocked and let the scenario go on:  {line}"
 
 
 def as_literal(text: str, start: str = "") -> str:

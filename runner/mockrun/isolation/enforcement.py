@@ -1,6 +1,6 @@
 """The small protocol behind which each platform blocks and watches."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 
@@ -27,7 +27,7 @@ class Enforcement(NamedTuple):
 class Confinement:
     """A forked program's confinement, made in its keeper. This base confines nothing."""
 
-    def enter(self, hand_over: Callable[[int], None]) -> None:
+    def enter(self) -> None:
         """Just before the program starts: confine and prove it, or raise Unsafe."""
 
     def command(
@@ -35,6 +35,3 @@ class Confinement:
     ) -> tuple[str, Sequence[str], Mapping[str, str]]:
         """What the child executes, on a platform that confines by wrapping the program."""
         return executable, argv, env
-
-    def close(self) -> None:
-        """Once the program has started."""

@@ -52,7 +52,7 @@ def hints(denial: Denial) -> list[str]:
     if denial.foreign in ("process", "neighbour_process"):
         return [
             "Make the program signal only what it started: by its PID, and not by a name.",
-            _tolerate(advice.as_literal(re.sub(r"\(.*\d\)$", "*", denial.path))),
+            advice.line_to_tolerate(advice.as_literal(re.sub(r"\(.*\d\)$", "*", denial.path))),
         ]
     if denial.foreign == "terminal":
         return ["Make the program use its own terminal, which is /dev/tty."]
@@ -81,7 +81,7 @@ def _network_hints(denial: Denial) -> list[str]:
     pattern = f"*:{denial.port}"
     if denial.protocol not in ("TCP", ""):
         pattern += f"/{denial.protocol.lower()}"
-    return [stand_in, _tolerate(advice.as_literal(pattern))]
+    return [stand_in, advice.line_to_tolerate(advice.as_literal(pattern))]
 
 
 def _object_hints(denial: Denial) -> list[str]:
@@ -90,15 +90,9 @@ def _object_hints(denial: Denial) -> list[str]:
             "Make the program take its key from a file in ${root}, or use a private one.",
             'If an earlier run left it behind, remove it with "ipcrm".',
         ]
-    declaration = (
-        f"isolation: {{write: [{advice.as_literal('/'.join(denial.path.split('/')[:4]))}]}}"
-    )
+    top = "/".join(denial.path.split("/")[:4])
+    declaration = f"isolation: {{write: [{advice.as_literal(top)}]}}"
     return [
         "Make the program use a name of its own. If an earlier run left this one, remove it.",
         f"If it is meant to use that one, add this to the scenario:  {declaration}",
     ]
-
-
-def _tolerate(pattern: str) -> str:
-    line = f"isolation: {{tolerate: [{pattern}]}}"
-    return f"If you cannot change the program, keep it blocked and let the scenario go on:  {line}"

@@ -33,7 +33,7 @@ def inspect(pids: Iterable[int], sandbox: Sandbox) -> None:
                 name = process.name()
                 hint = _MOVE_HINT
                 if action in (Action.READ, Action.WORK_IN):
-                    hint = sandbox.line_to_read(path)
+                    hint = sandbox.advice.line_to_read(path)
                 raise Breach(action, path, name, pid, f"{name} (PID {pid}) {what}.", hint)
 
 

@@ -106,6 +106,7 @@ Zone = Literal["write", "read", "device", "home", "outside"]
 # "write" opens a file for writing. "change" alters its name or its metadata.
 Kind = Literal["read", "write", "change", "connect"]
 Outcome = Literal["violation", "tolerated", "unreadable", "note", "silent"]
+Owner = Literal["scenario", "neighbour", "stranger"]
 # What is not the scenario's, if it is no ordinary file.
 Foreign = Literal[
     "",

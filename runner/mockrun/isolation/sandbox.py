@@ -14,7 +14,7 @@ from mockrun.isolation.environment import base_environment, moved_variables, sea
 from mockrun.isolation.installations import Installations
 from mockrun.isolation.ledger import Ledger
 from mockrun.isolation.paths import holds, is_within, is_within_any, leads_straight_into, lies_in
-from mockrun.isolation.policy import MESSAGE_QUEUES, SHARED_MEMORY, Policy, Rules
+from mockrun.isolation.policy import MESSAGE_QUEUES, SHARED_MEMORY, Denial, Policy, Rules
 from mockrun.isolation.scratch import Scratch
 from mockrun.mock_bin import mock_folder
 from mockrun.model.problem import BadValue, Unsafe
@@ -32,10 +32,7 @@ class Breach(Unsafe):
         self, action: Action, path: str, process: str, pid: int, message: str, hint: str
     ) -> None:
         super().__init__(message, hint)
-        self.action = action
-        self.path = path
-        self.process = process
-        self.pid = pid
+        self.denial = Denial("violation", action, path, process, pid)
 
 
 class Sandbox:
@@ -210,7 +207,7 @@ class Sandbox:
         if self.policy.zone(resolved) == "outside" or self._is_private(resolved):
             raise Unsafe(
                 f"{leads_to(path, resolved)} outside what this scenario may read.",
-                self.line_to_read(resolved),
+                self.advice.line_to_read(resolved),
             )
         return resolved
 
@@ -275,9 +272,6 @@ class Sandbox:
         if leads_straight_into(path, self.scratch.path):
             return True
         return self.policy.is_given(os.path.realpath(os.path.join(cwd, path)))
-
-    def line_to_read(self, path: str) -> str:
-        return self.advice.line_to_read(path)
 
 
 def _server(text: str) -> str:

@@ -14,7 +14,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Protocol
 
 from mockrun import waits
-from mockrun.isolation.enforcement import Confinement
 from mockrun.isolation.platforms import confinement
 from mockrun.isolation.scratch import Root
 from mockrun.processes import posix_launch
@@ -164,33 +163,23 @@ class _Keeper:
             if self._lineage and isinstance(answer, Started):
                 self._lineage.add(answer.pid)
             return answer
-        with contextlib.ExitStack() as stack:
-            confined = confinement(launch.policy, launch.enforcement)
-            stack.callback(confined.close)
-            status, other_end = Channel.pair()
-            stack.callback(status.close)
-            stack.callback(other_end.close)
-            return self._fork(launch, confined, status, other_end, streams)
+        return self._fork(launch, streams)
 
-    def _fork(
-        self,
-        launch: Launch,
-        confined: Confinement,
-        status: Channel,
-        childs_end: Channel,
-        streams: list[int],
-    ) -> Started | NotStarted:
-        pid, ends = posix_launch.fork_program(launch, confined, childs_end)
-        childs_end.close()
-        streams += ends
-        if self._lineage:
-            self._lineage.add(pid)
-        while (message := status.receive()) is not None:  # it closes when the program starts
-            if isinstance(message, NotStarted):
-                return message
-            if not status.descriptors:
-                return NotStarted(1, "Too many open files", own_fault=True)
-            streams += status.take_descriptors()
+    def _fork(self, launch: Launch, streams: list[int]) -> Started | NotStarted:
+        confined = confinement(launch.policy, launch.enforcement)
+        status, childs_end = Channel.pair()
+        with contextlib.closing(status):
+            with contextlib.closing(childs_end):
+                pid, ends = posix_launch.fork_program(launch, confined, childs_end)
+            streams += ends
+            if self._lineage:
+                self._lineage.add(pid)
+            while (message := status.receive()) is not None:  # it closes when the program starts
+                if isinstance(message, NotStarted):
+                    return message
+                if not status.descriptors:
+                    return NotStarted(1, "Too many open files", own_fault=True)
+                streams += status.take_descriptors()
         return Started(pid)
 
     def _reap(self) -> bool:

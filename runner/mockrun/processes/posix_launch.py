@@ -90,7 +90,7 @@ def _become_program(launch: Launch, confinement: Confinement, status: Channel) -
         if launch.stdin_path is not None:
             os.dup2(os.open(launch.stdin_path, os.O_RDONLY), 0)
         os.chdir(launch.cwd)
-        confinement.enter(os.close)  # none of these confinements has a listener
+        confinement.enter()
         executable, argv, env = confinement.command(launch.executable, launch.argv, launch.env)
         os.execve(executable, list(argv), env)
     except BaseException as error:  # silence would be taken for a start

@@ -1,7 +1,6 @@
 """From a system call to what it attempts. Names are read from the caller's memory."""
 
 import os
-import struct
 import sys
 
 from mockrun.isolation.actions import Action
@@ -12,19 +11,15 @@ from mockrun.isolation.policy import MESSAGE_QUEUES, Attempt
 assert sys.platform == "linux"
 
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
-_CREATE_NEW = os.O_CREAT | os.O_EXCL
+CREATE_NEW = os.O_CREAT | os.O_EXCL
 _CREATION_BY_ACTION = {
-    Action.CREATE: _CREATE_NEW,
-    Action.MKDIR: _CREATE_NEW,
-    Action.CREATE_LINK: _CREATE_NEW,
-    Action.CREATE_SOCKET: _CREATE_NEW,
+    Action.CREATE: CREATE_NEW,
+    Action.MKDIR: CREATE_NEW,
+    Action.CREATE_LINK: CREATE_NEW,
+    Action.CREATE_SOCKET: CREATE_NEW,
     Action.MOVE_TO: os.O_CREAT,
     Action.WRITE: os.O_CREAT,  # creat; an open has its own flags
 }
-_MESSAGE_NAME = struct.Struct("=QI")  # the start of struct msghdr
-_MESSAGE_SIZE = 64  # struct mmsghdr
-_MOST_MESSAGES = 1024
-_LONGEST_ADDRESS = 110  # struct sockaddr_un
 
 Arguments = tuple[int, ...]
 
@@ -48,8 +43,8 @@ def of_open(call: Call, thread: int, arguments: Arguments, flags: int) -> Attemp
     named = _named_path(argument, thread, arguments)
     if not named:
         return None
-    creation = flags & _CREATE_NEW
-    follows = not flags & os.O_NOFOLLOW and creation != _CREATE_NEW
+    creation = flags & CREATE_NEW
+    follows = not flags & os.O_NOFOLLOW and creation != CREATE_NEW
     paths = _locate(named, argument, thread, arguments, follows)
     if paths is None:
         return None
@@ -86,27 +81,8 @@ def of_queue(call: Call, thread: int, arguments: Arguments) -> Attempt:
     path = f"{MESSAGE_QUEUES}/{memory.read_path(thread, arguments[0])}"
     creation = 0
     if call.name == "mq_open":
-        creation = arguments[call.extra] & _CREATE_NEW
+        creation = arguments[call.extra] & CREATE_NEW
     return Attempt("change", call.paths[0].action, path, path, creation)
-
-
-def socket_addresses(call: Call, thread: int, arguments: Arguments) -> list[bytes]:
-    """Each different struct sockaddr that the call names."""
-    if call.name in ("sendmsg", "sendmmsg"):
-        count = 1
-        if call.name == "sendmmsg":
-            count = min(arguments[2] & 0xFFFFFFFF, _MOST_MESSAGES)
-        places = []
-        for index in range(count):
-            header = memory.read(thread, arguments[1] + index * _MESSAGE_SIZE, _MESSAGE_NAME.size)
-            places.append(_MESSAGE_NAME.unpack(header.ljust(_MESSAGE_NAME.size, b"\0")))
-    else:
-        places = [(arguments[call.extra], arguments[call.extra + 1] & 0xFFFFFFFF)]
-    found = []
-    for address, length in places:
-        if address and length:
-            found.append(memory.read(thread, address, min(length, _LONGEST_ADDRESS)))
-    return list(dict.fromkeys(found))
 
 
 def _named_path(argument: PathArgument, thread: int, arguments: Arguments) -> str | None:

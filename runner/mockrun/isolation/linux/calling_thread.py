@@ -23,6 +23,14 @@ def status_of(thread: int) -> Status:
     return Status(fields[b"Name"].decode(errors="replace"), *numbers)
 
 
+def link_target(path: str) -> str:
+    """Empty if it is no link."""
+    try:
+        return os.readlink(path)
+    except OSError:
+        return ""
+
+
 class CallingThread:
     def __init__(self, thread: int) -> None:
         self._thread = thread
@@ -35,6 +43,12 @@ class CallingThread:
 
     def file(self, descriptor: int) -> str:
         return self._link(f"fd/{descriptor}")
+
+    def descriptors(self) -> list[int]:
+        try:
+            return [int(name) for name in os.listdir(f"/proc/{self._thread}/fd")]
+        except OSError:
+            return []
 
     def detail_of_file(self, descriptor: int | str, name: str) -> int | None:
         """A number in proc_pid_fdinfo(5)."""
@@ -68,7 +82,4 @@ class CallingThread:
         return bool(theirs) and theirs != os.readlink(f"/proc/self/ns/{kind}")
 
     def _link(self, name: str) -> str:
-        try:
-            return os.readlink(f"/proc/{self._thread}/{name}")
-        except OSError:
-            return ""
+        return link_target(f"/proc/{self._thread}/{name}")

@@ -1,7 +1,8 @@
 """Resolving a path as the program that named it would. See path_resolution(7)."""
 
-import os
 import re
+
+from mockrun.isolation.linux.calling_thread import link_target
 
 NOT_A_FILE = re.compile(r"\w+:|/memfd:")  # how /proc shows pipes, sockets and the like
 
@@ -22,10 +23,8 @@ def resolve(resolved: str, path: str, thread: int, follows: bool) -> str | None:
         elif resolved == "/proc" and name in ("self", "thread-self"):
             resolved = f"/proc/{thread}"
         elif name and name != ".":
-            target = None
-            if waiting or follows:
-                target = _link_target(f"{resolved}/{name}")
-            if target is None:
+            target = link_target(f"{resolved}/{name}") if waiting or follows else ""
+            if not target:
                 resolved = f"{resolved}/{name}"
                 continue
             links += 1
@@ -35,10 +34,3 @@ def resolve(resolved: str, path: str, thread: int, follows: bool) -> str | None:
                 resolved = ""
             waiting += target.split("/")[::-1]
     return resolved or "/"
-
-
-def _link_target(path: str) -> str | None:
-    try:
-        return os.readlink(path)
-    except OSError:
-        return None

@@ -8,14 +8,12 @@
 5. Unless the network is open, other machines are refused, and so are name servers on this one.
 """
 
-import contextlib
 import errno
 import functools
 import os
 import socket
 import sys
 from ipaddress import ip_address
-from typing import Literal
 
 from mockrun.isolation import dns
 from mockrun.isolation.actions import Action
@@ -31,7 +29,7 @@ from mockrun.isolation.linux.sockets import (
     ListeningSocket,
     Message,
 )
-from mockrun.isolation.policy import Foreign, Policy, Ruling
+from mockrun.isolation.policy import Foreign, Owner, Policy, Ruling
 
 assert sys.platform == "linux"
 
@@ -39,8 +37,6 @@ _LOOPBACKS = {4: ip_address("127.0.0.1"), 6: ip_address("::1")}
 _BROADCAST = ip_address("255.255.255.255")
 _SOCKET = "socket"  # ledger entries: the inode of a socket of the scenario
 _TRIED = "tried"  # ledger entries: an address that a program tried to bind
-
-Owner = Literal["scenario", "neighbour", "stranger"]
 
 
 class ServerGuard:
@@ -253,13 +249,8 @@ def _is_same_version(link: str, endpoint: Endpoint) -> bool:
 
 
 def _holds(pid: int, inode: int) -> bool:
-    folder = f"/proc/{pid}/fd"
-    with contextlib.suppress(OSError):
-        for descriptor in os.listdir(folder):
-            with contextlib.suppress(FileNotFoundError):
-                if os.readlink(f"{folder}/{descriptor}") == f"socket:[{inode}]":
-                    return True
-    return False
+    holder = CallingThread(pid)
+    return f"socket:[{inode}]" in map(holder.file, holder.descriptors())
 
 
 def _key(protocol: str, address: Address) -> str:

@@ -14,6 +14,7 @@ from collections.abc import Iterable
 
 from mockrun.isolation.actions import Action
 from mockrun.isolation.linux import attempts, calls, kernel, memory
+from mockrun.isolation.linux.attempts import CREATE_NEW
 from mockrun.isolation.linux.calls import Call, PathArgument
 from mockrun.isolation.linux.resolving import resolve
 from mockrun.isolation.paths import is_within_any, parents
@@ -23,7 +24,6 @@ assert sys.platform == "linux"
 
 _USUAL_PATH = 256
 _MOST_REMEMBERED = 10_000
-_CREATE_NEW = os.O_CREAT | os.O_EXCL
 # No program of a scenario can change the links in these, so a path there is resolved only once.
 _UNCHANGING = (b"/usr/", b"/lib/", b"/lib64/", b"/bin/", b"/etc/")
 _DEVICES = {os.fsencode(path) for path in DEVICES}
@@ -50,7 +50,7 @@ class Shortcut:
     def allows(self, call: Call, thread: int, arguments: tuple[int, ...]) -> bool:
         if call.group == "open" and call.name != "openat2":
             flags = arguments[call.extra]
-            follows = not flags & os.O_NOFOLLOW and flags & _CREATE_NEW != _CREATE_NEW
+            follows = not flags & os.O_NOFOLLOW and flags & CREATE_NEW != CREATE_NEW
             only_reads = not flags & attempts.WRITING
             return self._allows(call.paths[0], thread, arguments, follows, only_reads)
         if call.group != "file":

@@ -12,13 +12,12 @@ import errno
 import os
 import struct
 import sys
-from typing import Literal
 
 from mockrun.isolation.linux import calls, memory
 from mockrun.isolation.linux.attempts import Arguments, signed
 from mockrun.isolation.linux.calling_thread import CallingThread, Status, status_of
 from mockrun.isolation.linux.calls import Call
-from mockrun.isolation.policy import Policy, Ruling
+from mockrun.isolation.policy import Owner, Policy, Ruling
 
 assert sys.platform == "linux"
 
@@ -26,8 +25,6 @@ KEEPER_NAME = "mr-keeper"
 _EVERY_PROCESS = -1
 _F_OWNER_PGRP = 2
 _OWNER = struct.Struct("=ii")  # struct f_owner_ex
-
-Owner = Literal["scenario", "neighbour", "stranger"]
 
 
 def judge(

@@ -62,7 +62,7 @@ class ListeningSocket(NamedTuple):
 class Message(NamedTuple):
     """What one call names, or one of the messages of sendmmsg."""
 
-    address: Address | str | None  # as from `parse_address`
+    address: Address | str | None  # as from `_read_address`
     spans: tuple[tuple[int, int], ...] = ()  # where its data lies in memory, and how much
 
     @property
@@ -77,8 +77,10 @@ class Message(NamedTuple):
         return data
 
 
-def messages(call: str, thread: int, arguments: tuple[int, ...]) -> Iterator[Message]:
-    """Of bind, connect, sendto, sendmsg or sendmmsg."""
+def messages(
+    call: str, thread: int, arguments: tuple[int, ...], with_data: bool = True
+) -> Iterator[Message]:
+    """Of bind, connect, sendto, sendmsg or sendmmsg. Without the data, each costs a read less."""
     if call in ("bind", "connect"):
         yield Message(_read_address(thread, arguments[1], arguments[2]))
     elif call == "sendto":
@@ -87,7 +89,7 @@ def messages(call: str, thread: int, arguments: tuple[int, ...]) -> Iterator[Mes
     else:
         count = min(arguments[2] & 0xFFFFFFFF, _MOST_MESSAGES) if call == "sendmmsg" else 1
         for index in range(count):
-            yield _read_message(thread, arguments[1] + index * _MESSAGE_SIZE)
+            yield _read_message(thread, arguments[1] + index * _MESSAGE_SIZE, with_data)
 
 
 def connects_by_sending(call: str, arguments: tuple[int, ...]) -> bool:
@@ -95,23 +97,20 @@ def connects_by_sending(call: str, arguments: tuple[int, ...]) -> bool:
     return bool(arguments[_FLAGS_ARGUMENT[call]] & socket.MSG_FASTOPEN)
 
 
-def _read_message(thread: int, place: int) -> Message:
+def _read_message(thread: int, place: int, with_data: bool) -> Message:
     header = memory.read(thread, place, _MESSAGE.size).ljust(_MESSAGE.size, b"\0")
     address, length, spans, count = _MESSAGE.unpack(header)
-    size = min(count, _MOST_SPANS) * _SPAN.size
+    size = min(count, _MOST_SPANS) * _SPAN.size if with_data else 0
     table = memory.read(thread, spans, size).ljust(size, b"\0") if size else b""
     return Message(_read_address(thread, address, length), tuple(_SPAN.iter_unpack(table)))
 
 
 def _read_address(thread: int, place: int, length: int) -> Address | str | None:
+    """A struct sockaddr. A string is a path, and None is any other kind of address."""
     length &= 0xFFFFFFFF
     if not place or not length:
         return None
-    return parse_address(memory.read(thread, place, min(length, _LONGEST_ADDRESS)))
-
-
-def parse_address(address: bytes) -> Address | str | None:
-    """From a struct sockaddr. A string is a path, and None is any other kind of address."""
+    address = memory.read(thread, place, min(length, _LONGEST_ADDRESS))
     family = int.from_bytes(address[:2], sys.byteorder)
     port = int.from_bytes(address[2:4], "big")
     if family == socket.AF_INET and len(address) >= 8:

@@ -34,10 +34,9 @@ def judge(policy: Policy, worker: int, path: str, thread: int) -> Ruling | None:
 
 
 def held_by(pid: int) -> Iterator[str]:
-    with contextlib.suppress(OSError):
-        for descriptor in os.listdir(f"/proc/{pid}/fd"):
-            if path := of_master(pid, int(descriptor)):
-                yield path
+    for descriptor in CallingThread(pid).descriptors():
+        if path := of_master(pid, descriptor):
+            yield path
 
 
 def of_master(pid: int, descriptor: int) -> str | None:

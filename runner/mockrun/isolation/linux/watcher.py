@@ -134,8 +134,8 @@ class Watcher:
             return self._apply(
                 thread, call.paths[0].action if call.paths else Action.LISTEN, ruling
             )
-        for packed in attempts.socket_addresses(call, thread, arguments):
-            address = sockets.parse_address(packed)
+        messages = sockets.messages(call.name, thread, arguments, with_data=False)
+        for address in dict.fromkeys(message.address for message in messages):
             if isinstance(address, str):
                 attempt = attempts.of_path(address, call.paths[0], thread, arguments)
                 answer = self._judge_attempt(thread, attempt)

@@ -7,7 +7,7 @@ import re
 import socket
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from mockrun import waits
 from mockrun.isolation.enforcement import Confinement, Enforcement
@@ -39,7 +39,7 @@ class MacConfinement(Confinement):
         self._worker = os.getppid()
         self._profile = profile(policy)
 
-    def enter(self, hand_over: Callable[[int], None]) -> None:
+    def enter(self) -> None:
         root = self._policy.root
         name = f"{os.path.basename(root)}-canary-{os.getpid()}"
         outside = os.path.join(self._closed_folder(), name)
