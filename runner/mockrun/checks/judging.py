@@ -4,9 +4,9 @@ import contextlib
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mockrun.checks import equality, exact_text, wording
+from mockrun.checks import equality, wording
 from mockrun.checks.check import Check
-from mockrun.checks.diffs import Read, difference, reader_of
+from mockrun.checks.diffs import Read, difference, not_exactly, reader_of
 from mockrun.checks.documents import PathSelection, Place
 from mockrun.checks.expected import Expected
 from mockrun.checks.misses import Miss, Unreadable, plural, sentence
@@ -151,7 +151,7 @@ class Judge:
         if not any(pattern.match(with_newline, start) for start in starts):
             named = "" if "\n" in matcher.text.strip() else f": {quoted(matcher.text)}"
             message = sentence(f"{subject.name} is not the expected text{named}.")
-            raise Miss(lambda: exact_text.failure(self._masker, matcher, text, message, ""))
+            raise Miss(lambda: not_exactly(self._masker, matcher, text, message, ""))
 
     def _equals(self, expected: Expected, matcher: Matcher, subject: Subject) -> Subject:
         if match := equality.by_value(expected, matcher, subject, self._masker):

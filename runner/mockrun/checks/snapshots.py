@@ -2,20 +2,22 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from mockrun.checks.diffs import text_difference
 from mockrun.checks.misses import sentence
-from mockrun.checks.released_masking import ReleasedMasker
 from mockrun.checks.snapshot_layout import MASKED, PRINTED_STAR, fits, without_fills
 from mockrun.checks.subject import LARGEST_WHOLE, WRAP, Subject
 from mockrun.language.fields import Values
 from mockrun.model.encoding import decode
 from mockrun.model.problem import StepFailed, Trouble, Unsafe
+from mockrun.model.quoting import visible
 from mockrun.model.scenario import Scenario
+from mockrun.text.escapes import JSON, Escapes, Reading, Span
 from mockrun.text.masking import MASK, Masker
+from mockrun.text.secret_search import SHORTEST_AT_AN_EDGE, SHORTEST_PART, at_the_edges, occurrences
 from mockrun.vt.styled_text import STYLES_HEADING
 from mockrun.whole_file import write_whole
 
@@ -29,6 +31,7 @@ _UNSEEN_HEADING = "\n--- not shown ---\n"
 _COUNT_HEADING = "\n--- secrets under a mask ---\n"
 _NONE_COUNTED = f"{_COUNT_HEADING}0\n"
 _BLOCK = 1 << 16
+_NEWLINES = Escapes("\n", lambda _: "")
 
 
 class Comparison(NamedTuple):
@@ -129,7 +132,7 @@ class Snapshots:
         actual = forms[0]
         if stored is not None:
             if masker and not self.is_updating:
-                released = ReleasedMasker(masker.secrets).of_wholes()
+                released = _ReleasedMasker(masker.secrets).of_wholes()
                 as_then = subject.wrapped_text(released.of_wholes(_SECRET_STAR))
                 forms += [form + footer for form in self._forms(as_then, subject, masks, released)]
             # An update also marks the program's stars, where an older snapshot has not.
@@ -297,3 +300,41 @@ def _for_update(failure: StepFailed) -> StepFailed:
     failure.hint = "If it is right as it is, run again with --update to store it."
     failure.wants_update = True
     return failure
+
+
+class _ReleasedMasker(Masker):
+    """Secrets as they stand in the snapshots that version 0.1 stored, which must still pass.
+
+    It knew fewer forms of a secret, and also hid a piece of one at the start or the end of a text.
+    """
+
+    def _in_an_excerpt(self, text: str) -> Iterator[Span]:
+        """A longer piece is not taken for the secret, or a secret that is cut short would pass."""
+        spellings = {spelling for line in self._lines() for spelling in _spellings(line)}
+        joined = Reading(text, _NEWLINES)
+        return map(joined.origin, _spans(joined.text, spellings, SHORTEST_PART))
+
+    def _on_a_screen(self, shown: str) -> Iterator[Span]:
+        secrets = {line.replace(" ", "").replace("\t", "") for line in self._lines()}
+        return _spans(shown, secrets, len(shown) + 1)
+
+
+def _spellings(secret: str) -> list[str]:
+    return [
+        secret,
+        visible(secret),
+        re.escape(secret),
+        repr(secret)[1:-1],
+        secret.replace("'", "''"),
+        secret.encode(errors="replace").hex(" ") if len(secret) > 1 else secret,
+    ]
+
+
+def _spans(text: str, secrets: set[str], piece_limit: int, levels: int = 2) -> Iterator[Span]:
+    for secret in secrets:
+        yield from occurrences(text, secret)
+        sizes = range(SHORTEST_AT_AN_EDGE, min(len(secret), piece_limit))
+        yield from at_the_edges(text, secret, (True, True), sizes)
+    if levels and "\\" in text:
+        plain = Reading(text, JSON)
+        yield from map(plain.origin, _spans(plain.text, secrets, piece_limit, levels - 1))

@@ -5,11 +5,13 @@ credentials and data (`.cargo`, `.local`, `.docker`), so it is never granted jus
 """
 
 import contextlib
+import glob
+import json
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from urllib.parse import unquote, urlsplit
 
-from mockrun.isolation.editables import editable_sources
 from mockrun.isolation.environment import search_path
 from mockrun.isolation.paths import is_within_any, parents
 from mockrun.isolation.policy import SYSTEM_FOLDERS
@@ -116,7 +118,7 @@ class Installations:
         if not self._is_system(folder):
             yield from self._installation(folder)
         elif folder.endswith(_LOCAL_PROGRAMS) or folder.startswith("/opt/"):
-            yield from editable_sources(os.path.dirname(folder))
+            yield from _editable_sources(os.path.dirname(folder))
         else:
             return  # the distribution's own thousands of programs point nowhere else
         linked_folders = set()
@@ -169,14 +171,14 @@ class Installations:
         elif variable := _MANAGERS.get(os.path.basename(prefix).lstrip(".")):
             self.variables[variable] = prefix
             yield prefix
-            yield from editable_sources(prefix, "versions/*")
+            yield from _editable_sources(prefix, "versions/*")
         elif is_manager or _has_any(prefix, _WHOLE_PREFIX_SIGNS):
             yield prefix
             yield from self._base_python(prefix)
-            yield from editable_sources(prefix)
+            yield from _editable_sources(prefix)
         elif _has_any(prefix, ("lib", "libexec")):
             yield from (os.path.join(prefix, part) for part in _PREFIX_PARTS)
-            yield from editable_sources(prefix)
+            yield from _editable_sources(prefix)
 
     def _base_python(self, venv: str) -> Iterator[str]:
         bases = {os.path.dirname(os.path.realpath(os.path.join(venv, "bin", "python")))}
@@ -203,3 +205,42 @@ def _named_in(folder: str, name: str, prefix: str = "") -> str | None:
 
 def _has_any(folder: str, names: Iterable[str]) -> bool:
     return any(os.path.exists(os.path.join(folder, name)) for name in names)
+
+
+def _editable_sources(prefix: str, below: str = "") -> Iterator[str]:
+    """Those of Python packages that are installed as editable, and so part of their venv.
+
+    `below` is a glob, for a version manager that keeps many environments in its folder.
+    """
+    for site in glob.glob(os.path.join(glob.escape(prefix), below, "lib/python*/site-packages")):
+        with contextlib.suppress(OSError):
+            yield from _sources_in(site)
+
+
+def _sources_in(site: str) -> Iterator[str]:
+    """A line of a .pth file names a folder or installs an import hook. See Python's site module."""
+    names = os.listdir(site)
+    has_hook = False
+    for name in names:
+        if name.endswith(".pth"):
+            with open(os.path.join(site, name), encoding="utf-8", errors="replace") as file:
+                lines = file.read().replace("\0", "").splitlines()
+            yield from (line.rstrip() for line in lines if os.path.isabs(line))
+            hooks = [line for line in lines if line.startswith("import")]
+            has_hook |= any("editable" in name + line for line in hooks)
+    if has_hook:
+        yield from _recorded_projects(site, names)
+
+
+def _recorded_projects(site: str, names: list[str]) -> Iterator[str]:
+    """A hook can lead anywhere in the project that the installer recorded (PEP 610)."""
+    for name in names:
+        record = os.path.join(site, name, "direct_url.json")
+        if name.endswith(".dist-info") and os.access(record, os.R_OK):
+            with (
+                contextlib.suppress(ValueError, LookupError, TypeError),
+                open(record, "rb") as file,
+            ):
+                origin = json.load(file)
+                if origin["dir_info"]["editable"]:
+                    yield unquote(urlsplit(origin["url"]).path)

@@ -1,10 +1,12 @@
 """From a system call to what it attempts. Names are read from the caller's memory."""
 
 import os
+import re
 import sys
 
 from mockrun.isolation.actions import Action
-from mockrun.isolation.linux import calls, memory, resolving
+from mockrun.isolation.linux import calls, memory
+from mockrun.isolation.linux.calling_thread import link_target
 from mockrun.isolation.linux.calls import Call, PathArgument
 from mockrun.isolation.policy import MESSAGE_QUEUES, Attempt
 
@@ -20,6 +22,8 @@ _CREATION_BY_ACTION = {
     Action.MOVE_TO: os.O_CREAT,
     Action.WRITE: os.O_CREAT,  # creat; an open has its own flags
 }
+_NOT_A_FILE = re.compile(r"\w+:|/memfd:")  # how /proc shows pipes, sockets and the like
+_MOST_LINKS = 40
 
 Arguments = tuple[int, ...]
 
@@ -105,9 +109,9 @@ def _locate(
     start = ""
     if not named.startswith("/"):
         start = os.fsdecode(starting_folder(argument, thread, arguments))
-        if resolving.NOT_A_FILE.match(start):
+        if _NOT_A_FILE.match(start):
             return None
-    resolved = resolving.resolve(start.rstrip("/"), named, thread, follows)
+    resolved = resolve(start.rstrip("/"), named, thread, follows)
     if resolved is None:
         return None
     return resolved, os.path.normpath(os.path.join(start, named))
@@ -120,3 +124,30 @@ def starting_folder(argument: PathArgument, thread: int, arguments: Arguments) -
         if descriptor != calls.AT_FDCWD:
             return os.readlink(b"/proc/%d/fd/%d" % (thread, descriptor))
     return os.readlink(b"/proc/%d/cwd" % thread)
+
+
+def resolve(resolved: str, path: str, thread: int, follows: bool) -> str | None:
+    """Like realpath, from a folder that is resolved already, but /proc/self is the caller.
+
+    None when the path leads to no file system, or in a circle. See path_resolution(7).
+    """
+    waiting = path.split("/")[::-1]
+    links = 0
+    while waiting:
+        name = waiting.pop()
+        if name == "..":
+            resolved = resolved.rpartition("/")[0]
+        elif resolved == "/proc" and name in ("self", "thread-self"):
+            resolved = f"/proc/{thread}"
+        elif name and name != ".":
+            target = link_target(f"{resolved}/{name}") if waiting or follows else ""
+            if not target:
+                resolved = f"{resolved}/{name}"
+                continue
+            links += 1
+            if links > _MOST_LINKS or (resolved.startswith("/proc/") and _NOT_A_FILE.match(target)):
+                return None
+            if target.startswith("/"):
+                resolved = ""
+            waiting += target.split("/")[::-1]
+    return resolved or "/"

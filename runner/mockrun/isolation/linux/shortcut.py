@@ -14,9 +14,8 @@ from collections.abc import Iterable
 
 from mockrun.isolation.actions import Action
 from mockrun.isolation.linux import attempts, calls, kernel, memory
-from mockrun.isolation.linux.attempts import CREATE_NEW
+from mockrun.isolation.linux.attempts import CREATE_NEW, resolve
 from mockrun.isolation.linux.calls import Call, PathArgument
-from mockrun.isolation.linux.resolving import resolve
 from mockrun.isolation.paths import is_within_any, parents
 from mockrun.isolation.policy import DEVICES, SYSTEM_FOLDERS, Policy
 

@@ -21,7 +21,6 @@ from mockrun.isolation.linux.seccomp import CallRequest
 from mockrun.isolation.linux.stand_ins import StandIn
 from mockrun.isolation.linux.watcher import Answer, Watcher
 from mockrun.processes.crash_signals import CRASHES
-from mockrun.processes.linux.crash_sites import faulting_address, site_of
 from mockrun.processes.linux.pipeline_watch import PipelineWatch
 from mockrun.processes.linux.stub_watch import StubWatch
 from mockrun.processes.messages import Crashed, Finding, Launch, TriedToTrace
@@ -131,7 +130,7 @@ class Tracer:
     def _serve_signal(self, thread: int, number: int) -> None:
         if number == signal.SIGPIPE:
             self._pipelines.note_lost_reader(thread)
-        if number in _CRASHES and (address := faulting_address(thread)):
+        if number in _CRASHES and (address := _faulting_address(thread)):
             self._last_fault = (number, address)
         ptrace.restart_endless_wait(thread)
         self._resume(thread, number)
@@ -194,7 +193,7 @@ class Tracer:
     def _note_end(self, thread: int, status: int) -> None:
         if os.WIFSIGNALED(status) and os.WTERMSIG(status) in _CRASHES:
             number, address = self._last_fault
-            site = site_of(thread, address) if number == os.WTERMSIG(status) else ""
+            site = _crash_site(thread, address) if number == os.WTERMSIG(status) else ""
             self._tell(Crashed(*CallingThread(thread).name_and_pid(), os.WTERMSIG(status), site))
         if not self.is_killing:
             self._pipelines.note_end(thread, status)
@@ -206,3 +205,28 @@ class Tracer:
         if finding not in told and len(told) < _MOST_OF_A_FINDING:
             told.add(finding)
             self._send(finding)
+
+
+def _faulting_address(thread: int) -> int | None:
+    """Of a thread stopped for a signal. None inside a call, as in abort(): proc_pid_syscall(5)."""
+    try:
+        with open(f"/proc/{thread}/syscall", "rb") as file:
+            words = file.read().split()
+    except OSError:
+        return None
+    return int(words[-1], 16) if words[:1] == [b"-1"] else None
+
+
+def _crash_site(thread: int, address: int) -> str:
+    """As in "app+0x11a9". Empty in a library, since many different mistakes end in strlen()."""
+    try:
+        program = os.readlink(f"/proc/{thread}/exe")
+        with open(f"/proc/{thread}/maps", errors="surrogateescape") as maps:
+            rows = [line.rstrip("\n").split(None, 5) for line in maps]
+    except OSError:
+        return ""
+    for span, _, offset, _, _, *path in rows:
+        start, end = (int(each, 16) for each in span.split("-"))
+        if start <= address < end and path == [program]:
+            return f"{os.path.basename(program)}+{address - start + int(offset, 16):#x}"
+    return ""

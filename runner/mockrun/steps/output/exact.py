@@ -7,7 +7,7 @@ import re
 import time
 from typing import TYPE_CHECKING
 
-from mockrun.checks import exact_text, rewording
+from mockrun.checks import diffs, rewording
 from mockrun.checks.diffs import Difference
 from mockrun.checks.misses import spelling_hint
 from mockrun.checks.streams import STREAM_CHECK_OR_REST, Choices, spoken
@@ -70,7 +70,7 @@ def expect_no_more(run: Run) -> None:
 
     run.loop.wait_until(is_decided, math.inf)
     if search.found:
-        text = exact_text.trimmed(_whole_of_it(run))
+        text = diffs.trimmed(_whole_of_it(run))
         first_line = explaining.excerpt(run, text.strip().partition("\n")[0])
         raise Difference("", text + "\n", 1, is_cut=False).failure(
             run.masker,
@@ -97,7 +97,7 @@ def _whole_of_it(run: Run) -> str:
 
 def _other_output(run: Run, choices: Choices) -> StepFailed:
     terminal = run.terminal
-    text = exact_text.trimmed(_whole_of_it(run)) + "\n"
+    text = diffs.trimmed(_whole_of_it(run)) + "\n"
     matcher = choices[0]
     if not matcher.text.lstrip("\n").startswith(" "):
         text = text.lstrip()  # such as the blank after a prompt
@@ -119,7 +119,7 @@ def _other_output(run: Run, choices: Choices) -> StepFailed:
             message = f"The program printed {first_line} where {spoken(choices)} was expected next."
         if matcher.data:
             message += explaining.last_bytes(run, matcher, terminal.output.recent_bytes())
-        failure = exact_text.failure(run.masker, matcher, came, message, hint or explaining.COMPARE)
+        failure = diffs.not_exactly(run.masker, matcher, came, message, hint or explaining.COMPARE)
     if matcher.kind in ("text", "like"):
         wanted = run.masker.text(matcher.text)
         failure.rewording = rewording.at_the_start(wanted, run.masker.excerpt(text))
