@@ -4,7 +4,7 @@ import copy
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from mockrun.checks.diffs import Read, reader_of, text_difference, with_closest
+from mockrun.checks.diffs import BLOCK, Read, reader_of, text_difference, with_closest
 from mockrun.checks.misses import sentence, spelling_hint
 from mockrun.checks.subject import LARGEST_WHOLE, Match, Subject, too_large
 from mockrun.model.problem import StepFailed, Trouble
@@ -14,7 +14,6 @@ from mockrun.text.matcher import Matcher
 from mockrun.text.search import REGEX_REACH, Block, Position, Search
 from mockrun.text.text_view import as_text, as_texts
 
-_BLOCK = 1 << 16
 _TAIL = 1 << 14
 _BRIEF = 200
 Spellings = Callable[[], Iterable[str]]
@@ -45,13 +44,6 @@ class Content(Subject):
             return data
 
         return read
-
-    def blocks(self) -> Iterator[bytes]:
-        read = self.bytes_reader()
-        offset = 0
-        while block := read(offset, _BLOCK):
-            offset += len(block)
-            yield block
 
     def texts(self) -> Iterator[str]:
         return as_texts(self.blocks(), self._start.view)
@@ -171,7 +163,7 @@ class Content(Subject):
         return with_closest(failure, masker, matcher, text)
 
     def _differs(self, matcher: Matcher, masker: Masker, message: str) -> StepFailed:
-        text = self.beginning(len(matcher.text) + 2 * _BLOCK)
+        text = self.beginning(len(matcher.text) + 2 * BLOCK)
         hint = spelling_hint(matcher, text)
         differing = text_difference(matcher.text, text)
         assert differing

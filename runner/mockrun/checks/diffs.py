@@ -16,7 +16,7 @@ from mockrun.text.matcher import Matcher
 
 Read = Callable[[int, int], bytes]  # up to so many bytes, from this offset
 
-_BLOCK = 1 << 16
+BLOCK = 1 << 16
 _WINDOW = 32_000  # bytes that are compared after the first difference
 _BEFORE = 32_000
 _MOST_LINES = 60
@@ -93,7 +93,7 @@ def difference(expected: Read, actual: Read) -> Difference | None:
     """None if they are the same."""
     offset = 0
     newlines = 0
-    while (block := expected(offset, _BLOCK)) == (other := actual(offset, _BLOCK)):
+    while (block := expected(offset, BLOCK)) == (other := actual(offset, BLOCK)):
         if not block:
             return None
         offset += len(block)

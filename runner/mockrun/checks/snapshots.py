@@ -4,9 +4,10 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
-from mockrun.checks.diffs import text_difference
+from mockrun.checks.diffs import BLOCK, text_difference
 from mockrun.checks.misses import sentence
 from mockrun.checks.snapshot_layout import MASKED, PRINTED_STAR, fits, without_fills
 from mockrun.checks.subject import LARGEST_WHOLE, WRAP, Subject
@@ -16,7 +17,7 @@ from mockrun.model.problem import StepFailed, Trouble, Unsafe
 from mockrun.model.quoting import visible
 from mockrun.model.scenario import Scenario
 from mockrun.text.escapes import JSON, Escapes, Reading, Span
-from mockrun.text.masking import MASK, Masker
+from mockrun.text.masking import MASK, Masker, replaced
 from mockrun.text.secret_search import SHORTEST_AT_AN_EDGE, SHORTEST_PART, at_the_edges, occurrences
 from mockrun.vt.styled_text import STYLES_HEADING
 from mockrun.whole_file import write_whole
@@ -30,7 +31,6 @@ _UNSEEN_HEADING = "\n--- not shown ---\n"
 # A mask hides a secret as it hides stars. So where one covers stars, secrets under it are counted.
 _COUNT_HEADING = "\n--- secrets under a mask ---\n"
 _NONE_COUNTED = f"{_COUNT_HEADING}0\n"
-_BLOCK = 1 << 16
 _NEWLINES = Escapes("\n", lambda _: "")
 
 
@@ -215,13 +215,9 @@ class Snapshots:
 
 
 def _unseen_in(subject: Subject) -> list[str]:
-    read_bytes = subject.bytes_reader()
-    found = set()
-    offset = 0
-    while offset <= LARGEST_WHOLE and (block := read_bytes(offset, _BLOCK)):
-        found |= {words for byte, words in _UNSEEN.items() if byte in block}
-        offset += len(block)
-    return [words for words in _UNSEEN.values() if words in found]
+    blocks = islice(subject.blocks(), LARGEST_WHOLE // BLOCK + 1)
+    found = {byte for block in blocks for byte in _UNSEEN if byte in block}
+    return [words for byte, words in _UNSEEN.items() if byte in found]
 
 
 def _plain(text: str) -> str:
@@ -240,13 +236,8 @@ def _may_fit_with_stars(stored: str, actual: str) -> bool:
 
 def _substitute(text: str, pattern: re.Pattern[str], stand_in: str) -> str:
     """To a mask, a secret's stars are stars."""
-    pieces = []
-    done = 0
-    for found in pattern.finditer(text.replace(_SECRET_STAR, "*")):
-        if found.group():
-            pieces += [text[done : found.start()], stand_in]
-            done = found.end()
-    return "".join(pieces) + text[done:]
+    matches = pattern.finditer(text.replace(_SECRET_STAR, "*"))
+    return replaced(text, (found.span() for found in matches if found.group()), stand_in)
 
 
 def _as_rows(text: str) -> str:

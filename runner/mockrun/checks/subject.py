@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from mockrun.checks.diffs import Read
+from mockrun.checks.diffs import BLOCK, Read
 from mockrun.model.problem import StepFailed
 from mockrun.text.masking import Masker
 from mockrun.text.matcher import Matcher
@@ -88,6 +88,13 @@ class Subject(abc.ABC):
     def value(self) -> str:
         """For `save`."""
         return self.text("save").removesuffix("\n")
+
+    def blocks(self) -> Iterator[bytes]:
+        read = self.bytes_reader()
+        offset = 0
+        while block := read(offset, BLOCK):
+            offset += len(block)
+            yield block
 
     def beginning(self, size: int) -> str:
         """Its text, or more than `size` characters of it."""

@@ -61,7 +61,7 @@ class Masker:
         return _merged(self._search.spans(text, self._hides_parts))
 
     def text(self, text: str) -> str:
-        return self._blotted(text, self.spans(text)) if self else text
+        return replaced(text, self.spans(text), self._star * len(MASK)) if self else text
 
     def names(self, text: str) -> str:
         """For names that a program chose, such as those of its files."""
@@ -73,20 +73,12 @@ class Masker:
             return text
         if self.is_withholding and text.strip():
             return WITHHELD
-        return self._blotted(text, _merged(self._in_an_excerpt(text)))
+        return replaced(text, _merged(self._in_an_excerpt(text)), self._star * len(MASK))
 
     def _in_an_excerpt(self, text: str) -> Iterator[Span]:
         parts = self._hides_parts
         inked = text.rstrip("\n")
         return self._search.spans(inked, parts, edges=(parts, parts))
-
-    def _blotted(self, text: str, spans: Iterable[Span]) -> str:
-        pieces = []
-        done = 0
-        for start, end in spans:
-            pieces += [text[done:start], self._star * len(MASK)]
-            done = end
-        return "".join(pieces) + text[done:]
 
     def frame(self, frame: Frame) -> Frame:
         """A report also hides what is left of a secret that was partly drawn over."""
@@ -230,6 +222,16 @@ class Masker:
                 masker = self.of_wholes() if name in _NAMING_FIELDS else self
                 fields[name] = masker._inside(getattr(value, name))
         return fields
+
+
+def replaced(text: str, spans: Iterable[Span], stand_in: str) -> str:
+    """The spans are in order, and do not overlap."""
+    pieces = []
+    done = 0
+    for start, end in spans:
+        pieces += [text[done:start], stand_in]
+        done = end
+    return "".join(pieces) + text[done:]
 
 
 def _spread(secret: str) -> re.Pattern[bytes]:

@@ -3,6 +3,7 @@
 import re
 
 from mockrun.model.frame import Color
+from mockrun.model.problem import likely
 
 Rgb = tuple[int, int, int]
 
@@ -30,10 +31,8 @@ def parse_color(text: str) -> Color:
         red, green, blue = bytes.fromhex(word[1:])
         return red, green, blue
 
-    from difflib import get_close_matches
-
-    likely = get_close_matches(word, [*_NAMES, "gray", "default"], n=1)
-    suggestion = f' Did you mean "{likely[0]}"?' if likely else ""
+    guess = likely(word, [*_NAMES, "gray", "default"])
+    suggestion = f' Did you mean "{guess}"?' if guess else ""
     raise ValueError(
         f'"{text}" is not a colour.{suggestion} Use {", ".join(_BASIC_NAMES)}, '
         'one of those after "bright", gray, default, a number from 0 to 255, or "#rrggbb".'

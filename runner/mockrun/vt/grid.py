@@ -7,7 +7,7 @@ from typing import NamedTuple
 from mockrun.model.frame import Frame, Style
 from mockrun.vt.characters import ASCII, Charset
 from mockrun.vt.line import Line
-from mockrun.vt.reflow import Page, resized
+from mockrun.vt.reflow import Buffer, resized
 from mockrun.vt.sgr import PLAIN, erased
 
 _TAB_WIDTH = 8
@@ -331,17 +331,19 @@ class Grid:
         cursor = saved if self.on_alternate else self
         main = self._hidden_lines if self.on_alternate else self.lines
         place = (len(scrollback) + cursor.row, cursor.column + cursor.wrap_pending)
-        page = resized(Page([*scrollback, *main], self.columns, self.rows, *place), columns, rows)
+        buffer = resized(
+            Buffer([*scrollback, *main], self.columns, self.rows, *place), columns, rows
+        )
         self.resize(columns, rows)
-        main[:] = page.lines[page.top :]
-        row = page.row - page.top
-        column = min(page.column, columns - 1)
-        is_pending = page.column == columns
+        main[:] = buffer.lines[buffer.top :]
+        row = buffer.row - buffer.top
+        column = min(buffer.column, columns - 1)
+        is_pending = buffer.column == columns
         if self.on_alternate:
             self._saved[False] = saved._replace(row=row, column=column, wrap_pending=is_pending)
         else:
             self.row, self.column, self.wrap_pending = row, column, is_pending
-        return page.lines[: page.top]
+        return buffer.lines[: buffer.top]
 
     def _fit(self, lines: list[Line], alternate: bool, cursor_row: int) -> int:
         """Returns how many rows went off the top."""

@@ -14,7 +14,7 @@ from mockrun.vt.sgr import PLAIN
 _BLANK = Cell(" ", PLAIN, is_entered=False)
 
 
-class Page(NamedTuple):
+class Buffer(NamedTuple):
     """The scrollback and the screen, which is its last `rows` lines."""
 
     lines: list[Line]
@@ -28,30 +28,30 @@ class Page(NamedTuple):
         return len(self.lines) - self.rows
 
 
-def resized(page: Page, columns: int, rows: int) -> Page:
-    if columns > page.columns:
-        return _with_rows(_with_columns(page, columns, _rows_below_cursor(page)), rows)
-    rows_below = rows - 1 - (page.row - page.top)
-    page = _with_rows(page, rows)
-    return page if columns == page.columns else _with_columns(page, columns, rows_below)
+def resized(buffer: Buffer, columns: int, rows: int) -> Buffer:
+    if columns > buffer.columns:
+        return _with_rows(_with_columns(buffer, columns, _rows_below_cursor(buffer)), rows)
+    rows_below = rows - 1 - (buffer.row - buffer.top)
+    buffer = _with_rows(buffer, rows)
+    return buffer if columns == buffer.columns else _with_columns(buffer, columns, rows_below)
 
 
-def _with_rows(page: Page, rows: int) -> Page:
-    lines = page.lines
-    for _ in range(page.rows - rows):
-        if len(lines) - 1 == page.row or lines[-1].stored():
+def _with_rows(buffer: Buffer, rows: int) -> Buffer:
+    lines = buffer.lines
+    for _ in range(buffer.rows - rows):
+        if len(lines) - 1 == buffer.row or lines[-1].stored():
             break
         lines.pop()
     # Lines come back from the scrollback only to a cursor that is at the bottom.
-    wanted = rows if page.row == len(lines) - 1 else len(lines) + rows - page.rows
-    lines += [Line(page.columns, PLAIN) for _ in range(wanted - len(lines))]
-    return _with_cursor_in_view(page._replace(rows=rows))
+    wanted = rows if buffer.row == len(lines) - 1 else len(lines) + rows - buffer.rows
+    lines += [Line(buffer.columns, PLAIN) for _ in range(wanted - len(lines))]
+    return _with_cursor_in_view(buffer._replace(rows=rows))
 
 
-def _with_columns(page: Page, columns: int, rows_below: int) -> Page:
+def _with_columns(buffer: Buffer, columns: int, rows_below: int) -> Buffer:
     lines: list[Line] = []
     row = column = 0
-    for cells, cursor in _joined(page):
+    for cells, cursor in _joined(buffer):
         start = 0
         # The cursor needs a cell of its own, also just after the text.
         has_extra = cursor == len(cells)
@@ -62,23 +62,23 @@ def _with_columns(page: Page, columns: int, rows_below: int) -> Page:
             start += len(part)
     while len(lines) - 1 > row and not lines[-1].stored():
         lines.pop()
-    lines += [Line(columns, PLAIN) for _ in range(page.rows - len(lines))]
-    new = _with_cursor_in_view(Page(lines, columns, page.rows, row, min(column, columns)))
-    more_wraps = max(0, _wraps_above_cursor(new) - _wraps_above_cursor(page))
+    lines += [Line(columns, PLAIN) for _ in range(buffer.rows - len(lines))]
+    new = _with_cursor_in_view(Buffer(lines, columns, buffer.rows, row, min(column, columns)))
+    more_wraps = max(0, _wraps_above_cursor(new) - _wraps_above_cursor(buffer))
     missing = rows_below - more_wraps - _rows_below_cursor(new)
     lines += [Line(columns, PLAIN) for _ in range(missing)]
     return new
 
 
-def _joined(page: Page) -> Iterator[tuple[list[Cell], int | None]]:
+def _joined(buffer: Buffer) -> Iterator[tuple[list[Cell], int | None]]:
     """Each whole line, and the place of the cursor if it is in that line."""
     cells: list[Cell] = []
     cursor = None
-    for index, line in enumerate(page.lines):
-        if index == page.row:
-            cursor = len(cells) + page.column
+    for index, line in enumerate(buffer.lines):
+        if index == buffer.row:
+            cursor = len(cells) + buffer.column
         cells += line.stored()
-        if not line.wraps or index == len(page.lines) - 1:
+        if not line.wraps or index == len(buffer.lines) - 1:
             yield cells, cursor
             cells, cursor = [], None
 
@@ -93,13 +93,13 @@ def _broken(cells: list[Cell], columns: int) -> Iterator[tuple[list[Cell], bool]
     yield cells[start:], False
 
 
-def _with_cursor_in_view(page: Page) -> Page:
-    return page if page.row >= page.top else page._replace(row=page.top, column=0)
+def _with_cursor_in_view(buffer: Buffer) -> Buffer:
+    return buffer if buffer.row >= buffer.top else buffer._replace(row=buffer.top, column=0)
 
 
-def _rows_below_cursor(page: Page) -> int:
-    return len(page.lines) - 1 - page.row
+def _rows_below_cursor(buffer: Buffer) -> int:
+    return len(buffer.lines) - 1 - buffer.row
 
 
-def _wraps_above_cursor(page: Page) -> int:
-    return sum(line.wraps for line in page.lines[max(0, page.top - 1) : page.row])
+def _wraps_above_cursor(buffer: Buffer) -> int:
+    return sum(line.wraps for line in buffer.lines[max(0, buffer.top - 1) : buffer.row])
