@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from mockrun.isolation.macos import confinement, mktemp, ports
+from mockrun.isolation.macos import confinement, ports
 from mockrun.isolation.macos.profile import profile
 from mockrun.isolation.policy import Policy, Rules
 from mockrun.model.problem import Unsafe
@@ -223,7 +223,7 @@ def test_mktemp_is_given_tmpdir_where_it_would_ask_the_system(
     apples = tmp_path / "mktemp"
     apples.write_text('#!/bin/sh\necho "$@"\n')
     apples.chmod(0o755)
-    monkeypatch.setattr(mktemp, "APPLES_MKTEMP", str(apples))
+    monkeypatch.setattr(confinement, "APPLES_MKTEMP", str(apples))
     confined = stand_in('shift 2; exec "$@"')
     env = {"PATH": f"/absent:{tmp_path}:/bin", "TMPDIR": "/scratch/tmp"}
     expected = ["-p", "/scratch/tmp"] * is_sent_to_tmpdir + words.split()

@@ -2,7 +2,7 @@
 
 import sys
 
-from mockrun.processes.crash_signals import CRASHES
+from mockrun.model.scenario import CRASHES
 from mockrun.processes.executables import SHELL
 from mockrun.processes.messages import Exited, signal_name
 from mockrun.terminal.program import Program

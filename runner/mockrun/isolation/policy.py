@@ -62,6 +62,7 @@ DEVICES = (
 SHARED_MEMORY = "/dev/shm"
 MESSAGE_QUEUES = "/dev/mqueue"
 CANARY = "/.mockrun-canary"
+KEEPER_NAME = "mr-keeper"  # what descends from a process of this name is some scenario's
 # Accounts are looked up through these sockets, and the names of other machines through those.
 _ACCOUNT_SERVICES = ("/run/nslcd", "/run/systemd/userdb", "/var/lib/sss/pipes")
 _HOST_SERVICES = ("/run/avahi-daemon", "/run/systemd/resolve")

@@ -7,7 +7,7 @@ from mockrun.language import values
 from mockrun.language.fields import Reader, Values, list_of
 from mockrun.model.problem import BadValue, did_you_mean
 from mockrun.model.quoting import quoted
-from mockrun.processes.crash_signals import CRASHES
+from mockrun.model.scenario import CRASHES
 
 _HIGHEST = 2**32 - 1  # on Windows
 

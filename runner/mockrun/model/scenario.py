@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 from mockrun.model.problem import Location
 
 IsolationLevel = Literal["enforced", "checked"]
+CRASHES = ("SEGV", "ABRT", "BUS", "FPE", "ILL", "TRAP", "SYS")  # the signals of a crash
 
 
 class Size(NamedTuple):
@@ -49,7 +50,7 @@ class Grants(NamedTuple):
 
 
 class Allowed(NamedTuple):
-    crash: tuple[str, ...] = ()  # names of signals, such as SEGV
+    crash: tuple[str, ...] = ()  # some of CRASHES
 
 
 @dataclass(frozen=True)

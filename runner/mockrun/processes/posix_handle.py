@@ -5,6 +5,7 @@ import itertools
 import os
 import sys
 
+from mockrun.isolation.policy import KEEPER_NAME
 from mockrun.processes import forking, posix_keeper, tree
 from mockrun.processes.messages import KILL, MemberList
 from mockrun.processes.reaper import adopt_orphans
@@ -20,7 +21,7 @@ class ForkedKeeper:
     def __init__(self) -> None:
         if next(_made):  # The first loads them beside its worker. The others find them loaded.
             posix_keeper.load_modules()
-        self._process, self.channel = forking.fork(posix_keeper.main, "mr-keeper")
+        self._process, self.channel = forking.fork(posix_keeper.main, KEEPER_NAME)
         self.pid = self._process.pid
         self._strays: list[tree.Process] = []
 

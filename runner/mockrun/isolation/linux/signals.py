@@ -17,11 +17,10 @@ from mockrun.isolation.linux import calls, memory
 from mockrun.isolation.linux.attempts import Arguments, signed
 from mockrun.isolation.linux.calling_thread import CallingThread, Status, status_of
 from mockrun.isolation.linux.calls import Call
-from mockrun.isolation.policy import Owner, Policy, Ruling
+from mockrun.isolation.policy import KEEPER_NAME, Owner, Policy, Ruling
 
 assert sys.platform == "linux"
 
-KEEPER_NAME = "mr-keeper"
 _EVERY_PROCESS = -1
 _F_OWNER_PGRP = 2
 _OWNER = struct.Struct("=ii")  # struct f_owner_ex

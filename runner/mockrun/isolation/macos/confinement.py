@@ -13,7 +13,6 @@ from mockrun import waits
 from mockrun.isolation.enforcement import Confinement, Enforcement
 from mockrun.isolation.guards import UNGUARDED_HINT
 from mockrun.isolation.macos import ports
-from mockrun.isolation.macos.mktemp import with_own_mktemp
 from mockrun.isolation.macos.profile import RESOLVER, profile, zone
 from mockrun.isolation.policy import Policy
 from mockrun.model.problem import Unsafe
@@ -24,6 +23,25 @@ _LONGEST_SHEBANG = 512
 _DROPPED = ("DYLD_", "LD_LIBRARY_PATH=")
 # The decoy's port stays denied for the program, so it lies below those that macOS hands out.
 _DECOY_PORTS = range(47_001, 49_152)
+# With -t or without a template, Apple's mktemp asks confstr(3) for the account's temporary folder,
+# which the profile closes. Only -p comes before that, so a script that adds it stands before mktemp
+# on PATH. See mktemp.c in Apple's shell_cmds.
+APPLES_MKTEMP = "/usr/bin/mktemp"
+_MKTEMP = """#!/bin/sh
+has_prefix= has_template=
+for word do
+    case $word in
+        --*) ;;
+        -*t*) has_prefix=1 ;;
+        -*) ;;
+        *) has_template=1 ;;
+    esac
+done
+if [ "$has_prefix" ] || [ ! "$has_template" ]; then
+    set -- -p "$TMPDIR" "$@"
+fi
+exec MKTEMP "$@"
+"""
 
 
 def probe() -> Enforcement:
@@ -70,7 +88,7 @@ class MacConfinement(Confinement):
         self, executable: str, argv: Sequence[str], env: Mapping[str, str]
     ) -> tuple[str, Sequence[str], Mapping[str, str]]:
         _refuse_unstartable(executable)
-        executable, env = with_own_mktemp(executable, env, self._policy.root)
+        executable, env = _with_own_mktemp(executable, env, self._policy.root)
         program = [*_restoring_variables(executable, env), executable, *argv[1:]]
         return SANDBOX_EXEC, [SANDBOX_EXEC, "-p", self._profile, *program], env
 
@@ -145,3 +163,23 @@ def _refusal(reason: str) -> Unsafe:
         f"A trial under the sandbox profile failed ({reason}), so the program was not started.",
         UNGUARDED_HINT,
     )
+
+
+def _with_own_mktemp(
+    executable: str, env: Mapping[str, str], root: str
+) -> tuple[str, Mapping[str, str]]:
+    """The program and its environment, with the script wherever Apple's mktemp would be found."""
+    folder = os.path.join(root, ".mockrun-macos")
+    script = os.path.join(folder, "mktemp")
+    with contextlib.suppress(FileExistsError):  # an earlier program of the scenario has it
+        os.mkdir(folder)
+        with open(script, "x") as file:
+            file.write(_MKTEMP.replace("MKTEMP", APPLES_MKTEMP))
+        os.chmod(script, 0o755)
+    path = env.get("PATH", "").split(os.pathsep)
+    if (system := os.path.dirname(APPLES_MKTEMP)) in path:
+        path.insert(path.index(system), folder)
+        env = {**env, "PATH": os.pathsep.join(path)}
+    if executable == APPLES_MKTEMP:
+        executable = script
+    return executable, env

@@ -20,7 +20,7 @@ from mockrun.isolation.linux.calling_thread import CallingThread, status_of
 from mockrun.isolation.linux.seccomp import CallRequest
 from mockrun.isolation.linux.stand_ins import StandIn
 from mockrun.isolation.linux.watcher import Answer, Watcher
-from mockrun.processes.crash_signals import CRASHES
+from mockrun.model.scenario import CRASHES
 from mockrun.processes.linux.pipeline_watch import PipelineWatch
 from mockrun.processes.linux.stub_watch import StubWatch
 from mockrun.processes.messages import Crashed, Finding, Launch, TriedToTrace
