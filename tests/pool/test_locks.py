@@ -5,7 +5,7 @@ import pytest
 
 from mockrun import Settings, parse_scenarios, waits
 from mockrun.isolation.reservations import claim_lock
-from mockrun.pool.pool import RunListener, prepared
+from mockrun.pool.pool import RunListener
 from support import shell, steps
 
 pytestmark = pytest.mark.linux
@@ -38,10 +38,10 @@ def test_others_pass_one_that_waits_and_the_order_of_results_stays(inside, pools
 def test_a_lock_that_is_never_freed_is_an_error(inside, pools, monkeypatch):
     monkeypatch.setattr(waits, "LOCK", 0)
     (scenario,) = parse_scenarios(steps("run: mock exit 0", lock="${name}", vars=f"{{name: {LOCK}}}", timeout="10ms"))
-    with prepared(scenario, Settings()) as job:
+    with pools["enforced"].prepared(scenario, Settings()) as job:
         assert job.scenario.lock == LOCK
         (result,) = pools["enforced"].run([scenario], Settings()).scenarios
-        with prepared(scenario, Settings()) as refused:
+        with pools["enforced"].prepared(scenario, Settings()) as refused:
             assert (result.status, result.failure) == ("error", refused.failure)
     assert LOCK in result.failure.message
     claim_lock(LOCK).close()

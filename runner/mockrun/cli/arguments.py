@@ -159,6 +159,24 @@ def add_selection(parser: "argparse._ActionsContainer") -> None:
         parser.add_argument(flag, action="append", default=[], metavar=metavar, help=meaning)
 
 
+def add_jobs(parser: "argparse._ActionsContainer", meaning: str) -> None:
+    parser.add_argument("-j", "--jobs", type=whole_number(1, 256), metavar="N", help=meaning)
+
+
+def add_replaying(parser: argparse.ArgumentParser, jobs: str) -> None:
+    """For a tool that chooses scenarios as a run does, and plays them several times."""
+    add = parser.add_argument
+    add_selection(parser)
+    add_jobs(parser, f"{jobs} at once")
+    add("--timeout", type=duration, metavar="DURATION", help="for each step without its own")
+    add("--strict", action="store_true", help='override "strict: false"')
+    add("--skip-missing", action="store_true", help='skip what lacks its "requires"')
+    add_format(parser)
+    add_variables(parser)
+    add_isolation(parser, keeps=False)
+    parser.set_defaults(last_failed=False, shard=None, repeat=1, watch=False)
+
+
 def add_format(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--format", choices=("pretty", "json"), default="pretty", help="of standard output"

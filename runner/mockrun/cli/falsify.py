@@ -3,22 +3,12 @@
 import argparse
 import contextlib
 
-from mockrun.cli.arguments import (
-    Parser,
-    add_format,
-    add_isolation,
-    add_paths,
-    add_selection,
-    add_variables,
-    duration,
-    whole_number,
-)
+from mockrun.cli.arguments import Parser, add_paths, add_replaying
 from mockrun.cli.choosing import choose
-from mockrun.cli.running import stopping_on_signals
+from mockrun.cli.running import settings_from, stopping_on_signals
 from mockrun.falsify.falsify import falsify
 from mockrun.falsify.findings import Findings, ScenarioFindings, findings_data, findings_lines
 from mockrun.model.result import ScenarioResult
-from mockrun.model.scenario import Settings
 from mockrun.pool.pool import Pool, RunListener, Stop
 from mockrun.report.as_json import dumps, warning_data
 from mockrun.report.console import ConsoleReport, Printer, print_problems, standard_output
@@ -40,16 +30,7 @@ class ReplayProgress(RunListener):
 
 def add_options(parser: Parser) -> None:
     add_paths(parser)
-    add = parser.add_argument
-    add_selection(parser)
-    add("-j", "--jobs", type=whole_number(1, 256), metavar="N", help="replays at once")
-    add("--timeout", type=duration, metavar="DURATION", help="for each step without its own")
-    add("--strict", action="store_true", help='override "strict: false"')
-    add("--skip-missing", action="store_true", help='skip what lacks its "requires"')
-    add_format(parser)
-    add_variables(parser)
-    add_isolation(parser, keeps=False)
-    parser.set_defaults(last_failed=False, shard=None, repeat=1, watch=False)
+    add_replaying(parser, "replays")
 
 
 def main(options: argparse.Namespace) -> int:
@@ -59,20 +40,13 @@ def main(options: argparse.Namespace) -> int:
         invalid = [ScenarioResult.of_problem(problem) for problem in choice.problems]
         findings = Findings(tuple(ScenarioFindings(each, was_tried=False) for each in invalid))
     else:
-        settings = Settings(
-            jobs=options.jobs,
-            skip_missing=options.skip_missing,
-            root=options.root,
-            isolation=options.isolation,
-            strict=options.strict,
-        )
         with (
             contextlib.closing(Stop()) as stop,
             Pool(options.isolation, adopts_orphans=True, keeps_setups=True) as pool,
             stopping_on_signals(stop),
             contextlib.closing(ReplayProgress(printer, options.format == "pretty")) as progress,
         ):
-            findings = falsify(pool, choice.scenarios, settings, stop, progress)
+            findings = falsify(pool, choice.scenarios, settings_from(options), stop, progress)
     if options.format == "json":
         warnings = [warning_data(warning) for warning in choice.warnings]
         printer.text(dumps(findings_data(findings) | {"warnings": warnings}))

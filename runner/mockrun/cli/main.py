@@ -65,7 +65,8 @@ class _ExitOnCtrlC:
 def _explain(error: Exception) -> int:
     import contextlib
 
-    from mockrun.model.problem import BadValue, InvalidScenarios, Unsafe, explained
+    from mockrun.model.problem import InvalidScenarios, explained
+    from mockrun.model.result import EXIT_CODES, status_of
 
     if isinstance(error, InvalidScenarios):
         from mockrun.report.console import Printer, print_problems
@@ -75,11 +76,7 @@ def _explain(error: Exception) -> int:
     cause = explained(error)
     with contextlib.suppress(OSError):
         print(f"mockrun: {cause.message}\n{cause.hint}".rstrip(), file=sys.stderr)
-    if isinstance(cause, BadValue):
-        return 2
-    if isinstance(cause, Unsafe):
-        return 3
-    return 4
+    return EXIT_CODES[status_of(cause)]
 
 
 def _flush() -> None:

@@ -55,9 +55,7 @@ class Outputs:
                 self._printer.lines([[(safe(scenario.name), ""), (place, "dim")]])
             for warning in warnings:
                 Printer(sys.stderr).lines(warning_lines(warning))
-        if self._printer.fault:
-            return 4
-        return 0
+        return 4 if self._printer.fault else 0
 
     def finish(self, run: RunResult) -> RunResult:
         """A failure to report is added to the run, and to each report that can still be written."""

@@ -5,23 +5,14 @@ import contextlib
 import dataclasses
 import sys
 
-from mockrun.cli.arguments import (
-    Parser,
-    add_format,
-    add_isolation,
-    add_paths,
-    add_selection,
-    add_variables,
-    duration,
-    whole_number,
-)
+from mockrun.cli.arguments import Parser, add_paths, add_replaying
 from mockrun.cli.choosing import choose
 from mockrun.cli.falsify import ReplayProgress
-from mockrun.cli.running import stopping_on_signals
+from mockrun.cli.running import settings_from, stopping_on_signals
 from mockrun.loading.building import Overrides
 from mockrun.loading.loader import Loader
 from mockrun.model.result import RunResult, ScenarioResult
-from mockrun.model.scenario import Scenario, Settings
+from mockrun.model.scenario import Scenario
 from mockrun.pool.pool import Pool, Stop
 from mockrun.report.as_json import dumps, run_data, warning_data
 from mockrun.report.console import ConsoleReport, Printer, print_problems, standard_output
@@ -42,17 +33,8 @@ _ANSWERS = {
 
 def add_options(parser: Parser) -> None:
     add_paths(parser)
-    add = parser.add_argument
-    add("--accept", action="store_true", help="take every change without asking")
-    add_selection(parser)
-    add("-j", "--jobs", type=whole_number(1, 256), metavar="N", help="scenarios at once")
-    add("--timeout", type=duration, metavar="DURATION", help="for each step without its own")
-    add("--strict", action="store_true", help='override "strict: false"')
-    add("--skip-missing", action="store_true", help='skip what lacks its "requires"')
-    add_format(parser)
-    add_variables(parser)
-    add_isolation(parser, keeps=False)
-    parser.set_defaults(last_failed=False, shard=None, repeat=1, watch=False)
+    parser.add_argument("--accept", action="store_true", help="take every change without asking")
+    add_replaying(parser, "scenarios")
 
 
 def main(options: argparse.Namespace) -> int:
@@ -91,13 +73,7 @@ class _Review:
         self._pool = pool
         self._stop = stop
         self._scenarios = scenarios
-        self._settings = Settings(
-            jobs=options.jobs,
-            skip_missing=options.skip_missing,
-            root=options.root,
-            isolation=options.isolation,
-            strict=options.strict,
-        )
+        self._settings = settings_from(options)
         self._rerun = rerun_options(
             dict(options.var), options.isolation, scenarios, options.strict, options.timeout
         )

@@ -8,6 +8,7 @@ from mockrun.cli.arguments import (
     COMMANDS,
     Parser,
     add_isolation,
+    add_jobs,
     add_paths,
     add_selection,
     add_variables,
@@ -53,13 +54,7 @@ def _add_choosing(parser: Parser) -> None:
 def _add_running(parser: Parser) -> None:
     group = parser.add_argument_group("running")
     add = group.add_argument
-    add(
-        "-j",
-        "--jobs",
-        type=whole_number(1, 256),
-        metavar="N",
-        help="scenarios at once (default: the usable cores)",
-    )
+    add_jobs(group, "scenarios at once (default: the usable cores)")
     add("-x", "--fail-fast", action="store_true", help="start no more scenarios after a failure")
     add(
         "--timeout",

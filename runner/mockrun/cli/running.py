@@ -8,7 +8,7 @@ import gc
 import os
 import signal
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mockrun.cli.report_files import check_report_files, report_files
 from mockrun.model.problem import BadValue
@@ -32,7 +32,8 @@ def run_command(options: argparse.Namespace) -> int:
     _check(options)
     gc.disable()  # Imports and loading make no garbage that is worth looking for.
     with contextlib.closing(Stop()) as stop, Pool(options.isolation, adopts_orphans=True) as pool:
-        settings = _settings(options)
+        shard = options.shard[0] if options.shard else None
+        settings = settings_from(options, shard=shard, step_screens=bool(options.html))
         if options.debug:
             from mockrun.cli.debug import for_debugging
 
@@ -66,21 +67,11 @@ def _check(options: argparse.Namespace) -> None:
             raise BadValue(f"--list runs nothing, so --{option} has no use.", "Leave one out.")
 
 
-def _settings(options: argparse.Namespace) -> Settings:
+def settings_from(options: argparse.Namespace, **others: Any) -> Settings:
+    """Each setting for which the command has an option of the same name."""
+    names = {each.name for each in dataclasses.fields(Settings)}
     return Settings(
-        jobs=options.jobs,
-        fail_fast=options.fail_fast,
-        repeat=options.repeat,
-        retries=options.retries,
-        update=options.update,
-        skip_missing=options.skip_missing,
-        root=options.root,
-        keep=options.keep,
-        isolation=options.isolation,
-        artifacts=options.artifacts,
-        shard=options.shard[0] if options.shard else None,
-        strict=options.strict,
-        step_screens=bool(options.html),
+        **{name: getattr(options, name) for name in names & vars(options).keys()} | others
     )
 
 

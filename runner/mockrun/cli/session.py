@@ -4,7 +4,14 @@ import argparse
 import sys
 
 from mockrun import waits
-from mockrun.cli.arguments import Parser, add_isolation, add_variables, duration, whole_number
+from mockrun.cli.arguments import (
+    Parser,
+    add_format,
+    add_isolation,
+    add_variables,
+    duration,
+    whole_number,
+)
 from mockrun.model.problem import BadValue
 
 _ACTIONS = {
@@ -31,12 +38,7 @@ def add_options(parser: Parser) -> None:
         action = choices.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         if name not in ("open", "list"):
             action.add_argument("session", metavar="ID", help='what "open" printed')
-        action.add_argument(
-            "--format",
-            choices=("pretty", "json"),
-            default="pretty",
-            help="of standard output",
-        )
+        add_format(action)
         actions[name] = action
     _add_opening(actions["open"])
 

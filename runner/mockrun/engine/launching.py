@@ -28,6 +28,7 @@ from mockrun.vt.display import Display
 _READY_VARIABLE = "MOCKRUN_MOCK_READY"
 _INSTALLED_MOCK = ("mockrun-mock", "mockrun-mock.exe")
 _MOCK_FILE_ARGUMENTS = {"pwd": 2, "envvar": 3}
+_SHORTAGES = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN)
 
 Started = TypeVar("Started", bound=Program)
 
@@ -35,10 +36,9 @@ Started = TypeVar("Started", bound=Program)
 def start_terminal(
     run: Run,
     command: Command,
-    surroundings: Surroundings | None = None,
+    surroundings: Surroundings = Surroundings(),
     size: Size | None = None,
 ) -> Terminal:
-    surroundings = surroundings or Surroundings()
     ready = None
     if _is_mock(run, command):
         ready = os.path.join(run.sandbox.scratch.path, f".ready-{os.urandom(4).hex()}")
@@ -77,13 +77,10 @@ def _await_the_mock(run: Run, terminal: Terminal, ready: str) -> None:
 
 
 def start_on_pipes(
-    run: Run,
-    command: Command,
-    surroundings: Surroundings | None = None,
-    stdin: bytes | str | None = b"",
+    run: Run, command: Command, surroundings: Surroundings, stdin: bytes | str | None
 ) -> piped.PipedProgram:
     """`stdin` is the input, the path of a file, or None for a pipe that stays open."""
-    launch = _launch(run, command, surroundings or Surroundings(), None)
+    launch = _launch(run, command, surroundings, None)
     if isinstance(stdin, str):
         launch = launch._replace(stdin_path=stdin)
         stdin = b""
@@ -94,7 +91,7 @@ def start_on_pipes(
 def run_to_exit(
     run: Run,
     command: Command,
-    surroundings: Surroundings | None = None,
+    surroundings: Surroundings = Surroundings(),
     stdin: bytes | str | None = b"",
 ) -> piped.PipedProgram:
     """`exit` is None if the step's time ran out."""
@@ -263,12 +260,7 @@ def _start(run: Run, program: Started, command: Command) -> Started:
 def _explain(refusal: NotStarted, executable: str) -> Exception:
     if refusal.error == 0:
         return Unsafe(refusal.message, refusal.hint)
-    if refusal.own_fault or refusal.error in (
-        errno.EMFILE,
-        errno.ENFILE,
-        errno.ENOMEM,
-        errno.EAGAIN,
-    ):
+    if refusal.own_fault or refusal.error in _SHORTAGES:
         return Trouble(
             f"The system could not start another program: {refusal.message}.",
             "It is out of terminals, open files, processes or memory. "

@@ -34,10 +34,8 @@ def answer_data(answer: Progress | ScenarioResult, styles: bool = False) -> Data
     data["variables"] = dict(answer.captures)
     data["output"] = answer.output
     data["doubts"] = [doubt_data(doubt) for doubt in answer.doubts]
-    told = [doubt.message for doubt in answer.doubts]
-    notes = [note for note in answer.notes if not any(message in note for message in told)]
-    if notes:
-        data["notes"] = notes
+    if answer.notes:
+        data["notes"] = list(answer.notes)
     if answer.waiting_step:
         data["waiting_step"] = answer.waiting_step
     return data

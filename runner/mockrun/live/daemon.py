@@ -44,7 +44,7 @@ def main(opener: Channel) -> None:
         listener = None
     if listener:
         opener.send({"session": session, **answer})
-        _SessionServer(exploration, session, opening.idle, janitor.pid).serve(listener)
+        _Switchboard(exploration, session, opening.idle, janitor.pid).serve(listener)
     else:
         opener.send(answer)
     to_janitor.close()
@@ -64,7 +64,7 @@ def _exit_unless_left(opener: Channel) -> None:
         os._exit(1)
 
 
-class _SessionServer:
+class _Switchboard:
     def __init__(self, exploration: Exploration, session: str, idle: float, janitor: int) -> None:
         self._exploration = exploration
         self._session = session

@@ -169,7 +169,7 @@ def read_draft(source: Source, until: int | None = None) -> tuple[Draft, int]:
     document, lines = _chosen(source, documents, until)
     if not isinstance(document.value, dict):
         hint = 'Each line starts with a key and a colon, such as "size:" or "steps:".'
-        raise InvalidScenarios([document.problem("This is not a scenario: it has no keys.", hint)])
+        raise document.invalid("This is not a scenario: it has no keys.", hint)
     steps = steps_of(document)
     if _is_in_blocks(document, steps):
         draft = _cut_up(document, steps, lines)
@@ -243,8 +243,7 @@ def steps_of(document: Node) -> Node | None:
         if keyword(key) != "steps" or value.value is None:
             continue
         if not isinstance(value.value, list):
-            problem = value.problem('"steps" must be a list.', 'Start each step with "- ".')
-            raise InvalidScenarios([problem])
+            raise value.invalid('"steps" must be a list.', 'Start each step with "- ".')
         steps: Node = value
         return steps
     return None

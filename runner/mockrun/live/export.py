@@ -130,9 +130,7 @@ class Export:
                 first, *others = ({**step.fields, "keys": key} for key in keys)
                 texts[index] = _with_fields(texts[index], step, first)
                 added[index] = [("press", _shortest("press", each)) for each in others]
-        self._draft = self._draft.with_steps(texts)
-        lines = self._draft.lines_of_steps()
-        self._insert({lines[index].start: steps for index, steps in added.items()})
+        self._rewrite(texts, added)
 
     def _add(
         self,
@@ -158,9 +156,7 @@ class Export:
                 texts[index] = _with_fields(texts[index], step, within[number])
             if number in exact and not step.included_at:
                 texts[index] = re.sub(r"(?im)^(-\s+expect)\s*:", r"\1_next:", texts[index], count=1)
-        self._draft = self._draft.with_steps(texts)
-        lines = self._draft.lines_of_steps()
-        self._insert({lines[index].start: steps for index, steps in added.items()})
+        self._rewrite(texts, added)
 
     def _run(self, stop: Stop) -> None:
         loaded = self._load()
@@ -197,6 +193,11 @@ class Export:
         hidden = {name: f"${{env.{name.upper()}}}" for name in given if name in secrets}
         self._draft = self._draft.with_variables(given | hidden)
         self._variables = {name: self._variables[name] for name in hidden}
+
+    def _rewrite(self, texts: list[str], after_steps: Mapping[int, list[NewStep]]) -> None:
+        self._draft = self._draft.with_steps(texts)
+        lines = self._draft.lines_of_steps()
+        self._insert({lines[index].start: steps for index, steps in after_steps.items()})
 
     def _insert(self, after_lines: Mapping[int, list[NewStep]]) -> None:
         steps: list[str] = []

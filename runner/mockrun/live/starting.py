@@ -7,14 +7,13 @@ from typing import NamedTuple
 from mockrun.live import Data
 from mockrun.loading.source import Source
 from mockrun.model.problem import (
-    BadValue,
     InvalidScenarios,
     Location,
     Problem,
     Trouble,
-    Unsafe,
     explained,
 )
+from mockrun.model.result import status_of
 from mockrun.model.scenario import Settings
 from mockrun.processes.interpreter import start_module
 from mockrun.report.as_json import problem_data
@@ -48,10 +47,5 @@ def error_data(error: Exception) -> Data:
     if isinstance(error, InvalidScenarios):
         return {"status": "invalid", "problems": [problem_data(each) for each in error.problems]}
     cause = explained(error)
-    status = "error"
-    if isinstance(cause, BadValue):
-        status = "invalid"
-    elif isinstance(cause, Unsafe):
-        status = "unsafe"
     problem = Problem(Location(""), cause.message, cause.hint)
-    return {"status": status, "problems": [problem_data(problem)]}
+    return {"status": status_of(cause), "problems": [problem_data(problem)]}

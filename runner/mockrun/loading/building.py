@@ -11,10 +11,10 @@ from mockrun.language.exits import crash_name
 from mockrun.language.registry import FAMILY_KEYS
 from mockrun.language.spec import KeySpec
 from mockrun.loading.documents import Document
-from mockrun.loading.keys import CORE_KEYS, PLATFORMS, reader_of
+from mockrun.loading.keys import CORE_KEYS, PLATFORMS
 from mockrun.loading.known import Known
-from mockrun.loading.layers import Layers, entries_of, try_entries
-from mockrun.loading.roles import Text, texts_in
+from mockrun.loading.layers import Layers, entries_of, try_key
+from mockrun.loading.roles import Text
 from mockrun.loading.source import Node
 from mockrun.loading.step_list import ReadIncluded, StepList
 from mockrun.loading.tables import Table
@@ -91,10 +91,8 @@ class Builder:
         crashes = tuple(self._settings("allow", crash_name, known, "crash"))
         families = self._family_keys()
         entries = {spec.name: entries_of(spec, layers, self._problems) for spec in families}
-        texts = self._try("env", known) + self._try("unset", known)
-        for spec in families:
-            if not spec.is_read_late:
-                texts += try_entries(spec, layers, known, self._problems)
+        late = [spec.name for spec in families if spec.is_read_late]
+        texts = self._try([key for key in ("env", "unset", *entries) if key not in late], known)
         self._require_fixtures(texts, known)
         grants = Grants(*(self._templates(known, "isolation", name) for name in Grants._fields))
         collect = self._templates(known, "collect")
@@ -111,9 +109,7 @@ class Builder:
         cleanup = []
         for document in reversed(layers.documents):  # the project's cleanup comes last
             cleanup += step_list.of(document.cleanup)
-        for spec in families:
-            if spec.is_read_late:
-                texts += try_entries(spec, layers, known, self._problems)
+        texts += self._try(late, known)
         self._problems += step_list.never_found.slips(texts)
         self._add_value_faults(explained_from)
         secrets = self._secrets(known, step_list.defined)
@@ -162,14 +158,12 @@ class Builder:
 
     def _new_known(self, lenient: bool) -> Known:
         context = self._context
-        known = Known(self._source.folder, context.project, context.overrides.variables, lenient)
+        given = context.overrides.variables
+        known = Known(self._source.folder, context.project, given, context.from_setup, lenient)
         known.columns = self._combination.columns
         if known.columns:
             cells = (node.value for node in self._combination.variables.values())
             known.blank_cells = {cell for cell in cells if cell.isspace()}
-        for name in context.from_setup:
-            if name not in known.constants:
-                known.add_later(name)
         return known
 
     def _define(self, known: Known, problems: list[Problem]) -> dict[str, str]:
@@ -249,16 +243,8 @@ class Builder:
                 self._problems.append(node.problem(error.message, error.hint))
         return found
 
-    def _try(self, key: str, known: Known) -> list[Text]:
-        """Read a key as the run will, in each layer. Return its texts."""
-        reader = reader_of(key)
-        texts: list[Text] = []
-        for section in self._layers.sections(key):
-            raw = section.plain()
-            known.names_in(raw)
-            known.attempt(section, partial(reader.read, raw), self._problems)
-            texts += texts_in(section, reader.schema)
-        return texts
+    def _try(self, keys: list[str], known: Known) -> list[Text]:
+        return [text for key in keys for text in try_key(key, self._layers, known, self._problems)]
 
     def _template(self, node: Node, known: Known) -> str:
         known.names_in(node.value)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from mockrun.loading.source import Node
 from mockrun.loading.tables import MOST_ROWS, Table, column_key
-from mockrun.model.problem import InvalidScenarios
 from mockrun.model.variables import BUILT_IN, escape_references
 
 _LONGEST_LABEL = 80
@@ -31,7 +30,7 @@ class Cases:
                 self._names[name] = column_key(name)
         for name in self._names.keys() & BUILT_IN:
             message = f"${{{name}}} is one of mockrun's own variables, so it cannot be a column."
-            raise InvalidScenarios([header[name].problem(message, "Give it another name.")])
+            raise header[name].invalid(message, "Give it another name.")
 
     def variables(self, case: Case) -> dict[str, Node]:
         return {name: case.cells[key] for name, key in self._names.items() if key in case.cells}
@@ -83,7 +82,7 @@ class Cases:
             unused = sorted(case.cells.keys() - needed - {"case"})
             if lacking and unused:
                 message = f'This case has "{unused[0]}", which is not used, but no "{lacking[0]}".'
-                raise InvalidScenarios([case.place.problem(message, "Correct the name.")])
+                raise case.place.invalid(message, "Correct the name.")
 
 
 def _as_written(cell: Node) -> str:
@@ -110,19 +109,19 @@ def from_table(table: Table, used: Collection[str]) -> Cases:
 def from_list(section: Node, used: Collection[str]) -> Cases:
     if len(section.value) > MOST_ROWS:
         message = f"These cases are over the limit of {MOST_ROWS:,} rows."
-        raise InvalidScenarios([section.problem(message, "Split them between several scenarios.")])
+        raise section.invalid(message, "Split them between several scenarios.")
     header: dict[str, Node] = {}
     rows = []
     for row in section.value:
         if not row.value:
             hint = "Give it values, as in:  - {status: 401}"
-            raise InvalidScenarios([row.problem("This case is empty.", hint)])
+            raise row.invalid("This case is empty.", hint)
         cells = {}
         for name, cell in row.value.items():
             key = column_key(name)
             if key in cells:
                 message = f'This case has "{name}" twice.'
-                raise InvalidScenarios([row.keys[name].problem(message, "Remove one.")])
+                raise row.keys[name].invalid(message, "Remove one.")
             header.setdefault(key, row.keys[name])
             cells[key] = cell
         rows.append(Case(row, cells))

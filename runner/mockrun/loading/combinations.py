@@ -109,7 +109,7 @@ def _read_cases(document: Document, context: Context, matrix: dict[str, list[Nod
         if table.has(name):
             message = f'"{name}" is both in the matrix and a column of the cases.'
             key = document.sections["matrix"].keys[name]
-            raise InvalidScenarios([key.problem(message, "Keep one of them.")])
+            raise key.invalid(message, "Keep one of them.")
     return table
 
 
@@ -159,12 +159,11 @@ def _table_path(document: Document, context: Context) -> str:
     path = os.path.join(node.source.folder, name)
     if not os.path.exists(path):
         hint = "Its path starts at the folder of this file."
-        raise InvalidScenarios([node.problem(f"The table {name} does not exist.", hint)])
+        raise node.invalid(f"The table {name} does not exist.", hint)
     return path
 
 
 def _over_limit(document: Document, key: str, what: str) -> InvalidScenarios:
     subject = "This matrix has" if key == "matrix" else "These cases make"
     node = document.node.keys.get(key, document.node)
-    problem = node.problem(f"{subject} {what}.", "Use fewer values, or split the scenario.")
-    return InvalidScenarios([problem])
+    return node.invalid(f"{subject} {what}.", "Use fewer values, or split the scenario.")

@@ -3,7 +3,7 @@
 import dataclasses
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -34,7 +34,14 @@ _WHERE_IT_COMES_FROM = {
 class Known:
     """A value that only the run will have is given a stand-in, and its name is in `later`."""
 
-    def __init__(self, here: str, project: str, given: Mapping[str, str], lenient: bool) -> None:
+    def __init__(
+        self,
+        here: str,
+        project: str,
+        given: Mapping[str, str],
+        from_setup: Iterable[str],
+        lenient: bool = False,
+    ) -> None:
         self.later = {"root", "home", "work", "mock"}
         self.values = {name: os.path.join(os.sep, name) for name in self.later}
         self.values |= {"here": here, "project": project, **given}
@@ -46,6 +53,9 @@ class Known:
         self.blank_cells: set[str] = set()  # the case's values that are only blank space
         self._size = 0
         self._suggestions = 0
+        for name in from_setup:
+            if name not in given:
+                self.add_later(name)
 
     def add_later(self, name: str) -> None:
         self.later.add(name)

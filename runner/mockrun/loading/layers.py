@@ -5,9 +5,10 @@ from functools import partial
 from typing import Any
 
 from mockrun.checks.matchers import capture_names
+from mockrun.language.registry import FAMILY_KEYS
 from mockrun.language.spec import KeySpec
 from mockrun.loading.documents import Document
-from mockrun.loading.keys import STEP_LISTS
+from mockrun.loading.keys import CORE_KEYS, STEP_LISTS, reader_of
 from mockrun.loading.known import Known
 from mockrun.loading.roles import Text, texts_in
 from mockrun.loading.source import Node
@@ -77,22 +78,23 @@ def without_entries_that_use(section: Node, names: Collection[str]) -> Node | No
     return copy
 
 
-def try_entries(spec: KeySpec, layers: Layers, known: Known, problems: list[Problem]) -> list[Text]:
+def try_key(name: str, layers: Layers, known: Known, problems: list[Problem]) -> list[Text]:
     """Read the key as the run will, in each layer. Return its texts."""
-    reader = spec.field.reader
+    spec = None if name in CORE_KEYS else FAMILY_KEYS[name]
+    reader = reader_of(name)
     texts: list[Text] = []
-    for section in layers.sections(spec.name):
+    for section in layers.sections(name):
         own = list(texts_in(section, reader.schema))
-        if spec.is_read_late:
+        if spec and spec.is_read_late:
             _expect_own_captures(own, known)
         raw = section.plain()
         known.names_in(raw)
-        if spec.names is None:
+        if spec is None or spec.names is None:
             known.attempt(section, partial(reader.read, raw), problems)
         else:
-            for name, key in section.keys.items():  # one by one, so that each has its problem
-                known.attempt(key, partial(spec.names.read, name), problems)
-                known.attempt(section, partial(reader.read, {name: raw[name]}), problems)
+            for entry, key in section.keys.items():  # one by one, so that each has its problem
+                known.attempt(key, partial(spec.names.read, entry), problems)
+                known.attempt(section, partial(reader.read, {entry: raw[entry]}), problems)
         texts += own
     return texts
 

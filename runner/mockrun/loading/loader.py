@@ -63,18 +63,14 @@ class Loader:
 
     def paths(self, arguments: Iterable[str]) -> Loaded:
         for path in discover(arguments, self._problems):
-            try:
+            with _added_to(self._problems):
                 self._load(_read(path))
-            except InvalidScenarios as unreadable:
-                self._problems += unreadable.problems
         return self._loaded()
 
     def text(self, text: str, name: str, folder: str) -> Loaded:
         """As if it were a file of that name in that folder."""
-        try:
+        with _added_to(self._problems):
             self._load(decode_source(name, text.encode(errors="replace"), os.path.abspath(folder)))
-        except InvalidScenarios as too_large:
-            self._problems += too_large.problems
         return self._loaded()
 
     def keys(self, node: Node, folder: str) -> Scenario:
@@ -82,9 +78,7 @@ class Loader:
         context = self.context_of(folder)._replace(has_unknown_steps=True)
         self._loaded().valid()
         with self.checking(node.source) as problems:
-            built = self._build(
-                self._document(node, problems, FileKind.SCENARIO), context, problems
-            )
+            built = self._build(self._document(node, problems), context, problems)
         return built[0]
 
     def context_of(self, folder: str) -> Context:
@@ -97,10 +91,8 @@ class Loader:
         self._warnings.clear()
         self._support_files.clear()  # an included file may have been mended meanwhile
         problems: list[Problem] = []
-        try:
+        with _added_to(problems):
             yield problems
-        except InvalidScenarios as over_a_limit:
-            problems += over_a_limit.problems
         self._report(source, problems)
         self._loaded().valid()
 
@@ -123,9 +115,7 @@ class Loader:
             )
             problems.append(Problem(source.at(1), "This file holds no scenario.", hint))
         for node in nodes:
-            scenarios += self._build(
-                self._document(node, problems, FileKind.SCENARIO), context, problems
-            )
+            scenarios += self._build(self._document(node, problems), context, problems)
         problems += _shared_snapshots(source, scenarios)
         self._report(source, problems)
         if problems:
@@ -138,13 +128,10 @@ class Loader:
     def _build(
         self, document: Document, context: Context, problems: list[Problem]
     ) -> list[Scenario]:
-        if not isinstance(document.node.value, dict):
-            return []
-        try:
-            return scenarios_of(document, context, problems)
-        except InvalidScenarios as invalid:
-            problems += invalid.problems
-            return []
+        if isinstance(document.node.value, dict):
+            with _added_to(problems):
+                return scenarios_of(document, context, problems)
+        return []
 
     def _read_context(self, project: str, defaults_path: str | None) -> Context:
         defaults = self._support_file(defaults_path, FileKind.DEFAULTS) if defaults_path else None
@@ -165,7 +152,7 @@ class Loader:
         from mockrun.loading import project_setup
 
         problems: list[Problem] = []
-        document = self._document(defaults.sections["setup"], problems, FileKind.SCENARIO)
+        document = self._document(defaults.sections["setup"], problems)
         misplaced = project_setup.misplaced_keys(document)
         inherited = project_setup.inherited(defaults, document, self._overrides.variables)
         built = []
@@ -179,7 +166,9 @@ class Loader:
     def _table(self, path: str, variables: Collection[str]) -> Table:
         return read_table(shown_path(path), variables)
 
-    def _document(self, node: Node, problems: list[Problem], kind: FileKind) -> Document:
+    def _document(
+        self, node: Node, problems: list[Problem], kind: FileKind = FileKind.SCENARIO
+    ) -> Document:
         document = read_document(node, problems, kind)
         if self._lints:
             self._warnings += lint_document(document)
@@ -234,6 +223,15 @@ class Loader:
         document = self._document(nodes[0], problems, kind) if nodes else None
         self._report(source, problems)
         return document if document and isinstance(document.node.value, dict) else None
+
+
+@contextlib.contextmanager
+def _added_to(problems: list[Problem]) -> Iterator[None]:
+    """What is raised inside ends only the block, since every problem is to be found."""
+    try:
+        yield
+    except InvalidScenarios as invalid:
+        problems += invalid.problems
 
 
 def _shared_snapshots(source: Source, scenarios: list[Scenario]) -> Iterator[Problem]:

@@ -29,10 +29,7 @@ class OpenScenario:
         self._loader = loader
         self._scenario = scenario
         self._context = loader.context_of(scenario.project)
-        known = Known(scenario.here, scenario.project, scenario.constants, lenient=False)
-        for name in self._context.from_setup:
-            if name not in known.constants:
-                known.add_later(name)
+        known = Known(scenario.here, scenario.project, scenario.constants, self._context.from_setup)
         nowhere = Source(scenario.file, "", scenario.here)
         known.define({name: Node(text, nowhere, 1, 1) for name, text in scenario.vars.items()}, [])
         path = os.path.join(scenario.here, os.path.basename(scenario.file))

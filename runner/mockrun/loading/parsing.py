@@ -21,7 +21,7 @@ def parse(source: Source, problems: list[Problem]) -> list[Node]:
     """The file's documents. A rejected line is repaired if it can be, so later problems show."""
     lines = list(source.lines)
     for _ in range(_MOST_REPAIRS if len(source.text) < 1 << 20 else 1):
-        builder = _Builder(source)
+        builder = _NodeMaker(source)
         try:
             documents = builder.documents("\n".join(lines))
         except InvalidScenarios as over_a_limit:
@@ -46,7 +46,7 @@ def parse(source: Source, problems: list[Problem]) -> list[Node]:
     return []
 
 
-class _Builder:
+class _NodeMaker:
     def __init__(self, source: Source) -> None:
         self.problems: list[Problem] = []
         self._source = source
@@ -72,10 +72,9 @@ class _Builder:
         end = event.end_mark
         self._nodes += 1
         if depth > DEEPEST:
-            raise _over(node, *_TOO_DEEP)
+            raise node.invalid(*_TOO_DEEP)
         if self._nodes > MOST_NODES:
-            raise _over(
-                node,
+            raise node.invalid(
                 f"This file has more than the limit of {MOST_NODES:,} values.",
                 "Split it into several.",
             )
@@ -124,7 +123,7 @@ class _Builder:
         for key, value in zip(children, children, strict=False):
             if empty_block and (problem := outside_its_block(self._source, key.line)):
                 hint = f"{problem.hint} If {empty_block.style} is the text, put it in quotes."
-                raise _over(key, problem.message, hint + ' For no text, write "".')
+                raise key.invalid(problem.message, hint + ' For no text, write "".')
             empty_block = value if value.style in ("|", ">") and not value.value else None
             if not isinstance(key.value, str):
                 self.problems.append(
@@ -177,7 +176,7 @@ class _Builder:
                 f"Aliases expand to more than the limit of {MOST_FROM_ALIASES:,} values, "
                 f"16 MiB or {DEEPEST} levels."
             )
-            raise _over(alias, message, 'Use fewer aliases inside aliases, or "include".')
+            raise alias.invalid(message, 'Use fewer aliases inside aliases, or "include".')
         copy = node.with_value(node.value)
         if isinstance(node.value, list):
             copy.value = [self._copy(child, alias, depth + 1) for child in node.value]
@@ -195,7 +194,3 @@ def repeated(key: Node, first: Node) -> Problem:
         'Remove or merge one. If these are two steps, each needs its own "- "; '
         'between two scenarios, put "---".',
     )
-
-
-def _over(node: Node, message: str, hint: str) -> InvalidScenarios:
-    return InvalidScenarios([node.problem(message, hint)])

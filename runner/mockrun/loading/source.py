@@ -84,6 +84,10 @@ class Node:
     def problem(self, message: str, hint: str = "") -> Problem:
         return Problem(self.source.at(self.line, self.column), message, hint)
 
+    def invalid(self, message: str, hint: str) -> InvalidScenarios:
+        """For a problem after which the reading cannot go on."""
+        return InvalidScenarios([self.problem(message, hint)])
+
     def with_value(self, value: Any) -> "Node":
         node = Node(value, self.source, self.line, self.column, self.style)
         node.last_line = self.last_line

@@ -22,7 +22,7 @@ from mockrun.loading.known import UNREAD, Known
 from mockrun.loading.never_found import NeverFound
 from mockrun.loading.slips import blank_cell
 from mockrun.loading.source import Node
-from mockrun.model.problem import BadValue, InvalidScenarios, Problem, did_you_mean
+from mockrun.model.problem import BadValue, Problem, did_you_mean
 from mockrun.model.quoting import as_yaml
 from mockrun.model.scenario import IncludeVars, Step
 from mockrun.model.variables import BUILT_IN, UnknownVariable, values_under
@@ -93,7 +93,7 @@ class StepList:
     ) -> None:
         self.defined: set[str] = set()  # by captures and includes
         self.never_found = NeverFound()
-        self._known = known
+        self.known = known
         self._problems = problems
         self._read_included = read_included
         self._includes = Includes(known.values["project"], scenario_path)
@@ -108,17 +108,13 @@ class StepList:
         self._count = 0
         self._include_numbers: Iterator[int] = count(first_include)
 
-    @property
-    def known(self) -> Known:
-        return self._known
-
     def allow_for_unknown_steps(self) -> None:
         self._is_uncertain = True
 
     def branch(self, problems: list[Problem]) -> "StepList":
         """A list that goes on from here, and leaves this one as it is."""
         branch = _copied(self)
-        branch._known = _copied(self._known)
+        branch.known = _copied(self.known)
         branch.never_found = _copied(self.never_found)
         branch._includes = _copied(self._includes)
         branch._problems = problems
@@ -137,10 +133,10 @@ class StepList:
                     f"{MOST_STEPS:,} steps."
                 )
                 hint = "Split it into several scenarios."
-                raise InvalidScenarios([each.node.problem(message, hint)])
+                raise each.node.invalid(message, hint)
             name = label
             if each.label:
-                name = self._known.text(each.label, self._problems) or each.label.value
+                name = self.known.text(each.label, self._problems) or each.label.value
             if each.fields is None:
                 self._pass_over(each)
             elif each.kind == "include":
@@ -160,8 +156,8 @@ class StepList:
             self._apply_rules(step, spec, arguments, terminal)
         if spec.asserts:
             self._problems += self.never_found.slips(step.texts, spec.reads_screen)
-        for text in step.texts if self._known.blank_cells else ():
-            self._problems += blank_cell(text, self._known)
+        for text in step.texts if self.known.blank_cells else ():
+            self._problems += blank_cell(text, self.known)
         self._require_what_it_follows(step, fields, spec)
         captures = self._follow_captures(step)
         return Step(step.kind, fields, step.node.location, scopes, label, captures)
@@ -169,7 +165,7 @@ class StepList:
     def _require_what_it_follows(self, step: WrittenStep, fields: Fields, spec: StepSpec) -> None:
         try:
             if spec.follows and self._entry_names is not None:
-                known = self._known
+                known = self.known
                 values = {name: known.values[name] for name in known.values.keys() - known.later}
                 spec.follows(fields, Earlier(self._kinds, self._entry_names, values))
         except BadValue as error:
@@ -181,18 +177,18 @@ class StepList:
         """What it would have defined must not cause problems of its own."""
         self._kinds.add(step.kind)
         for name in _captured_by(step.value.plain()):
-            self._known.add_later(name)
+            self.known.add_later(name)
         if step.kind not in STEPS or STEPS[step.kind].starts:
             self._is_uncertain = True
-            self._known.add_later("pid")
+            self.known.add_later("pid")
 
     def _try_fields(self, step: WrittenStep, fields: Fields, spec: StepSpec) -> Arguments | None:
         """None unless every field could be read."""
-        self._known.names_in(fields)
+        self.known.names_in(fields)
         arguments = dict(spec.record.defaults)
         problems: list[Problem] = []
         for parameter, read in spec.parts(fields):
-            arguments[parameter] = self._known.attempt(
+            arguments[parameter] = self.known.attempt(
                 step.value, partial(_before_its_captures, read, fields), problems
             )
         # A reader says more about a wrong value than the schema does.
@@ -217,7 +213,7 @@ class StepList:
                 spec.require_its_kind(step.fields, self._is_piped[terminal])
         except BadValue as error:
             self._problems.append(step.value.problem(error.message, error.hint))
-        if sys.platform != "win32" or self._known.lenient:
+        if sys.platform != "win32" or self.known.lenient:
             return
         try:
             if spec.on_windows:
@@ -232,14 +228,14 @@ class StepList:
 
     def _follow_programs(self, step: WrittenStep, fields: Fields, spec: StepSpec) -> str:
         """Return the name of the terminal that it acts on."""
-        name = self._known.text(step.value.value["terminal"], []) if "terminal" in fields else ""
+        name = self.known.text(step.value.value["terminal"], []) if "terminal" in fields else ""
         if spec.starts == "terminal":
             self._is_uncertain |= name is None
             self._current = name or ""
             self._terminals.add(self._current)
             self._redrawn.discard(self._current)
             self._is_piped[self._current] = fields.get("pipes", False)
-            self._known.add_later("pid")
+            self.known.add_later("pid")
         elif not self._is_uncertain:
             self._require_a_program(step, fields, spec, name)
         self._has_program |= spec.starts is not None
@@ -278,7 +274,7 @@ class StepList:
                     message = f"${{{name}}} is one of mockrun's own variables."
                     self._problems.append(node.problem(message, "Give the group another name."))
         for name in names:
-            self._known.add_later(name)
+            self.known.add_later(name)
         self.defined.update(names)
         return tuple(names)
 
@@ -291,7 +287,7 @@ class StepList:
         if file is None or document is None:
             self._pass_over(step)
             return []
-        known = self._known
+        known = self.known
         own = document.sections["vars"].value if "vars" in document.sections else {}
         variables = {name: node for name, node in own.items() if name not in known.values}
         variables |= nodes["vars"].value if "vars" in nodes else {}
@@ -315,7 +311,7 @@ class StepList:
 
     def _included_file(self, node: Node) -> IncludedFile | None:
         before = len(self._problems)
-        name = self._known.text(node, self._problems)
+        name = self.known.text(node, self._problems)
         try:
             if name is not None:
                 return self._includes.find(node.source.folder, name)

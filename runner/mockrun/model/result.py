@@ -6,7 +6,16 @@ from enum import Enum
 from typing import TYPE_CHECKING, Literal, get_args
 
 from mockrun.model.frame import Frame
-from mockrun.model.problem import Compared, Location, Problem, Rewording, explained
+from mockrun.model.problem import (
+    BadValue,
+    Compared,
+    Explained,
+    Location,
+    Problem,
+    Rewording,
+    Unsafe,
+    explained,
+)
 
 if TYPE_CHECKING:
     from mockrun.model.events import Event
@@ -17,6 +26,13 @@ Status = Literal[
 StepStatus = Literal["passed", "failed", "skipped"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 EXIT_CODES: dict[Status, int] = {"failed": 1, "invalid": 2, "unsafe": 3, "error": 4}
+
+
+def status_of(cause: Explained) -> Status:
+    """Of a command or a call that could not do its work."""
+    if isinstance(cause, BadValue):
+        return "invalid"
+    return "unsafe" if isinstance(cause, Unsafe) else "error"
 
 
 class NotRun(Enum):

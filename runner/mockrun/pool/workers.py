@@ -25,7 +25,7 @@ _NEEDED_ON_BOTH_SIDES = (
 )
 
 
-class _Process(Protocol):
+class _WorkerProcess(Protocol):
     pid: int
 
     def poll(self) -> int | None: ...
@@ -36,7 +36,7 @@ class _Process(Protocol):
 
 
 class Worker:
-    process: _Process
+    process: _WorkerProcess
 
     def __init__(self, level: IsolationLevel, may_fork: bool = False) -> None:
         # Programs get a UTF-8 locale, and their worker must match. A fresh worker is put in

@@ -50,7 +50,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "mockrun_session(**keys): a scenario's keys for the fixture")
-    config.pluginmanager.register(_Progress(config), "mockrun-progress")
+    config.pluginmanager.register(_TestNotes(config), "mockrun-progress")
     api.harnesses.append(partial(_harness, config))
     config.add_cleanup(partial(api.harnesses.remove, api.harnesses[-1]))
     if config.option.mockrun_var or config.option.mockrun_timeout:
@@ -82,7 +82,7 @@ def _harness(config: pytest.Config) -> "PytestHarness":
     return PytestHarness.of(config)
 
 
-class _Progress:
+class _TestNotes:
     """Notes which test is running, and what isolation could not protect."""
 
     def __init__(self, config: pytest.Config) -> None:

@@ -13,6 +13,7 @@ from mockrun.report.ci_commands import escape_positions, for_a_log
 from mockrun.report.lines import (
     Line,
     grants,
+    needs_a_look,
     plain,
     safe,
     scenario_lines,
@@ -143,8 +144,7 @@ class ConsoleReport(RunListener):
         self._spinner.update(text=text)
 
     def finished(self, result: ScenarioResult) -> None:
-        needs_a_look = not result.ok or result.status == "flaky" or result.doubts
-        if self._verbosity < 0 and not needs_a_look:
+        if self._verbosity < 0 and not needs_a_look(result):
             return
         verbose = self._verbosity > 0
         if not verbose and (cause := cause_of(result)):

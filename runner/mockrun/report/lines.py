@@ -70,6 +70,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}s"
 
 
+def needs_a_look(result: ScenarioResult) -> bool:
+    return not result.ok or result.status == "flaky" or bool(result.doubts)
+
+
 def title(result: ScenarioResult) -> str:
     if result.repetition > 1:
         return f"{result.name} (run {result.repetition})"

@@ -21,6 +21,7 @@ from mockrun.report.lines import (
     counted,
     excerpt_lines,
     isolation_line,
+    needs_a_look,
     not_protected,
     place,
     plain,
@@ -98,7 +99,7 @@ def _by_urgency(results: tuple[ScenarioResult, ...]) -> list[tuple[str, Scenario
     """Each with its anchor, which has its number in the run."""
     anchored = [(f"scenario-{number}", result) for number, result in enumerate(results, 1)]
     return sorted(
-        anchored, key=lambda each: (not _needs_a_look(each[1]), _ORDER.index(each[1].status))
+        anchored, key=lambda each: (not needs_a_look(each[1]), _ORDER.index(each[1].status))
     )
 
 
@@ -123,10 +124,6 @@ def _label(result: ScenarioResult) -> str:
     return f'<b class="label {result.status}">{LABELS[result.status][0]}</b>'
 
 
-def _needs_a_look(result: ScenarioResult) -> bool:
-    return not result.ok or result.status == "flaky" or bool(result.doubts)
-
-
 def _weight(result: ScenarioResult) -> int:
     if result.ok and result.status != "flaky":
         return 1
@@ -141,7 +138,7 @@ def _scenarios(results: tuple[ScenarioResult, ...], rows: RowTable) -> Iterator[
             yield _cut(f"{counted(len(results) - done, 'more scenario')} left out")
             return
         share = min((room - rows.size) * _weight(result) // weights, _MOST_FOR_ONE)
-        is_open = _needs_a_look(result) and done < _MOST_OPEN
+        is_open = needs_a_look(result) and done < _MOST_OPEN
         text = _scenario(result, anchor, is_open, rows, share)
         room -= _size(text)
         weights -= _weight(result)

@@ -37,14 +37,12 @@ def review_command(files: Iterable[str], options: str) -> str:
 def rerun_options(
     variables: Mapping[str, str],
     isolation: str,
-    scenarios: Iterable[Scenario] | None = None,
-    strict: bool = False,
-    timeout: float | None = None,
+    scenarios: Iterable[Scenario],
+    strict: bool,
+    timeout: float | None,
 ) -> str:
-    """The options that bear on a verdict. Without `scenarios`, any variable may be a secret."""
-    withheld = set(variables)
-    if variables and scenarios is not None:
-        withheld = _withheld(variables, scenarios)
+    """The options that bear on a verdict."""
+    withheld = _withheld(variables, scenarios) if variables else set()
     words = []
     for name, value in variables.items():
         if name in withheld:

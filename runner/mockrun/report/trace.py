@@ -20,6 +20,7 @@ from typing import NamedTuple
 from mockrun.model import events
 from mockrun.model.frame import Frame
 from mockrun.model.result import Failure, ScenarioResult
+from mockrun.processes.messages import Exited
 from mockrun.report.trace_marks import (
     Cell,
     cells_of,
@@ -267,7 +268,7 @@ class Trace:
         program.passages.setdefault((self._step, pipe), TracePassage(len(self.stops))).data += data
 
     def _note_the_end(self, program: ProgramTrace, event: events.ProgramEnded) -> None:
-        program.ending = _ending(event)
+        program.ending = str(Exited(event.code, event.signal))
         program.ending_stop = len(self.stops)
         was_killed = event.signal is not None and event.signal == getattr(signal, "SIGKILL", None)
         is_all_in_one_step = program.stop > self.steps[self._step].before
@@ -339,10 +340,3 @@ def _stays(log: Sequence[Happening], programs: set[int]) -> dict[int, float]:
             if stay >= _SHORTEST_STAY:
                 stays[index] = stay
     return stays
-
-
-def _ending(event: events.ProgramEnded) -> str:
-    if not event.signal:
-        return f"exited with status {event.code}"
-    names = {number.value: number.name for number in signal.Signals}
-    return f"was ended by {names.get(event.signal, f'signal {event.signal}')}"

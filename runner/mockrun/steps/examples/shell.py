@@ -9,7 +9,7 @@ import re
 
 from mockrun.engine import launching
 from mockrun.engine.run import Run
-from mockrun.language.commands import Command
+from mockrun.language.commands import Command, Surroundings
 from mockrun.language.values import encoded
 from mockrun.processes.executables import SHELL
 from mockrun.text.text_view import as_text
@@ -35,7 +35,7 @@ class Shell:
         argv: tuple[str, ...] = (*SHELL, _LOOP, "sh", "\n")
         if launching.find_program(run, "bash"):
             argv = ("bash", "--norc", "-O", "expand_aliases", "-c", _LOOP, "bash", "\n")
-        self.program = launching.start_on_pipes(run, Command(argv, title), stdin=None)
+        self.program = launching.start_on_pipes(run, Command(argv, title), Surroundings(), None)
         self._run = run
         self._printed_at = 0
         self._status_at = 0

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import socket
-import time
 from base64 import b64encode
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -15,14 +14,12 @@ from mockrun.engine.launching import refuse_if_unguarded
 from mockrun.engine.run import Run
 from mockrun.language import values
 from mockrun.language.commands import Command
-from mockrun.model import events
 from mockrun.model.problem import StepFailed, Trouble
 from mockrun.steps.http import helpers, messages
 from mockrun.steps.http.addresses import Url, is_loopback
-from mockrun.steps.http.messages import LARGEST_BODY, as_lines
 from mockrun.steps.http.servers import Servers
 from mockrun.steps.shared import hints, ports
-from mockrun.steps.shared.counting import part, shown
+from mockrun.steps.shared.counting import Parts, shown, trace_exchange
 from mockrun.steps.shared.link import Answer, Link
 from mockrun.terminal.piped import PipedProgram
 
@@ -31,7 +28,7 @@ _SEE_THE_SERVER = "See in what the server printed whether it failed."
 # For each kind of error, what follows the request's name, and a hint. {} is the system's words.
 _ERRORS = {
     "too large": (
-        f"got an answer over the limit of {LARGEST_BODY >> 20} MiB.",
+        f"got an answer over the limit of {messages.LARGEST_BODY >> 20} MiB.",
         'Fetch it with a program such as curl, and check it with "expect_file".',
     ),
     "packed": ("got a body that {}.", "Correct the server."),
@@ -197,10 +194,10 @@ def require_it_whole(run: Run, reply: HttpReply) -> None:
 def described(run: Run, reply: HttpReply) -> str:
     question = reply.question
     lines = ["[the request]", name_of(run, reply)]
-    lines += _message(run, as_lines(question.headers), question.body)
+    lines += _message(run, messages.as_lines(question.headers), question.body)
     if reply.status is not None:
         lines += ["[the answer]", str(reply.status)]
-        lines += _message(run, as_lines(reply.headers.items()), reply.body)
+        lines += _message(run, messages.as_lines(reply.headers.items()), reply.body)
     return "\n".join(lines)
 
 
@@ -217,13 +214,14 @@ def trace(run: Run, reply: HttpReply, is_bad: bool) -> None:
     if not run.log.is_traced:
         return
     question = reply.question
-    parts = (
-        *part(run, "Request headers", as_lines(question.all_headers())),
-        *part(run, "Request body", question.body or b""),
-        *part(run, "Request file", (question.file or "").encode(errors="replace")),
-        *part(run, "Response headers", as_lines(reply.headers.items())),
-        *part(run, "Response body", reply.body or b""),
-        *part(run, "Error", reply.error[1].encode(errors="replace") if reply.error else b""),
+    parts: Parts = {
+        "Request headers": messages.as_lines(question.all_headers()),
+        "Request body": question.body,
+        "Request file": question.file,
+        "Response headers": messages.as_lines(reply.headers.items()),
+        "Response body": reply.body,
+        "Error": reply.error[1] if reply.error else None,
+    }
+    trace_exchange(
+        run, "request", name_of(run, reply), str(reply.status or "no answer"), is_bad, parts
     )
-    facts = (name_of(run, reply), str(reply.status or "no answer"), is_bad, parts)
-    run.log.emit(events.Exchange(time.monotonic(), "request", *facts))

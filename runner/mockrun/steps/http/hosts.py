@@ -1,17 +1,15 @@
 """Standing in for hosts: the scenario's proxy, and the settings that lead programs to it."""
 
 import json
-import time
 from typing import NamedTuple
 
 from mockrun.engine.hooks import Hooks
 from mockrun.engine.run import Run
-from mockrun.model import events
 from mockrun.model.problem import Location, StepFailed, likely
 from mockrun.model.quoting import step_as_yaml
 from mockrun.steps.http import helpers
 from mockrun.steps.http.addresses import as_sent, is_loopback
-from mockrun.steps.shared.counting import shown
+from mockrun.steps.shared.counting import shown, trace_exchange
 from mockrun.steps.shared.link import Answer, Link, Refused
 
 _DIRECT = "localhost,127.0.0.1,::1"
@@ -22,7 +20,7 @@ _IGNORES_THE_PROXY = (
 )
 
 
-class _Host(NamedTuple):
+class _ServedHost(NamedTuple):
     certificate: str  # its kind
     location: Location
     first_observation: int  # since it is served
@@ -31,7 +29,7 @@ class _Host(NamedTuple):
 class Hosts(Hooks):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        self._served: dict[str, _Host] = {}
+        self._served: dict[str, _ServedHost] = {}
         self._reached: set[str] = set()  # since their last `serve`
         self._was_used = False
         self._hung_up: dict[str, str] = {}  # how a client last did, if none has asked since
@@ -48,7 +46,7 @@ class Hosts(Hooks):
         answerers[b"hung up"] = self._note_a_hang_up
 
     def serve(self, host: str, certificate: str, location: Location) -> None:
-        self._served[host] = _Host(certificate, location, len(self.run.observations))
+        self._served[host] = _ServedHost(certificate, location, len(self.run.observations))
         self._reached.discard(host)
         self._hung_up.pop(host, None)
 
@@ -78,7 +76,7 @@ class Hosts(Hooks):
         if is_loopback(host) or self.run.scenario.network == "open":
             return {"way": "passed on"}
         name = shown(self.run, host)
-        self._emit(f"Connect to {name}", "not served", is_bad=True)
+        trace_exchange(self.run, "request", f"Connect to {name}", "not served", True, {})
         line = "isolation: {network: open}"
         hints = [f"If it is meant to reach the real one, add this to the scenario:  {line}"]
         if as_sent(name):
@@ -101,12 +99,8 @@ class Hosts(Hooks):
         if alert:
             how += f" ({alert.lower().replace('_', ' ')})"
         self._hung_up[host] = how
-        self._emit(f"HTTPS to {host}", how, is_bad=kind == "trusted")
+        trace_exchange(self.run, "request", f"HTTPS to {host}", how, kind == "trusted", {})
         return {}
-
-    def _emit(self, title: str, outcome: str, is_bad: bool) -> None:
-        if self.run.log.is_traced:
-            self.run.log.emit(events.Exchange(time.monotonic(), "request", title, outcome, is_bad))
 
     def _bypassed(self) -> list[str]:
         """Hosts that a program tried to reach directly."""

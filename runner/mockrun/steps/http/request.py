@@ -31,7 +31,7 @@ _FOR_ONE_SERVER = ("authorization", "cookie", "host")
 _STATUS_PATTERN = r"[1-9](\d\d|[xX][xX])"
 
 
-class _Wanted(NamedTuple):
+class _WantedAnswer(NamedTuple):
     statuses: tuple[str, ...]
     headers: dict[str, Check]
     body: Check | None
@@ -132,7 +132,7 @@ def request(
     file = send_file and messages.file_to_send(run, send_file)
     method = method or ("GET" if send is None and file is None else "POST")
     question = client.HttpQuestion(method, url, send_headers, send, file)
-    wanted = _Wanted(status, headers or {}, body)
+    wanted = _WantedAnswer(status, headers or {}, body)
     run.part(client.Client).start()
     run.restart_clock()  # starting the client is mockrun's own work
     pause = waits.RETRY_FIRST
@@ -194,7 +194,7 @@ def _redirected(run: Run, reply: client.HttpReply) -> client.HttpQuestion:
     return client.HttpQuestion(method, url, headers, body, file)
 
 
-def _judge(run: Run, reply: client.HttpReply, wanted: _Wanted) -> StepFailed | None:
+def _judge(run: Run, reply: client.HttpReply, wanted: _WantedAnswer) -> StepFailed | None:
     def test(judge: Judge) -> None:
         for name, check in wanted.headers.items():
             judge.require(check, messages.header_to_check(reply.headers, name, check, "The answer"))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-import time
 from collections import Counter, deque
 from typing import NamedTuple
 
@@ -12,13 +11,12 @@ from mockrun.checks.content import Content
 from mockrun.engine.hooks import Hooks
 from mockrun.engine.run import Run
 from mockrun.language import wildcards
-from mockrun.model import events
 from mockrun.model.problem import Location, StepFailed, Trouble, likely
 from mockrun.model.quoting import as_yaml, step_as_yaml
 from mockrun.steps.http import helpers, hosts, messages
 from mockrun.steps.http.answers import Response, Routes
 from mockrun.steps.http.routes import Route, answering, written_for
-from mockrun.steps.shared.counting import CallLog, part, shown
+from mockrun.steps.shared.counting import CallLog, Parts, shown, trace_exchange
 from mockrun.steps.shared.link import Answer, Link, Refused
 from mockrun.terminal.spool import ON_DISK, Spool
 
@@ -49,7 +47,7 @@ def spoken(place: Place) -> str:
     return place if isinstance(place, str) else f"port {place}"
 
 
-class _Server:
+class _Served:
     def __init__(self, routes: Routes, location: Location) -> None:
         self.routes = routes
         self.location = location
@@ -72,7 +70,7 @@ class Servers(Hooks):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self.requests: CallLog[Request] = CallLog()
-        self.by_place: dict[Place, _Server] = {}
+        self.by_place: dict[Place, _Served] = {}
         self.hosts: hosts.Hosts | None = None
         self._recent: deque[tuple[Request, Response]] = deque(maxlen=_MOST_RECALLED)
         self._bodies = Spool(run.sandbox.scratch.path)
@@ -86,7 +84,7 @@ class Servers(Hooks):
         run = self.run
         assert run.step
         is_new = place not in self.by_place
-        self.by_place[place] = _Server(routes, run.step.location)
+        self.by_place[place] = _Served(routes, run.step.location)
         try:
             if isinstance(place, str):
                 self.hosts = run.part(hosts.Hosts)
@@ -155,19 +153,19 @@ class Servers(Hooks):
         self._recent.append((request, response))
         if not run.log.is_traced:
             return
-        parts = [
-            *part(run, "Request headers", messages.as_lines(request.headers.items())),
-            *part(run, "Request body", body),
-            *part(run, "Response headers", messages.as_lines(response.headers)),
-            *part(run, "Response body", response.whole_body),
-            *part(run, "Response file", (response.file or "").encode(errors="replace")),
-        ]
+        parts: Parts = {
+            "Request headers": messages.as_lines(request.headers.items()),
+            "Request body": body,
+            "Response headers": messages.as_lines(response.headers),
+            "Response body": response.whole_body,
+            "Response file": response.file,
+        }
         fields = {"route": self._route_for(request)}
         if isinstance(request.place, str):
             fields["host"] = request.place
         check = step_as_yaml("expect_request", fields)
-        facts = (response.outcome, response is _NOT_FOUND, tuple(parts), check)
-        run.log.emit(events.Exchange(time.monotonic(), "request", shown(run, str(request)), *facts))
+        title, is_bad = shown(run, str(request)), response is _NOT_FOUND
+        trace_exchange(run, "request", title, response.outcome, is_bad, parts, check)
 
     def _route_for(self, request: Request) -> str:
         path = self.run.masker.excerpt(request.target.partition("?")[0])
@@ -175,7 +173,7 @@ class Servers(Hooks):
             path = path[:200] + "*" if path.startswith("/") else "*"
         return written_for(request.method, path)
 
-    def _no_route(self, server: _Server, request: Request) -> StepFailed:
+    def _no_route(self, server: _Served, request: Request) -> StepFailed:
         route = self._route_for(request)
         hint = f"If the request is right, add a route for it, such as:  {as_yaml(route)}: ok"
         asked = shown(self.run, f"{request.method} {request.target}")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import time
+from functools import partial
 from typing import TYPE_CHECKING
 
 from mockrun import waits
@@ -23,15 +24,7 @@ if TYPE_CHECKING:
 _CONTROL_SEQUENCE = rb"\x1b\[[0-?]*[ -/]*[@-~]?"
 
 
-def expected_on_windows(arguments: Arguments) -> None:
-    _console_bytes(arguments, is_absent=False)
-
-
-def _absent_on_windows(arguments: Arguments) -> None:
-    _console_bytes(arguments, is_absent=True)
-
-
-def _console_bytes(arguments: Arguments, is_absent: bool) -> None:
+def expected_on_windows(arguments: Arguments, is_absent: bool = False) -> None:
     for matcher in arguments["choices"] or ():
         if b"\0" in matcher.data or not is_text(matcher.data):
             raise BadValue(
@@ -58,18 +51,15 @@ def _console_bytes(arguments: Arguments, is_absent: bool) -> None:
     reads_stream=True,
     on_windows=expected_on_windows,
 )
-def expect(
-    run: Run,
-    choices: Choices = beside(STREAM_CHECK_OR_REST, REQUIRED),
-) -> None:
+def expect(run: Run, choices: Choices = beside(STREAM_CHECK_OR_REST, REQUIRED)) -> None:
     """Wait for this in the output, and consume the output up to its end.
 
     It fails at once when no more output can come.
     """
-    terminal = run.terminal
-    first = searching.first_to_come(run, choices, run.deadline, consumes=len(choices) == 1)
-    if first is None or first.found is None:
-        raise not_printed.failure(run, terminal, choices)
+    searches = searching.searches_for(run, choices, run.deadline, consumes=len(choices) == 1)
+    first = searching.first_of(run, searches, run.deadline)
+    if first is None:
+        raise not_printed.failure(run, run.terminal, choices)
     searching.consume(run, first)
 
 
@@ -81,7 +71,7 @@ def expect(
     on_pipes=True,
     asserts=True,
     reads_stream=True,
-    on_windows=_absent_on_windows,
+    on_windows=partial(expected_on_windows, is_absent=True),
     hooks=lambda: [unwatched.Turns],
     negates=True,
 )

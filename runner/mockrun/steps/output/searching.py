@@ -29,12 +29,6 @@ def searches_for(
     ]
 
 
-def first_to_come(
-    run: Run, choices: Choices, until: float, consumes: bool = False
-) -> StreamSearch | None:
-    return first_of(run, searches_for(run, choices, until, consumes), until)
-
-
 def consume(run: Run, search: StreamSearch) -> None:
     """A step has passed on what this search found."""
     found = search.found

@@ -23,7 +23,7 @@ _CTRL_D = b"\x04"
 
 
 def _only_interrupt_on_windows(arguments: Arguments) -> None:
-    if arguments["number"] != signal.SIGINT:
+    if arguments["chosen"] not in (None, signal.SIGINT):
         raise BadValue('Windows has no signals: there, "stop" sends Ctrl-C.', 'Remove "signal".')
 
 

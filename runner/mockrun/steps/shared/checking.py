@@ -34,6 +34,9 @@ class CheckSource(abc.ABC, Generic[State]):
 
     polls = False  # nothing in the wait loop announces a change
 
+    def __init__(self, run: Run) -> None:
+        self.run = run
+
     @abc.abstractmethod
     def state(self) -> State:
         """Cheap, and equal to the last one if nothing has changed."""
@@ -41,13 +44,13 @@ class CheckSource(abc.ABC, Generic[State]):
     @abc.abstractmethod
     def is_final(self) -> bool: ...
 
-    @abc.abstractmethod
     def programs(self) -> list[Program]:
         """Those that can change it."""
+        return self.run.programs.attended
 
-    @abc.abstractmethod
     def before_input(self) -> list[State]:
         """Its state when the last input was sent, if there was any and that is known."""
+        return []
 
     @abc.abstractmethod
     def explain(self, failure: StepFailed) -> None:

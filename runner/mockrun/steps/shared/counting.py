@@ -1,6 +1,7 @@
 """The calls that stubs got and the requests that servers got, and waiting for a number of them."""
 
 import contextlib
+import time
 from collections.abc import Callable, Sequence
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
@@ -14,7 +15,6 @@ from mockrun.model import events
 from mockrun.model.problem import StepFailed
 from mockrun.model.quoting import visible
 from mockrun.steps.shared import checking, hints
-from mockrun.terminal.program import Program
 from mockrun.terminal.settling import Settling
 
 MOST_CALLS = 100_000
@@ -23,6 +23,8 @@ _MOST_LISTED = 15
 _MOST_COMPARED = 200
 _LONGEST_SHOWN = 300
 _LONGEST_PART = 4000
+
+Parts = dict[str, bytes | str | None]  # by label
 
 
 class Measurable(Protocol):
@@ -85,7 +87,7 @@ class _Tally(checking.CheckSource[int], Generic[Logged]):
     """
 
     def __init__(self, run: Run, calls: Sequence[Logged], wanted: Wanted[Logged]) -> None:
-        self._run = run
+        super().__init__(run)
         self._calls: Sequence[Logged] = calls
         self._wanted: Wanted[Logged] = wanted
         self._settling = Settling(run.loop, self.programs)
@@ -117,7 +119,7 @@ class _Tally(checking.CheckSource[int], Generic[Logged]):
             judge.may_pass_by_a_miss = self._wanted.times.allows(0)
             self._wanted.require(judge, call)
 
-        return checking.judge_once(self._run, test)
+        return checking.judge_once(self.run, test)
 
     def require(self, judge: Judge, count: int) -> None:
         if not self._wanted.times.allows(count):
@@ -139,12 +141,6 @@ class _Tally(checking.CheckSource[int], Generic[Logged]):
         at_most = self._wanted.times.at_most
         return at_most is not None and len(self._fitting) > at_most
 
-    def programs(self) -> list[Program]:
-        return self._run.programs.attended
-
-    def before_input(self) -> list[int]:
-        return []
-
     def explain(self, failure: StepFailed) -> None:
         failure.detail = self._listing()
         failure.hint = explaining.COMPARE
@@ -155,7 +151,7 @@ class _Tally(checking.CheckSource[int], Generic[Logged]):
         if self._has_too_many():
             return
         if not self.is_final():
-            failure.hint = hints.waiting_hint(self._run, None)
+            failure.hint = hints.waiting_hint(self.run, None)
         others = [each for index, each in enumerate(self._calls) if index not in self._fitting]
         if not others:
             return
@@ -166,8 +162,8 @@ class _Tally(checking.CheckSource[int], Generic[Logged]):
         try:
             self._judge(call)
         except Miss as miss:
-            why = checking.explained(self._run, miss)
-            failure.message += f"\n{label}: {shown(self._run, str(call))}\n{why.message}"
+            why = checking.explained(self.run, miss)
+            failure.message += f"\n{label}: {shown(self.run, str(call))}\n{why.message}"
             failure.hint = why.hint or failure.hint
             failure.diff = why.diff
             failure.compared = why.compared
@@ -181,7 +177,7 @@ class _Tally(checking.CheckSource[int], Generic[Logged]):
         lines = [f"({first:,} earlier ones are left out)"] if first else []
         for index in range(first, len(self._calls)):
             mark = "  (fits)" if index in self._fitting else ""
-            text = shown(self._run, self._wanted.describe(self._calls[index]))
+            text = shown(self.run, self._wanted.describe(self._calls[index]))
             lines.append(f"{index + 1}. {text}{mark}")
         return "\n".join(lines)
 
@@ -192,10 +188,16 @@ HOW_MANY = field(
 NONE_IS_WANTED = {"count": "0"}
 
 
-def part(run: Run, label: str, data: bytes) -> list[events.Part]:
-    """For a trace: none if it is empty, or may hold a secret that is not captured yet."""
-    if not data or run.masker.is_withholding:
-        return []
-    text = run.masker.text(data[: 2 * _LONGEST_PART].decode(errors="replace"))
-    is_cut = len(text) > _LONGEST_PART or len(data) > 2 * _LONGEST_PART
-    return [events.Part(label, text[:_LONGEST_PART] + "…" * is_cut)]
+def trace_exchange(
+    run: Run, kind: str, title: str, outcome: str, is_bad: bool, parts: Parts, check: str = ""
+) -> None:
+    """A part is left out if it is empty, or may hold a secret that is not captured yet."""
+    kept = []
+    for label, content in parts.items():
+        if content and not run.masker.is_withholding:
+            data = content.encode(errors="replace") if isinstance(content, str) else content
+            text = run.masker.text(data[: 2 * _LONGEST_PART].decode(errors="replace"))
+            is_cut = len(text) > _LONGEST_PART or len(data) > 2 * _LONGEST_PART
+            kept.append(events.Part(label, text[:_LONGEST_PART] + "…" * is_cut))
+    facts = (title, outcome, is_bad, tuple(kept), check)
+    run.log.emit(events.Exchange(time.monotonic(), kind, *facts))

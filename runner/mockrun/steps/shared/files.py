@@ -64,15 +64,15 @@ def without_following(run: Run, path: str) -> str:
     return os.path.join(run.sandbox.resolve(folder or "."), name)
 
 
-def regular_file(run: Run, path: str) -> str | None:
-    """The resolved path of a file that can be read. None while it does not exist."""
+def _regular_file(run: Run, path: str) -> str:
+    """The resolved path of a file that can be read. Raises Miss while it does not exist."""
     resolved = run.sandbox.readable(path)
     try:
         if not stat.S_ISREG(os.stat(resolved).st_mode):
             raise StepFailed(f"{path} is not an ordinary file, so it has no text.", "Name a file.")
         os.close(os.open(resolved, os.O_RDONLY | _CAREFULLY))
     except (FileNotFoundError, NotADirectoryError):
-        return None
+        raise not_there(run, path, "file", "does not exist") from None
     except OSError as error:
         raise StepFailed(
             f"{path} cannot be read: {error.strerror}.", "Check its permissions."
@@ -81,10 +81,10 @@ def regular_file(run: Run, path: str) -> str | None:
 
 
 def existing_file(run: Run, path: str) -> str:
-    resolved = regular_file(run, path)
-    if resolved is None:
-        raise not_there(run, path, "file", "does not exist").explain()
-    return resolved
+    try:
+        return _regular_file(run, path)
+    except Miss as miss:
+        raise miss.explain() from None
 
 
 def open_to_read(resolved: str) -> io.BufferedReader:
@@ -93,10 +93,7 @@ def open_to_read(resolved: str) -> io.BufferedReader:
 
 def file_content(run: Run, path: str) -> Content:
     """What is added to the file after this waits for the next look."""
-    resolved = regular_file(run, path)
-    if resolved is None:
-        raise not_there(run, path, "file", "does not exist")
-    return content_at(resolved, f"the file {path}")
+    return content_at(_regular_file(run, path), f"the file {path}")
 
 
 def content_at(resolved: str, name: str) -> Content:

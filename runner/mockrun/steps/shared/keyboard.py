@@ -104,7 +104,7 @@ def _send_on_a_pipe(run: Run, data: bytes) -> None:
         raise StepFailed("An earlier step has closed the input.", 'Move "close_input" after this.')
     program.type(data)
     while program.unsent and program.takes_input:
-        _await_reading(run, program)
+        _await_reading(run, program, len(program.unsent))
     # As on a terminal, it does not matter how soon the program exits after a short input.
     if program.unsent and not (was_running and len(data) < _INPUT_BUFFER):
         run.await_exit_status(program)
@@ -114,15 +114,10 @@ def _send_on_a_pipe(run: Run, data: bytes) -> None:
         )
 
 
-def _await_reading(run: Run, program: "dialogue.Dialogue") -> None:
-    left = len(program.unsent)
+def _await_reading(run: Run, program: "dialogue.Dialogue", left: int) -> None:
     run.restart_clock()
     run.wait_until(
-        lambda: len(program.unsent) < left or not program.takes_input,
-        lambda: StepFailed(
-            f"The program did not read its input {run.within}. {explaining.state(program)}",
-            hints.waiting_hint(run, program),
-        ),
+        lambda: len(program.unsent) < left or not program.takes_input, lambda: _unread(run, program)
     )
 
 
@@ -203,9 +198,12 @@ def _await_progress(run: Run, terminal: Terminal) -> None:
     run.restart_clock()
     run.deadline += waits.READING  # the keyboard's own waiting is not the program's fault
     run.wait_until(
-        lambda: keyboard.is_idle or keyboard.taken > taken,
-        lambda: StepFailed(
-            f"The program did not read its input {run.within}. {explaining.state(terminal)}",
-            hints.waiting_hint(run, terminal),
-        ),
+        lambda: keyboard.is_idle or keyboard.taken > taken, lambda: _unread(run, terminal)
+    )
+
+
+def _unread(run: Run, terminal: Terminal) -> StepFailed:
+    return StepFailed(
+        f"The program did not read its input {run.within}. {explaining.state(terminal)}",
+        hints.waiting_hint(run, terminal),
     )

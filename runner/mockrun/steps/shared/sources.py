@@ -47,7 +47,7 @@ class TerminalSource(CheckSource[State]):
         self, run: Run, part: Callable[[DisplayState], State], scrollback: bool = False
     ) -> None:
         self._scrollback = scrollback
-        self._run = run
+        super().__init__(run)
         self._terminal = run.terminal
         self._part = part
         self._terminal.read()
@@ -60,18 +60,18 @@ class TerminalSource(CheckSource[State]):
 
     def programs(self) -> list[Program]:
         """What was typed into another terminal may be on its way to this one."""
-        return list(dict.fromkeys([self._terminal, *self._run.programs.owing_an_answer()]))
+        return list(dict.fromkeys([self._terminal, *self.run.programs.owing_an_answer()]))
 
     def _is_silent_since_an_act_elsewhere(self) -> bool:
-        moments = [each.disturbed_at for each in self._run.programs.owing_an_answer()]
-        if isinstance(self._run.programs.last_started, PipedProgram):
-            moments.append(self._run.programs.last_started.started_at)
+        moments = [each.disturbed_at for each in self.run.programs.owing_an_answer()]
+        if isinstance(self.run.programs.last_started, PipedProgram):
+            moments.append(self.run.programs.last_started.started_at)
         return self._terminal.last_activity < max(moments, default=0.0)
 
     def before_input(self) -> list[State]:
         if self._is_silent_since_an_act_elsewhere():
             return [self.state()]
-        shown = self._run.part(BeforeInput).shown.get(self._terminal)
+        shown = self.run.part(BeforeInput).shown.get(self._terminal)
         if shown is None:
             return []
         if self._scrollback:
@@ -84,13 +84,13 @@ class TerminalSource(CheckSource[State]):
         return not terminal.output.spool.end and terminal.activity() is not Activity.LISTENING
 
     def explain(self, failure: StepFailed) -> None:
-        self._run.await_exit_status(self._terminal)
+        self.run.await_exit_status(self._terminal)
         if self.is_final():
             failure.message += f"\n{explaining.ending(self._terminal)}."
-        elif time.monotonic() >= self._run.deadline:
-            failure.message += f"\nmockrun waited {spoken(self._run.timeout)}. "
+        elif time.monotonic() >= self.run.deadline:
+            failure.message += f"\nmockrun waited {spoken(self.run.timeout)}. "
             failure.message += explaining.state(self._terminal, "The program")
-        failure.hint = failure.hint or hints.waiting_hint(self._run, self._terminal)
+        failure.hint = failure.hint or hints.waiting_hint(self.run, self._terminal)
 
 
 class DiskSource(CheckSource[State]):
@@ -104,7 +104,7 @@ class DiskSource(CheckSource[State]):
         changed_at: Callable[[State], int],
     ) -> None:
         """`changed_at` gives the time of a state's last change, in nanoseconds since 1970."""
-        self._run = run
+        super().__init__(run)
         self._is_ours = is_within(path, run.sandbox.scratch.path)
         self._state = state
         self._changed_at = changed_at
@@ -114,10 +114,7 @@ class DiskSource(CheckSource[State]):
 
     def is_final(self) -> bool:
         """Anyone may write outside the scratch root."""
-        return self._is_ours and all(program.is_gone for program in self._run.programs)
-
-    def programs(self) -> list[Program]:
-        return self._run.programs.attended
+        return self._is_ours and all(program.is_gone for program in self.run.programs)
 
     def before_input(self) -> list[State]:
         typed_into = [each for each in self.programs() if each.disturbed_at > each.started_at]
@@ -130,5 +127,5 @@ class DiskSource(CheckSource[State]):
 
     def explain(self, failure: StepFailed) -> None:
         if not self.is_final():
-            failure.message += f"\nmockrun waited {spoken(self._run.timeout)}."
-        failure.hint = failure.hint or hints.waiting_hint(self._run, None)
+            failure.message += f"\nmockrun waited {spoken(self.run.timeout)}."
+        failure.hint = failure.hint or hints.waiting_hint(self.run, None)

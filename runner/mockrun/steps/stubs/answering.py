@@ -2,7 +2,6 @@
 
 import os
 import sys
-import time
 from typing import NamedTuple
 
 from mockrun.checks.content import Value
@@ -15,14 +14,13 @@ from mockrun.engine.run import Run
 from mockrun.language.commands import Command, shell_command
 from mockrun.language.fields import Fields
 from mockrun.mock_bin import literal, write_launcher
-from mockrun.model import events
 from mockrun.model.problem import BadValue, StepFailed
 from mockrun.model.quoting import as_yaml, step_as_yaml
 from mockrun.model.scenario import Entry
 from mockrun.model.variables import UnknownVariable, escape_references
 from mockrun.processes.executables import SHELL
 from mockrun.steps.shared import checking
-from mockrun.steps.shared.counting import CallLog, part, shown
+from mockrun.steps.shared.counting import CallLog, Parts, shown, trace_exchange
 from mockrun.steps.shared.link import Answer, Link, Refused
 from mockrun.steps.stubs.rules import ARGV, RULE, Rule, require_argv
 
@@ -93,17 +91,17 @@ class Stubs(Hooks):
             return
         arguments = shown(run, call.arguments.decode(errors="replace"))
         fields = {"stub": call.stub} | ({"args": escape_references(arguments)} if arguments else {})
+        parts: Parts
         if rule is None:
-            outcome, parts = "no rule fits", []
+            outcome, parts = "no rule fits", {}
         elif rule.shell:
-            outcome, parts = "its script runs", part(run, "Script", str(rule.shell).encode())
+            outcome, parts = "its script runs", {"Script": str(rule.shell)}
         else:
             outcome = f"status {rule.exit}"
-            parts = part(run, "Output", rule.stdout) + part(run, "Error output", rule.stderr)
+            parts = {"Output": rule.stdout, "Error output": rule.stderr}
         title = f"{call.stub} {arguments}".strip()
         check = step_as_yaml("expect_call", fields)
-        facts = (title, outcome, rule is None, tuple(parts), check)
-        run.log.emit(events.Exchange(time.monotonic(), "call", *facts))
+        trace_exchange(run, "call", title, outcome, rule is None, parts, check)
 
     def _refuse_endless_nesting(self, call: StubCall, depth: int) -> None:
         if depth >= _DEEPEST_NESTING:

@@ -124,16 +124,11 @@ def wait_for(
         wait_for_port(run, port)
     if settled:
         run.settle([run.terminal] if run.terminal_name else run.programs)
-    if quiet and not wait_for_quiet(
-        run, run.terminal, quiet, max(run.deadline, time.monotonic() + 2 * quiet)
-    ):
-        raise StepFailed(
-            f"The program kept printing: it was never quiet for {values.spoken(quiet)}.",
-            'Wait for text that it prints when it is done, with "expect".',
-        )
+    if quiet:
+        _quiet(run, run.terminal, quiet)
 
 
-def wait_for_quiet(run: Run, terminal: Terminal, seconds: float, deadline: float) -> bool:
+def _quiet(run: Run, terminal: Terminal, seconds: float) -> None:
     began = time.monotonic()
 
     def is_quiet() -> bool:
@@ -142,7 +137,11 @@ def wait_for_quiet(run: Run, terminal: Terminal, seconds: float, deadline: float
         run.loop.wake_at(quiet_at)
         return terminal.output.ended or time.monotonic() >= quiet_at
 
-    return run.loop.wait_until(is_quiet, deadline)
+    if not run.loop.wait_until(is_quiet, max(run.deadline, began + 2 * seconds)):
+        raise StepFailed(
+            f"The program kept printing: it was never quiet for {values.spoken(seconds)}.",
+            'Wait for text that it prints when it is done, with "expect".',
+        )
 
 
 def _on_live_terminal(run: Run, terminal: Terminal, holds: Callable[[], bool], goal: str) -> bool:
