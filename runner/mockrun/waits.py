@@ -66,6 +66,7 @@ HANG_PROVED = 5 * HANG  # as a finding has it
 LATE_FAULT = 2.0  # a program that sleeps gets this long to answer
 LIMITS_POLL = 0.05  # a disk takes about 50 MiB in this time
 FINISHING_A_SEARCH = 20.0  # past its time, for shrinking the faults that are in hand
+LONGEST_SEARCH = 300.0  # that an agent may ask for
 PROGRESS_IN_A_LOG = 10.0  # between two lines
 
 # macOS and Windows, which tell less of what a program does.

@@ -4,7 +4,6 @@ import argparse
 import contextlib
 import math
 import os
-import random
 import shlex
 import sys
 import time
@@ -20,7 +19,7 @@ from mockrun.fuzz.search import Follower, Search
 from mockrun.fuzz.start import starting_draft
 from mockrun.live.workspace import Workspace
 from mockrun.loading.source import Source, read_source
-from mockrun.model.problem import BadValue, Unsafe
+from mockrun.model.problem import BadValue
 from mockrun.model.scenario import Settings
 from mockrun.pool.pool import Stop
 from mockrun.report.as_json import dumps
@@ -55,15 +54,11 @@ def add_options(parser: Parser) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
-    if options.isolation != "enforced":
-        raise Unsafe(
-            "Random input can delete things, so fuzz runs only where isolation is enforced.",
-            'Leave out --isolation. "mockrun doctor" shows what this machine can enforce.',
-        )
     printer = standard_output()
     is_pretty = options.format == "pretty"
-    workspace = Workspace(Settings(jobs=options.jobs, root=options.root, strict=True))
-    report = Report(random.randrange(1_000_000) if options.seed is None else options.seed)
+    settings = Settings(jobs=options.jobs, root=options.root, isolation=options.isolation)
+    workspace = Workspace(settings)
+    report = Report.with_seed(options.seed)
     source = _read(options.scenario) if options.scenario else None
     with _folder(options.output), contextlib.closing(Stop()) as stop, stopping_on_signals(stop):
         start = starting_draft(
@@ -162,7 +157,7 @@ def _finding_lines(finding: Finding) -> Iterator[Line]:
 def _summary(report: Report, folder: str) -> Iterator[Line]:
     if report.obstacle:
         yield from scenario_lines(report.obstacle)
-        yield [("The search could not start: the steps that lead to it must pass.", "bold red")]
+        yield [("The search could not start.", "bold red")]
         if not report.inputs:
             return
     for note in report.notes:

@@ -3,10 +3,11 @@
 import random
 import re
 import string
-from collections.abc import Callable, Sequence
+import zlib
+from collections.abc import Callable, Iterable, Sequence
 
 from mockrun.fuzz.inputs import Input
-from mockrun.fuzz.screens import Reads, Screen
+from mockrun.fuzz.screens import Reads, Screen, Shape
 
 # No path is among these: a program that saves where it is told to is not at fault.
 _NUMBERS = ("0", "1", "2", "3", "-1", "7", "10", "99", "1.5", "2147483648", "9" * 20, "1e999")
@@ -29,6 +30,8 @@ _COLUMNS = (2, 2, 5, 10, 20, 40, 80, 300)
 _ROWS = (1, 1, 2, 3, 5, 10, 24, 100)
 _TIMES = (2, 3, 5, 12, 30)
 _MOST_WORDS = 300
+_MOST_OBVIOUS_WORDS = 20
+_OBVIOUS = ("", "0", "1", "-1", "99", "abc", "日本語")
 
 # As in "1) Add", "[a]dd", "(q)uit", "d: delete", "x - exit", "Press s", "(y/n)" and "red|green".
 _OFFERS = re.compile(
@@ -41,8 +44,14 @@ _NAMED_KEYS = re.compile(r"(?i)(?:\^|\bctrl[-+]|\bc-)([abd-gk-lnoprt-y])\b|\b(f(
 _WORDS = re.compile(r"(?<![\w.])[.:]?[^\W_][\w-]{0,19}")
 
 
+def attempt_number(shape: Shape, given: Input) -> int:
+    """Stands for this input on such a screen. Thousands are sent with each try."""
+    return zlib.crc32(ascii((*shape, *given)).encode())
+
+
 class Chooser:
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, tried: Iterable[int]) -> None:
+        self._tried = set(tried)
         self._random = random.Random(seed)
         self._words: dict[str, None] = {}  # of every screen so far, such as a page of help
         self._offers: list[str] = []  # a prompt that is asked again may not repeat its menu
@@ -54,6 +63,25 @@ class Chooser:
         self._offers = list(dict.fromkeys(offers)) or self._offers
 
     def choose(self, screen: Screen, earlier: Sequence[Input]) -> Input:
+        """Half the time, something obvious that has not been tried on such a screen."""
+        obvious = self._obvious(screen) if self._happens(0.5) else []
+        self._random.shuffle(obvious)
+        for given in obvious:
+            if (number := attempt_number(screen.shape, given)) not in self._tried:
+                self._tried.add(number)
+                return given
+        return self._anything(screen, earlier)
+
+    def _obvious(self, screen: Screen) -> list[Input]:
+        inputs = [Input("press", "ctrl+d")]
+        if screen.reads is not Reads.LINES:
+            inputs += [Input("press", key) for key in (*_MOVES, *self._offered_keys(screen))]
+        if screen.reads is not Reads.KEYS:
+            words = _WORDS.findall(screen.text)[-_MOST_OBVIOUS_WORDS:]
+            inputs += [Input("write_line", text) for text in (*self._offers, *words, *_OBVIOUS)]
+        return inputs
+
+    def _anything(self, screen: Screen, earlier: Sequence[Input]) -> Input:
         ways: list[tuple[float, Callable[[], Input]]] = [
             (1 if screen.reads is Reads.LINES else 5, self._resize),
             (1, lambda: Input("paste", self._one_of(_PASTES))),
@@ -101,13 +129,16 @@ class Chooser:
             text += " " + (self._value() if self._happens(0.8) else self._word(screen))
         return Input("write_line", text[:1000])
 
-    def _key(self, screen: Screen) -> Input:
+    def _offered_keys(self, screen: Screen) -> list[str]:
         offered = [each for each in self._offers if len(each) == 1]
         offered += re.findall(r"(?<!\S)[A-Za-z0-9?](?!\S)", screen.text)
         for letter, function_key in _NAMED_KEYS.findall(screen.text):
             offered.append((function_key or f"ctrl+{letter}").lower())
-        if offered and self._happens(0.3):
-            key = self._one_of(list(dict.fromkeys(offered)))
+        return [key for key in dict.fromkeys(offered) if key.isascii()]
+
+    def _key(self, screen: Screen) -> Input:
+        if self._happens(0.25) and (offered := self._offered_keys(screen)):
+            key = self._one_of(offered)
         elif self._happens(0.55):
             key = self._one_of(_MOVES)
         else:

@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 
+from mockrun.fuzz.choosing import attempt_number
 from mockrun.fuzz.inputs import Input
 from mockrun.fuzz.screens import Shape
 from mockrun.fuzz.tries import DeadEnd, Outcome, Try
@@ -12,6 +13,7 @@ _LONGEST_WAY = 60
 _MOST_GROUPS = 500
 _MOST_IN_A_GROUP = 20
 _MOST_COUNTED = 100_000
+_MOST_TRIED = 10_000  # then they are forgotten
 _MOST_DEAD_ENDS = 1000
 # Quitting can go wrong after other inputs, so this share of the tries may quit where others did.
 _QUITTING_AGAIN = 0.3
@@ -23,6 +25,7 @@ class Corpus:
         self._ways: dict[int, dict[int, tuple[Input, ...]]] = {}  # by words, then by layout
         self._visits: Counter[int] = Counter()
         self._seen: set[Shape] = set()
+        self._tried: set[int] = set()
         self._exits: set[DeadEnd] = set()
         self._costly: set[DeadEnd] = set()
 
@@ -36,6 +39,9 @@ class Corpus:
                 self._seen.add(shape)
             if number <= _LONGEST_WAY:
                 self._keep(shape, outcome.inputs[:number])
+        if len(self._tried) > _MOST_TRIED:
+            self._tried.clear()
+        self._tried.update(map(attempt_number, outcome.shapes, outcome.inputs))
         if outcome.inputs and len(outcome.shapes) == len(outcome.inputs):
             ends = self._exits if outcome.exit else self._costly
             if len(ends) < _MOST_DEAD_ENDS:
@@ -51,7 +57,8 @@ class Corpus:
             way = self._random.choice(list(self._ways[words].values()))
         may_quit = self._random.random() < _QUITTING_AGAIN
         dead_ends = frozenset(self._costly if may_quit else self._costly | self._exits)
-        return Try(way, _NEW_INPUTS, self._random.getrandbits(64), dead_ends, until)
+        seed = self._random.getrandbits(64)
+        return Try(way, _NEW_INPUTS, seed, dead_ends, frozenset(self._tried), until)
 
     def _keep(self, shape: Shape, way: tuple[Input, ...]) -> None:
         if shape.words not in self._ways and len(self._ways) >= _MOST_GROUPS:

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import random
 import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -39,6 +40,10 @@ class Report:
     notes: list[str] = field(default_factory=list)
     obstacle: ScenarioResult | None = None  # why the search could not start, or go on
     stopped_by: int | None = None
+
+    @staticmethod
+    def with_seed(seed: int | None) -> "Report":
+        return Report(random.randrange(1_000_000) if seed is None else seed)
 
     @property
     def exit_code(self) -> int:
@@ -80,7 +85,7 @@ def name_of(outcome: Outcome) -> str:
     fault, place = identity(outcome)
     name = {
         "crash": f"Crashes with {in_words(fault)}",
-        "exception": f"Uncaught {in_words(fault)}",
+        "exception": f"Fails with {in_words(fault)}",
         "hang": "Hangs",
         "terminal": f"Exits and leaves {fault.what}",
         "never": f"Shows {fault.what}, which it never may",
@@ -108,7 +113,11 @@ def as_draft(start: Draft, outcome: Outcome) -> Draft:
 def write(finding: Finding, folder: str) -> str:
     """Under a name that is free, unless this very scenario is there already. Return its path."""
     words = re.findall(r"[a-z0-9]+", finding.name.lower())[1:]
-    words = [word for word in words if word not in ("with", "and", "at", "on", "the", "screen")]
+    words = [
+        word
+        for word in words
+        if word not in ("with", "a", "an", "and", "at", "on", "the", "screen")
+    ]
     stem = "-".join([finding.kind, *words])[:_LONGEST_STEM].rstrip("-")
     data = finding.scenario.encode()
     for number in itertools.count(1):

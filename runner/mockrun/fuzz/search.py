@@ -7,10 +7,9 @@
 3. When the time is up, faults that are in hand get a little longer to be shrunk and replayed.
 """
 
-import itertools
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from mockrun import waits
 from mockrun.engine.job import Driver
@@ -21,6 +20,7 @@ from mockrun.fuzz.shrinking import Inputs, shrink
 from mockrun.fuzz.tries import Outcome, Try, outcome_of
 from mockrun.live.draft import Draft
 from mockrun.live.workspace import Workspace
+from mockrun.model.problem import Unsafe
 from mockrun.model.result import ScenarioResult
 from mockrun.model.scenario import Scenario
 from mockrun.pool.pool import RunListener, Stop
@@ -43,21 +43,20 @@ class Follower(RunListener):
         return finding
 
 
-def searching_scenario(workspace: Workspace, start: Draft) -> Scenario:
-    return workspace.load(start.with_steps([*start.steps, "- expect_no_fault\n"]), {}).valid()[0]
-
-
 class Search:
     def __init__(
         self, workspace: Workspace, start: Draft, report: Report, stop: Stop, follower: Follower
     ) -> None:
         """It fills in `report` as it goes."""
+        if workspace.settings.isolation != "enforced":
+            raise Unsafe(tries.ONLY_ISOLATED, "Start mockrun without --isolation checked.")
         self._workspace = workspace
         self._start = start
         self._report = report
         self._stop = stop
         self._follower = follower
-        self._scenario = searching_scenario(workspace, start)
+        with_check = start.with_steps([*start.steps, "- expect_no_fault\n"])
+        self._scenario = workspace.load(with_check, {}).valid()[0]
         self._jobs = workspace.settings.jobs or usable_cores()
         self._corpus = Corpus(report.seed)
         self._known: set[tuple[Fault, str]] = set()
@@ -144,20 +143,17 @@ class Search:
         )
 
     def _follow_up(self, found: Outcome) -> None:
-        small = shrink(found, lambda each: self._first_failing(found, each), self._scenario.size)
+        small = shrink(found, self._outcomes, self._jobs, self._scenario.size)
         if identity(small) not in self._known and (finding := self._proved(small)):
             self._known.add(identity(small))
             self._report.findings.append(self._follower.found(finding))
         else:
             self._in_vain.update([identity(found), found.fault])
 
-    def _first_failing(self, found: Outcome, candidates: Iterable[Inputs]) -> Outcome | None:
-        candidates = iter(candidates)
-        while not self._must_stop() and (batch := list(itertools.islice(candidates, self._jobs))):
-            for result in self._play([Try(inputs).play for inputs in batch]):
-                if (outcome := outcome_of(result)).fault == found.fault:
-                    return outcome
-        return None
+    def _outcomes(self, batch: list[Inputs]) -> list[Outcome]:
+        if self._must_stop():
+            return []
+        return [outcome_of(result) for result in self._play([Try(each).play for each in batch])]
 
     def _proved(self, outcome: Outcome) -> Finding | None:
         assert outcome.fault

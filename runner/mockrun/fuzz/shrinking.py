@@ -1,31 +1,35 @@
 """The fewest and plainest inputs that still bring a fault about."""
 
-from collections.abc import Callable, Iterable, Iterator
+import itertools
+from collections.abc import Callable, Iterator
 
 from mockrun.fuzz.inputs import Input, plainer
 from mockrun.fuzz.tries import Outcome
 from mockrun.model.scenario import Size
 
 Inputs = tuple[Input, ...]
-# Gives the outcome of the first of these that has the fault, if any has.
-FirstFailing = Callable[[Iterable[Inputs]], Outcome | None]
+Play = Callable[[list[Inputs]], list[Outcome]]  # gives none once the search must stop
 
 _LONGEST_DETOUR = 3  # such as into a menu, one key there, and out again
 
 
-def shrink(found: Outcome, first_failing: FirstFailing, size: Size) -> Outcome:
-    tried = {found.inputs}
+def shrink(found: Outcome, play: Play, width: int, size: Size) -> Outcome:
+    """It plays `width` at once, but takes the first that fails, so the result is the same."""
+    harmless: set[Inputs] = set()
 
-    def untried(candidates: Iterable[Inputs]) -> Iterator[Inputs]:
-        for candidate in candidates:
-            if candidate not in tried:
-                yield candidate
-                tried.add(candidate)
+    def step(inputs: Inputs) -> Outcome | None:
+        candidates = (each for each in _candidates(inputs, size) if each not in harmless)
+        while batch := list(itertools.islice(candidates, width)):
+            for candidate, outcome in zip(batch, play(batch), strict=False):
+                if outcome.fault == found.fault:
+                    return outcome
+                harmless.add(candidate)
+        return None
 
-    while smaller := first_failing(untried(_candidates(found.inputs, size))):
-        found = smaller
-        tried.add(found.inputs)
-    return found
+    smallest = found
+    while smaller := step(smallest.inputs):
+        smallest = smaller
+    return smallest
 
 
 def _candidates(inputs: Inputs, size: Size) -> Iterator[Inputs]:

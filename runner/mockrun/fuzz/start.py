@@ -17,7 +17,7 @@ from mockrun.model.problem import BadValue
 from mockrun.model.quoting import as_yaml, step_as_yaml
 from mockrun.model.variables import escape_references
 
-_NOT_IN_A_FINDING = ("name", "description", "known_failure", "strict", "")
+_NOT_IN_A_FINDING = ("name", "description", "known_failure", "")
 # A program that a step names from the project's folder, as in "spawn: ./app".
 _RELATIVE_PROGRAM = re.compile(r"""(\b(?:spawn|run|command): *\[? *)(['"]?)([\w.-]*/[\w./-]+)""")
 
@@ -109,7 +109,6 @@ def _apart_from(project: str, draft: Draft) -> Draft:
     """Where nothing marks a project, the folder of a finding is one, and not its program's."""
     way = escape_references(os.path.relpath(project, draft.folder))
     spelt = "${here}" if way == os.curdir else "${here}/" + way
-    named = set()
 
     def in_full(found: re.Match[str]) -> str:
         before, quote, name = found.groups()
@@ -121,7 +120,7 @@ def _apart_from(project: str, draft: Draft) -> Draft:
         return before + (f"'{word}'" if is_in_flow else quote + word)
 
     text = _RELATIVE_PROGRAM.sub(in_full, draft.text())
-    named.update(re.findall(r"\$\{project\}(/[^\s'\",\]}]+)", text))
+    named = set(re.findall(r"\$\{project\}(/[^\s'\",\]}]+)", text))
     draft = _read_again(draft, text.replace("${project}", spelt))
     # All of the home is never granted, so there only the files that are named can be read.
     is_home = current_caller().covers_a_home(project)

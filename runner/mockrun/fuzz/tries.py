@@ -16,6 +16,7 @@ from mockrun.fuzz.choosing import Chooser
 from mockrun.fuzz.inputs import Input
 from mockrun.fuzz.limits import Limits
 from mockrun.fuzz.screens import Reader, Screen, Shape
+from mockrun.model.problem import Unsafe
 from mockrun.model.result import ScenarioResult
 from mockrun.model.scenario import Step
 from mockrun.processes.activity import Activity
@@ -29,6 +30,7 @@ from mockrun.terminal.patience import Bound
 from mockrun.terminal.program import Program
 from mockrun.terminal.terminal import Terminal
 
+ONLY_ISOLATED = "Random input can delete things, so fuzz runs only where isolation is enforced."
 _MOST_REDRAWS = 5  # of an input that is known to lead nowhere
 
 # An input on a screen with these words, after which a try could not go on.
@@ -62,6 +64,7 @@ class Try(NamedTuple):
     more: int = 0  # how many to choose after those
     seed: int = 0
     dead_ends: frozenset[DeadEnd] = frozenset()
+    tried: frozenset[int] = frozenset()  # see `attempt_number`
     until: float = math.inf  # on the monotonic clock, which all processes share
 
     def play(self, session: Session, _: Channel) -> TryResult:
@@ -95,7 +98,8 @@ def _open(session: Session) -> bool:
         run = session.run
         with session.judged():
             if run.sandbox.refusal:  # even for the mock, since its commands can start others
-                raise run.sandbox.refusal
+                raise Unsafe(ONLY_ISOLATED, '"mockrun doctor" shows what this machine lacks.')
+            # It goes first, since the hook that fails the scenario for this ends the telling.
             run.hooks.insert(0, run.hooks.pop(run.hooks.index(run.part(_Tracing))))
             run.part(Limits)
     return session.status == "passed"
@@ -139,7 +143,7 @@ class _Player:
         self._session = session
         self._run = session.run
         self._check = check
-        self._chooser = Chooser(plan.seed)
+        self._chooser = Chooser(plan.seed, plan.tried)
         self._inputs: list[Input] = []
         self._shapes: list[Shape] = []
         self._place = ""

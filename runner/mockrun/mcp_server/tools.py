@@ -9,6 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from mockrun import waits
 from mockrun.live import SESSION_NAME, Data
 from mockrun.live.answers import without_a_repeated_screen
 from mockrun.live.draft import read_draft, split_steps
@@ -121,6 +122,40 @@ class Tools:
         def work(stop: Stop) -> Data:
             with project.pool_for(chosen) as pool:
                 return proposals_data(propose(pool, chosen, project.settings, paths, load, stop))
+
+        return await self._stoppable(work)
+
+    async def fuzz(
+        self,
+        command: list[str] | None = None,
+        scenario: str | None = None,
+        file: str | None = None,
+        seconds: float = 30,
+        seed: int | None = None,
+    ) -> Data:
+        """Give a program random input, and find crashes, uncaught errors, hangs and the like.
+
+        Give a "command", or a scenario whose steps lead to the start: its text, or a "file".
+        It searches for "seconds", at most 300, and may take half a minute more to finish.
+        Each finding has a "scenario" that fails until the fault is mended. No file is written:
+        save it beside "file", or else in the project's folder.
+        """
+        from mockrun.fuzz.findings import Report
+        from mockrun.fuzz.search import Follower, Search
+        from mockrun.fuzz.start import starting_draft
+
+        project = self._project
+        if not 0 < seconds <= waits.LONGEST_SEARCH:
+            raise BadValue(f'"seconds" must be above 0, and at most {waits.LONGEST_SEARCH:g}.')
+        if (scenario and file) or not (command or scenario or file):
+            raise BadValue('Give a "command", or one of "scenario" and "file", or both.')
+
+        def work(stop: Stop) -> Data:
+            source = project.read(file) if file else Source("<fuzz>", scenario or "", project.path)
+            start = starting_draft(project, source, command or [], source.folder, light_watch=False)
+            report = Report.with_seed(seed)
+            Search(project, start, report, stop, Follower()).run(seconds)
+            return report.data()
 
         return await self._stoppable(work)
 

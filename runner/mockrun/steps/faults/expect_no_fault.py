@@ -70,7 +70,7 @@ class Faults(Hooks):
         if (error := self._errors.get(terminal)) is None:
             return None
         site = error.file and f"{visible(error.file)}, line {error.line}"
-        return Fault("exception", f"{error.error} from {error.language}", site)
+        return Fault("exception", error.error, site)
 
     def crash_in(self, terminal: Terminal) -> Fault | None:
         if crashed := self._crashes.get(terminal):
@@ -130,7 +130,7 @@ def expect_no_fault(
         terminal.intent.is_exit_checked = True
 
     if "exception" in kinds and (fault := faults.exception_in(terminal)):
-        message = f"The program did not catch an error: {in_words(fault)}."
+        message = f"The program failed with {in_words(fault)}, and did not catch that."
     elif fault := faults.crash_in(terminal):
         message = f"The program crashed with {in_words(fault)}."
     elif "hang" in kinds and is_hung:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 
 class Uncaught(NamedTuple):
-    language: str
     error: str  # its type, which is the same whatever the input was
     file: str  # without its folder, which may be a scratch root
     line: str
@@ -18,7 +17,7 @@ class _Runtime(NamedTuple):
     frame: str  # a regex with the groups `file` and `line`, searched from the report's start
     library: str = r"(?!)"  # a regex for the files that are not the program's
     is_last: bool = False  # the newest frame is printed last
-    default: str = "error"
+    default: str = "an error"
 
 
 _PYTHON_FRAME = r'File "(?P<file>[^"\n]+)", line (?P<line>\d+)'
@@ -26,7 +25,6 @@ _PYTHON_LIBRARY = r"<frozen |[Ll]ib/python[\d.]+/(?!site-|dist-)"
 _PYTHON_REPORT = (
     r"Traceback \(most recent call last\):\n(?:[ \t].*\n|\n)++(?P<error>[A-Za-z_][\w.]*)(?::|$)"
 )
-_C_PLACE = r"(?P<file>[\w.+-]{1,99}\.\w+):(?P<line>\d+)"
 
 # These are uncaught even if the program goes on, since only a thread has died.
 _AT_ANY_TIME = (
@@ -41,7 +39,7 @@ _AT_ANY_TIME = (
         "Rust",
         r"thread '.{0,99}' (?:\(\d+\) )?panicked at|The application panicked \(crashed\)",
         r"(?P<file>[\w-]{1,99}\.rs):(?P<line>\d+)",
-        default="panic",
+        default="a panic",
     ),
     _Runtime(
         "Java",
@@ -57,7 +55,7 @@ _AT_ANY_TIME = (
     _Runtime(
         "a sanitizer",
         r"[\w.+-]{1,99}:\d+:\d+: runtime error: ",
-        _C_PLACE,
+        r"(?P<file>[\w.+-]{1,99}):(?P<line>\d+)",
         default="undefined behaviour",
     ),
 )
@@ -109,7 +107,7 @@ def find_uncaught(text: str, has_ended: bool) -> Uncaught | None:
         if error in _ASKED_FOR:
             return None
         stack = report.group() if runtime.is_last else text[report.start() :]
-        return Uncaught(runtime.language, error, *_own_frame(runtime, stack))
+        return Uncaught(error, *_own_frame(runtime, stack))
     return None
 
 
