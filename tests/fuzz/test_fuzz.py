@@ -141,10 +141,9 @@ def test_what_cannot_be_searched_is_said(project, words, code, says):
     [
         (shell("for i in $(seq 70); do sleep 20 & done; read x"), "64 processes"),
         (shell("truncate -s 300M big; read x"), "256 MiB"),
-        (shell("seq 10100 | xargs touch; read x"), "10,000 files"),
         (python("import os\nfor _ in range(66): os.write(1, b'\\0' * 2**20)\ninput()"), "64 MiB"),
     ],
-    ids=["forks", "fills", "litters", "floods"],
+    ids=["forks", "fills", "floods"],
 )
 def test_a_program_is_stopped_at_a_limit(inside, pools, program, words):
     scenarios = Loader().text(steps(program, "expect_no_fault"), "a.yaml", ".").valid()

@@ -135,6 +135,16 @@ def test_review_only_proposes(project):
     talk(project, conversation)
 
 
+def test_fuzz_gives_a_scenario_that_fails_and_its_time_is_bounded(project):
+    async def conversation(agent):
+        (found,) = (await agent("fuzz", command=["sh", "-c", "kill -SEGV $$"], seconds=5))["findings"]
+        assert (await agent("run", scenario=found["scenario"]))["exit_code"] == 1
+        assert "at most 300" in await agent.refused("fuzz", command=["cat"], seconds=301)
+        assert "outside" in await agent.refused("fuzz", file="../x.yaml")
+
+    talk(project, conversation)
+
+
 def test_falsify_the_compact_report_and_an_unknown_argument(project):
     project.write(
         "a.yaml", "name: weak\nsteps: [spawn: mock echo, write: hi]\n---\nname: bad\nsteps: [run: mock exit 1]"

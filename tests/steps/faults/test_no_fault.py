@@ -17,7 +17,7 @@ REPORTS = {
         "3",
     ),
     "thread 'main' (71) panicked at src/main.rs:6:40:\nbyte index 1\n": ("a panic", "main.rs", "6"),
-    "panic: boom\n\ngoroutine 1 [running]:\npanic()\n\t/go/src/runtime/panic.go:7 +0x1\nmain.f()\n\t/p/a.go:12 +0x1d\n": (
+    "panic: boom\n\ngoroutine 1 [running]:\npanic()\n\t/go/src/runtime/panic.go:7\nmain.f()\n\t/p/a.go:12 +0x1d\n": (
         "panic",
         "a.go",
         "12",
@@ -74,7 +74,7 @@ def test_each_kind_fails_and_only_when_it_is_asked_for(play, kind, program, word
         shell("read x; echo 'Error: no such item' >&2; exit 2"),
         shell("read x; read y"),
         shell("read x; sleep 100"),
-        python("import os, select\nwhile 1: select.select([0], [], [], 0)[0] and os.read(0, 9)"),
+        python("import os, select\ninput()\nwhile 1: select.select([0], [], [], 0)[0] and os.read(0, 9)"),
         python("import traceback\ninput()\ntry: 1 / 0\nexcept Exception: traceback.print_exc()\ninput()"),
     ],
     ids=["error message", "goes on", "sleeps", "polls", "caught"],
