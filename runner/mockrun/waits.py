@@ -17,6 +17,7 @@ QUIET = 0.15  # a program with a timer has settled when nothing has changed for 
 SETTLING = 1.0  # one that never stops is judged all the same
 STEADY = 0.5  # what holds for this long is no passing state of an animation
 FIRST_DRAWING = 1.0  # a program that has shown nothing gets this long to begin
+SYNCHRONIZED_UPDATE = 1.0  # one that the program never ends then shows all the same
 ABSENCE = 0.2  # every passing check for a text that must not come costs this much
 SERVER_START_UP = 2.0  # for so long, a program that sleeps may still be starting
 EXIT_STATUS = 0.5  # the end of output can come just before the status that explains it
@@ -36,9 +37,14 @@ RETRY_SLOWEST = 0.25  # each try starts a process
 REGEX_TICK = 0.1  # how long a deadline or Ctrl-C can go unnoticed inside a regex
 DESCENDANTS_POLL = 0.1  # where the kernel does not hand orphans to the keeper
 ORPHAN_POLL = 0.02  # for a process that is handed to a keeper while it kills
+FIRST_CHILD_POLL = 0.00005  # a program that is to be traced comes within microseconds
 REAPING_POLL = 0.001  # a killed process is gone at once
 LOCK_POLL = 0.05  # another run does not announce that it has let go
 POOL_POLL = 0.1  # the same while workers are busy
+
+# Watched calls come in bursts. After either of these, the keeper attends to its worker again.
+BURST = 0.005
+PAUSE_IN_A_BURST = 0.0005
 
 # mockrun's own work. These are generous, since only a broken or overloaded machine uses them up.
 START = 30.0  # a step's short timeout does not apply to starting its program
@@ -78,5 +84,6 @@ CONSOLE_INPUT_POLL = 0.02  # nothing announces that the program has read
 # pywinpty 2 reads only ten times a second, which this must outlast.
 CONSOLE_QUIET = 0.35  # the console paints on a timer, and announces no end of output
 CONSOLE_DRAIN = 2.0  # a process that outlives the program may keep printing
+WINDOWS_KILL = 1.0  # for one process to end; then the others are killed, and it once more
 WINDOWS_OUTPUT_POLL = 0.005  # neither a console nor a pipe can be waited on with a socket
 WINDOWS_EXIT_POLL = 0.01  # nor can a process

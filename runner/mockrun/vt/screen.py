@@ -4,6 +4,7 @@ import binascii
 import re
 from functools import cached_property
 
+from mockrun import waits
 from mockrun.model.frame import Frame
 from mockrun.text.tokenizer import LONGEST_CONTROL, LONGEST_STRING, SEQUENCE, split_complete
 from mockrun.vt import modes, queries
@@ -15,7 +16,6 @@ from mockrun.vt.mode_switches import ModeSwitches
 from mockrun.vt.scrollback import Flood, Scrollback
 from mockrun.vt.sgr import number
 
-LONGEST_UPDATE = 1.0  # seconds
 LONGEST_LINK = 4096
 _SHORTEST_FLOOD = 512  # bytes; in less, looking for something to skip costs more than it saves
 _BLOCK = 4096  # bytes that are drawn before the next look for a flood
@@ -198,7 +198,7 @@ class Screen:
             self.held = None
         elif not self.held:
             self.held = self.picture()
-            self.held_until = self._now + LONGEST_UPDATE
+            self.held_until = self._now + waits.SYNCHRONIZED_UPDATE
 
     def _osc(self, body: bytes, terminator: str) -> None:
         digits, _, argument = body.translate(None, _CONTROL_BYTES).partition(b";")

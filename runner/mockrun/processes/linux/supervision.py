@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable
 
+from mockrun import waits
 from mockrun.isolation.linux.confinement import LinuxConfinement
 from mockrun.isolation.linux.listener import Listener
 from mockrun.isolation.linux.watcher import Watcher
@@ -21,11 +22,7 @@ from mockrun.processes.tree import children
 
 assert sys.platform == "linux"
 
-_LOOK_FOR_THE_CHILD_EVERY = 0.00005  # nothing announces it, and it comes within microseconds
 _SIGCHLD = (int(signal.SIGCHLD),)
-# After either, the keeper attends to its worker again.
-_LONGEST_PAUSE = 0.0005
-_LONGEST_BURST = 0.005
 
 
 class LinuxSupervision:
@@ -64,7 +61,7 @@ class LinuxSupervision:
 
     def _trace(self, starter: Starter, status: Channel, watcher: Watcher) -> NotStarted | None:
         while not (found := children(os.getpid())):
-            if status.messages or wait_ready([status.fileno()], (), _LOOK_FOR_THE_CHILD_EVERY)[0]:
+            if status.messages or wait_ready([status.fileno()], (), waits.FIRST_CHILD_POLL)[0]:
                 return None  # there was no room for another process
         try:
             self._tracer = Tracer(found[0], self._launch, watcher, self._tell)
@@ -104,7 +101,7 @@ class LinuxSupervision:
     def hear_children(self, on_end: Callable[[int, int], None]) -> bool:
         """Calls come in bursts. Within one, this short loop spares each a signal handler."""
         tracer = self._tracer
-        until = time.monotonic() + _LONGEST_BURST
+        until = time.monotonic() + waits.BURST
         signal.pthread_sigmask(signal.SIG_BLOCK, _SIGCHLD)
         try:
             while True:
@@ -119,7 +116,7 @@ class LinuxSupervision:
                     on_end(pid, status)
                 if not (tracer and has_children) or time.monotonic() > until:
                     return has_children
-                if not signal.sigtimedwait(_SIGCHLD, _LONGEST_PAUSE):
+                if not signal.sigtimedwait(_SIGCHLD, waits.PAUSE_IN_A_BURST):
                     return True
         finally:
             signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGCHLD)

@@ -7,12 +7,12 @@ from ctypes.wintypes import BOOL, HANDLE
 
 import psutil
 
+from mockrun import waits
 from mockrun.processes.windows import win32
 
 assert sys.platform == "win32"
 
 KILLED = 0x6D6B0009  # an exit status that no program chooses by accident
-_DYING_MS = 1000
 
 
 class JobObject:
@@ -87,7 +87,7 @@ class JobObject:
                 win32.IsProcessInJob(process, self._handle, ctypes.byref(is_ours))
                 if is_ours:
                     win32.TerminateProcess(process, KILLED)
-                    win32.WaitForSingleObject(process, _DYING_MS)
+                    win32.WaitForSingleObject(process, int(waits.WINDOWS_KILL * 1000))
             finally:
                 win32.CloseHandle(process)
 
