@@ -220,6 +220,7 @@ STEP_FIELDS = {
     "expect_screen.styles": (MORE_LOOKS, {"snapshot": "one"}, False, True, "differs from"),
     "expect_bell.times": ([shell(r"printf '\a\a\a'")], {}, 2, 2, "bell"),
     "expect_exit.restored": ([shell("stty -echo")], {}, False, True, "echo"),
+    "expect_no_fault.only": ([shell("stty -echo")], {}, "exception", "terminal", "echo"),
     "expect_call.stub": (CALLS, SOON, "git", "hg", "hg was never called"),
     "expect_call.args": (CALLS, {"stub": "git"} | SOON, "push", "pull", "0 times with such arguments"),
     "expect_call.argv": (

@@ -122,6 +122,7 @@ FAILURES = {
         "0 requests",
     ),
     "expect_call": (["run: git status", f"expect_call: {{stub: git, args: push, {SOON}}}"], "0 times"),
+    "expect_no_fault": ([shell("kill -SEGV $$"), "expect_no_fault"], "crashed with SIGSEGV"),
     "expect_bell": (["spawn: echo quiet", "expect_bell"], "bell"),
     "expect_title": ([RED, "expect_title: {equals: Tit}"], 'title is "Title"'),
     "expect_title unset": (["spawn: echo Title", "expect_title: Title"], "did not set the window title"),
