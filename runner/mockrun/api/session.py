@@ -12,7 +12,7 @@ from mockrun.api.calls import PythonCall
 from mockrun.api.harness import current_harness
 from mockrun.api.results import CallOutcome, Finished, StepFailed, gives_output
 from mockrun.api.steps import Keys, Steps
-from mockrun.loading.loader import Loader
+from mockrun.loading.loader import STAND_IN_STEP, Loader
 from mockrun.loading.open_scenario import Addition, OpenScenario
 from mockrun.model.problem import InvalidScenarios
 from mockrun.model.result import Failure, ScenarioResult
@@ -26,7 +26,6 @@ REFUSED_KEYS = {
     "known_failure": "Use pytest.mark.xfail.",
     "setup": "Put it in mockrun.yaml.",
 }
-_STAND_IN_STEPS = ["expect_no_orphans"]  # A scenario needs a step to be valid.
 
 Value = TypeVar("Value")
 
@@ -115,7 +114,7 @@ class Session(Steps):
         self._harness = current_harness()
         loader = Loader(self._harness.overrides)
         steps = keys.get("steps")
-        node = call.scenario({**keys, "steps": steps or _STAND_IN_STEPS})
+        node = call.scenario({**keys, "steps": steps or [STAND_IN_STEP]})
         self._scenario = _without_a_traceback(lambda: loader.keys(node, str(Path.cwd())))
         if self._scenario.skip:
             raise self._harness.skipped(self._scenario.skip)

@@ -52,7 +52,7 @@ def check_report_files(options: argparse.Namespace) -> None:
         if path.lower().endswith((".yaml", ".yml")):
             hint = f"Put the report's own name first, as in:  --{name} report.out"
             raise BadValue(f"{path} would be overwritten by the report.", hint)
-        if named[os.path.realpath(path)] > 1 or _gets_our_output(path):
+        if named[os.path.realpath(path)] > 1 or gets_our_output(path):
             message = f"{path} is named twice, so a report would overwrite it."
             raise BadValue(message, "Give each report its own file.")
         if _holds_something_else(path):
@@ -122,7 +122,7 @@ def _descriptor(path: str) -> re.Match[str] | None:
     return None
 
 
-def _gets_our_output(path: str) -> bool:
+def gets_our_output(path: str) -> bool:
     with contextlib.suppress(OSError):
         return any(os.path.samestat(os.stat(path), os.fstat(stream)) for stream in (1, 2))
     return False

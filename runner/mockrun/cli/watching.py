@@ -10,7 +10,7 @@ from collections.abc import Callable, Generator
 import watchfiles
 
 from mockrun.cli.last_failed import FOLDER, recorded_files
-from mockrun.cli.report_files import report_files
+from mockrun.cli.report_files import gets_our_output, report_files
 from mockrun.isolation.paths import is_within, is_within_any
 from mockrun.isolation.scratch import ROOT_NAME
 from mockrun.loading.discovery import discover, find_project, shown_path
@@ -80,11 +80,7 @@ def _changes(projects: list[str], options: argparse.Namespace) -> Generator[set[
 
 def _is_a_source(path: str) -> bool:
     """A folder changes with every file in it, and a log of our own output with every line."""
-    with contextlib.suppress(OSError):
-        status = os.stat(path)
-        is_our_log = any(os.path.samestat(status, os.fstat(stream)) for stream in (1, 2))
-        return not is_our_log and not os.path.isdir(path)
-    return True
+    return not gets_our_output(path) and not os.path.isdir(path)
 
 
 def _written_by(run: RunResult, artifacts: str | None) -> list[str]:

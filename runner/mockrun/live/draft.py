@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from mockrun.live.messages import Pause, UncheckedExit
+from mockrun.loading.loader import STAND_IN_STEP
 from mockrun.loading.parsing import parse
 from mockrun.loading.shaping import keyword
 from mockrun.loading.source import Node, Source
@@ -19,7 +20,6 @@ from mockrun.model.problem import BadValue, InvalidScenarios, Location, Problem
 from mockrun.model.quoting import as_yaml
 from mockrun.model.scenario import Step
 
-_STAND_IN = "- expect_no_orphans\n"  # A scenario needs a step to be valid.
 _BETWEEN_DOCUMENTS = re.compile(r"(---|\.\.\.)(\s|$)")
 
 
@@ -61,7 +61,9 @@ class Draft:
         for section in self.sections:
             parts.append(section.text)
             if section.key == "steps":
-                parts += [_indented(step, self.indent) for step in self.steps or [_STAND_IN]]
+                parts += [
+                    _indented(step, self.indent) for step in self.steps or [f"- {STAND_IN_STEP}\n"]
+                ]
         return "".join(parts)
 
     def text_in_place(self) -> str:

@@ -9,7 +9,7 @@ from mockrun.loading.discovery import shown_path
 from mockrun.loading.documents import Document, read_document
 from mockrun.loading.keys import reader_of
 from mockrun.loading.parsing import parse
-from mockrun.loading.roles import texts_in
+from mockrun.loading.shaping import texts_in
 from mockrun.loading.source import Node, Source
 from mockrun.model.quoting import as_yaml
 from mockrun.model.variables import REFERENCE, escape_references

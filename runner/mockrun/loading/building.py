@@ -14,7 +14,7 @@ from mockrun.loading.documents import Document
 from mockrun.loading.keys import CORE_KEYS, PLATFORMS
 from mockrun.loading.known import Known
 from mockrun.loading.layers import Layers, entries_of, try_key
-from mockrun.loading.roles import Text
+from mockrun.loading.shaping import Text
 from mockrun.loading.source import Node
 from mockrun.loading.step_list import ReadIncluded, StepList
 from mockrun.loading.tables import Table

@@ -15,9 +15,8 @@ from mockrun.loading.keys import (
     all_keys,
     reader_of,
 )
-from mockrun.loading.roles import Text, texts_in
 from mockrun.loading.schemas import step_schema, step_schemas
-from mockrun.loading.shaping import keyword, shape
+from mockrun.loading.shaping import Text, keyword, shape, texts_in
 from mockrun.loading.slips import slips_in
 from mockrun.loading.source import Node
 from mockrun.loading.syntax import quoting_hint

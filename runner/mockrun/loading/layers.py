@@ -10,7 +10,7 @@ from mockrun.language.spec import KeySpec
 from mockrun.loading.documents import Document
 from mockrun.loading.keys import CORE_KEYS, STEP_LISTS, reader_of
 from mockrun.loading.known import Known
-from mockrun.loading.roles import Text, texts_in
+from mockrun.loading.shaping import Text, texts_in
 from mockrun.loading.source import Node
 from mockrun.model.problem import Location, Problem
 from mockrun.model.quoting import as_yaml

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from mockrun.language.registry import STEPS
 from mockrun.loading.documents import PROSE, Document
 from mockrun.loading.keys import STEP_LISTS, reader_of
-from mockrun.loading.roles import Text, texts_in
+from mockrun.loading.shaping import Text, texts_in
 from mockrun.loading.slips import KEY_NAME, LOOKED_FOR, bare_escape, key_as_text
 from mockrun.model.problem import Problem
 from mockrun.model.scenario import Scenario

@@ -32,7 +32,8 @@ from mockrun.text.masking import Masker
 
 MOST_PROBLEMS_IN_A_FILE = 100
 STANDARD_INPUT_NAME = "<stdin>"
-STAND_IN_STEPS = "steps: [expect_no_orphans]\n"  # a scenario needs a step to be valid
+STAND_IN_STEP = "expect_no_orphans"  # a scenario needs a step to be valid
+STAND_IN_STEPS = f"steps: [{STAND_IN_STEP}]\n"
 
 
 class Loaded(NamedTuple):

@@ -19,8 +19,7 @@ from mockrun.language.values import OFF_WINDOWS
 from mockrun.loading.discovery import is_yaml
 from mockrun.loading.documents import Document, WrittenStep
 from mockrun.loading.known import UNREAD, Known
-from mockrun.loading.never_found import NeverFound
-from mockrun.loading.slips import blank_cell
+from mockrun.loading.slips import NeverFound, blank_cell
 from mockrun.loading.source import Node
 from mockrun.model.problem import BadValue, Problem, did_you_mean
 from mockrun.model.quoting import as_yaml

@@ -13,10 +13,9 @@ from mockrun.isolation.real_home import current_caller
 from mockrun.isolation.reservations import claim_lock
 from mockrun.isolation.scratch import scratch_parent, sweep_stale_roots
 from mockrun.model.problem import Explained, Location, Problem, Unsafe, explained
-from mockrun.model.result import RunResult, ScenarioResult, Status
+from mockrun.model.result import RunResult, ScenarioResult
 from mockrun.model.scenario import IsolationLevel, Scenario, Settings
-from mockrun.pool.batch import Batch, RunListener, Stop, lock_refusal
-from mockrun.pool.setups import Setups
+from mockrun.pool.batch import Batch, RunListener, Setups, Stop, lock_refusal
 from mockrun.pool.workers import Worker, Workers
 
 __all__ = ["Pool", "RunListener", "Stop"]
@@ -76,7 +75,7 @@ class Pool:
         try:
             self._remove_old_artifacts(jobs, settings)
         except OSError as error:
-            return _refused("--artifacts", explained(error), listener)
+            return _refused("--artifacts", error, listener)
         try:
             results = Batch(self._workers, self._setups, settings, listener, stop).run(jobs)
         finally:
@@ -160,9 +159,13 @@ def _jobs(
     return jobs
 
 
-def _refused(option: str, refusal: Explained, listener: RunListener) -> RunResult:
-    problem = Problem(Location(option), refusal.message, refusal.hint)
-    status: Status = "unsafe" if isinstance(refusal, Unsafe) else "error"
-    result = ScenarioResult.of_problem(problem, status)
+def refusal_at(location: Location, error: Exception) -> ScenarioResult:
+    cause = explained(error)
+    problem = Problem(location, cause.message, cause.hint)
+    return ScenarioResult.of_problem(problem, "unsafe" if isinstance(cause, Unsafe) else "error")
+
+
+def _refused(option: str, error: Exception, listener: RunListener) -> RunResult:
+    result = refusal_at(Location(option), error)
     listener.finished(result)
     return RunResult((result,))

@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 
 from mockrun import waits
 from mockrun.loading.open_scenario import Addition
-from mockrun.model.problem import Explained, Problem, Unsafe, explained
-from mockrun.model.result import Failure, ScenarioResult, Status
+from mockrun.model.problem import Explained
+from mockrun.model.result import Failure, ScenarioResult
 from mockrun.model.scenario import Scenario, Settings
 from mockrun.pool.messages import Cancel, Close, Conclude, Do, LookAt, Reply
-from mockrun.pool.pool import Pool, Stop
+from mockrun.pool.pool import Pool, Stop, refusal_at
 from mockrun.pool.workers import Worker
 from mockrun.processes.channel import Channel
 
@@ -67,9 +67,7 @@ class RemoteSession(Generic[Answer]):
                 self._worker = self._pool.lend(job._replace(driver=driver))
                 self._held.push(lock.pop_all())
         except (Explained, OSError) as error:
-            status: Status = "unsafe" if isinstance(error, Unsafe) else "error"
-            problem = Problem(scenario.location, explained(error).message, explained(error).hint)
-            return self.end(ScenarioResult.of_problem(problem, status))
+            return self.end(refusal_at(scenario.location, error))
         if self._stop.signal:  # It was abandoned before it had a worker.
             self._worker.dismiss()
         threading.Thread(target=self._listen, args=[self._worker], daemon=True).start()

@@ -1,25 +1,30 @@
 """The report for people: live and in colour on a terminal, plain lines in a log."""
 
+import dataclasses
 import os
 import sys
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, TextIO
 
+from mockrun.checks.rewording import words_changed
 from mockrun.model.problem import Problem
 from mockrun.model.result import RunResult, ScenarioResult
 from mockrun.pool.pool import RunListener
-from mockrun.report.causes import cause_of, review_lines, same_cause_lines
 from mockrun.report.ci_commands import escape_positions, for_a_log
 from mockrun.report.lines import (
     Line,
     grants,
+    heading,
     needs_a_look,
+    place,
     plain,
     safe,
     scenario_lines,
     summary_line,
+    title,
     warning_lines,
 )
+from mockrun.report.rerun import review_command
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -147,7 +152,7 @@ class ConsoleReport(RunListener):
         if self._verbosity < 0 and not needs_a_look(result):
             return
         verbose = self._verbosity > 0
-        if not verbose and (cause := cause_of(result)):
+        if not verbose and (cause := _cause_of(result)):
             self._by_cause.setdefault(cause, []).append(result)
             if len(self._by_cause[cause]) > 1:
                 return  # it is listed at the end
@@ -172,7 +177,7 @@ class ConsoleReport(RunListener):
         for results in self._by_cause.values():
             if len(results) > 1:
                 gap: list[Line] = [] if self._is_after_a_gap else [[]]
-                self._printer.lines([*gap, *same_cause_lines(results, self._grants_shown)])
+                self._printer.lines([*gap, *_same_cause_lines(results, self._grants_shown)])
                 self._is_after_a_gap = True
 
     def close(self, run: RunResult) -> None:
@@ -180,7 +185,53 @@ class ConsoleReport(RunListener):
         lines: list[Line] = []
         if not self._is_after_a_gap:
             lines.append([])
-        lines += review_lines(run.scenarios, self._rerun_options, self._is_updating)
+        lines += _review_lines(run.scenarios, self._rerun_options, self._is_updating)
         for warning in run.warnings:
             lines += [*warning_lines(warning), []]
         self._printer.lines([*lines, summary_line(run)])
+
+
+def _cause_of(result: ScenarioResult) -> Hashable | None:
+    """Equal for two failures if the second would tell a person nothing new."""
+    failure = result.failure
+    if result.status != "failed" or failure is None:
+        return None
+    if failure.rewording and not failure.wants_update:
+        return words_changed(*failure.rewording)
+    return failure.message, failure.detail, failure.diff, failure.screen
+
+
+def _same_cause_lines(
+    results: Sequence[ScenarioResult], without: Collection[str]
+) -> Iterator[Line]:
+    """The first has been reported in full. `without` holds the remarks that were shown there."""
+    first, *others = results
+    assert first.failure
+    words = f"{len(others)} more failed for the same cause as {title(first)} ({place(first)}):"
+    yield [(safe(words), "bold")]
+    yield [("  " + safe(first.failure.message.partition("\n")[0]), "")]
+    for result in others:
+        yield heading(result)
+        _, *remarks = scenario_lines(dataclasses.replace(result, failure=None), without=without)
+        yield from remarks
+    yield []
+
+
+def _review_lines(
+    results: Sequence[ScenarioResult], options: str, is_updating: bool
+) -> Iterator[Line]:
+    near = [each for each in results if _may_be_settled(each)]
+    if not near:
+        return
+    if is_updating:
+        yield [("--update writes only snapshots. It does not change the text of a check.", "")]
+    command = review_command([each.file for each in near], options)
+    yield [("If the wording has changed on purpose: ", ""), (safe(command), "bold")]
+    yield []
+
+
+def _may_be_settled(result: ScenarioResult) -> bool:
+    is_a_file = not result.file.startswith("<")
+    return bool(
+        result.status == "failed" and is_a_file and result.failure and result.failure.rewording
+    )

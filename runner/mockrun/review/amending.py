@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from mockrun.engine.run import Run
 from mockrun.language.registry import STEPS
-from mockrun.loading.roles import texts_in
+from mockrun.loading.shaping import texts_in
 from mockrun.loading.source import Node, Source
 from mockrun.model.problem import BadValue, Rewording
 from mockrun.model.scenario import Step
