@@ -20,6 +20,7 @@ FIRST_DRAWING = 1.0  # a program that has shown nothing gets this long to begin
 SYNCHRONIZED_UPDATE = 1.0  # one that the program never ends then shows all the same
 ABSENCE = 0.2  # every passing check for a text that must not come costs this much
 SERVER_START_UP = 2.0  # for so long, a program that sleeps may still be starting
+TRIAL_CONNECTION = 0.5  # a server whose queue is full neither accepts nor refuses
 EXIT_STATUS = 0.5  # the end of output can come just before the status that explains it
 REGEX_GRACE = 2.0  # past the step's deadline, so that a last look at a huge output can end
 
@@ -41,6 +42,8 @@ FIRST_CHILD_POLL = 0.00005  # a program that is to be traced comes within micros
 REAPING_POLL = 0.001  # a killed process is gone at once
 LOCK_POLL = 0.05  # another run does not announce that it has let go
 POOL_POLL = 0.1  # the same while workers are busy
+SESSION_POLL = 0.5  # for a live session's end that came between two calls
+WATCH_POLL = 0.1  # how long Ctrl-C can go unnoticed under --watch
 
 # Watched calls come in bursts. After either of these, the keeper attends to its worker again.
 BURST = 0.005
@@ -63,6 +66,7 @@ IDLE_SESSION = 15 * 60.0  # a live session that was forgotten ends by itself
 
 # With an agent.
 LATE_ANSWER_AGAIN = 1.0  # after an undo, a slow answer may take this much longer than it did
+FULL_SCREEN_ANSWER = 2.0  # a screen that keeps changing seems to answer until the next call
 PROGRESS_INTERVAL = 2.0  # some clients give up on a call that is silent for a minute
 
 # Looking for faults. Time in which the program waits for a processor does not count.

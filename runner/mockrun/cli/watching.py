@@ -9,6 +9,7 @@ from collections.abc import Callable, Generator
 
 import watchfiles
 
+from mockrun import waits
 from mockrun.cli.last_failed import FOLDER, recorded_files
 from mockrun.cli.report_files import gets_our_output, report_files
 from mockrun.isolation.paths import is_within, is_within_any
@@ -20,7 +21,6 @@ from mockrun.report.console import Printer
 from mockrun.report.lines import safe
 from mockrun.whole_file import is_draft
 
-_LOOK_UP_MS = 100  # How long a Ctrl-C can go unnoticed.
 _MOST_NAMED = 3
 _IN_A_SCRATCH_ROOT = re.compile(rf"[/\\]{ROOT_NAME}([/\\]|$)")
 
@@ -63,7 +63,7 @@ def _changes(projects: list[str], options: argparse.Namespace) -> Generator[set[
     for batch in watchfiles.watch(
         *projects,
         watch_filter=None,
-        rust_timeout=_LOOK_UP_MS,
+        rust_timeout=round(waits.WATCH_POLL * 1000),
         yield_on_timeout=True,
         ignore_permission_denied=True,
     ):

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Iterator
 
+from mockrun import waits
 from mockrun.live import Data, sockets
 from mockrun.live.exploration import Exploration
 from mockrun.live.starting import Opening, error_data
@@ -19,8 +20,6 @@ from mockrun.processes import forking, reaper
 from mockrun.processes.channel import Channel
 
 assert sys.platform != "win32"
-
-_LOOK_EVERY = 0.5  # for an end that came between two calls
 
 
 def main(opener: Channel) -> None:
@@ -80,7 +79,7 @@ class _Switchboard:
         threading.Thread(target=self._accept, args=[listener], daemon=True).start()
         with self._changed:
             while not self._is_over():
-                self._changed.wait(_LOOK_EVERY)
+                self._changed.wait(waits.SESSION_POLL)
         sockets.remove(self._session)
         self._exploration.close()
         reaper.kill_adopted(spare=[self._janitor])

@@ -2,6 +2,7 @@
 
 import time
 
+from mockrun import waits
 from mockrun.engine.exits import crash_of, has_ended_badly, was_not_found
 from mockrun.engine.explaining import printed
 from mockrun.engine.session import Session
@@ -18,9 +19,6 @@ from mockrun.processes.channel import Channel
 from mockrun.terminal.piped import PipedProgram
 from mockrun.terminal.terminal import Terminal
 from mockrun.text.masking import WITHHELD
-
-# A screen that keeps changing seems to answer for as long as the caller takes.
-_LONGEST_FULL_SCREEN_ANSWER = 2.0
 
 
 class LiveServer(SessionServer):
@@ -87,7 +85,7 @@ class LiveServer(SessionServer):
         screen = terminal.frame().text
         seconds = max(0.0, terminal.last_activity - terminal.disturbed_at)
         if terminal.display.on_alternate_screen:
-            seconds = min(seconds, _LONGEST_FULL_SCREEN_ANSWER)
+            seconds = min(seconds, waits.FULL_SCREEN_ANSWER)
         pause = Pause(screen, seconds, screen != early and not is_waited_for)
         return self.masked(pause)
 

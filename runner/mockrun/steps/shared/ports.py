@@ -150,7 +150,7 @@ def _socket_accepts(path: str) -> bool:
 def _accepts(family: int, address: Any, kind: int = socket.SOCK_STREAM) -> bool:
     try:
         with socket.socket(family, kind) as trial:
-            trial.settimeout(0.5)
+            trial.settimeout(waits.TRIAL_CONNECTION)
             trial.connect(address)
             # TCP can connect a socket to itself.
             return isinstance(address, str) or trial.getsockname() != trial.getpeername()
