@@ -8,7 +8,7 @@ from mockrun.isolation.policy import Denial
 from mockrun.model.problem import Unsafe
 
 # A worker is shielded from other processes, so it cannot see who holds a server. The main process
-# can, and adds the name: see pool/strangers.py.
+# can, and adds the name: see pool/workers.py.
 _STRANGER = "which is held by a program outside this scenario"
 _PLACES = {
     "server": _STRANGER,

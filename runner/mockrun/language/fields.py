@@ -25,7 +25,7 @@ REQUIRED: Any = object()
 # Our own keywords in a schema. They guide the loader, and are left out of the published file.
 ANNOTATIONS = (
     "name",  # under which it is published once, however often it is used
-    "role",  # of a text, such as typed, matched, regex, path or variable: see loading/roles.py
+    "role",  # of a text, such as typed, matched, regex, path or variable: see loading/shaping.py
     "negates",  # what is inside must not hold
     "negated_by",  # the fields, with their values, that turn this mapping's check around
     "list_field",  # the field that a bare list stands for

@@ -16,14 +16,14 @@ _LONGEST_ROW = 200
 _LONGEST_INPUT = 200  # bytes
 
 
-class Limits(NamedTuple):
+class PageLimits(NamedTuple):
     steps: int
     moments: int  # For each step.
     detail: int  # Characters, for each part of a step or a moment.
     output: int  # Characters, for all programs on pipes together.
 
 
-def step_list(result: ScenarioResult, anchor: str, trace: Trace | None, limits: Limits) -> str:
+def step_list(result: ScenarioResult, anchor: str, trace: Trace | None, limits: PageLimits) -> str:
     """Of too many steps, those that lead up to the failure, or to the end."""
     statuses = [step.status for step in result.steps]
     end = len(statuses)
@@ -50,7 +50,9 @@ def _cut(words: str) -> str:
     return f'<li class="cut">{words}</li>'
 
 
-def _step(step: StepResult, link: str, file: str, traced: StepTrace | None, limits: Limits) -> str:
+def _step(
+    step: StepResult, link: str, file: str, traced: StepTrace | None, limits: PageLimits
+) -> str:
     text = step.source
     if not text or text.startswith("name:"):  # The label is shown already.
         text = step.step
@@ -118,7 +120,7 @@ def _detail(name: str, text: str, most: int) -> str:
     return f"<dt>{escaped(name)}<dd>{shown}"
 
 
-def _moments(step: StepTrace, limits: Limits) -> list[str]:
+def _moments(step: StepTrace, limits: PageLimits) -> list[str]:
     """Of too many, the failure and then the bad ones come first."""
     by_weight = sorted(step.moments, key=lambda moment: (not moment.is_failure, not moment.is_bad))
     kept = sorted(by_weight[: limits.moments])

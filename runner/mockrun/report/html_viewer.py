@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from mockrun.model.quoting import visible
 from mockrun.model.result import ScenarioResult
-from mockrun.report.html_steps import Limits, step_list
+from mockrun.report.html_steps import PageLimits, step_list
 from mockrun.report.html_text import escaped, row_html
 from mockrun.report.trace import ProgramTrace, Trace, TraceScreen
 from mockrun.report.trace_marks import Cell
@@ -38,7 +38,7 @@ class RowTable:
 
 
 def viewer(
-    result: ScenarioResult, anchor: str, trace: Trace, rows: RowTable, limits: Limits
+    result: ScenarioResult, anchor: str, trace: Trace, rows: RowTable, limits: PageLimits
 ) -> str:
     terminals = [each.started.size for each in trace.programs.values() if each.started.size]
     sizes = [(len(each.frame.rows[0].cells), len(each.frame.rows)) for each in trace.screens]
@@ -80,7 +80,7 @@ def _spans(cells: set[Cell]) -> list[tuple[int, int, int]]:
     return spans
 
 
-def _panels(trace: Trace, limits: Limits) -> Iterator[str]:
+def _panels(trace: Trace, limits: PageLimits) -> Iterator[str]:
     """One for each program. That of a terminal is empty: the script draws its screens there."""
     passages = [each for program in trace.programs.values() for each in program.passages.values()]
     share = _share([len(passage.data) for passage in passages], limits.output)

@@ -13,7 +13,7 @@ from string import Template
 
 from mockrun.model.result import Failure, RunResult, ScenarioResult, Status
 from mockrun.report.html_comparison import comparison
-from mockrun.report.html_steps import Limits, step_list
+from mockrun.report.html_steps import PageLimits, step_list
 from mockrun.report.html_text import escaped, escaped_lines, screen_html, styled_lines
 from mockrun.report.html_viewer import RowTable, viewer
 from mockrun.report.lines import (
@@ -241,7 +241,7 @@ def _body(result: ScenarioResult, anchor: str, rows: RowTable, room: int) -> str
     return step_list(result, anchor, None, _limits(room)) + notice
 
 
-def _attempts(room: int) -> Iterator[tuple[int, Limits]]:
+def _attempts(room: int) -> Iterator[tuple[int, PageLimits]]:
     """How many screens to keep between the steps, and how much of the rest: less each time."""
     if room >= _SMALLEST_TRACE:
         screens = min(room // 400, _MOST_SCREENS)
@@ -250,8 +250,8 @@ def _attempts(room: int) -> Iterator[tuple[int, Limits]]:
         yield 0, _limits(room // 16)
 
 
-def _limits(room: int) -> Limits:
-    return Limits(
+def _limits(room: int) -> PageLimits:
+    return PageLimits(
         steps=max(room // 250, 5),
         moments=max(room // 10_000, 3),
         detail=min(max(room // 40, 200), 5000),
