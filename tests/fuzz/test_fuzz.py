@@ -112,6 +112,14 @@ def test_an_error_message_is_no_finding(project):
     assert not (project.path / "found").exists()
 
 
+def test_an_error_that_isolation_has_caused_is_no_finding(project):
+    (project.base / "data").write_text("x")
+    project.write("a.yaml", steps(python("import os; open(os.environ['DATA'])"), env=f"{{DATA: {project.base}/data}}"))
+    report = project.report("fuzz", "a.yaml")
+    assert (report["exit_code"], report["findings"]) == (2, [])
+    assert "was denied" in report["obstacle"]["failure"]["hint"]
+
+
 def test_a_fault_that_does_not_come_again_is_not_written(project):
     (project.path / "state").mkdir()
     once = "mkdir ${project}/state/seen 2>/dev/null && kill -SEGV $$; read x"

@@ -24,7 +24,7 @@ from mockrun.model.scenario import Settings
 from mockrun.pool.pool import Stop
 from mockrun.report.as_json import dumps
 from mockrun.report.console import Printer, standard_output
-from mockrun.report.lines import Line, counted, safe, scenario_lines
+from mockrun.report.lines import Line, counted, failure_lines, safe
 
 if TYPE_CHECKING:
     from rich.status import Status
@@ -156,12 +156,15 @@ def _finding_lines(finding: Finding) -> Iterator[Line]:
 
 def _summary(report: Report, folder: str) -> Iterator[Line]:
     if report.obstacle:
-        yield from scenario_lines(report.obstacle)
+        failure = report.obstacle.failure
         yield [("The search could not start.", "bold red")]
+        yield from failure_lines(failure) if failure else [[(safe(report.obstacle.reason), "")]]
         if not report.inputs:
             return
     for note in report.notes:
-        yield [(f"Note: {safe(note)}", "yellow")]
+        first, *rest = note.split("\n")
+        yield [(f"Note: {safe(first)}", "yellow")]
+        yield from ([(f"  {safe(line)}", "")] for line in rest)
     how = "Interrupted after" if report.stopped_by else "In"
     style = "bold red" if report.findings else "bold green"
     yield [

@@ -20,7 +20,7 @@ from mockrun.fuzz.shrinking import Inputs, shrink
 from mockrun.fuzz.tries import Outcome, Try, outcome_of
 from mockrun.live.draft import Draft
 from mockrun.live.workspace import Workspace
-from mockrun.model.problem import Unsafe
+from mockrun.model.problem import BadValue, Unsafe
 from mockrun.model.result import ScenarioResult
 from mockrun.model.scenario import Scenario
 from mockrun.pool.pool import RunListener, Stop
@@ -93,13 +93,17 @@ class Search:
         """One try without input shows whether there is anything to search."""
         result = self._play([Try().play])[0]
         outcome = outcome_of(result)
+        if outcome.has_started and result.failure and not (outcome.fault or outcome.limit):
+            self._report.obstacle = None if self._stop.signal else result
+            return False
         if not self._take([result]):
             return False
         if outcome.exit and not outcome.fault:
             hint = "Give it the arguments with which it asks for input."
             if len(self._start.steps) > 1:
                 hint = "Leave out the steps that end it."
-            self._note(f"The program {outcome.exit} before any input was tried. {hint}")
+            words = f"The program {outcome.exit} before any input was tried. {hint}"
+            self._note(f"{words}\n{outcome.last_words}".strip())
         return bool(outcome.shapes)
 
     def _take(self, results: Sequence[ScenarioResult]) -> bool:
@@ -111,6 +115,12 @@ class Search:
         if not any(each.has_started or each.fault or each.limit for each in outcomes):
             self._report.obstacle = results[0]
             return False
+        if any(each.wants_light_watch for each in outcomes):
+            # Its findings would go on failing for that, once they are mended.
+            raise BadValue(
+                "The program tried to trace a process, as sanitizers do.",
+                "Pass --light-watch, or give its scenario:  isolation: {watch: light}",
+            )
         for result, outcome in zip(results, outcomes, strict=True):
             self._corpus.add(outcome)
             self._report.inputs += len(outcome.inputs)
@@ -118,15 +128,17 @@ class Search:
             self._note_trouble(result, outcome)
         faulty = [outcome for outcome in outcomes if outcome.fault]
         for outcome in sorted(faulty, key=lambda each: len(each.inputs)):
-            if self._seems_new(outcome) and not self._must_stop():
+            if not self._seems_new(outcome):
+                continue
+            if self._must_stop():
+                self._note(f"Seen, but not followed up: {findings.name_of(outcome)}.")
+            else:
                 self._follow_up(outcome)
         return True
 
     def _note_trouble(self, result: ScenarioResult, outcome: Outcome) -> None:
         if outcome.limit:
             self._note(f"The program {outcome.limit}, and was stopped.")
-        elif outcome.wants_light_watch:
-            self._note("The program tried to trace, as a sanitizer does. Pass --light-watch.")
         elif result.failure and not outcome.fault:
             words = result.failure.message.partition("\n")[0]
             self._note(f"A try was cut short, which is no finding: {words}")
@@ -153,7 +165,8 @@ class Search:
     def _outcomes(self, batch: list[Inputs]) -> list[Outcome]:
         if self._must_stop():
             return []
-        return [outcome_of(result) for result in self._play([Try(each).play for each in batch])]
+        latest = self._until + waits.FINISHING_A_SEARCH
+        return list(map(outcome_of, self._play([Try(each, until=latest).play for each in batch])))
 
     def _proved(self, outcome: Outcome) -> Finding | None:
         assert outcome.fault

@@ -69,6 +69,9 @@ def _with_program(draft: Draft, command: list[str]) -> Draft:
     start = opening(command, draft.folder)
     if start.fixtures:
         draft = _with_entries(draft, "files", start.fixtures)
+    # What the person names may be read, also outside the project.
+    named = [word for word in start.words[1:] if os.path.isabs(word) and os.path.isfile(word)]
+    draft = _with_reads(draft, named)
     is_plain = all(re.fullmatch(r"[\w./=+-]+", word) for word in start.words)
     spawn = step_as_yaml("spawn", " ".join(start.words) if is_plain else start.words)
     return draft.with_steps([*draft.steps, spawn + "\n"])
@@ -80,6 +83,12 @@ def _with_entries(draft: Draft, key: str, entries: dict[str, Any]) -> Draft:
         for name, value in (_entries(draft, key) | entries).items()
     ]
     return _read_again(draft.with_section(key, f"{key}:\n" + "".join(lines)))
+
+
+def _with_reads(draft: Draft, paths: list[str]) -> Draft:
+    own = _entries(draft, "isolation").get("read", [])
+    read = [*([own] if isinstance(own, str) else own), *paths]
+    return _with_entries(draft, "isolation", {"read": read}) if paths else draft
 
 
 def _entries(draft: Draft, key: str) -> dict[str, Any]:
@@ -127,6 +136,4 @@ def _apart_from(project: str, draft: Draft) -> Draft:
     wanted = [spelt + name for name in sorted(named)] if is_home else [spelt]
     if not named and "${here}" not in text:
         return draft
-    own = _entries(draft, "isolation").get("read", [])
-    read = [*([own] if isinstance(own, str) else own), *wanted]
-    return _with_entries(draft, "isolation", {"read": read}) if read else draft
+    return _with_reads(draft, wanted)

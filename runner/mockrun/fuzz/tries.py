@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from mockrun import waits
-from mockrun.engine import denials
+from mockrun.engine import denials, explaining
 from mockrun.engine.hooks import Hooks
+from mockrun.engine.run import Run
 from mockrun.engine.session import Session
 from mockrun.fuzz.choosing import Chooser
 from mockrun.fuzz.inputs import Input
@@ -46,6 +47,7 @@ class Outcome(NamedTuple):
     exit: Exited | None = None
     limit: str = ""  # the one that it passed
     wants_light_watch: bool = False
+    last_words: str = ""  # if it ended before any input: what it printed, and what it was denied
 
 
 @dataclass(frozen=True)
@@ -108,10 +110,17 @@ def _open(session: Session) -> bool:
 def _close(session: Session, outcome: Outcome) -> TryResult:
     run = session.run
     fault = _fault_of(session)
+    terminal = run.programs.last_terminal
+    printed = terminal.output.recent_text(consumed_too=True) if terminal else ""
     result = session.close()
     limit = next((each.passed for each in run.hooks if isinstance(each, Limits)), "")
     if limit or session.was_interrupted:
         fault = None
+    if fault and fault.kind == "exception" and _is_due_to_isolation(run, printed, outcome):
+        fault = None
+    if outcome.exit and not outcome.inputs:
+        words = [explaining.last_lines(run, printed), denials.denied_read_hint(run, printed)]
+        outcome = outcome._replace(last_words=run.masker.text("\n".join(filter(None, words))))
     outcome = outcome._replace(
         fault=run.masker.everywhere(fault),
         limit=limit,
@@ -119,6 +128,16 @@ def _close(session: Session, outcome: Outcome) -> TryResult:
     )
     fields = {each.name: getattr(result, each.name) for each in dataclasses.fields(result)}
     return TryResult(**fields, outcome=outcome)
+
+
+def _is_due_to_isolation(run: Run, printed: str, outcome: Outcome) -> bool:
+    """A program that may not read its own files fails here, but not for its users."""
+    denied = [
+        each.finding.path for each in run.observations if each.finding.outcome == "unreadable"
+    ]
+    if any(f"{path}'" in printed or f'{path}"' in printed for path in denied):
+        return True
+    return bool(denied and outcome.has_started and not outcome.shapes)
 
 
 def _fault_of(session: Session) -> Fault | None:
@@ -148,6 +167,7 @@ class _Player:
         self._shapes: list[Shape] = []
         self._place = ""
         self._is_always_busy = False
+        self._is_stuck = False  # so the last check need not wait as long again
 
     def outcome(self) -> Outcome:
         terminal = self._run.programs.last_terminal
@@ -172,14 +192,17 @@ class _Player:
             latest = time.monotonic() + waits.HANG
             can_go_on = self._session.do(given.step(self._check.location), latest=latest)
             can_go_on = can_go_on and self._await_listener(terminal)
-        if self._session.status == "passed":
-            self._judge(waits.HANG)
+        if self._session.status == "passed" and (terminal.exit or not self._is_late()):
+            self._judge(waits.HANG_PROBE if self._is_stuck else waits.HANG)
             self._run.part(Limits).look()
+
+    def _is_late(self) -> bool:
+        return time.monotonic() > self._plan.until
 
     def _next(self, screen: Screen) -> Input | None:
         plan = self._plan
         done = len(self._inputs)
-        if done >= len(plan.inputs) + plan.more or time.monotonic() > plan.until:
+        if done >= len(plan.inputs) + plan.more or self._is_late():
             return None
         if plan.more:
             self._chooser.learn(screen)
@@ -208,6 +231,7 @@ class _Player:
             return True
         if terminal.unread_input():
             answer = await_answer(run, terminal, waits.HANG, waits.LATE_FAULT, until_read=True)
+            self._is_stuck = answer is Activity.BUSY
             return answer is Activity.LISTENING
         if self._is_always_busy:
             return True

@@ -136,7 +136,7 @@ class Tools:
         """Give a program random input, and find crashes, uncaught errors, hangs and the like.
 
         Give a "command", or a scenario whose steps lead to the start: its text, or a "file".
-        It searches for "seconds", at most 300, and may take half a minute more to finish.
+        It searches for "seconds", at most 300, and may take a minute more to finish.
         Each finding has a "scenario" that fails until the fault is mended. No file is written:
         save it beside "file", or else in the project's folder.
         """

@@ -87,6 +87,7 @@ _AT_THE_END = (
         r"(?P<file>[\w.-]{1,99}):(?P<line>\d+):in ",
     ),
 )
+_IN_EVERY_PACKAGE = ("__init__.py", "__main__.py", "index.js")
 _ASKED_FOR = ("KeyboardInterrupt", "Interrupt")  # by Ctrl-C
 # The regexes are slow on a long output, and most outputs have none of these words.
 _may_hold_one: Callable[[str], object] = re.compile(
@@ -116,4 +117,7 @@ def _own_frame(runtime: _Runtime, stack: str) -> tuple[str, str]:
     if runtime.is_last:
         frames.reverse()
     own = [each for each in frames if not re.search(runtime.library, each["file"])] or frames
-    return (re.split(r"[/\\]", own[0]["file"])[-1], own[0]["line"]) if own else ("", "")
+    if not own:
+        return "", ""
+    names = re.split(r"[/\\]", own[0]["file"])
+    return "/".join(names[-2:] if names[-1] in _IN_EVERY_PACKAGE else names[-1:]), own[0]["line"]
