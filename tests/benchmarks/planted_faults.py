@@ -1,6 +1,7 @@
 """How many planted faults `mockrun fuzz` finds, and that it finds none in their mended twins.
 
 python tests/benchmarks/planted_faults.py [SECONDS [SECONDS_FOR_A_TWIN [NAME...]]]
+python tests/benchmarks/planted_faults.py bombadil [SECONDS]
 
 A program is stopped at its first finding. That scenario must fail, and must pass on the twin.
 """
@@ -74,5 +75,23 @@ def main(seconds=60, twin_seconds=60, *names):
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
 
 
+def bombadil(seconds=60):
+    """The peer, from npm, with its default rules. It isolates nothing, so its home is a temporary one."""
+    for source in sorted(PLANTED.glob("*.*")):
+        with tempfile.TemporaryDirectory() as base:
+            command = command_for(source, Path(base))
+            words = ["bombadil", "terminal", "test", "--exit-on-violation", "--time-limit", f"{seconds}s", "--"]
+            env = os.environ | dict.fromkeys(("HOME", "OUTSIDE", "TMPDIR"), base)
+            began = time.monotonic()
+            done = subprocess.run(
+                [*words, *command], cwd=base, env=env, stdin=subprocess.DEVNULL, capture_output=True, check=False
+            )
+            said = [line.strip() for line in done.stdout.decode(errors="replace").splitlines() if line.strip()]
+            print(f"{source.name:12} status {done.returncode} in {time.monotonic() - began:.0f}s", said[-7:-2])
+
+
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    if sys.argv[1:2] == ["bombadil"]:
+        bombadil(*sys.argv[2:])
+    else:
+        main(*sys.argv[1:])

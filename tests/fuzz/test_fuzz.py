@@ -115,7 +115,8 @@ def test_an_error_message_is_no_finding(project):
 def test_an_error_that_isolation_has_caused_is_no_finding(project):
     (project.base / "data").write_text("x")
     project.write("a.yaml", steps(python("import os; open(os.environ['DATA'])"), env=f"{{DATA: {project.base}/data}}"))
-    report = project.report("fuzz", "a.yaml")
+    with project.start("fuzz", "a.yaml", "--format", "json") as process:
+        report = json.loads(process.communicate()[0])
     assert (report["exit_code"], report["findings"]) == (2, [])
     assert "was denied" in report["obstacle"]["failure"]["hint"]
 

@@ -93,7 +93,8 @@ class Search:
         """One try without input shows whether there is anything to search."""
         result = self._play([Try().play])[0]
         outcome = outcome_of(result)
-        if outcome.has_started and result.failure and not (outcome.fault or outcome.limit):
+        is_explained = outcome.fault or outcome.limit or outcome.wants_light_watch
+        if result.failure and not is_explained:
             self._report.obstacle = None if self._stop.signal else result
             return False
         if not self._take([result]):

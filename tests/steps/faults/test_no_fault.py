@@ -68,6 +68,11 @@ def test_each_kind_fails_and_only_when_it_is_asked_for(play, kind, program, word
 
 
 @pytest.mark.linux
+def test_a_program_that_is_missing_does_not_pass(play):
+    assert "127" in said(play(steps(shell("no-such-program"), "expect_no_fault"), "failed"))
+
+
+@pytest.mark.linux
 @pytest.mark.parametrize(
     "program",
     [

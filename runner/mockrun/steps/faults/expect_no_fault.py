@@ -126,7 +126,7 @@ def expect_no_fault(
     if not is_hung:
         run.settle([terminal])
         run.await_exit_status(terminal)
-    if terminal.exit:
+    if terminal.exit and not exits.was_not_found(terminal):
         terminal.intent.is_exit_checked = True
 
     if "exception" in kinds and (fault := faults.exception_in(terminal)):
