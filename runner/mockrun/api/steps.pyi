@@ -597,6 +597,15 @@ class Steps:
     ) -> dict[str, str]:
         """Run the commands in a Markdown page's console blocks, and compare what they print. They
         run in order, in one shell. The timeout is for each of them."""
+    def expect_no_fault(
+        self,
+        only: Literal['crash', 'exception', 'hang', 'terminal'] | None = ...,
+        *,
+        terminal: Text | None = ...,
+        timeout: Duration | None = ...,
+    ) -> dict[str, str]:
+        """Wait for the program's answer, and check that it has not crashed, thrown or hung. It may
+        go on, or exit with any status. If it exits, it must have restored the terminal."""
     def include(
         self,
         file: Text,
