@@ -43,7 +43,7 @@ def test_a_newline_ends_a_line(project):
           - spawn: ["${python}", -c, "print([input().upper() for _ in range(3)])"]
           - write: "one\ntwo\r\nsix\n"
           - expect: "['ONE', 'TWO', 'SIX']"
-          - expect_not: {regex: "one|two|six"}
+          - expect_not: {regex: "one|two|six", for: 200ms}
     """
     project.passes(scenario, *CHECKED)
 
