@@ -69,6 +69,14 @@ def test_a_finding_is_short_and_fails_until_the_program_is_mended(inside, name, 
     assert inside.mockrun(found.file).returncode == 0
 
 
+def test_an_exception_passes_once_it_is_an_error_message(inside):
+    inside.write("app.py", "print(100 // len(input('Name? ')))")
+    (found,) = search("python3", "app.py").findings
+    assert found.kind == "exception" and "at app.py, line 1" in found.name and len(found.steps) <= 3
+    inside.write("app.py", "import sys\nsys.stdin.buffer.readline()\nsys.exit('A name is needed.')")
+    assert inside.mockrun(found.file).returncode == 0
+
+
 @pytest.mark.needs("cc")
 def test_two_crashes_on_one_screen_are_two_findings(inside):
     subprocess.run(["cc", "-o", "panes", PLANTED / "panes.c"], check=True)
