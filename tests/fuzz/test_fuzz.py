@@ -11,16 +11,16 @@ from mockrun import Settings
 from mockrun.fuzz import choosing, findings
 from mockrun.fuzz.corpus import Corpus
 from mockrun.fuzz.findings import Report
-from mockrun.fuzz.inputs import Input, as_steps, plainer
-from mockrun.fuzz.search import Follower, Search
+from mockrun.fuzz.inputs import FuzzInput, as_steps, plainer
+from mockrun.fuzz.search import FaultSearch, Follower
 from mockrun.fuzz.shrinking import shrink
 from mockrun.fuzz.start import starting_draft
-from mockrun.fuzz.tries import Outcome, Try, outcome_of
+from mockrun.fuzz.tries import Try, TryOutcome, outcome_of
 from mockrun.live.workspace import Workspace
 from mockrun.loading.loader import Loader
 from mockrun.model.scenario import Size
 from mockrun.pool.pool import Stop
-from mockrun.steps.faults.expect_no_fault import Fault
+from mockrun.steps.faults.expect_no_fault import ProgramFault
 from support import python, shell, steps, wait_until
 
 pytestmark = pytest.mark.linux
@@ -45,7 +45,7 @@ def search(*command, count=1, jobs=2):
     Path("found").mkdir(exist_ok=True)
     workspace, report, until = Workspace(Settings(jobs=jobs)), Report(seed=1), Until(count)
     start = starting_draft(workspace, None, command, "found", light_watch=False)
-    Search(workspace, start, report, until.stop, until).run(60)
+    FaultSearch(workspace, start, report, until.stop, until).run(60)
     until.stop.close()
     return report
 
@@ -170,27 +170,27 @@ def test_a_program_is_stopped_at_a_limit(inside, pools, program, words):
 
 def test_every_value_is_written_so_that_it_loads_as_itself(inside):
     texts = [*choosing._TEXTS, *choosing._NUMBERS, *choosing._PASTES, "${root}", "no", "null", "a #1"]
-    inputs = [Input(kind, text) for kind in ("write_line", "write", "paste") for text in texts if text]
-    inputs += [Input("press", key) for key in (*choosing._CHARACTERS, *choosing._OTHER_KEYS)]
-    inputs += [Input("hex", each) for each in choosing._NOT_UTF8]
+    inputs = [FuzzInput(kind, text) for kind in ("write_line", "write", "paste") for text in texts if text]
+    inputs += [FuzzInput("press", key) for key in (*choosing._CHARACTERS, *choosing._OTHER_KEYS)]
+    inputs += [FuzzInput("hex", each) for each in choosing._NOT_UTF8]
     text = "steps:\n- spawn: cat\n" + "".join(as_steps([each])[0] for each in inputs)
-    text += "".join(as_steps([Input("press", key) for key in choosing._CHARACTERS]))
+    text += "".join(as_steps([FuzzInput("press", key) for key in choosing._CHARACTERS]))
     _, *loaded, together = Loader().text(text, "a.yaml", ".").valid()[0].steps
     assert [step[:2] for step in loaded] == [each.step(None)[:2] for each in inputs]
     assert together.fields["keys"] == list(choosing._CHARACTERS)
 
 
 def test_shrinking_drops_detours_and_makes_the_rest_plain():
-    fault = Fault("crash", "SIGSEGV")
+    fault = ProgramFault("crash", "SIGSEGV")
 
     def play(batch):
         def fails(inputs):
             return any(a.value == "go" and b.value.startswith("-") for a, b in itertools.pairwise(inputs))
 
-        return [Outcome(inputs=each, fault=fault if fails(each) else None) for each in batch]
+        return [TryOutcome(inputs=each, fault=fault if fails(each) else None) for each in batch]
 
-    inputs = tuple(Input("write_line", text) for text in [*"abcdefgh", "go", "-273.15", "x"])
+    inputs = tuple(FuzzInput("write_line", text) for text in [*"abcdefgh", "go", "-273.15", "x"])
     for width in (1, 4):
-        small = shrink(Outcome(inputs=inputs, fault=fault), play, width, Size(80, 24))
+        small = shrink(TryOutcome(inputs=inputs, fault=fault), play, width, Size(80, 24))
         assert [each.value for each in small.inputs] == ["go", "-"]
-    assert [each.value for each in plainer(Input("resize", "2x1"), Size(80, 24))] == ["2x24", "80x1"]
+    assert [each.value for each in plainer(FuzzInput("resize", "2x1"), Size(80, 24))] == ["2x24", "80x1"]

@@ -14,8 +14,8 @@ from mockrun import waits
 from mockrun.cli.arguments import Parser, add_format, add_isolation, duration, whole_number
 from mockrun.cli.running import stopping_on_signals
 from mockrun.fuzz import findings
-from mockrun.fuzz.findings import Finding, Report
-from mockrun.fuzz.search import Follower, Search
+from mockrun.fuzz.findings import FoundFault, Report
+from mockrun.fuzz.search import FaultSearch, Follower
 from mockrun.fuzz.start import starting_draft
 from mockrun.live.workspace import Workspace
 from mockrun.loading.source import Source, read_source
@@ -66,7 +66,7 @@ def main(options: argparse.Namespace) -> int:
         )
         progress = _Progress(report, options, printer if is_pretty else None)
         with contextlib.closing(progress):
-            Search(workspace, start, report, stop, progress).run(options.seconds)
+            FaultSearch(workspace, start, report, stop, progress).run(options.seconds)
     if is_pretty:
         printer.lines(_summary(report, options.output))
     else:
@@ -126,7 +126,7 @@ class _Progress(Follower):
             self._log_at = now + waits.PROGRESS_IN_A_LOG
             self._errors.text(line + "\n")
 
-    def found(self, finding: Finding) -> Finding:
+    def found(self, finding: FoundFault) -> FoundFault:
         finding = finding._replace(file=findings.write(finding, self._folder))
         if self._out:
             self.close()
@@ -146,7 +146,7 @@ def _counts(report: Report) -> str:
     )
 
 
-def _finding_lines(finding: Finding) -> Iterator[Line]:
+def _finding_lines(finding: FoundFault) -> Iterator[Line]:
     yield [(finding.kind.upper(), "bold red"), (f"  {safe(finding.name)}", "bold")]
     for line in "".join(finding.steps[:-1]).splitlines():
         yield [(f"  {safe(line[:_WIDEST_STEP])}{'…' * (len(line) > _WIDEST_STEP)}", "")]

@@ -87,7 +87,8 @@ def denied_read_hint(run: Run, output: str) -> str:
             advice = run.sandbox.advice.line_to_read(denial.path)
             hints[denial.path] = f"{describe(denial)}, and was denied. {advice}"
     lines = list(hints.values())[-_MOST_HINTED:]
-    if cut_off := _cut_off(run):
+    cut_off = [each for each in _cut_off(run) if foreign.host_of(each) not in run.served_hosts]
+    if cut_off:
         lines += map(_offline, cut_off[:_MOST_HINTED])
         lines.append(foreign.hints(cut_off[0])[0])
     return "\n".join(lines)

@@ -125,6 +125,7 @@ class Run:
         self.hooks: list[Hooks] = []
         self.resources = contextlib.ExitStack()  # closed when all programs have ended
         self.observations: list[Observation] = []
+        self.served_hosts: set[str] = set()  # no hint may open the way to the real ones
         self.snapshots: list[StoredSnapshot] = []
 
         self.phase: events.Phase = "set_up"

@@ -6,8 +6,8 @@ import string
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 
-from mockrun.fuzz.inputs import Input
-from mockrun.fuzz.screens import Reads, Screen, Shape
+from mockrun.fuzz.inputs import FuzzInput
+from mockrun.fuzz.screens import Reads, SeenScreen, Shape
 
 # No path is among these: a program that saves where it is told to is not at fault.
 _NUMBERS = ("0", "1", "2", "3", "-1", "7", "10", "99", "1.5", "2147483648", "9" * 20, "1e999")
@@ -44,7 +44,7 @@ _NAMED_KEYS = re.compile(r"(?i)(?:\^|\bctrl[-+]|\bc-)([abd-gk-lnoprt-y])\b|\b(f(
 _WORDS = re.compile(r"(?<![\w.])[.:]?[^\W_][\w-]{0,19}")
 
 
-def attempt_number(shape: Shape, given: Input) -> int:
+def attempt_number(shape: Shape, given: FuzzInput) -> int:
     """Stands for this input on such a screen. Thousands are sent with each try."""
     return zlib.crc32(ascii((*shape, *given)).encode())
 
@@ -56,13 +56,13 @@ class Chooser:
         self._words: dict[str, None] = {}  # of every screen so far, such as a page of help
         self._offers: list[str] = []  # a prompt that is asked again may not repeat its menu
 
-    def learn(self, screen: Screen) -> None:
+    def learn(self, screen: SeenScreen) -> None:
         if len(self._words) < _MOST_WORDS:
             self._words.update(dict.fromkeys(_WORDS.findall(screen.text)))
         offers = ["".join(found) for found in _OFFERS.findall(screen.text)]
         self._offers = list(dict.fromkeys(offers)) or self._offers
 
-    def choose(self, screen: Screen, earlier: Sequence[Input]) -> Input:
+    def choose(self, screen: SeenScreen, earlier: Sequence[FuzzInput]) -> FuzzInput:
         """Half the time, something obvious that has not been tried on such a screen."""
         obvious = self._obvious(screen) if self._happens(0.5) else []
         self._random.shuffle(obvious)
@@ -72,33 +72,35 @@ class Chooser:
                 return given
         return self._anything(screen, earlier)
 
-    def _obvious(self, screen: Screen) -> list[Input]:
-        inputs = [Input("press", "ctrl+d")]
+    def _obvious(self, screen: SeenScreen) -> list[FuzzInput]:
+        inputs = [FuzzInput("press", "ctrl+d")]
         if screen.reads is not Reads.LINES:
-            inputs += [Input("press", key) for key in (*_MOVES, *self._offered_keys(screen))]
+            inputs += [FuzzInput("press", key) for key in (*_MOVES, *self._offered_keys(screen))]
         if screen.reads is not Reads.KEYS:
             words = _WORDS.findall(screen.text)[-_MOST_OBVIOUS_WORDS:]
-            inputs += [Input("write_line", text) for text in (*self._offers, *words, *_OBVIOUS)]
+            inputs += [FuzzInput("write_line", text) for text in (*self._offers, *words, *_OBVIOUS)]
         return inputs
 
-    def _anything(self, screen: Screen, earlier: Sequence[Input]) -> Input:
-        ways: list[tuple[float, Callable[[], Input]]] = [
+    def _anything(self, screen: SeenScreen, earlier: Sequence[FuzzInput]) -> FuzzInput:
+        ways: list[tuple[float, Callable[[], FuzzInput]]] = [
             (1 if screen.reads is Reads.LINES else 5, self._resize),
-            (1, lambda: Input("paste", self._one_of(_PASTES))),
-            (1, lambda: Input("hex", self._one_of(_NOT_UTF8))),
+            (1, lambda: FuzzInput("paste", self._one_of(_PASTES))),
+            (1, lambda: FuzzInput("hex", self._one_of(_NOT_UTF8))),
         ]
         if earlier:
             ways.append((8, lambda: earlier[-1]))
             ways.append((6, lambda: self._random.choice(earlier)))
         if screen.reads is Reads.LINES:
-            ways.append((3, lambda: Input("press", "ctrl+d")))
+            ways.append((3, lambda: FuzzInput("press", "ctrl+d")))
         else:
             ways.append((60 if screen.reads is Reads.KEYS else 40, lambda: self._key(screen)))
-            ways.append((4, lambda: Input("write", self._value() or "a")))
+            ways.append((4, lambda: FuzzInput("write", self._value() or "a")))
         ways.append((5 if screen.reads is Reads.KEYS else 60, lambda: self._line(screen)))
         if screen.has_mouse:
             ways.append((12, lambda: self._click(screen)))
-            ways.append((3, lambda: Input("scroll", self._one_of(("up", "down")), self._times())))
+            ways.append(
+                (3, lambda: FuzzInput("scroll", self._one_of(("up", "down")), self._times()))
+            )
         return self._random.choices([way for _, way in ways], [weight for weight, _ in ways])[0]()
 
     def _one_of(self, texts: Sequence[str]) -> str:
@@ -113,42 +115,42 @@ class Chooser:
     def _value(self) -> str:
         return self._one_of(_NUMBERS if self._happens(0.5) else _TEXTS)
 
-    def _word(self, screen: Screen) -> str:
+    def _word(self, screen: SeenScreen) -> str:
         words = _WORDS.findall(screen.text) if self._happens(0.5) else []
         word = self._one_of(words or list(self._words) or ["help"])
         return word.lower() if self._happens(0.3) else word
 
-    def _line(self, screen: Screen) -> Input:
+    def _line(self, screen: SeenScreen) -> FuzzInput:
         if self._offers and self._happens(0.4):
             text = self._one_of(self._offers)
         elif self._happens(0.5):
             text = self._word(screen)
         else:
-            return Input("write_line", "" if self._happens(0.15) else self._value())
+            return FuzzInput("write_line", "" if self._happens(0.15) else self._value())
         while len(text) > 1 and self._happens(0.35):
             text += " " + (self._value() if self._happens(0.8) else self._word(screen))
-        return Input("write_line", text[:1000])
+        return FuzzInput("write_line", text[:1000])
 
-    def _offered_keys(self, screen: Screen) -> list[str]:
+    def _offered_keys(self, screen: SeenScreen) -> list[str]:
         offered = [each for each in self._offers if len(each) == 1]
         offered += re.findall(r"(?<!\S)[A-Za-z0-9?](?!\S)", screen.text)
         for letter, function_key in _NAMED_KEYS.findall(screen.text):
             offered.append((function_key or f"ctrl+{letter}").lower())
         return [key for key in dict.fromkeys(offered) if key.isascii()]
 
-    def _key(self, screen: Screen) -> Input:
+    def _key(self, screen: SeenScreen) -> FuzzInput:
         if self._happens(0.25) and (offered := self._offered_keys(screen)):
             key = self._one_of(offered)
         elif self._happens(0.55):
             key = self._one_of(_MOVES)
         else:
             key = self._one_of(_CHARACTERS if self._happens(0.6) else _OTHER_KEYS)
-        return Input("press", key, 1 if key == "escape" else self._times())
+        return FuzzInput("press", key, 1 if key == "escape" else self._times())
 
-    def _resize(self) -> Input:
-        return Input("resize", f"{self._random.choice(_COLUMNS)}x{self._random.choice(_ROWS)}")
+    def _resize(self) -> FuzzInput:
+        return FuzzInput("resize", f"{self._random.choice(_COLUMNS)}x{self._random.choice(_ROWS)}")
 
-    def _click(self, screen: Screen) -> Input:
+    def _click(self, screen: SeenScreen) -> FuzzInput:
         rows = screen.frame.rows if screen.frame else ()
         cells = [
             (row, column)
@@ -159,4 +161,4 @@ class Chooser:
         if rows and (not cells or self._happens(0.3)):
             cells = [(self._random.randint(1, len(rows)), self._random.randint(1, len(rows[0][0])))]
         row, column = self._random.choice(cells or [(1, 1)])
-        return Input("click", f"{row} {column}")
+        return FuzzInput("click", f"{row} {column}")

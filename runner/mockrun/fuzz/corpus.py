@@ -4,9 +4,9 @@ import random
 from collections import Counter
 
 from mockrun.fuzz.choosing import attempt_number
-from mockrun.fuzz.inputs import Input
+from mockrun.fuzz.inputs import FuzzInput
 from mockrun.fuzz.screens import Shape
-from mockrun.fuzz.tries import DeadEnd, Outcome, Try
+from mockrun.fuzz.tries import DeadEnd, Try, TryOutcome
 
 _NEW_INPUTS = 30  # in one try
 _LONGEST_WAY = 60
@@ -22,7 +22,7 @@ _QUITTING_AGAIN = 0.3
 class Corpus:
     def __init__(self, seed: int) -> None:
         self._random = random.Random(seed)
-        self._ways: dict[int, dict[int, tuple[Input, ...]]] = {}  # by words, then by layout
+        self._ways: dict[int, dict[int, tuple[FuzzInput, ...]]] = {}  # by words, then by layout
         self._visits: Counter[int] = Counter()
         self._seen: set[Shape] = set()
         self._tried: set[int] = set()
@@ -33,7 +33,7 @@ class Corpus:
     def screens(self) -> int:
         return len(self._seen)
 
-    def add(self, outcome: Outcome) -> None:
+    def add(self, outcome: TryOutcome) -> None:
         for number, shape in enumerate(outcome.shapes):
             if len(self._seen) < _MOST_COUNTED:
                 self._seen.add(shape)
@@ -49,7 +49,7 @@ class Corpus:
 
     def plan(self, until: float) -> Try:
         """From a screen that tries have seldom been on, or else from the start."""
-        way: tuple[Input, ...] = ()
+        way: tuple[FuzzInput, ...] = ()
         if self._ways and self._random.random() > 0.1:
             groups = list(self._ways)
             (words,) = self._random.choices(groups, [1 / self._visits[each] for each in groups])
@@ -60,7 +60,7 @@ class Corpus:
         seed = self._random.getrandbits(64)
         return Try(way, _NEW_INPUTS, seed, dead_ends, frozenset(self._tried), until)
 
-    def _keep(self, shape: Shape, way: tuple[Input, ...]) -> None:
+    def _keep(self, shape: Shape, way: tuple[FuzzInput, ...]) -> None:
         if shape.words not in self._ways and len(self._ways) >= _MOST_GROUPS:
             ((worn, _),) = self._visits.most_common(1)
             del self._ways[worn], self._visits[worn]

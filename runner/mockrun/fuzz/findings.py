@@ -9,19 +9,19 @@ from typing import Any, NamedTuple
 
 from mockrun import waits
 from mockrun.fuzz.inputs import as_steps
-from mockrun.fuzz.tries import Outcome
+from mockrun.fuzz.tries import TryOutcome
 from mockrun.live.draft import Draft
 from mockrun.model.quoting import as_yaml, step_as_yaml
 from mockrun.model.result import ScenarioResult
 from mockrun.model.variables import escape_references
-from mockrun.steps.faults.expect_no_fault import KINDS, Fault, in_words
+from mockrun.steps.faults.expect_no_fault import KINDS, ProgramFault, in_words
 from mockrun.whole_file import write_whole
 
 _HEADING = "# Found by mockrun fuzz. It fails until the program is mended, and then guards it.\n"
 _LONGEST_STEM = 60
 
 
-class Finding(NamedTuple):
+class FoundFault(NamedTuple):
     kind: str
     name: str
     steps: tuple[str, ...]  # those that the search added
@@ -36,7 +36,7 @@ class Report:
     inputs: int = 0
     screens: int = 0
     seconds: float = 0.0
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[FoundFault] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     obstacle: ScenarioResult | None = None  # why the search could not start, or go on
     stopped_by: int | None = None
@@ -74,14 +74,14 @@ class Report:
         }
 
 
-def identity(outcome: Outcome) -> tuple[Fault, str]:
+def identity(outcome: TryOutcome) -> tuple[ProgramFault, str]:
     """Where the code does not tell two faults apart, the screen does."""
     assert outcome.fault
     is_exact = outcome.fault.site or outcome.fault.kind == "never"
     return outcome.fault, "" if is_exact else outcome.place
 
 
-def name_of(outcome: Outcome) -> str:
+def name_of(outcome: TryOutcome) -> str:
     fault, place = identity(outcome)
     name = {
         "crash": f"Crashes with {in_words(fault)}",
@@ -96,7 +96,7 @@ def name_of(outcome: Outcome) -> str:
     return f'{name}, on the screen "{place}"' if place else name
 
 
-def steps_of(outcome: Outcome) -> list[str]:
+def steps_of(outcome: TryOutcome) -> list[str]:
     assert outcome.fault
     kind = outcome.fault.kind
     check: object = kind if kind in KINDS else "crash"  # the rest fail any scenario
@@ -105,12 +105,12 @@ def steps_of(outcome: Outcome) -> list[str]:
     return [*as_steps(outcome.inputs), step_as_yaml("expect_no_fault", check) + "\n"]
 
 
-def as_draft(start: Draft, outcome: Outcome) -> Draft:
+def as_draft(start: Draft, outcome: TryOutcome) -> Draft:
     name = f"name: {as_yaml(escape_references(name_of(outcome)))}\n"
     return start.with_steps([*start.steps, *steps_of(outcome)]).with_heading(_HEADING + name)
 
 
-def write(finding: Finding, folder: str) -> str:
+def write(finding: FoundFault, folder: str) -> str:
     """Under a name that is free, unless this very scenario is there already. Return its path."""
     words = re.findall(r"[a-z0-9]+", finding.name.lower())[1:]
     words = [

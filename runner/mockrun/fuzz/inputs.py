@@ -13,7 +13,7 @@ _PLAINEST = ("a", "0", "1", "-1", "9", "99")
 _LONGEST_TO_TRIM = 12  # a longer text is only halved
 
 
-class Input(NamedTuple):
+class FuzzInput(NamedTuple):
     kind: str  # a step's name, or "hex" for a `write` of bytes
     value: str  # for a click, its row and column
     times: int = 1
@@ -54,7 +54,7 @@ class Input(NamedTuple):
         return step_lines(name, self.value if is_short else fields)
 
 
-def as_steps(inputs: Sequence[Input]) -> list[str]:
+def as_steps(inputs: Sequence[FuzzInput]) -> list[str]:
     """Keys that are pressed one after another share a step."""
     steps = []
     for is_key, group in itertools.groupby(inputs, lambda each: each[::2] == ("press", 1)):
@@ -63,13 +63,13 @@ def as_steps(inputs: Sequence[Input]) -> list[str]:
         if not is_key or len(own) == 1:
             steps += [each.lines() for each in own]
         elif len(set(keys)) == 1:
-            steps.append(Input("press", keys[0], len(keys)).lines())
+            steps.append(FuzzInput("press", keys[0], len(keys)).lines())
         else:
             steps.append(step_lines("press", keys))
     return ["\n".join(lines) + "\n" for lines in steps]
 
 
-def plainer(given: Input, usual: Size) -> Iterator[Input]:
+def plainer(given: FuzzInput, usual: Size) -> Iterator[FuzzInput]:
     """The plainest first. None leads back to `given`, so trying them again and again ends."""
     for times in sorted({1, given.times // 2, given.times * 3 // 4, given.times - 1}):
         if 0 < times < given.times:
@@ -78,10 +78,10 @@ def plainer(given: Input, usual: Size) -> Iterator[Input]:
         columns, rows = given.value.split("x")
         sizes = (f"{columns}x{usual.rows}", f"{usual.columns}x{rows}")
         if given.value not in sizes:
-            yield from (Input("resize", size) for size in sizes)
+            yield from (FuzzInput("resize", size) for size in sizes)
     elif given.kind in ("hex", "paste"):
-        yield Input("write_line", "")
-        yield Input("write", given.text or "a")
+        yield FuzzInput("write_line", "")
+        yield FuzzInput("write", given.text or "a")
     elif given.kind in ("write", "write_line") and given.value:
         if given.kind == "write_line":
             yield given._replace(value="")

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from mockrun.engine.run import Run
-from mockrun.fuzz.inputs import Input
+from mockrun.fuzz.inputs import FuzzInput
 from mockrun.model.frame import Frame
 from mockrun.terminal.terminal import Terminal
 from mockrun.text.text_view import as_text
@@ -30,7 +30,7 @@ class Shape(NamedTuple):
     layout: int  # another item is chosen, or a list has grown
 
 
-class Screen(NamedTuple):
+class SeenScreen(NamedTuple):
     reads: Reads
     text: str  # the whole screen, or for a program that reads lines its last answer
     place: str  # the prompt or the title, by which a person would say where this is
@@ -39,7 +39,7 @@ class Screen(NamedTuple):
     frame: Frame | None
 
 
-class Reader:
+class ScreenReader:
     """Follows one terminal, and leaves out of each shape what was only typed."""
 
     def __init__(self, run: Run, terminal: Terminal) -> None:
@@ -49,16 +49,16 @@ class Reader:
         self._answer_start = 0
         self._typed = ""
         self._last_words: list[str] = []
-        self._last: Screen | None = None
+        self._last: SeenScreen | None = None
 
-    def note(self, given: Input) -> None:
+    def note(self, given: FuzzInput) -> None:
         """Just before it is sent."""
         self._answer_start = self._terminal.output.spool.end
         self._last_words = _WORD.findall(given.text)
         if given.kind != "write_line":
             self._typed += given.text
 
-    def read(self) -> Screen:
+    def read(self) -> SeenScreen:
         terminal = self._terminal
         if terminal.display.on_alternate_screen:
             reads = Reads.KEYS
@@ -77,7 +77,9 @@ class Reader:
         is_cut = terminal.size.columns < self._size.columns or terminal.size.rows < self._size.rows
         if self._last and is_cut and frame:  # every small window would be a new screen
             place, shape = self._last.place, self._last.shape
-        self._last = Screen(reads, text, place, shape, bool(terminal.display.modes.mouse), frame)
+        self._last = SeenScreen(
+            reads, text, place, shape, bool(terminal.display.modes.mouse), frame
+        )
         return self._last
 
     def _steady(self, text: str) -> str:

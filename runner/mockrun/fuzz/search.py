@@ -15,9 +15,9 @@ from mockrun import waits
 from mockrun.engine.job import Driver
 from mockrun.fuzz import findings, tries
 from mockrun.fuzz.corpus import Corpus
-from mockrun.fuzz.findings import Finding, Report, identity
+from mockrun.fuzz.findings import FoundFault, Report, identity
 from mockrun.fuzz.shrinking import Inputs, shrink
-from mockrun.fuzz.tries import Outcome, Try, outcome_of
+from mockrun.fuzz.tries import Try, TryOutcome, outcome_of
 from mockrun.live.draft import Draft
 from mockrun.live.workspace import Workspace
 from mockrun.model.problem import BadValue, Unsafe
@@ -25,7 +25,7 @@ from mockrun.model.result import ScenarioResult
 from mockrun.model.scenario import Scenario
 from mockrun.pool.pool import RunListener, Stop
 from mockrun.pool.workers import usable_cores
-from mockrun.steps.faults.expect_no_fault import Fault
+from mockrun.steps.faults.expect_no_fault import ProgramFault
 
 REPLAYS = 3
 MOST_FINDINGS = 20
@@ -38,12 +38,12 @@ _MOST_AT_ONE_PLACE = 2  # the same for one place
 class Follower(RunListener):
     """Told of a search as it goes. This base does nothing."""
 
-    def found(self, finding: Finding) -> Finding:
+    def found(self, finding: FoundFault) -> FoundFault:
         """Return it with its `file`, if it is written."""
         return finding
 
 
-class Search:
+class FaultSearch:
     def __init__(
         self, workspace: Workspace, start: Draft, report: Report, stop: Stop, follower: Follower
     ) -> None:
@@ -59,7 +59,7 @@ class Search:
         self._scenario = workspace.load(with_check, {}).valid()[0]
         self._jobs = workspace.settings.jobs or usable_cores()
         self._corpus = Corpus(report.seed)
-        self._known: set[tuple[Fault, str]] = set()
+        self._known: set[tuple[ProgramFault, str]] = set()
         self._in_vain: Counter[object] = Counter()
         self._until = 0.0
 
@@ -137,7 +137,7 @@ class Search:
                 self._follow_up(outcome)
         return True
 
-    def _note_trouble(self, result: ScenarioResult, outcome: Outcome) -> None:
+    def _note_trouble(self, result: ScenarioResult, outcome: TryOutcome) -> None:
         if outcome.limit:
             self._note(f"The program {outcome.limit}, and was stopped.")
         elif result.failure and not outcome.fault:
@@ -148,14 +148,14 @@ class Search:
         if text not in self._report.notes and len(self._report.notes) < _MOST_NOTES:
             self._report.notes.append(text)
 
-    def _seems_new(self, outcome: Outcome) -> bool:
+    def _seems_new(self, outcome: TryOutcome) -> bool:
         return (
             identity(outcome) not in self._known
             and self._in_vain[identity(outcome)] < _MOST_AT_ONE_PLACE
             and self._in_vain[outcome.fault] < _MOST_IN_VAIN
         )
 
-    def _follow_up(self, found: Outcome) -> None:
+    def _follow_up(self, found: TryOutcome) -> None:
         small = shrink(found, self._outcomes, self._jobs, self._scenario.size)
         if identity(small) not in self._known and (finding := self._proved(small)):
             self._known.add(identity(small))
@@ -163,13 +163,13 @@ class Search:
         else:
             self._in_vain.update([identity(found), found.fault])
 
-    def _outcomes(self, batch: list[Inputs]) -> list[Outcome]:
+    def _outcomes(self, batch: list[Inputs]) -> list[TryOutcome]:
         if self._must_stop():
             return []
         latest = self._until + waits.FINISHING_A_SEARCH
         return list(map(outcome_of, self._play([Try(each, until=latest).play for each in batch])))
 
-    def _proved(self, outcome: Outcome) -> Finding | None:
+    def _proved(self, outcome: TryOutcome) -> FoundFault | None:
         assert outcome.fault
         name = findings.name_of(outcome)
         draft = findings.as_draft(self._start, outcome)
@@ -178,7 +178,7 @@ class Search:
         same = [each for each in results if outcome_of(each).fault == outcome.fault]
         if len(same) == REPLAYS and (failure := same[0].failure):
             steps = tuple(findings.steps_of(outcome))
-            return Finding(outcome.fault.kind, name, steps, draft.text(), failure.message)
+            return FoundFault(outcome.fault.kind, name, steps, draft.text(), failure.message)
         if not self._stop.signal:
             self._note(f"Not written, as it came in {len(same)} of {REPLAYS} replays: {name}.")
         return None

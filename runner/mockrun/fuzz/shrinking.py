@@ -3,21 +3,21 @@
 import itertools
 from collections.abc import Callable, Iterator
 
-from mockrun.fuzz.inputs import Input, plainer
-from mockrun.fuzz.tries import Outcome
+from mockrun.fuzz.inputs import FuzzInput, plainer
+from mockrun.fuzz.tries import TryOutcome
 from mockrun.model.scenario import Size
 
-Inputs = tuple[Input, ...]
-Play = Callable[[list[Inputs]], list[Outcome]]  # gives none once the search must stop
+Inputs = tuple[FuzzInput, ...]
+Play = Callable[[list[Inputs]], list[TryOutcome]]  # gives none once the search must stop
 
 _LONGEST_DETOUR = 3  # such as into a menu, one key there, and out again
 
 
-def shrink(found: Outcome, play: Play, width: int, size: Size) -> Outcome:
+def shrink(found: TryOutcome, play: Play, width: int, size: Size) -> TryOutcome:
     """It plays `width` at once, but takes the first that fails, so the result is the same."""
     harmless: set[Inputs] = set()
 
-    def step(inputs: Inputs) -> Outcome | None:
+    def step(inputs: Inputs) -> TryOutcome | None:
         candidates = (each for each in _candidates(inputs, size) if each not in harmless)
         while batch := list(itertools.islice(candidates, width)):
             for candidate, outcome in zip(batch, play(batch), strict=False):

@@ -14,17 +14,17 @@ from mockrun.engine.hooks import Hooks
 from mockrun.engine.run import Run
 from mockrun.engine.session import Session
 from mockrun.fuzz.choosing import Chooser
-from mockrun.fuzz.inputs import Input
+from mockrun.fuzz.inputs import FuzzInput
 from mockrun.fuzz.limits import Limits
-from mockrun.fuzz.screens import Reader, Screen, Shape
+from mockrun.fuzz.screens import ScreenReader, SeenScreen, Shape
 from mockrun.model.problem import Unsafe
 from mockrun.model.result import ScenarioResult
 from mockrun.model.scenario import Step
 from mockrun.processes.activity import Activity
 from mockrun.processes.channel import Channel
-from mockrun.processes.messages import Exited, Finding, TriedToTrace
+from mockrun.processes.messages import Exited, FoundFault, TriedToTrace
 from mockrun.steps.faults.answering import await_answer
-from mockrun.steps.faults.expect_no_fault import Fault, Faults
+from mockrun.steps.faults.expect_no_fault import Faults, ProgramFault
 from mockrun.steps.never.watching import Never
 from mockrun.terminal.listening import Listening
 from mockrun.terminal.patience import Bound
@@ -35,15 +35,15 @@ ONLY_ISOLATED = "Random input can delete things, so fuzz runs only where isolati
 _MOST_REDRAWS = 5  # of an input that is known to lead nowhere
 
 # An input on a screen with these words, after which a try could not go on.
-DeadEnd = tuple[int, Input]
+DeadEnd = tuple[int, FuzzInput]
 
 
-class Outcome(NamedTuple):
+class TryOutcome(NamedTuple):
     has_started: bool = False  # the scenario's own steps have passed
-    inputs: tuple[Input, ...] = ()  # those that were sent
+    inputs: tuple[FuzzInput, ...] = ()  # those that were sent
     shapes: tuple[Shape, ...] = ()  # before the first of them, and after each that it outlived
     place: str = ""  # where the last was sent
-    fault: Fault | None = None
+    fault: ProgramFault | None = None
     exit: Exited | None = None
     limit: str = ""  # the one that it passed
     wants_light_watch: bool = False
@@ -52,17 +52,17 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True)
 class TryResult(ScenarioResult):
-    outcome: Outcome = Outcome()  # noqa: RUF009 (a tuple)
+    outcome: TryOutcome = TryOutcome()  # noqa: RUF009 (a tuple)
 
 
-def outcome_of(result: ScenarioResult) -> Outcome:
-    return result.outcome if isinstance(result, TryResult) else Outcome()
+def outcome_of(result: ScenarioResult) -> TryOutcome:
+    return result.outcome if isinstance(result, TryResult) else TryOutcome()
 
 
 class Try(NamedTuple):
     """Its scenario leads to the start. The last step of that is left for after the inputs."""
 
-    inputs: tuple[Input, ...] = ()
+    inputs: tuple[FuzzInput, ...] = ()
     more: int = 0  # how many to choose after those
     seed: int = 0
     dead_ends: frozenset[DeadEnd] = frozenset()
@@ -71,9 +71,9 @@ class Try(NamedTuple):
 
     def play(self, session: Session, _: Channel) -> TryResult:
         *lead, check = session.job.scenario.steps
-        outcome = Outcome()
+        outcome = TryOutcome()
         if _open(session) and session.do_all(lead) == len(lead):
-            player = _Player(self, session, check)
+            player = _TryPlayer(self, session, check)
             with session.judged():
                 player.play()
             outcome = player.outcome()
@@ -85,13 +85,13 @@ def replay(session: Session, _: Channel) -> TryResult:
     if _open(session):
         session.do_all(session.job.scenario.steps)
         session.conclude()
-    return _close(session, Outcome())
+    return _close(session, TryOutcome())
 
 
 class _Tracing(Hooks):
     was_tried = False
 
-    def found(self, program: Program, finding: Finding) -> None:
+    def found(self, program: Program, finding: FoundFault) -> None:
         self.was_tried |= isinstance(finding, TriedToTrace)
 
 
@@ -107,7 +107,7 @@ def _open(session: Session) -> bool:
     return session.status == "passed"
 
 
-def _close(session: Session, outcome: Outcome) -> TryResult:
+def _close(session: Session, outcome: TryOutcome) -> TryResult:
     run = session.run
     fault = _fault_of(session)
     terminal = run.programs.last_terminal
@@ -130,7 +130,7 @@ def _close(session: Session, outcome: Outcome) -> TryResult:
     return TryResult(**fields, outcome=outcome)
 
 
-def _is_due_to_isolation(run: Run, printed: str, outcome: Outcome) -> bool:
+def _is_due_to_isolation(run: Run, printed: str, outcome: TryOutcome) -> bool:
     """A program that may not read its own files fails here, but not for its users."""
     denied = [
         each.finding.path for each in run.observations if each.finding.outcome == "unreadable"
@@ -140,44 +140,44 @@ def _is_due_to_isolation(run: Run, printed: str, outcome: Outcome) -> bool:
     return bool(denied and outcome.has_started and not outcome.shapes)
 
 
-def _fault_of(session: Session) -> Fault | None:
+def _fault_of(session: Session) -> ProgramFault | None:
     run = session.run
     if session.status == "unsafe" and (violations := denials.violations(run)):
         denial = violations[0].finding
         # The name may be what was typed, or hold a process ID.
         where = re.sub(r"\d+", "", os.path.dirname(denial.path) or denial.path)
-        return Fault("unsafe", f"tries to {denial.action}", where)
+        return ProgramFault("unsafe", f"tries to {denial.action}", where)
     if session.status != "failed":
         return None
     if "never" in run.scenario.entries and (broken := run.part(Never).broken):
-        return Fault("never", str(broken[0]))
+        return ProgramFault("never", str(broken[0]))
     faults = run.part(Faults)
     terminal = run.programs.last_terminal
     return faults.failed_for or (faults.seen_in(terminal) if terminal else None)
 
 
-class _Player:
+class _TryPlayer:
     def __init__(self, plan: Try, session: Session, check: Step) -> None:
         self._plan = plan
         self._session = session
         self._run = session.run
         self._check = check
         self._chooser = Chooser(plan.seed, plan.tried)
-        self._inputs: list[Input] = []
+        self._inputs: list[FuzzInput] = []
         self._shapes: list[Shape] = []
         self._place = ""
         self._is_always_busy = False
         self._is_stuck = False  # so the last check need not wait as long again
 
-    def outcome(self) -> Outcome:
+    def outcome(self) -> TryOutcome:
         terminal = self._run.programs.last_terminal
         ended = terminal.exit if terminal else None
-        return Outcome(True, tuple(self._inputs), tuple(self._shapes), self._place, exit=ended)
+        return TryOutcome(True, tuple(self._inputs), tuple(self._shapes), self._place, exit=ended)
 
     def play(self) -> None:
         self._run.terminal_name = None
         terminal = self._run.terminal
-        reader = Reader(self._run, terminal)
+        reader = ScreenReader(self._run, terminal)
         start = await_answer(self._run, terminal, waits.HANG_PROVED, waits.LATE_FAULT)
         terminal.typing.busy_bound = Bound(waits.HANG)
         can_go_on = start is not Activity.ENDED
@@ -199,7 +199,7 @@ class _Player:
     def _is_late(self) -> bool:
         return time.monotonic() > self._plan.until
 
-    def _next(self, screen: Screen) -> Input | None:
+    def _next(self, screen: SeenScreen) -> FuzzInput | None:
         plan = self._plan
         done = len(self._inputs)
         if done >= len(plan.inputs) + plan.more or self._is_late():
@@ -213,7 +213,7 @@ class _Player:
             given = self._chooser.choose(screen, self._inputs)
             if _can_be_sent(given, screen) and (screen.shape.words, given) not in plan.dead_ends:
                 return given
-        return Input("press", "enter")
+        return FuzzInput("press", "enter")
 
     def _can_take_input(self, terminal: Terminal) -> bool:
         """Not once it has ended or gone wrong, nor while it is stuck."""
@@ -244,5 +244,5 @@ class _Player:
         return self._session.do(self._check._replace(fields={"timeout": f"{seconds:g}s"}))
 
 
-def _can_be_sent(given: Input, screen: Screen) -> bool:
+def _can_be_sent(given: FuzzInput, screen: SeenScreen) -> bool:
     return screen.has_mouse or given.kind not in ("click", "scroll")

@@ -32,6 +32,11 @@ class PortOfAnother(Unsafe):
     """A step waited for a port that is not the scenario's. No screen has a part in that."""
 
 
+def host_of(denial: Denial) -> str:
+    """Of an attempt to look up or reach another machine."""
+    return denial.path.lower().rstrip(".").partition(":")[0]
+
+
 def describe(denial: Denial) -> str:
     place = _PLACES[denial.foreign]
     if denial.foreign == "remote" and denial.port == dns.PORT:

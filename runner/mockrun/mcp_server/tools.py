@@ -141,7 +141,7 @@ class Tools:
         save it beside "file", or else in the project's folder.
         """
         from mockrun.fuzz.findings import Report
-        from mockrun.fuzz.search import Follower, Search
+        from mockrun.fuzz.search import Follower
         from mockrun.fuzz.start import starting_draft
 
         project = self._project
@@ -154,7 +154,7 @@ class Tools:
             source = project.read(file) if file else Source("<fuzz>", scenario or "", project.path)
             start = starting_draft(project, source, command or [], source.folder, light_watch=False)
             report = Report.with_seed(seed)
-            Search(project, start, report, stop, Follower()).run(seconds)
+            FaultSearch(project, start, report, stop, Follower()).run(seconds)
             return report.data()
 
         return await self._stoppable(work)

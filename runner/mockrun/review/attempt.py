@@ -34,7 +34,7 @@ _LOOK_EVERY = 0.02
 _GRACE = 0.2  # for which all programs sleep, before a check is given up
 
 
-class Attempt(NamedTuple):
+class ReviewPlay(NamedTuple):
     """What the plays so far have found."""
 
     amendments: tuple[Amendment, ...] = ()
@@ -44,12 +44,12 @@ class Attempt(NamedTuple):
 
     def play(self, session: Session, _: Channel) -> "AttemptResult":
         """A driver, for the worker."""
-        return _Player(self, session).play()
+        return _ReviewPlayer(self, session).play()
 
 
 @dataclass(frozen=True)
 class AttemptResult(ScenarioResult):
-    attempt: Attempt = field(default=Attempt(), repr=False)  # for the next play
+    attempt: ReviewPlay = field(default=ReviewPlay(), repr=False)  # for the next play
     renewals: tuple[Change, ...] = field(default=(), repr=False)  # of snapshots and examples
     has_crashed: bool = False
 
@@ -83,8 +83,8 @@ class _GivingUp(Hooks):
         run.loop.wake_at(self._next_look)
 
 
-class _Player:
-    def __init__(self, attempt: Attempt, session: Session) -> None:
+class _ReviewPlayer:
+    def __init__(self, attempt: ReviewPlay, session: Session) -> None:
         self._session = session
         self._run = session.run
         self._steps = amending.all_steps(self._run)  # as they are written
@@ -120,7 +120,7 @@ class _Player:
             renewals += renewed_snapshots(run, result.snapshots)
         return AttemptResult(
             **fields,
-            attempt=Attempt(
+            attempt=ReviewPlay(
                 amendments, frozenset(self._ruled_out), run.settings.update, self._is_patient
             ),
             renewals=tuple(renewals),

@@ -16,7 +16,7 @@ from mockrun.model.result import RunResult, ScenarioResult
 from mockrun.model.scenario import Scenario, Settings, Step
 from mockrun.pool.pool import Pool, RunListener, Stop
 from mockrun.review.amending import Amendment, Path
-from mockrun.review.attempt import Attempt, AttemptResult
+from mockrun.review.attempt import AttemptResult, ReviewPlay
 from mockrun.review.changes import Change, Kind
 from mockrun.review.questions import Question, questions_about
 from mockrun.review.saving import Files
@@ -47,7 +47,7 @@ class _Subject:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
         self.steps = (*scenario.steps, *scenario.cleanup)
-        self.attempt = Attempt()
+        self.attempt = ReviewPlay()
         self.renewals: dict[Location, Change] = {}
         self.result: ScenarioResult | None = None
         self.is_settled = False
@@ -55,7 +55,7 @@ class _Subject:
     def learn(self, result: ScenarioResult) -> None:
         self.result = result
         if not isinstance(result, AttemptResult) or not _may_propose(result):
-            self.attempt, self.renewals, self.is_settled = Attempt(), {}, True
+            self.attempt, self.renewals, self.is_settled = ReviewPlay(), {}, True
             return
         renewals: dict[Location, Change] = {}
         for change in result.renewals:

@@ -86,6 +86,7 @@ def test_a_client_that_ignores_the_proxy_is_told_so(play, network, exit, status)
     direct = python("import socket; socket.create_connection(('api.example.test', 443))", "run", exit=exit)
     result = play(steps(serve(), direct, isolation=f"{{network: {network}}}"), status)
     assert "ignore the proxy" in result.failure.hint
+    assert "network: open" not in result.failure.hint or status == "unsafe"
 
 
 @pytest.mark.linux

@@ -38,7 +38,7 @@ _HINTS = {
 }
 
 
-class Fault(NamedTuple):
+class ProgramFault(NamedTuple):
     kind: str
     what: str  # a few words that are the same whenever it happens
     site: str = ""  # where in the program's code, if that is known
@@ -47,7 +47,7 @@ class Fault(NamedTuple):
 class Faults(Hooks):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        self.failed_for: Fault | None = None
+        self.failed_for: ProgramFault | None = None
         self._crashes: dict[Program, Crashed] = {}
         self._errors: dict[Program, Uncaught] = {}
         self._answer_starts: dict[Terminal, int] = {}
@@ -61,23 +61,23 @@ class Faults(Hooks):
             self._read_answer(terminal)
             self._answer_starts[terminal] = terminal.output.spool.end
 
-    def seen_in(self, terminal: Terminal) -> Fault | None:
+    def seen_in(self, terminal: Terminal) -> ProgramFault | None:
         """An exception or a crash. It does not wait."""
         return self.exception_in(terminal) or self.crash_in(terminal)
 
-    def exception_in(self, terminal: Terminal) -> Fault | None:
+    def exception_in(self, terminal: Terminal) -> ProgramFault | None:
         self._read_answer(terminal)
         if (error := self._errors.get(terminal)) is None:
             return None
         site = error.file and f"{visible(error.file)}, line {error.line}"
-        return Fault("exception", error.error, site)
+        return ProgramFault("exception", error.error, site)
 
-    def crash_in(self, terminal: Terminal) -> Fault | None:
+    def crash_in(self, terminal: Terminal) -> ProgramFault | None:
         if crashed := self._crashes.get(terminal):
-            return Fault("crash", signal_name(crashed.signal), visible(crashed.site))
+            return ProgramFault("crash", signal_name(crashed.signal), visible(crashed.site))
         crash = terminal.exit and exits.crash_of(terminal)
         if crash and self._counts(terminal, exits.ending_signal(terminal) or 0):
-            return Fault("crash", crash)
+            return ProgramFault("crash", crash)
         return None
 
     def _counts(self, program: Program, signal: int) -> bool:
@@ -134,10 +134,10 @@ def expect_no_fault(
     elif fault := faults.crash_in(terminal):
         message = f"The program crashed with {in_words(fault)}."
     elif "hang" in kinds and is_hung:
-        fault = Fault("hang", "")
+        fault = ProgramFault("hang", "")
         message = f"The program stayed busy for {values.spoken(run.timeout)}, and read no input."
     elif "terminal" in kinds and (left := _left_changed(terminal)):
-        fault = Fault("terminal", left)
+        fault = ProgramFault("terminal", left)
         message = f"The program {terminal.exit}, and left {left}."
     else:
         return
@@ -145,7 +145,7 @@ def expect_no_fault(
     raise StepFailed(message, _HINTS[fault.kind])
 
 
-def in_words(fault: Fault) -> str:
+def in_words(fault: ProgramFault) -> str:
     return f"{fault.what}, at {fault.site}" if fault.site else fault.what
 
 

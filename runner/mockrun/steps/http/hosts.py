@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from mockrun.engine.hooks import Hooks
 from mockrun.engine.run import Run
+from mockrun.isolation import foreign
 from mockrun.model.problem import Location, StepFailed, likely
 from mockrun.model.quoting import step_as_yaml
 from mockrun.steps.http import helpers
@@ -47,6 +48,7 @@ class Hosts(Hooks):
 
     def serve(self, host: str, certificate: str, location: Location) -> None:
         self._served[host] = _ServedHost(certificate, location, len(self.run.observations))
+        self.run.served_hosts.add(host)
         self._reached.discard(host)
         self._hung_up.pop(host, None)
 
@@ -108,7 +110,7 @@ class Hosts(Hooks):
             name
             for name, host in self._served.items()
             if any(
-                each.finding.path.lower().rstrip(".").partition(":")[0] == name
+                foreign.host_of(each.finding) == name
                 for each in self.run.observations[host.first_observation :]
             )
         ]
