@@ -268,7 +268,7 @@ def test_lines_and_counts_do_not_depend_on_the_blocks(monkeypatch, seed):
     monkeypatch.setattr(content, "REGEX_REACH", 8)
     pieces = [b"ab", b"a", b"\n", b"\r\n", b"\r", b"\x1b[1m", "é".encode(), b"_\ba", b"a\ba"]
     for _ in range(150):
-        monkeypatch.setattr(content, "_BLOCK", chance.choice([1, 3, 7, 1000]))
+        monkeypatch.setattr("mockrun.checks.subject.BLOCK", chance.choice([1, 3, 7, 1000]))
         data = b"".join(chance.choices(pieces, k=chance.randrange(60)))
         subject, text = Value("it", data), as_text(data)
         lines = text.removesuffix("\n").split("\n") if text else []

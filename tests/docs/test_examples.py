@@ -15,10 +15,12 @@ from support import REPOSITORY, blocks
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 
 
+def has_a_scenario(page):
+    return any(language == "yaml" and re.search("(?m)^steps:", text) for _, language, text in blocks(page))
+
+
 @pytest.mark.linux
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if "\nsteps:" in page.read_text(encoding="utf-8")], ids=lambda page: page.name
-)
+@pytest.mark.parametrize("page", [page for page in PAGES if has_a_scenario(page)], ids=lambda page: page.name)
 def test_the_examples_do_what_the_page_says(project, page):
     ran = 0
     for notes, language, text in blocks(page):

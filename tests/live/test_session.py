@@ -41,7 +41,8 @@ PROGRAMS = {
         "expect_file: {path: name, equals: Ada}",
     ],
     "fzf": [
-        shell("printf 'apple\\nbanana\\nmango\\n' | fzf > chosen"),
+        # While it still reads its list, fzf filters on a timer, and takes Enter meanwhile.
+        shell("printf 'apple\\nbanana\\nmango\\n' | fzf --sync > chosen"),
         "write: ban",
         "press: enter",
         'expect_file: {path: chosen, equals: "banana\\n"}',

@@ -117,6 +117,10 @@ FAILURES = {
         [shell(r"printf '\033[?2026hhalf'; sleep 60"), "expect: half", f"expect_screen: {{text: half, {SOON}}}"],
         "did not show",
     ),
+    "request": (
+        ["serve: {port: '${port.a}', routes: {GET /: {status: 500}}}", "request: http://127.0.0.1:${port.a}/"],
+        "500",
+    ),
     "expect_request": (
         ["serve: {port: '${port.a}', routes: {GET /: ok}}", f"expect_request: {{route: GET /, {SOON}}}"],
         "0 requests",

@@ -22,7 +22,7 @@ from mockrun.model.result import ScenarioResult
 from mockrun.model.scenario import Step
 from mockrun.processes.activity import Activity
 from mockrun.processes.channel import Channel
-from mockrun.processes.messages import Exited, FoundFault, TriedToTrace
+from mockrun.processes.messages import Exited, Finding, TriedToTrace
 from mockrun.steps.faults.answering import await_answer
 from mockrun.steps.faults.expect_no_fault import Faults, ProgramFault
 from mockrun.steps.never.watching import Never
@@ -91,7 +91,7 @@ def replay(session: Session, _: Channel) -> TryResult:
 class _Tracing(Hooks):
     was_tried = False
 
-    def found(self, program: Program, finding: FoundFault) -> None:
+    def found(self, program: Program, finding: Finding) -> None:
         self.was_tried |= isinstance(finding, TriedToTrace)
 
 

@@ -141,7 +141,7 @@ class Tools:
         save it beside "file", or else in the project's folder.
         """
         from mockrun.fuzz.findings import Report
-        from mockrun.fuzz.search import Follower
+        from mockrun.fuzz.search import FaultSearch, Follower
         from mockrun.fuzz.start import starting_draft
 
         project = self._project
