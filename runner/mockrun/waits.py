@@ -48,6 +48,7 @@ WATCH_POLL = 0.1  # how long Ctrl-C can go unnoticed under --watch
 # Watched calls come in bursts. After either of these, the keeper attends to its worker again.
 BURST = 0.005
 PAUSE_IN_A_BURST = 0.0005
+AWAKE_IN_A_BURST = 0.0001  # the first part of a pause, in which the keeper does not sleep
 
 # mockrun's own work. These are generous, since only a broken or overloaded machine uses them up.
 START = 30.0  # a step's short timeout does not apply to starting its program

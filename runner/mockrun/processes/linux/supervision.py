@@ -116,7 +116,7 @@ class LinuxSupervision:
                     on_end(pid, status)
                 if not (tracer and has_children) or time.monotonic() > until:
                     return has_children
-                if not signal.sigtimedwait(_SIGCHLD, waits.PAUSE_IN_A_BURST):
+                if not _await_a_child():
                     return True
         finally:
             signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGCHLD)
@@ -134,3 +134,12 @@ class LinuxSupervision:
         if self._listener:
             self._listener.close()
             self._listener = None
+
+
+def _await_a_child() -> bool:
+    """Waking a processor that has gone idle takes longer than most pauses between two calls."""
+    sleep_at = time.monotonic() + waits.AWAKE_IN_A_BURST
+    while time.monotonic() < sleep_at:
+        if signal.sigtimedwait(_SIGCHLD, 0):
+            return True
+    return signal.sigtimedwait(_SIGCHLD, waits.PAUSE_IN_A_BURST) is not None
