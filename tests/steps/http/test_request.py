@@ -124,7 +124,7 @@ def test_a_server_with_a_certificate_of_its_own(play, inside, env, status):
         import http.server, ssl
         server = http.server.HTTPServer(("127.0.0.1", ${port.web}), http.server.SimpleHTTPRequestHandler)
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        context.load_cert_chain("${here}/key.pem")
+        context.load_cert_chain(r"${here}/key.pem")
         server.socket = context.wrap_socket(server.socket, server_side=True)
         server.serve_forever()
     """
