@@ -3,5 +3,6 @@ name: Odd input neither crashes nor hangs the program
 steps:
   - spawn: mock echo
   - write_line: "-1"
+  - expect: "-1"
   - resize: 2x1
   - expect_no_fault

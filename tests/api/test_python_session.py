@@ -157,7 +157,8 @@ def test_threads_have_sessions_of_their_own_and_can_look_while_a_step_waits():
 def test_a_program_that_ends_early_leaves_nothing_and_never_loads_the_engine(project, ending):
     project.write("mockrun.yaml", "setup: {steps: [write_file: built]}")
     source = """
-        import sys, mockrun
+        import signal, sys, mockrun
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
         app = mockrun.Session()
         app.spawn("mock spawn_child")
         app.expect("GRANDCHILD")
