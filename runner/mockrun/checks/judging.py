@@ -2,12 +2,13 @@
 
 import contextlib
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from mockrun.checks import equality, wording
 from mockrun.checks.check import Check
 from mockrun.checks.diffs import Read, difference, not_exactly, reader_of
 from mockrun.checks.documents import PathSelection, Place
+from mockrun.checks.evidence import Evidence, Weakness
 from mockrun.checks.expected import Expected
 from mockrun.checks.misses import Miss, Unreadable, plural, sentence
 from mockrun.checks.snapshots import Comparison, Snapshots
@@ -21,38 +22,6 @@ if TYPE_CHECKING:
     from decimal import Decimal
 
 _LONGEST_NUMBER = 10_000
-
-
-class Weakness(NamedTuple):
-    """Why a check that held may prove less than it seems to. It becomes a doubt."""
-
-    kind: str
-    message: str
-    hint: str
-
-
-def same_as_itself(path: str) -> Weakness:
-    message = f"{path} is compared with itself, so this check could never fail."
-    hint = 'Under "same_as", name the expected copy. One beside the scenario is ${here}/NAME.'
-    return Weakness("slip", message, hint)
-
-
-class Evidence:
-    """What a check that holds has found."""
-
-    def __init__(self) -> None:
-        self.captures: dict[str, str] = {}
-        self.matches: list[Match] = []
-        self.weaknesses: list[Weakness] = []
-        self.snapshots: list[Comparison] = []
-        self.can_be_undone = False  # by more output
-
-    def add(self, other: "Evidence") -> None:
-        self.captures |= other.captures
-        self.matches += other.matches
-        self.weaknesses += other.weaknesses
-        self.snapshots += other.snapshots
-        self.can_be_undone |= other.can_be_undone
 
 
 class NoSnapshot(Miss):

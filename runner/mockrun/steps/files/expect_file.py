@@ -5,7 +5,8 @@ import stat
 import time
 
 from mockrun.checks.check import Check
-from mockrun.checks.judging import Judge, Weakness
+from mockrun.checks.evidence import Weakness
+from mockrun.checks.judging import Judge
 from mockrun.checks.listing import FileStatus, entry_of
 from mockrun.checks.misses import Miss, Unreadable, plural
 from mockrun.checks.reading import CHECK, refuse_keeping

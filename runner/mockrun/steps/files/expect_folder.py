@@ -9,7 +9,8 @@ from functools import partial
 from mockrun.checks.check import Check
 from mockrun.checks.content import Content, Value
 from mockrun.checks.diffs import difference
-from mockrun.checks.judging import Judge, Weakness, same_as_itself
+from mockrun.checks.evidence import Weakness, same_as_itself
+from mockrun.checks.judging import Judge
 from mockrun.checks.listing import (
     Glob,
     Listing,

@@ -9,7 +9,8 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from mockrun import waits
-from mockrun.checks import content, judging, misses
+from mockrun.checks import content, misses
+from mockrun.checks.evidence import Evidence
 from mockrun.checks.reading import CHECK
 from mockrun.engine import explaining, launching
 from mockrun.language import values
@@ -200,9 +201,9 @@ def _write_output(run: Run, program: PipedProgram, path: str) -> None:
 
 def _check_stream(
     run: Run, command: Command, program: PipedProgram, stream: str, check: Check | None
-) -> judging.Evidence:
+) -> Evidence:
     if check is None:
-        return judging.Evidence()
+        return Evidence()
     whose = command.name if command.script is None else "the shell command"
     name = f"{_STREAM_NAMES[stream]} of {whose}"
     printed = _content(program, stream, name)

@@ -16,7 +16,8 @@ from typing import Generic, TypeVar
 
 from mockrun import waits
 from mockrun.checks.check import Check
-from mockrun.checks.judging import Evidence, Judge, NoSnapshot, Weakness, same_as_itself
+from mockrun.checks.evidence import Evidence, Weakness, same_as_itself
+from mockrun.checks.judging import Judge, NoSnapshot
 from mockrun.checks.misses import Miss
 from mockrun.engine.run import Run
 from mockrun.model import events

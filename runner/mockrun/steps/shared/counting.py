@@ -5,7 +5,8 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
-from mockrun.checks.judging import Evidence, Judge
+from mockrun.checks.evidence import Evidence
+from mockrun.checks.judging import Judge
 from mockrun.checks.misses import Miss, Unreadable
 from mockrun.engine import explaining
 from mockrun.engine.run import Run

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from mockrun.checks.judging import Evidence, Judge
+from mockrun.checks.evidence import Evidence
+from mockrun.checks.judging import Judge
 from mockrun.checks.screen import require_rows
 from mockrun.engine.run import Run
 from mockrun.language import values
