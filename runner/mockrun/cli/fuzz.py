@@ -11,7 +11,14 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from mockrun import waits
-from mockrun.cli.arguments import Parser, add_format, add_isolation, duration, whole_number
+from mockrun.cli.arguments import (
+    Parser,
+    add_format,
+    add_isolation,
+    add_jobs,
+    duration,
+    whole_number,
+)
 from mockrun.cli.running import stopping_on_signals
 from mockrun.fuzz import findings
 from mockrun.fuzz.findings import FoundFault, Report
@@ -46,7 +53,7 @@ def add_options(parser: Parser) -> None:
         help="how long to search (default: 60s)",
     )
     add("--seed", type=whole_number(0, 999_999_999), metavar="N", help="try the same inputs again")
-    add("-j", "--jobs", type=whole_number(1, 256), metavar="N", help="programs at once")
+    add_jobs(parser, "programs at once")
     add("-o", "--output", default="found", metavar="DIR", help="for the findings (default: found)")
     add("--light-watch", action="store_true", help="for a program built with a sanitizer")
     add_format(parser)

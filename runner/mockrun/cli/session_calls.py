@@ -6,7 +6,7 @@ import sys
 
 from mockrun.live import SESSION_NAME, Data, as_text, sockets
 from mockrun.live.starting import Opening, error_data, started
-from mockrun.loading.discovery import STANDARD_INPUT, is_scenario_file
+from mockrun.loading.discovery import STANDARD_INPUT, require_a_name_to_save
 from mockrun.loading.source import Source, decode_source, read_source, read_standard_input
 from mockrun.model.problem import BadValue, Explained, InvalidScenarios, Trouble
 from mockrun.model.result import EXIT_CODES
@@ -74,14 +74,7 @@ def _request(options: argparse.Namespace) -> Data:
 
 def _place_to_save(options: argparse.Namespace) -> str:
     path = options.output
-    if not is_scenario_file(path) or os.path.isdir(path):
-        raise BadValue(
-            f"{path} is not a name for a scenario file.", "Choose one such as scenarios/login.yaml."
-        )
-    if os.path.lexists(path) and not options.force:
-        raise BadValue(
-            f"{path} exists already.", "Choose another name, or pass --force to overwrite it."
-        )
+    require_a_name_to_save(path, options.force)
     os.makedirs(os.path.dirname(os.path.abspath(path)), exist_ok=True)  # the replay needs it
     return str(os.path.abspath(path))
 

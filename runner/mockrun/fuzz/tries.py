@@ -1,6 +1,5 @@
 """The drivers, which run in a worker. A try is one life of the program, in a new scratch root."""
 
-import dataclasses
 import math
 import os
 import re
@@ -126,8 +125,7 @@ def _close(session: Session, outcome: TryOutcome) -> TryResult:
         limit=limit,
         wants_light_watch=run.part(_Tracing).was_tried,
     )
-    fields = {each.name: getattr(result, each.name) for each in dataclasses.fields(result)}
-    return TryResult(**fields, outcome=outcome)
+    return TryResult(**vars(result), outcome=outcome)
 
 
 def _is_due_to_isolation(run: Run, printed: str, outcome: TryOutcome) -> bool:

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator
 
-from mockrun.model.problem import Location, Problem, did_you_mean
+from mockrun.model.problem import BadValue, Location, Problem, did_you_mean
 
 PROJECT_FILES = ("mockrun.yaml", "mockrun.yml")
 STANDARD_INPUT = "-"
@@ -148,6 +148,18 @@ def _wrong_ending(path: str, stem: str) -> Problem:
     message = "This file was left out: its name does not end in .yaml or .yml."
     hint = f"To run it, rename it to {stem}.yaml. If it is no scenario, start its name with _."
     return Problem(Location(path), message, hint)
+
+
+def require_a_name_to_save(path: str, force: bool) -> None:
+    """One that a run would find, and that no file has unless `force` is given."""
+    if not is_scenario_file(path) or os.path.isdir(path):
+        raise BadValue(
+            f"{path} is not a name for a scenario file.", "Choose one such as scenarios/login.yaml."
+        )
+    if os.path.lexists(path) and not force:
+        raise BadValue(
+            f"{path} exists already.", "Choose another name, or pass --force to overwrite it."
+        )
 
 
 def namesake(path: str) -> str | None:

@@ -5,7 +5,7 @@ import dataclasses
 import os
 
 from mockrun.checks.snapshots import Snapshots, write
-from mockrun.loading.discovery import is_scenario_file
+from mockrun.loading.discovery import require_a_name_to_save
 from mockrun.model.problem import BadValue
 from mockrun.model.scenario import Scenario
 from mockrun.text.masking import Masker
@@ -16,14 +16,7 @@ from mockrun.whole_file import write_whole
 def prepare(path: str, force: bool) -> str:
     """Say beforehand what would keep the file from being written. Gives its folder."""
     folder = os.path.dirname(path) or os.curdir
-    if not is_scenario_file(path) or os.path.isdir(path):
-        raise BadValue(
-            f"{path} is not a name for a scenario file.", "Choose one such as scenarios/login.yaml."
-        )
-    if os.path.lexists(path) and not force:
-        raise BadValue(
-            f"{path} exists already.", "Choose another name, or pass --force to overwrite it."
-        )
+    require_a_name_to_save(path, force)
     try:
         os.makedirs(folder, exist_ok=True)
     except OSError as error:

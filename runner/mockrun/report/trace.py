@@ -24,13 +24,12 @@ from mockrun.processes.messages import Exited
 from mockrun.report.trace_marks import (
     Cell,
     cells_of,
-    squeezed,
     stands_once,
     still_stands,
     wrong_cells,
 )
 from mockrun.report.trace_order import Happening, KeptScreen, in_shown_order
-from mockrun.text.text_view import as_text
+from mockrun.text.text_view import as_text, squeezed
 from mockrun.vt.display import Display
 
 BEFORE_THE_STEPS = -1

@@ -9,14 +9,11 @@ from itertools import groupby, islice
 from mockrun.checks.comparison import ComparedRow, rows
 from mockrun.model.frame import Frame
 from mockrun.model.problem import Compared
+from mockrun.text.text_view import squeezed
 
 Cell = tuple[int, int]  # a row and a column, from 0
 
 _MOST_ROWS = 100
-
-
-def squeezed(text: str) -> str:
-    return "".join(text.split())
 
 
 def stands_once(part: str, text: str) -> bool:

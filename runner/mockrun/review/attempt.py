@@ -112,8 +112,7 @@ class _ReviewPlayer:
         for amendment in list(self._amendments.values()):
             if amending.holds_a_secret(run, amendment.new):  # one that was captured later
                 self._take_back(amendment.place)
-        fields = {each.name: getattr(result, each.name) for each in dataclasses.fields(result)}
-        fields["snapshots"] = ()  # or the pool would write them
+        fields = vars(dataclasses.replace(result, snapshots=()))  # or the pool would write them
         amendments = tuple(self._amendments.values())
         renewals = renewed_examples(run, run.part(Outcomes).differing)
         if result.status == "passed":

@@ -1,12 +1,12 @@
 """A proposed change, and its hunks: the pieces that can be accepted one by one."""
 
 import enum
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from mockrun.checks.comparison import line_blocks
 from mockrun.loading.source import SourceSpan
+from mockrun.model.encoding import lines_as_saved
 from mockrun.model.problem import Location
 
 
@@ -36,12 +36,8 @@ class Hunk(NamedTuple):
     new: str
 
 
-def _lines(text: str) -> list[str]:
-    return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)
-
-
 def hunks_of(change: Change) -> list[Hunk]:
-    old, new = _lines(change.old), _lines(change.new)
+    old, new = lines_as_saved(change.old), lines_as_saved(change.new)
     if not old or not new:
         return [Hunk(change, range(len(old)), change.old, change.new)]
     hunks = []
@@ -58,7 +54,7 @@ def hunks_of(change: Change) -> list[Hunk]:
 
 
 def with_hunks(old: str, hunks: Iterable[Hunk]) -> str:
-    lines = _lines(old)
+    lines = lines_as_saved(old)
     for hunk in sorted(hunks, key=lambda each: (each.lines.start, each.lines.stop), reverse=True):
         lines[hunk.lines.start : hunk.lines.stop] = [hunk.new]
     return "".join(lines)

@@ -6,14 +6,13 @@ early keeps its snapshots. A part of a name that only a run knows may be anythin
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
 
 from mockrun.loading.discovery import is_scenario_folder, is_yaml, shown_path
 from mockrun.loading.loader import Loaded
 from mockrun.model.problem import Location
 from mockrun.model.scenario import Scenario
-from mockrun.model.variables import REFERENCE, texts_in
+from mockrun.model.variables import REFERENCE, texts_in, values_under
 from mockrun.review.changes import Change, Kind
 
 _FOLDER = "__snapshots__"
@@ -84,15 +83,6 @@ def _patterns(scenario: Scenario) -> Iterator[str]:
         return "".join(pieces)
 
     written = [scenario.written(), [{step.kind: step.fields} for step in steps]]
-    for name in _snapshot_names(written):
+    # A step or a field. One name too many does no harm.
+    for name in texts_in(list(values_under("snapshot", written))):
         yield ".*" if scenario.secrets else pattern(name)  # a secret in a name is masked
-
-
-def _snapshot_names(written: Any) -> Iterator[str]:
-    """Every text under "snapshot", be that a step or a field. One too many does no harm."""
-    if isinstance(written, Mapping):
-        yield from texts_in(written.get("snapshot"))
-        yield from _snapshot_names(list(written.values()))
-    elif isinstance(written, list):
-        for item in written:
-            yield from _snapshot_names(item)

@@ -143,3 +143,8 @@ def normalize(text: str) -> str:
     if "\r" in text:
         text = re.sub(r"\r+\n?", "\n", re.sub(r"\n\r+", "\n", text))
     return _without_overstrikes(text) if "\b" in text else text
+
+
+def squeezed(text: str) -> str:
+    """Without blanks and line ends, which a screen lays out in its own way."""
+    return "".join(text.split())

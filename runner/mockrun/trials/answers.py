@@ -7,7 +7,7 @@ from typing import NamedTuple
 from mockrun.model.observed import Answer, Passage
 from mockrun.terminal.loop import Handlers
 from mockrun.terminal.terminal import Terminal
-from mockrun.text.text_view import as_text
+from mockrun.text.text_view import as_text, squeezed
 
 _MOST_BYTES = 16384  # of one answer: as much as an output keeps of its end
 _LEAVES_THE_LINE = re.compile(rb"\x1b(?:\[(?:[0-9;]*[AFHd]|\?(?:47|1047|1049)[hl])|[M8])")
@@ -103,8 +103,3 @@ class AnswerReader:
             if first < end:
                 data[first:end] = bytes(end - first)
         return bytes(data)
-
-
-def squeezed(text: str) -> str:
-    """Without blanks and line ends, which a screen lays out in its own way."""
-    return "".join(text.split())

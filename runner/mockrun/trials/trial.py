@@ -1,6 +1,5 @@
 """A scenario that is played to learn from it: observed, and perhaps with one fault put in."""
 
-import dataclasses
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -59,8 +58,7 @@ class Trial(NamedTuple):
             if self.paces is not None:  # for a recording
                 masker = masker.of_wholes()
             observed = masker.everywhere(observed._replace(outcomes=outcomes))
-        fields = {each.name: getattr(result, each.name) for each in dataclasses.fields(result)}
-        return TrialResult(**fields, observed=observed)
+        return TrialResult(**vars(result), observed=observed)
 
 
 class _WrongExit(Hooks):

@@ -41,3 +41,8 @@ def left_changed(display: Display, line_modes: LineModes) -> list[str]:
         *(fault for fault, is_so in faults.items() if is_so),
         *(f"{modes.ONLY_NOTED[mode]} on" for mode in sorted(switches.noted)),
     ]
+
+
+def in_words(faults: list[str]) -> str:
+    """As in "a, b and c". Empty if there are none."""
+    return " and ".join(filter(None, [", ".join(faults[:-1]), *faults[-1:]]))

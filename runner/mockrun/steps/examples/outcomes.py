@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from mockrun.engine.hooks import Hooks
 from mockrun.engine.run import Run
+from mockrun.model.encoding import lines_as_saved
 from mockrun.steps.examples import dots
 from mockrun.steps.examples.page import CONTINUATION, PROMPT, Example, Page, status_in
 
@@ -45,7 +46,7 @@ class Outcomes(Hooks):
 
 def renewed_page(page: Page, outcomes: Iterable[ExampleOutcome]) -> str:
     """Its text, in which only the output of these examples has changed."""
-    lines = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", page.text)
+    lines = lines_as_saved(page.text)
     for outcome in sorted(outcomes, key=lambda each: each.example.line, reverse=True):
         example = outcome.example
         start, stop = example.span.start - 1, example.span.stop - 1

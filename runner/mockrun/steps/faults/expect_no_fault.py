@@ -161,5 +161,4 @@ def _ignores_enter(run: Run, terminal: Terminal, seconds: float) -> bool:
 def _left_changed(terminal: Terminal) -> str:
     if not terminal.exit or terminal.exit.code is None or terminal.modes_at_exit is None:
         return ""
-    left = restoring.left_changed(terminal.display, terminal.modes_at_exit)
-    return " and ".join(filter(None, [", ".join(left[:-1]), *left[-1:]]))
+    return restoring.in_words(restoring.left_changed(terminal.display, terminal.modes_at_exit))

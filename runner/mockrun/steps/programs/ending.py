@@ -101,10 +101,8 @@ def _check_restored(run: Run, terminal: Terminal) -> None:
         )
     run.settle([terminal])  # the last of its output may still be on the way
     if faults := restoring.left_changed(terminal.display, terminal.modes_at_exit):
-        *others, last = faults
-        listed = f"{', '.join(others)} and {last}" if others else last
         raise StepFailed(
-            f"The program left {listed}.",
+            f"The program left {restoring.in_words(faults)}.",
             "It must put the terminal back before it exits, or the shell after it is hard to use. "
             'If that does not matter here, leave out "restored".',
         )
