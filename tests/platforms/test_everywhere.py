@@ -9,7 +9,8 @@ import sys
 
 import pytest
 
-from support import python, said, steps, wait_until
+import mockrun
+from support import is_running, python, said, steps, wait_until
 
 CHECKED = ("--isolation", "checked")
 ASK = python("print('Hello', input('Name? ').upper()); input()")
@@ -189,3 +190,31 @@ def test_watch_runs_again_for_a_change(project):
             process.terminate()
     first, second, _ = log.read_bytes().split(b"Watching")
     assert b"1 failed" in first and b"Changed: a.yaml" in second and b"1 passed" in second
+
+
+def test_a_dialogue_over_pipes_ends_when_the_input_is_closed(play):
+    program = python("import sys\nfor name in sys.stdin: print('Hello', name, flush=True)\nprint('Bye')", pipes=True)
+    lines = (program, "write_line: Ada", "expect: Hello Ada")
+    play(steps(*lines, "close_input", "expect: Bye", "expect_exit: 0"))
+    play(steps(*lines, "expect: {text: Bye, timeout: 200ms}"), "failed")
+
+
+def test_a_python_session_captures_raises_and_leaves_nothing(inside):
+    with mockrun.Session(settings=mockrun.Settings(isolation="checked")) as app:
+        assert app.run("mock echo", stdin="text").stdout == "text"
+        app.spawn([sys.executable, "-c", "print('Hello', input('Name? ').upper()); input()"])
+        app.expect("Name?")
+        app.write_line("Ada")
+        assert app.expect(regex=r"Hello (?P<name>\w+)") == {"name": "ADA"}
+        with pytest.raises(mockrun.StepFailed, match="Goodbye"):
+            app.expect("Goodbye", timeout=0.2)
+        pid = int(app.variables["pid"])
+    assert not is_running(pid) and not app.root.exists()
+
+
+def test_review_takes_over_a_new_wording(project):
+    program = python("print('Welcome to our store'); input()")
+    path = project.write("a.yaml", steps(program, "expect: Welcome to the shop"))
+    done = project.mockrun("review", "a.yaml", "--accept", *CHECKED)
+    assert done.returncode == 0, done.stdout
+    assert path.read_bytes() == steps(program, "expect: Welcome to our store").encode()
