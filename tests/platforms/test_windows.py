@@ -237,3 +237,18 @@ def test_a_keepers_start_is_not_the_programs_time(project):
     scenario = "steps: [run: {command: mock exit 0, timeout: 10s, took: {at_most: 10s}}]"
     entry = project.passes(scenario, env={"PYTHONPATH": str(project.path / "slow")})
     assert entry["duration_ms"] > 11_000
+
+
+@pytest.mark.parametrize("level", ["enforced", "checked"])
+def test_fuzz_is_refused(project, level):
+    done = project.mockrun("fuzz", "--isolation", level, "--", "mock", "echo")
+    assert done.returncode == 3
+    assert "only where isolation is enforced" in done.stdout + done.stderr
+
+
+def test_trying_a_pages_examples_is_refused(project):
+    project.write("page.md", "```sh\n$ echo a\na\n```\n")
+    project.write("a.yaml", "steps: [try_examples: page.md]")
+    done = project.mockrun("a.yaml")
+    assert done.returncode == 2
+    assert "POSIX shell" in done.stdout + done.stderr
