@@ -25,6 +25,11 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: pip install ".[test]"
+      # Ubuntu 24.04 restricts them, and the runner's Chromium then stops with "No usable sandbox".
+      # See https://github.com/actions/runner-images/issues/12096. The tests of the network need them too.
+      - name: Allow user namespaces
+        if: runner.os == 'Linux'
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - name: Test, with the programs that the tests drive
         if: runner.os == 'Linux'
         run: .ci/run
