@@ -163,7 +163,7 @@ def test_the_line_that_a_failure_shows_makes_it_pass(project, script, grant):
 def test_tolerated_attempts_stay_blocked_and_are_noted(play):
     scenario = steps(shell("! touch ${env.DECOY}/.app_history && ! cat ${env.DECOY}/.config/app/rc", "run"))
     line = play(scenario, "unsafe").failure.hint.splitlines()[-1]
-    assert line.endswith('isolation: {tolerate: [".app_history"]}') or '.app_history", ' in line
+    assert line.endswith('isolation: {tolerate: [".app_history", ".config/app"]}')
     play(scenario + "isolation: {tolerate: ['.app*']}", "unsafe")
     tolerant = scenario + "isolation: {tolerate: ['.app*', .config/app]}"
     assert all("blocked and tolerated" in note for note in play(tolerant).notes[:2])

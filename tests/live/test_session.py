@@ -514,7 +514,7 @@ def test_only_its_owner_reaches_a_session(project, live):
                 os.seteuid(0)
             assert connection.recv(1) == b""
     connect = f"import socket; socket.socket(socket.AF_UNIX).connect('{session.folder}/socket')"
-    assert session.text("step", python(connect, "run")).returncode in (1, 3)
+    assert session.text("step", python(connect, "run")).returncode == 3
 
 
 def test_windows_is_refused_with_the_reason(project):

@@ -87,13 +87,15 @@ def test_a_check_key_that_cannot_serve_is_refused(project, key):
 
 
 @pytest.mark.parametrize(
-    ("request_", "shift_enter", "leave"),
-    [("E[>5u", "\x1b[13;130u", "\x1b[93;5u"), ("E[>4;2m", "\x1b[27;2;13~", "\x1b[27;5;93~")],
+    ("request_", "modes", "shift_enter", "leave"),
+    [("E[>5u", (1, 0), "\x1b[13;130u", "\x1b[93;5u"), ("E[>4;2m", (0, 2), "\x1b[27;2;13~", "\x1b[27;5;93~")],
 )
-def test_a_key_that_needs_a_keyboard_protocol_is_recorded_by_name(project, terminal, request_, shift_enter, leave):
+def test_a_key_that_needs_a_keyboard_protocol_is_recorded_by_name(
+    project, terminal, request_, modes, shift_enter, leave
+):
     project.write("keys.py", KEY_READER)
     hand = record(terminal, "python", "keys.py", request_).see("Ready")
-    assert hand.display.modes.kitty_flags == 1 or hand.display.modes.modify_other_keys == 2
+    assert (hand.display.modes.kitty_flags, hand.display.modes.modify_other_keys) == modes
     hand.send(shift_enter).see("Got")
     held(hand.send(leave * 3))
     assert [step for step in steps(project) if "press" in step] == [{"press": "shift+enter"}]

@@ -127,7 +127,7 @@ def test_a_secret_is_masked_everywhere(project, way):
     done = project.mockrun(
         "a.yaml", "-v", "--update", *reports, env={"TOKEN": SECRET, "A": SECRET[:6], "B": SECRET[6:]}
     )
-    assert done.returncode in (1, 2, 3)
+    assert done.returncode == {"in an invalid value": 2, "in a path": 3}.get(way, 1)
     assert "***" in done.stdout
     written = [
         path.read_text(errors="replace")

@@ -151,7 +151,8 @@ cleanup:
 def test_what_is_never_accepted(review, steps):
     done, text = review("steps:\n" + steps, "--accept")
     assert text == "steps:\n" + steps
-    assert done.returncode in ((0,) if "known_failure" in steps else (1, 3)), done.stdout
+    is_unsafe = "> ${here}" in steps
+    assert done.returncode == (0 if "known_failure" in steps else 3 if is_unsafe else 1), done.stdout
 
 
 def test_a_recording_gains_lines_but_loses_none(review):

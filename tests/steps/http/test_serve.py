@@ -212,7 +212,7 @@ def test_a_port_that_is_taken_is_named(inside, pools):
     with socket.create_server(("127.0.0.1", 0)) as stranger:
         port = stranger.getsockname()[1]
         entry = inside.run(steps(f"serve: {{port: {port}, routes: {{GET /: x}}}}"))
-    assert entry["status"] in ("failed", "unsafe") and f"port {port}" in words_of(entry).lower()
+    assert entry["status"] == "failed" and f"Port {port} cannot be served" in words_of(entry)
 
 
 def test_the_server_is_no_orphan_and_ends_with_the_scenario(project):
