@@ -2,20 +2,18 @@
 
 import time
 from collections.abc import Callable
-from functools import partial
 
 from mockrun.isolation.policy import Denial
+from mockrun.model import events
 from mockrun.model.scenario import Size
 from mockrun.processes.keepers import Keeper, Keepers
 from mockrun.processes.messages import Launch
-from mockrun.terminal.device import Stream, open_pipes
 from mockrun.terminal.loop import Handlers, Loop
 from mockrun.terminal.output import Output
+from mockrun.terminal.piped import Pipes
 from mockrun.terminal.program import Program
 from mockrun.terminal.terminal import Terminal
 from mockrun.vt.display import Display
-
-_MOST_AT_ONCE = 1 << 16
 
 
 class Dialogue(Terminal):
@@ -33,98 +31,63 @@ class Dialogue(Terminal):
         shown_at: Size,
     ) -> None:
         super().__init__(launch, keepers, on_denial, loop, shown_at, Display(*shown_at))
-        self.stdout = self.output
         self.stderr = Output(launch.policy.root)
-        self.outputs = [self.stdout, self.stderr]
-        self.unsent = memoryview(b"")
+        self.outputs = [self.output, self.stderr]
+        self.pipes = Pipes(self.transcript, self._take_output)
         self.is_input_closed = False  # by a step
-        self._input: Stream | None = None
-        self._streams: dict[Stream, Output] = {}
-
-    @property
-    def takes_input(self) -> bool:
-        return self._input is not None
 
     def _started(self, keeper: Keeper) -> None:
-        self._input, stdout, stderr = open_pipes(keeper)
-        self._streams = {stdout: self.stdout, stderr: self.stderr}
+        self._start_monitor(keeper, self.pipes.open(keeper))
         self.is_open = True
-        self._start_monitor(keeper, self._input.fileno())
 
     def _has_traffic(self) -> bool:
         return Program._has_traffic(self)
 
     def attend(self, readers: Handlers, writers: Handlers) -> None:
         Program.attend(self, readers, writers)
-        for stream in self._streams:
-            readers[stream.fileno()] = partial(self._read, stream)
-        if self._input and self.unsent:
-            writers[self._input.fileno()] = self.write
+        self.pipes.attend(readers, writers)
 
     def raises_signal(self, data: bytes) -> bool:
         return False
 
     def unread_input(self) -> int:
-        return len(self.unsent)
+        return len(self.pipes.unsent)
 
     def type(self, data: bytes) -> None:
         self.disturbed_at = time.monotonic()
         self.stderr.consume(self.stderr.end())  # it is no answer to this
-        self.unsent = memoryview(data)
-        self.write()
-
-    def write(self) -> None:
-        if not (self._input and self.unsent):
-            return
-        count = self._input.write(self.unsent[:_MOST_AT_ONCE])
-        if count is None:
-            self._drop_input()
-        elif count:
-            self.transcript.add_input(self.unsent[:count])
-            self.unsent = self.unsent[count:]
+        self.pipes.unsent = memoryview(data)
+        self.pipes.write()
 
     def close_input(self) -> None:
         self.disturbed_at = time.monotonic()
         self.is_input_closed = True
-        self._drop_input()
-
-    def _drop_input(self) -> None:
-        if self._input:
-            self._input.close()
-            self._input = None
+        self.pipes.close_input()
 
     def read(self) -> None:
-        for stream in list(self._streams):
-            self._read(stream)
+        for name in list(self.pipes.outputs):
+            self.pipes.read(name)
 
-    def _read(self, stream: Stream) -> None:
-        if (output := self._streams.get(stream)) is None:
-            return
-        data = stream.read()
+    def _take_output(self, name: events.Stream, data: bytes | None) -> None:
+        output = self.output if name == "stdout" else self.stderr
         if data is None:
-            self._end_stream(stream)
-        elif data:
-            self.last_activity = time.monotonic()
-            self.transcript.add_output("stdout" if output is self.stdout else "stderr", data)
-            self.display.feed(data.replace(b"\n", b"\r\n"), self.last_activity)
-            output.append(data)
-
-    def _end_stream(self, stream: Stream) -> None:
-        self._streams.pop(stream).ended = True
-        stream.close()
-        self.is_open = bool(self._streams) or self.exit is None
+            output.ended = True
+            self.is_open = bool(self.pipes.outputs) or self.exit is None
+            return
+        self.last_activity = time.monotonic()
+        self.transcript.add_output(name, data)
+        self.display.feed(data.replace(b"\n", b"\r\n"), self.last_activity)
+        output.append(data)
 
     def _exited(self) -> None:
-        self._drop_input()
+        self.pipes.close_input()
         self.read()
-        self.is_open = bool(self._streams)
+        self.is_open = bool(self.pipes.outputs)
 
     def _end(self) -> None:
-        self._drop_input()
-        for stream in list(self._streams):
-            self._end_stream(stream)
+        self.pipes.close()
         self.is_open = False
-        self.stdout.ended = self.stderr.ended = True
+        self.output.ended = self.stderr.ended = True
 
     def close(self) -> None:
         super().close()

@@ -90,7 +90,7 @@ def try_examples(
         for example in read.examples:
             _judge(run, _tried(run, prompt, read, example))
     finally:
-        prompt.program.close_input()
+        prompt.program.pipes.close_input()
     run.restart_clock()
     run.wait_until(
         lambda: prompt.program.exit,

@@ -29,7 +29,7 @@ _NOT_FOUND_HINT = "A shell gives this status when a program was not found."
 def check_exit(run: Run, command: Command, program: PipedProgram, wanted: ExitSet) -> None:
     if (
         program.exit is None
-        and program.keeps_input_open
+        and program.pipes.keeps_input_open
         and program.activity() is Activity.LISTENING
     ):
         raise StepFailed(

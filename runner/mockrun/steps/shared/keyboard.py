@@ -103,10 +103,10 @@ def _send_on_a_pipe(run: Run, data: bytes) -> None:
     if program.is_input_closed:
         raise StepFailed("An earlier step has closed the input.", 'Move "close_input" after this.')
     program.type(data)
-    while program.unsent and program.takes_input:
-        _await_reading(run, program, len(program.unsent))
+    while program.pipes.unsent and program.pipes.input:
+        _await_reading(run, program, len(program.pipes.unsent))
     # As on a terminal, it does not matter how soon the program exits after a short input.
-    if program.unsent and not (was_running and len(data) < _INPUT_BUFFER):
+    if program.pipes.unsent and not (was_running and len(data) < _INPUT_BUFFER):
         run.await_exit_status(program)
         raise StepFailed(
             f"The program {program.exit or 'closed its input'} before this could be written.",
@@ -117,7 +117,8 @@ def _send_on_a_pipe(run: Run, data: bytes) -> None:
 def _await_reading(run: Run, program: "dialogue.Dialogue", left: int) -> None:
     run.restart_clock()
     run.wait_until(
-        lambda: len(program.unsent) < left or not program.takes_input, lambda: _unread(run, program)
+        lambda: len(program.pipes.unsent) < left or not program.pipes.input,
+        lambda: _unread(run, program),
     )
 
 
