@@ -24,6 +24,10 @@ TRIAL_CONNECTION = 0.5  # a server whose queue is full neither accepts nor refus
 EXIT_STATUS = 0.5  # the end of output can come just before the status that explains it
 REGEX_GRACE = 2.0  # past the step's deadline, so that a last look at a huge output can end
 
+# Failing at once: engine/standstill.py has the rules.
+STILL = 0.015  # most answers come sooner, and so pay for no look; also the time between two looks
+STILL_POLL_SLOWEST = 0.1  # a long wait costs little
+
 # Looking again, where no descriptor announces a change.
 POLL_FIRST = 0.0005  # what is awaited, such as a file, mostly comes at once
 POLL_SLOWEST = 0.02  # a long wait costs little, and ends hardly late

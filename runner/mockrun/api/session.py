@@ -9,6 +9,7 @@ from types import MappingProxyType, TracebackType
 from typing import Any, Self, TypeVar, Unpack
 
 from mockrun.api.calls import PythonCall
+from mockrun.api.company import has_company
 from mockrun.api.harness import current_harness
 from mockrun.api.results import CallOutcome, Finished, StepFailed, gives_output
 from mockrun.api.steps import Keys, Steps
@@ -150,6 +151,7 @@ class Session(Steps):
         __tracebackhide__ = True
         with self._stepping:
             addition = _without_a_traceback(lambda: self._open_scenario.take(call.steps(steps)))
+            addition = addition._replace(has_company=has_company())
             outcome = self._ask(lambda: self._remote.do(addition))
             self._open_scenario.keep(len(steps))
         return outcome

@@ -24,6 +24,7 @@ class PythonServer(SessionServer):
         if self.session.status != "passed":
             note = "This failure came before the call, so its step was not done."
             return self.state()._replace(notes=(note,))
+        run.part(_Caller).has_company = addition.has_company
         last = run.part(_LastProgram)
         last.printed = None
         captured = run.variables.captured
@@ -44,6 +45,13 @@ class PythonServer(SessionServer):
         if view is None:
             return outcome
         return outcome._replace(screen=view.frame.text, masked_screen=self.masked(view.frame))
+
+
+class _Caller(Hooks):
+    has_company = False
+
+    def is_open_to_others(self) -> bool:
+        return self.has_company
 
 
 class _LastProgram(Hooks):

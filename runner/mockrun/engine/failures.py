@@ -9,6 +9,7 @@ from mockrun.engine.run import Run
 from mockrun.engine.set_up import MissingRequirement
 from mockrun.isolation.foreign import PortOfAnother
 from mockrun.isolation.sandbox import Breach
+from mockrun.language.values import spoken
 from mockrun.model import events
 from mockrun.model.frame import Frame
 from mockrun.model.problem import (
@@ -38,6 +39,11 @@ class Violated(Exception):
 
 def failed(run: Run, error: Exception) -> events.Failed:
     status, cause, words = _classify(run, error)
+    if status == "failed" and run.stillness:
+        words.message += (
+            f"\nmockrun did not wait {spoken(run.timeout)}, because {run.stillness.value}."
+        )
+    run.stillness = None
     causes = []
     try:
         for hooks in reversed(run.hooks) if status == "failed" else ():

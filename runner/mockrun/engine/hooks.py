@@ -56,6 +56,10 @@ class Hooks:
     def screen_checked(self, terminal: Terminal, asked_for: str) -> None:
         """A check on its screen has passed. `asked_for` holds the texts that it looked for."""
 
+    def is_open_to_others(self) -> bool:
+        """Whether someone outside could change what it holds. Then no step fails early."""
+        return False
+
     def explain(self) -> list[str]:
         """The scenario is failing. Say what may have caused that, or raise a better failure."""
         return []

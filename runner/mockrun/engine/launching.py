@@ -96,7 +96,7 @@ def run_to_exit(
 ) -> piped.PipedProgram:
     """`exit` is None if the step's time ran out."""
     program = start_on_pipes(run, command, surroundings, stdin)
-    run.loop.wait_until(lambda: program.exit, run.deadline)
+    run.wait_for(lambda: program.exit)
     inspect(program.members(), run.sandbox)
     return program
 

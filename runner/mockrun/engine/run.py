@@ -9,13 +9,14 @@ from typing import NamedTuple, TypeVar
 from mockrun import waits
 from mockrun.engine.event_log import EventLog
 from mockrun.engine.hooks import Hooks
+from mockrun.engine.standstill import Standstill, Stillness
 from mockrun.isolation.policy import Denial
 from mockrun.isolation.sandbox import Sandbox
 from mockrun.language.commands import Command, Surroundings
 from mockrun.language.registry import Need, advice
 from mockrun.language.values import spoken
 from mockrun.model import events
-from mockrun.model.problem import Explained, Location, StepFailed, Trouble
+from mockrun.model.problem import Location, StepFailed, Trouble
 from mockrun.model.result import Doubt, StoredSnapshot
 from mockrun.model.scenario import Scenario, Settings, Step
 from mockrun.model.variables import define
@@ -135,6 +136,7 @@ class Run:
         self.terminal_name: str | None = None  # as the step gives it
         self.timeout = scenario.timeout
         self.deadline = 0.0
+        self.stillness: Stillness | None = None  # why the last wait ended before the deadline
         self.step_began_at = 0.0
         self.last_step_began_at = 0.0
         self._parts: dict[type[Hooks], Hooks] = {}
@@ -198,10 +200,12 @@ class Run:
 
     def restart_clock(self) -> None:
         self.deadline = time.monotonic() + self.timeout
+        self.stillness = None
 
     @property
     def within(self) -> str:
-        return f"within {spoken(self.timeout)}"
+        """For the end of a sentence, such as "It did not exit"."""
+        return "" if self.stillness else f" within {spoken(self.timeout)}"
 
     @property
     def chosen_terminal(self) -> Terminal | None:
@@ -221,11 +225,25 @@ class Run:
         self.programs.last_used = terminal
         return terminal
 
-    def wait_until(
-        self, condition: Callable[[], object], or_fail: Callable[[], Explained], poll: bool = False
-    ) -> None:
-        if not self.loop.wait_until(condition, self.deadline, poll):
-            raise or_fail()
+    def wait_for(
+        self, condition: Callable[[], object], poll: bool = False, from_outside: bool = False
+    ) -> bool:
+        """For the step's time, or until the programs stand still, unless it may come from outside.
+
+        A condition that waits for a moment of its own must say so, with `loop.wake_at`.
+        """
+        if from_outside:
+            return self.loop.wait_until(condition, self.deadline, poll)
+        standstill = Standstill(self)
+
+        def is_over() -> bool:
+            if condition():
+                return True
+            self.stillness = standstill.look()
+            return self.stillness is not None
+
+        self.stillness = None
+        return self.loop.wait_until(is_over, self.deadline, poll) and not self.stillness
 
     def await_exit_status(self, terminal: Terminal) -> None:
         """The end of output can come just before the exit status that explains it."""

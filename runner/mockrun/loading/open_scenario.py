@@ -20,6 +20,7 @@ class Addition(NamedTuple):
     ports: tuple[str, ...] = ()
     constants: Mapping[str, str] = {}
     secrets: tuple[str, ...] = ()  # values
+    has_company: bool = False  # the caller has threads or processes, which may act meanwhile
 
 
 class OpenScenario:

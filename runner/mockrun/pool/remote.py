@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from mockrun.engine.session import Session
 
 Answer = TypeVar("Answer")
+LISTENER_THREAD = "mockrun listener"
 
 
 class RemoteSession(Generic[Answer]):
@@ -70,7 +71,7 @@ class RemoteSession(Generic[Answer]):
             return self.end(refusal_at(scenario.location, error))
         if self._stop.signal:  # It was abandoned before it had a worker.
             self._worker.dismiss()
-        threading.Thread(target=self._listen, args=[self._worker], daemon=True).start()
+        threading.Thread(None, self._listen, LISTENER_THREAD, [self._worker], daemon=True).start()
         return _next_of(self._answers)
 
     def do(self, addition: Addition) -> Answer | ScenarioResult:

@@ -19,7 +19,7 @@ _TIMER_ABSTIME = 1
 _FUTEX_COMMAND = 0x7F
 _FUTEX_WAIT = 0  # the one command whose timeout is relative
 _FUTEX_WAIT_BITSET = 9
-_FUTEX_PRIVATE = 0x80
+FUTEX_PRIVATE = 0x80
 _FUTEX_CLOCK_REALTIME = 0x100
 _MOST_DESCRIPTORS = 256  # of one call; a server can wait for thousands
 _EPOLL_ENTRY = re.compile(rb"^tfd: *(\d+) events: *([0-9a-f]+)", re.MULTILINE)
@@ -40,6 +40,7 @@ _CALLS = {
     "readv": _Call(19, 65, "descriptor"),
     "splice": _Call(275, 76, "descriptor"),
     "poll": _Call(7, None, "pollfds", "milliseconds", 2),
+    "restarted poll": _Call(219, None, "pollfds", "milliseconds", 2),  # restart_syscall
     "ppoll": _Call(271, 73, "pollfds", "timespec", 2),
     "select": _Call(23, None, "fd_set", "timeval", 4),
     "pselect6": _Call(270, 72, "fd_set", "timespec", 4),
@@ -61,8 +62,7 @@ _CALLS = {
     "flock": _Call(73, 32),
 }
 _MACHINE = os.uname().machine
-_BY_NUMBER = {getattr(call, _MACHINE, None): call for call in _CALLS.values()}
-_RESTART = 219 if _MACHINE == "x86_64" else None  # restart_syscall; aarch64 has no poll
+_NAMES = {getattr(call, _MACHINE, None): name for name, call in _CALLS.items()}
 IS_KNOWN_MACHINE = _MACHINE in ("x86_64", "aarch64")
 
 
@@ -73,27 +73,34 @@ class Wait(NamedTuple):
 
 def decode(folder: str, line: bytes, began: float) -> Wait:
     """`line` is the "syscall" file in the thread's `folder`. The call started after `began`."""
-    number, *words = line.split()
-    call = _BY_NUMBER.get(int(number))
-    if int(number) == _RESTART and _is_restarted_poll(words):
-        call = _CALLS["poll"]
-        began = -math.inf  # an unknown part of its timeout has passed
-    if call is None:
+    name, arguments = named(line)
+    if not name:
         return Wait()  # any other call may end at any moment
-    arguments = [int(word, 16) for word in words]
+    if name == "restarted poll":
+        began = -math.inf  # an unknown part of its timeout has passed
+    call = _CALLS[name]
     reads = _files(folder, _descriptors(folder, call, arguments))
     if TIMERFD in reads:
         return Wait(reads)
     return Wait(reads, _timer_at(folder, call, arguments, began))
 
 
-def _is_restarted_poll(words: list[bytes]) -> bool:
+def named(line: bytes) -> tuple[str, list[int]]:
+    """The call in a thread's "syscall" file, with its arguments. An unknown one has no name."""
+    number, *words = line.split()
+    arguments = [int(word, 16) for word in words]
+    name = _NAMES.get(int(number), "") if number.isdigit() else ""
+    if name == "restarted poll" and not _is_restarted_poll(*arguments[:2]):
+        name = ""
+    return name, arguments
+
+
+def _is_restarted_poll(address: int, count: int) -> bool:
     """A traced thread is woken even by a signal that it ignores, and then restarts its call.
 
     Only the arguments show which call that was. The others are futex and the two kinds of sleep.
     """
-    address, count = int(words[0], 16), int(words[1], 16)
-    return address > 0xFFFF and 0 < count < _FUTEX_PRIVATE and count != _FUTEX_WAIT_BITSET
+    return address > 0xFFFF and 0 < count < FUTEX_PRIVATE and count != _FUTEX_WAIT_BITSET
 
 
 def _descriptors(folder: str, call: _Call, arguments: list[int]) -> list[int]:

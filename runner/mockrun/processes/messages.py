@@ -103,6 +103,12 @@ class Emptied(NamedTuple):
     pass
 
 
+class TimersSet(NamedTuple):
+    """Whether any process has a timer that will send it a signal, whenever that changes."""
+
+    is_any: bool
+
+
 class Crashed(NamedTuple):
     process: str
     pid: int

@@ -4,34 +4,22 @@
 2. Only a look at a terminal is done again at once. Any other step may have changed something, so
    its amendment is tried by the next play, from the start.
 3. An amendment is taken back if its step still fails, or if it took a later check's text.
-4. A check is given up once the programs are idle. If that may have been too soon, as when a server
-   is slow to answer, the next play waits out every timeout.
 """
 
 import dataclasses
-import time
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from mockrun import waits
 from mockrun.engine import exits
-from mockrun.engine.hooks import Hooks
-from mockrun.engine.run import Run
 from mockrun.engine.session import Session, upcoming
 from mockrun.language.registry import STEPS
 from mockrun.model.result import Failure, ScenarioResult
-from mockrun.model.scenario import Step
 from mockrun.processes.channel import Channel
 from mockrun.review import amending
 from mockrun.review.amending import Amendment, Place
 from mockrun.review.changes import Change
 from mockrun.review.renewing import renewed_examples, renewed_snapshots
 from mockrun.steps.examples.outcomes import Outcomes
-from mockrun.terminal.loop import Handlers
-from mockrun.trials.pacing import is_asleep
-
-_LOOK_EVERY = 0.02
-_GRACE = 0.2  # for which all programs sleep, before a check is given up
 
 
 class ReviewPlay(NamedTuple):
@@ -40,7 +28,6 @@ class ReviewPlay(NamedTuple):
     amendments: tuple[Amendment, ...] = ()
     ruled_out: frozenset[Place] = frozenset()
     renews_snapshots: bool = False
-    is_patient: bool = False
 
     def play(self, session: Session, _: Channel) -> "AttemptResult":
         """A driver, for the worker."""
@@ -54,35 +41,6 @@ class AttemptResult(ScenarioResult):
     has_crashed: bool = False
 
 
-class _GivingUp(Hooks):
-    """Ends a check's wait once only input could wake the programs. It fails in its own words."""
-
-    def __init__(self, run: Run) -> None:
-        super().__init__(run)
-        self._is_checking = False
-        self._awake_at = 0.0
-        self._next_look = 0.0
-        run.loop.sources.append(self)
-
-    def before_step(self, step: Step) -> None:
-        spec = STEPS[step.kind]
-        self._is_checking = spec.asserts and not spec.sends_input and not spec.starts
-        self._awake_at = time.monotonic()
-
-    def attend(self, readers: Handlers, writers: Handlers) -> None:
-        run = self.run
-        if not self._is_checking or run.phase == "teardown":
-            return
-        now = time.monotonic()
-        if now >= self._next_look:
-            self._next_look = now + _LOOK_EVERY
-            if not all(is_asleep(program.look(), run.deadline) for program in run.programs):
-                self._awake_at = now
-            elif now - self._awake_at > _GRACE + 2 * waits.STEADY * run.settings.update:
-                run.loop.given_up = run.deadline
-        run.loop.wake_at(self._next_look)
-
-
 class _ReviewPlayer:
     def __init__(self, attempt: ReviewPlay, session: Session) -> None:
         self._session = session
@@ -90,7 +48,6 @@ class _ReviewPlayer:
         self._steps = amending.all_steps(self._run)  # as they are written
         self._amendments = {each.place: each for each in attempt.amendments}
         self._ruled_out = set(attempt.ruled_out)
-        self._is_patient = attempt.is_patient
         self._is_untried = False  # rule 2: a step has failed, and the play has gone on
         self._renew_snapshots(attempt.renews_snapshots)
         self._put_in()
@@ -99,8 +56,6 @@ class _ReviewPlayer:
         session, run = self._session, self._run
         if session.open():
             run.part(Outcomes).plays_on = True
-            if not self._is_patient:
-                run.part(_GivingUp)
             if all(map(self._do, range(len(run.scenario.steps)))):
                 session.conclude()
         has_crashed = any(exits.crash_of(each) for each in run.programs.every() if each.exit)
@@ -119,9 +74,7 @@ class _ReviewPlayer:
             renewals += renewed_snapshots(run, result.snapshots)
         return AttemptResult(
             **fields,
-            attempt=ReviewPlay(
-                amendments, frozenset(self._ruled_out), run.settings.update, self._is_patient
-            ),
+            attempt=ReviewPlay(amendments, frozenset(self._ruled_out), run.settings.update),
             renewals=tuple(renewals),
             has_crashed=has_crashed and not result.ok,
         )
@@ -155,11 +108,6 @@ class _ReviewPlayer:
             is_new = not run.settings.update
             self._renew_snapshots(True)
             return is_new
-        step = self._steps[number]
-        was_given_up = run.loop.given_up == run.deadline
-        if was_given_up and not (failure.rewording or STEPS[step.kind].needs_terminal(step.fields)):
-            self._is_patient = True
-            return False
         own = [place for place in self._amendments if place.number == number]
         rewording = failure.rewording
         if rewording:

@@ -35,13 +35,12 @@ class Loop:
         self.sources: list[LoopSource] = []
         self._after_turn = after_turn
         self._interrupts = interrupts  # its handlers raise to end a wait
-        self._wake_at = math.inf
+        self.next_wake = math.inf  # the earliest `wake_at` since the last turn
         self.is_undisturbed = False
-        self.given_up: float | None = None  # a deadline that counts as reached
 
     def wake_at(self, moment: float) -> None:
         """End the next turn by then, at the latest."""
-        self._wake_at = min(self._wake_at, moment)
+        self.next_wake = min(self.next_wake, moment)
 
     def turn(self, deadline: float = 0.0) -> None:
         if self.is_undisturbed:
@@ -64,8 +63,8 @@ class Loop:
         writers: Handlers = {}
         for source in sources:
             source.attend(readers, writers)
-        wake_at = min(deadline, self._wake_at)
-        self._wake_at = math.inf
+        wake_at = min(deadline, self.next_wake)
+        self.next_wake = math.inf
         readable, writable = wait_ready(readers, writers, wake_at - time.monotonic())
         for descriptor in readable:
             readers[descriptor]()
@@ -79,7 +78,7 @@ class Loop:
         pause = waits.POLL_FIRST
         while not condition():
             now = time.monotonic()
-            if now >= deadline or deadline == self.given_up:
+            if now >= deadline:
                 # On a busy machine, it may have come while we were not running.
                 self.turn()
                 return bool(condition())

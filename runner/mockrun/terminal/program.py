@@ -22,6 +22,7 @@ from mockrun.processes.messages import (
     MemberList,
     NotStarted,
     Started,
+    TimersSet,
 )
 from mockrun.processes.reaper import living
 from mockrun.processes.tree import Process
@@ -63,6 +64,7 @@ class Program:
         self.not_started: NotStarted | None = None
         self.exit: Exited | None = None
         self.is_helper = False  # mockrun's own, and not under test
+        self.has_timers_set = False  # as far as the tracer has told
         self.name = "The program"  # for messages
         self.location: Location | None = None  # of the step that started it
         self.outputs: list[Output] = []
@@ -197,6 +199,8 @@ class Program:
             elif isinstance(message, Started):
                 self._started(keeper)
                 self.pid = message.pid
+            elif isinstance(message, TimersSet):
+                self.has_timers_set = message.is_any
             elif isinstance(message, MemberList):
                 keeper.note(message)
             elif isinstance(message, Exited):

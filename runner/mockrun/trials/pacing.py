@@ -20,7 +20,6 @@ _UNKNOWN_ANSWER = 1.0  # how long a resting program gets, if nobody has seen it 
 _LATE = 0.5
 _LOOK_EVERY = 0.02
 # What a step may need beyond its passing time. Each is above the waits that mockrun itself makes.
-_GRACE_ASLEEP = 0.2
 _GRACE_WITH_TIMERS = 0.6
 _GRACE_FOR_INPUT = 1.5
 _GRACE_WHEN_BUSY = 5.0
@@ -45,7 +44,7 @@ def await_answer(run: Run, terminal: Terminal, pace: Pace | None) -> None:
         idle.add(look.activity is Activity.BUSY)
         if idle.seconds > patience or terminal.exit:
             return True
-        if look.activity is Activity.LISTENING and (pace is None or is_asleep(look, math.inf)):
+        if look.activity is Activity.LISTENING and (pace is None or _only_input_wakes(look)):
             return True
         return pace is not None and terminal.frame().text == pace.screen
 
@@ -54,10 +53,10 @@ def await_answer(run: Run, terminal: Terminal, pace: Pace | None) -> None:
 
 
 class Impatience(Hooks):
-    """A source of the wait loop that fails a step which waits for what will not come.
+    """A source of the wait loop that fails a step which takes much longer than it did.
 
-    It counts only the time in which no program is busy, so a loaded machine does not make a fault
-    seem noticed.
+    This is for programs that never stand still, so that no step fails at once. It counts only the
+    time in which no program is busy, so a loaded machine does not make a fault seem noticed.
     """
 
     seconds: Sequence[float] = ()  # what each step took when the scenario passed
@@ -65,7 +64,6 @@ class Impatience(Hooks):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self._idle: _IdleTime | None = None
-        self._usual = 0.0
         self._extra = 0.0
         self._next_look = 0.0
         run.loop.sources.append(self)
@@ -73,7 +71,6 @@ class Impatience(Hooks):
     def before_step(self, step: Step) -> None:
         spec = STEPS[step.kind]
         self._idle = _IdleTime() if spec.asserts or spec.sends_input else None
-        self._usual = self.seconds[self.run.step_number]
         self._extra = _GRACE_FOR_INPUT if spec.sends_input else 0.0
         self._next_look = time.monotonic() + _LOOK_EVERY
 
@@ -101,8 +98,6 @@ class Impatience(Hooks):
         idle.add(any(look.activity is Activity.BUSY for look in looks))
         if idle.stopwatch.watched > _GRACE_WHEN_BUSY + 10 * longest:
             return True
-        if all(is_asleep(look, self.run.deadline) for look in looks):
-            return idle.seconds > _SLOWER * self._usual + _GRACE_ASLEEP + self._extra
         # With the fault, a program's slowest answer may fall to any step.
         return idle.seconds > _SLOWER * longest + _GRACE_WITH_TIMERS + self._extra
 
@@ -118,7 +113,5 @@ class _IdleTime:
             self.seconds += lap
 
 
-def is_asleep(look: Look, until: float) -> bool:
-    """Whether only input can wake it before that moment."""
-    is_known = look.is_exact and look.activity is not Activity.BUSY
-    return is_known and look.timer_at >= until and not look.awaits_network
+def _only_input_wakes(look: Look) -> bool:
+    return look.is_exact and look.timer_at == math.inf and not look.awaits_network

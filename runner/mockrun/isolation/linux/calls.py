@@ -25,7 +25,7 @@ F_SETOWN_EX = 15
 PTRACE_TRACEME = 0
 BEGIN_TRACING = (PTRACE_TRACEME, 16, 0x4206)  # with PTRACE_ATTACH and PTRACE_SEIZE
 
-Group = Literal["file", "open", "socket", "queue", "ipc", "signal", "ioctl", "other"]
+Group = Literal["file", "open", "socket", "queue", "ipc", "signal", "ioctl", "timer", "other"]
 
 
 class PathArgument(NamedTuple):
@@ -45,7 +45,7 @@ class Call(NamedTuple):
     aarch64: int | None
     paths: tuple[PathArgument, ...] = ()
     group: Group = "file"
-    extra: int = 0  # the position of the flags, socket address, message, command or signal
+    extra: int = 0  # the position of the flags, socket address, message, command, signal or time
 
     def number(self, machine: str) -> int | None:
         if machine == "x86_64":
@@ -162,5 +162,8 @@ BY_NUMBER = {call.number(kernel.MACHINE): call for call in CALLS}
 PRCTL = Call("prctl", 157, 167, group="other")
 SECCOMP = Call("seccomp", 317, 277, group="other")
 IO_URING_SETUP = Call("io_uring_setup", 425, 425, group="other")
+ALARM = Call("alarm", 37, None, group="timer")
+SETITIMER = Call("setitimer", 38, 103, group="timer", extra=1)
+TIMERS = (ALARM, SETITIMER, Call("timer_settime", 223, 110, group="timer", extra=2))
 WRITE = Call("write", 1, 64, group="other")
 CLONE = Call("clone", 56, 220, group="other")

@@ -124,6 +124,8 @@ def _decide(call: calls.Call, wanted: Filter, watch: int) -> Instructions:
         return _only_when(0, calls.BEGIN_TRACING, watch)
     if call.group == "signal":
         return _when(call.extra, 0, _ALLOW) + _give(watch)  # signal 0 only asks
+    if call.group == "timer":
+        return _give(watch) if wanted.traces else allow
     if call is calls.CLONE:
         return (
             _when(0, _CLONE_UNTRACED, watch if wanted.traces else _ALLOW, _JUMP_IF_ANY_BIT) + allow
@@ -141,7 +143,7 @@ def _instructions(wanted: Filter) -> Instructions:
     watch = _TRACE if wanted.traces else _NOTIFY
     program = [(_LOAD, 0, 0, _ARCH), (_JUMP_IF_EQUAL, 1, 0, calls.ARCH), *_give(watch)]
     program += [(_LOAD, 0, 0, _NUMBER), (_JUMP_IF_AT_LEAST, 0, 1, X32_CALLS), *_give(watch)]
-    for call in (*calls.CALLS, calls.CLONE, calls.PRCTL, calls.IO_URING_SETUP):
+    for call in (*calls.CALLS, *calls.TIMERS, calls.CLONE, calls.PRCTL, calls.IO_URING_SETUP):
         number = call.number(kernel.MACHINE)
         if number is not None:
             body = _decide(call, wanted, watch)

@@ -23,6 +23,7 @@ from mockrun.isolation.linux.watcher import Answer, Watcher
 from mockrun.model.scenario import CRASHES
 from mockrun.processes.linux.pipeline_watch import PipelineWatch
 from mockrun.processes.linux.stub_watch import StubWatch
+from mockrun.processes.linux.timer_watch import TIMER_CALLS, TimerWatch
 from mockrun.processes.messages import Crashed, Finding, Launch, TriedToTrace
 
 assert sys.platform == "linux"
@@ -38,7 +39,7 @@ _MOST_STEPS_TO_A_QUERY = 80
 
 class Tracer:
     def __init__(
-        self, program: int, launch: Launch, watcher: Watcher, tell: Callable[[Finding], None]
+        self, program: int, launch: Launch, watcher: Watcher, tell: Callable[[object], None]
     ) -> None:
         ptrace.seize(program)
         self.is_killing = False  # the keeper is, so how processes end says nothing
@@ -49,6 +50,7 @@ class Tracer:
         self._last_fault = (0, 0)  # a signal, and the instruction that raised it
         self._pipelines = PipelineWatch(launch, self._tell)
         self._stubs = StubWatch(launch, self._tell) if launch.stubs else None
+        self._timers = TimerWatch(tell)
         self._threads = {program}
         self._early: set[int] = set()  # they stopped before their parent told of their birth
         self._replaced: dict[int, tuple[int, int]] = {}  # an argument's position, and its value
@@ -85,6 +87,7 @@ class Tracer:
     def forget(self, thread: int) -> None:
         """It has ended, and its number may be used again."""
         self._threads.discard(thread)
+        self._timers.forget(thread)
         self._replaced.pop(thread, None)
         self._stepped.pop(thread, None)
 
@@ -100,6 +103,9 @@ class Tracer:
         if request.number in _TRACING_CALLS and request.arch == calls.ARCH:
             self._tell(TriedToTrace(*CallingThread(thread).name_and_pid()))
             answer = -errno.EPERM
+        elif request.number in TIMER_CALLS and request.arch == calls.ARCH:
+            self._timers.note_call(request)
+            answer = None
         elif self._stubs and self._stubs.refuses(request):
             answer = -errno.EACCES
         else:

@@ -49,9 +49,7 @@ class Shell:
         program = self.program
         self._status_at = program.stderr.spool.end
         program.send(encoded("$ " + command.replace("\n", "\n> ") + "\n\n"))
-        self._run.loop.wait_until(
-            lambda: self._status() is not None or self.is_flooded, self._run.deadline
-        )
+        self._run.wait_for(lambda: self._status() is not None or self.is_flooded)
         status = self._status()
         program.read_what_has_come()
         return None if self.is_flooded else status

@@ -92,13 +92,11 @@ def try_examples(
     finally:
         prompt.program.pipes.close_input()
     run.restart_clock()
-    run.wait_until(
-        lambda: prompt.program.exit,
-        lambda: StepFailed(
-            f"After the last example, the shell did not end {run.within}.",
+    if not run.wait_for(lambda: prompt.program.exit):
+        raise StepFailed(
+            f"After the last example, the shell did not end{run.within}.",
             "See whether an example has set a trap that waits.",
-        ),
-    )
+        )
 
 
 def _tried(run: Run, prompt: shell.Shell, read: Page, example: Example) -> ExampleOutcome:
@@ -121,7 +119,7 @@ def _tried(run: Run, prompt: shell.Shell, read: Page, example: Example) -> Examp
         message = "This command printed more than the limit of 10 MiB."
         hint = "Send its output to a file."
     else:
-        message = f"This command did not finish {run.within}."
+        message = f"This command did not finish{run.within}."
         hint = 'If it only needs more time, raise the "timeout". If it stays, end it with "&".'
     failure = StepFailed(
         message,

@@ -183,10 +183,10 @@ def require_it_whole(run: Run, reply: HttpReply) -> None:
             hint = 'This step accepts only a host that is served with "certificate: trusted".'
         raise StepFailed(f"{name} {words.format(shown(run, cause.rstrip('.')))}", hint)
     if reply.status is None:
-        raise StepFailed(f"{name} got no answer {run.within}.", hints.WAIT_LONGER)
+        raise StepFailed(f"{name} got no answer{run.within}.", hints.WAIT_LONGER)
     if reply.body is None:
         raise StepFailed(
-            f"The answer to {name} began, but did not end {run.within}.",
+            f"The answer to {name} began, but did not end{run.within}.",
             f'To read a stream that stays open, "spawn" a client. {hints.WAIT_LONGER}',
         )
 

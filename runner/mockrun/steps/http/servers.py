@@ -102,6 +102,11 @@ class Servers(Hooks):
 
         return Content("the body", read, request.body_size)
 
+    def is_open_to_others(self) -> bool:
+        """Anyone can know a port that the scenario gives as a number."""
+        chosen = [self.run.values[name] for name in self.run.scenario.ports]
+        return any(isinstance(each, int) and str(each) not in chosen for each in self.by_place)
+
     def explain(self) -> list[str]:
         run = self.run
         if not self._recent or (run.step and run.step.kind in ("expect_request", "request")):

@@ -148,9 +148,7 @@ def focus(
     It fails if the program has not asked for such reports.
     """
     terminal = run.terminal
-    run.loop.wait_until(
-        lambda: terminal.display.modes.focus_reports or terminal.output.ended, run.deadline
-    )
+    run.wait_for(lambda: terminal.display.modes.focus_reports or terminal.output.ended)
     if not keyboard.current_modes(run, terminal).focus_reports:
         raise StepFailed(
             "The program has not asked for focus reports, so it would get this as typed junk.",

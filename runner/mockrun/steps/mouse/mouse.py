@@ -163,9 +163,7 @@ def scroll(
 
 def _await_mouse(run: Run, wanted: tuple[int, ...] = MOUSE_TRACKING) -> None:
     terminal = run.terminal
-    run.loop.wait_until(
-        lambda: terminal.display.modes.mouse in wanted or terminal.output.ended, run.deadline
-    )
+    run.wait_for(lambda: terminal.display.modes.mouse in wanted or terminal.output.ended)
     if not current_modes(run, terminal).mouse:
         raise StepFailed(
             "The program has not turned the mouse on, so it would get this as typed junk.",

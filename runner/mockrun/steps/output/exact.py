@@ -45,7 +45,7 @@ def expect_next(run: Run, choices: Choices = beside(STREAM_CHECK_OR_REST, REQUIR
     A * at the end of "like" takes the rest of the line.
     """
     searches = searching.searches_for(run, choices, run.deadline, kind=AnchoredSearch)
-    first = searching.first_of(run, searches, run.deadline)
+    first = searching.first_of(run, searches)
     if first:
         searching.consume(run, first)
     elif all(each.search.is_refuted for each in searches):

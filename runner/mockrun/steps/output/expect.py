@@ -57,7 +57,7 @@ def expect(run: Run, choices: Choices = beside(STREAM_CHECK_OR_REST, REQUIRED)) 
     It fails at once when no more output can come.
     """
     searches = searching.searches_for(run, choices, run.deadline, consumes=len(choices) == 1)
-    first = searching.first_of(run, searches, run.deadline)
+    first = searching.first_of(run, searches)
     if first is None:
         raise not_printed.failure(run, run.terminal, choices)
     searching.consume(run, first)

@@ -23,7 +23,7 @@ def failure(run: Run, terminal: Terminal, choices: Choices) -> StepFailed:
     if output.ended:
         message = f"{explaining.ending(terminal)} before it printed {spoken(choices)}."
     else:
-        message = f"The program did not print {spoken(choices)} {run.within}. "
+        message = f"The program did not print {spoken(choices)}{run.within}. "
         message += explaining.state(terminal)
     for matcher in choices:
         if matcher.data:

@@ -41,7 +41,10 @@ def consume(run: Run, search: StreamSearch) -> None:
         run.log.emit(events.Matched(time.monotonic(), found.text[:_LONGEST_TRACED]))
 
 
-def first_of(run: Run, searches: list[StreamSearch], until: float) -> StreamSearch | None:
+def first_of(
+    run: Run, searches: list[StreamSearch], until: float | None = None
+) -> StreamSearch | None:
+    """Without `until`, it waits for as long as the step may, and a match can still come."""
     terminal = run.terminal
     settling = Settling(run.loop, lambda: [terminal])
 
@@ -57,7 +60,7 @@ def first_of(run: Run, searches: list[StreamSearch], until: float) -> StreamSear
         # More output could lengthen this match, such as the digits of a number.
         return first is not None and settling.is_reached(first.found_at)
 
-    if not run.loop.wait_until(is_decided, until):
+    if not (run.wait_for(is_decided) if until is None else run.loop.wait_until(is_decided, until)):
         for search in searches:
             search.is_decided(last_look=True)
     first = earliest()

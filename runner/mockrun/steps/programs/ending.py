@@ -69,12 +69,10 @@ def expect_exit(
 ) -> None:
     """Wait for the program's exit, and check how it ended."""
     terminal = run.terminal
-    run.wait_until(
-        lambda: terminal.exit,
-        lambda: StepFailed(
-            f"The program did not exit {run.within}.", hints.waiting_hint(run, terminal)
-        ),
-    )
+    if not run.wait_for(lambda: terminal.exit):
+        raise StepFailed(
+            f"The program did not exit{run.within}.", hints.waiting_hint(run, terminal)
+        )
     actual = terminal.exit
     assert actual
     terminal.intent.is_exit_checked = True
@@ -185,14 +183,12 @@ def check_pid(
     """Check that a process is alive, or wait until it is dead. A zombie is dead."""
     process = tree.Process(pid)
     if state == "dead":
-        run.wait_until(
-            process.has_exited,
-            lambda: StepFailed(
+        is_a_stranger = pid not in run.programs.members()
+        if not run.wait_for(process.has_exited, poll=True, from_outside=is_a_stranger):
+            raise StepFailed(
                 f"{process} is still running.",
                 "The program must end it, or a step before this one.",
-            ),
-            poll=True,
-        )
+            )
         return
     run.settle(run.programs.owing_an_answer())
     if process.has_exited():
@@ -215,12 +211,10 @@ def expect_no_orphans(run: Run) -> None:
         run.loop.turn()
         return all(each.is_gone if each.exit else not each.orphans() for each in run.programs)
 
-    def failure() -> StepFailed:
+    if not run.wait_for(none_left, poll=True):
         names = ", ".join(str(orphan) for program in run.programs for orphan in program.orphans())
-        return StepFailed(
+        raise StepFailed(
             "Still running, after the program that started it has ended: "
             f"{names or 'a process that keeps forking'}.",
             "The program must end what it starts before it exits.",
         )
-
-    run.wait_until(none_left, failure, poll=True)

@@ -1,6 +1,6 @@
 """Waiting until a check holds. Every check of a screen, a file or a pipe comes through here.
 
-1. A check that misses is tried again until the step's time is up, or its subject is final.
+1. A check that misses is tried again until the step's time is up, or nothing can change.
 2. One that holds passes at once, unless more output could undo it, or it held before the last
    input. Then it must still hold when the programs have settled, even if that takes longer.
 3. `--update` stores a snapshot only when it has stayed the same for half a second.
@@ -44,6 +44,9 @@ class CheckSource(abc.ABC, Generic[State]):
 
     @abc.abstractmethod
     def is_final(self) -> bool: ...
+
+    def may_change_from_outside(self) -> bool:
+        return False
 
     def programs(self) -> list[Program]:
         """Those that can change it."""
@@ -147,7 +150,11 @@ class _CheckWatch(Generic[State]):
             self._look()
             return self._is_final or condition()
 
-        self._run.loop.wait_until(is_over, deadline, poll=self._source.polls)
+        run, source = self._run, self._source
+        if deadline == run.deadline:
+            run.wait_for(is_over, source.polls, source.may_change_from_outside())
+        else:
+            run.loop.wait_until(is_over, deadline, source.polls)
 
     def _look(self) -> None:
         began = time.monotonic()

@@ -33,14 +33,14 @@ def check_exit(run: Run, command: Command, program: PipedProgram, wanted: ExitSe
         and program.activity() is Activity.LISTENING
     ):
         raise StepFailed(
-            f"{command.name} did not finish {run.within}: it is waiting for input.",
+            f"{command.name} did not finish{run.within}: it is waiting for input.",
             'Its input stays open, because of "stdin: {open: true}". Correct the program, '
             'or give it a text under "stdin".',
             detail=explaining.printed(run, program),
         )
     if program.exit is None:
         raise StepFailed(
-            f"{command.name} did not finish {run.within}.",
+            f"{command.name} did not finish{run.within}.",
             f"{hints.waiting_hint(run, program)} "
             'Start a program that stays, or that needs a terminal, with "spawn".',
             detail=explaining.printed(run, program),

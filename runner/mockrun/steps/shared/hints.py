@@ -6,6 +6,7 @@ import sys
 
 from mockrun.engine.explaining import COMPARE
 from mockrun.engine.run import Run
+from mockrun.engine.standstill import Stillness
 from mockrun.processes.activity import Activity
 from mockrun.terminal.program import Program
 from mockrun.terminal.terminal import Terminal
@@ -24,11 +25,11 @@ def waiting_hint(run: Run, program: Program | None, if_idle: str = "") -> str:
     `if_idle` is better advice, if the caller has any, for a terminal that is not busy.
     """
     if program is None:
-        return _hint_by_state([each for each in run.programs if not each.is_helper])
+        return _hint_by_state(run, [each for each in run.programs if not each.is_helper])
     if not isinstance(program, Terminal):
-        return _hint_by_state([program])
+        return _hint_by_state(run, [program])
     if program.is_piped:
-        return _dialogue_hint(program)
+        return _dialogue_hint(run, program)
     if program.output.ended:
         return "Compare it with the screen, and correct the step or the program."
     if program.typing.has_paused_output:
@@ -36,13 +37,13 @@ def waiting_hint(run: Run, program: Program | None, if_idle: str = "") -> str:
     if is_idle_suspend(program, program.typing.last_byte):
         if program.raises_signal(program.typing.last_byte):
             return NO_SHELL_ABOVE
-        return f"{_hint_by_state([program])}\n{NO_SHELL_ABOVE}"  # the key may also mean "undo"
-    return _typing_hint(run, program) or _hint_by_state([program], if_idle)
+        return f"{_hint_by_state(run, [program])}\n{NO_SHELL_ABOVE}"  # the key may also mean "undo"
+    return _typing_hint(run, program) or _hint_by_state(run, [program], if_idle)
 
 
-def _dialogue_hint(program: Program) -> str:
+def _dialogue_hint(run: Run, program: Program) -> str:
     if program.activity() is not Activity.LISTENING:
-        return _hint_by_state([program])
+        return _hint_by_state(run, [program])
     return (
         'The program is waiting for input. It may need a whole line ("write_line"), or the end of '
         'its input ("close_input"). On a pipe, many programs also hold their output back: '
@@ -77,7 +78,7 @@ def _typing_hint(run: Run, terminal: Terminal) -> str:
     return ""
 
 
-def _hint_by_state(programs: list[Program], if_idle: str = "") -> str:
+def _hint_by_state(run: Run, programs: list[Program], if_idle: str = "") -> str:
     looks = [program.look() for program in programs]
     activities = {look.activity for look in looks} - {Activity.ENDED}
     if not activities:
@@ -86,6 +87,8 @@ def _hint_by_state(programs: list[Program], if_idle: str = "") -> str:
         return 'The program is stopped by a signal. To let it go on, add "signal: CONT".'
     if Activity.BUSY in activities:
         return WAIT_LONGER
+    if run.stillness is Stillness.STUCK:
+        return if_idle or COMPARE
     if if_idle or Activity.RESTING in activities:
         return if_idle or WAIT_LONGER
     if not all(look.is_exact for look in looks):

@@ -44,7 +44,7 @@ def send_key(run: Run, encode: Callable[[InputModes], bytes]) -> None:
         except ValueError:
             return b""
 
-    run.loop.wait_until(lambda: encoded() or not terminal.is_open, run.deadline)
+    run.wait_for(lambda: encoded() or not terminal.is_open)
     _await_listener(run, terminal, encoded())
     try:
         data = encode(current_modes(run, terminal))  # the program may have switched them meanwhile
@@ -116,10 +116,8 @@ def _send_on_a_pipe(run: Run, data: bytes) -> None:
 
 def _await_reading(run: Run, program: "dialogue.Dialogue", left: int) -> None:
     run.restart_clock()
-    run.wait_until(
-        lambda: len(program.pipes.unsent) < left or not program.pipes.input,
-        lambda: _unread(run, program),
-    )
+    if not run.wait_for(lambda: len(program.pipes.unsent) < left or not program.pipes.input):
+        raise _unread(run, program)
 
 
 def _begin_input(run: Run, terminal: Terminal) -> None:
@@ -198,13 +196,12 @@ def _await_progress(run: Run, terminal: Terminal) -> None:
     taken = keyboard.taken
     run.restart_clock()
     run.deadline += waits.READING  # the keyboard's own waiting is not the program's fault
-    run.wait_until(
-        lambda: keyboard.is_idle or keyboard.taken > taken, lambda: _unread(run, terminal)
-    )
+    if not run.wait_for(lambda: keyboard.is_idle or keyboard.taken > taken):
+        raise _unread(run, terminal)
 
 
 def _unread(run: Run, terminal: Terminal) -> StepFailed:
     return StepFailed(
-        f"The program did not read its input {run.within}. {explaining.state(terminal)}",
+        f"The program did not read its input{run.within}. {explaining.state(terminal)}",
         hints.waiting_hint(run, terminal),
     )

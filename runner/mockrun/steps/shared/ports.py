@@ -30,11 +30,8 @@ LOOPBACKS = ("127.0.0.1", "::1")
 
 
 def wait_for_socket(run: Run, path: str) -> None:
-    run.wait_until(
-        lambda: _socket_accepts(run.sandbox.writable(path)),
-        lambda: _nothing_listened(run, f"the socket {path}"),
-        poll=True,
-    )
+    if not run.wait_for(lambda: _socket_accepts(run.sandbox.writable(path)), poll=True):
+        raise _nothing_listened(run, f"the socket {path}")
 
 
 def wait_for_port(
@@ -42,7 +39,7 @@ def wait_for_port(
 ) -> None:
     """Without `always_tries`, a server that is seen to listen is spared a trial connection."""
     wait = _PortWait(run, port, hosts, always_tries or str(port) in run.sandbox.grants.connect)
-    if not run.loop.wait_until(wait.is_over, run.deadline, poll=True) and not wait.stranger:
+    if not run.wait_for(wait.is_over, poll=True) and not wait.stranger:
         raise _nothing_listened(run, f"port {port}")
     ruling = wait.stranger
     if ruling is None:
@@ -137,7 +134,7 @@ def _nothing_listened(run: Run, where: str) -> StepFailed:
         hint = 'No program is running. Start the server first, with "spawn".'
     else:
         hint = f"Check that the server is told to listen there. {hints.waiting_hint(run, None)}"
-    return StepFailed(f"Nothing listened on {where} {run.within}.", hint)
+    return StepFailed(f"Nothing listened on {where}{run.within}.", hint)
 
 
 def _socket_accepts(path: str) -> bool:

@@ -113,8 +113,11 @@ class DiskSource(CheckSource[State]):
         return self._state()
 
     def is_final(self) -> bool:
-        """Anyone may write outside the scratch root."""
         return self._is_ours and all(program.is_gone for program in self.run.programs)
+
+    def may_change_from_outside(self) -> bool:
+        """Anyone may write outside the scratch root."""
+        return not self._is_ours
 
     def before_input(self) -> list[State]:
         typed_into = [each for each in self.programs() if each.disturbed_at > each.started_at]
@@ -126,6 +129,6 @@ class DiskSource(CheckSource[State]):
         return [state] if is_older else []
 
     def explain(self, failure: StepFailed) -> None:
-        if not self.is_final():
+        if not self.is_final() and not self.run.stillness:
             failure.message += f"\nmockrun waited {spoken(self.run.timeout)}."
         failure.hint = failure.hint or hints.waiting_hint(self.run, None)

@@ -145,7 +145,7 @@ def _quiet(run: Run, terminal: Terminal, seconds: float) -> None:
 
 
 def _on_live_terminal(run: Run, terminal: Terminal, holds: Callable[[], bool], goal: str) -> bool:
-    if not run.loop.wait_until(lambda: not terminal.is_open or holds(), run.deadline, poll=True):
+    if not run.wait_for(lambda: not terminal.is_open or holds(), poll=True):
         return False
     if not terminal.is_open:
         run.await_exit_status(terminal)
@@ -168,7 +168,7 @@ def _input_mode(run: Run, terminal: Terminal, wanted: str) -> None:
         run, terminal, lambda: mode() == wanted, f"it asked for {wanted} input"
     ):
         raise StepFailed(
-            f"The program did not ask for {wanted} input {run.within}. "
+            f"The program did not ask for {wanted} input{run.within}. "
             f"It reads {_INPUT_MODES[mode()]}.",
             f'If that is how it asks, write "input: {mode()}". {hints.waiting_hint(run, terminal)}',
         )
@@ -186,7 +186,7 @@ def _foreground(run: Run, terminal: Terminal, wanted: str) -> None:
         run, terminal, lambda: bool(spellings & set(names())), f"{wanted} was in the foreground"
     ):
         raise StepFailed(
-            f"{wanted} did not come to the foreground {run.within}. "
+            f"{wanted} did not come to the foreground{run.within}. "
             f"There now: {', '.join(dict.fromkeys(names())) or 'nothing'}.",
             "Check the name. A command that ends at once may be gone before it is seen.",
         )
