@@ -1,6 +1,7 @@
 """Many runs at -j 8 while every core is busy:  python tests/benchmarks/soak.py [RUNS [PATH...]]
 
 A scenario must get the status or the kind of doubt that its tag names, or else pass with no doubt.
+Among them are programs that only seem to stand still, and an outsider that wakes some of those.
 Exits 1 on a wrong verdict, or on anything left behind.
 """
 
@@ -18,6 +19,9 @@ from mockrun import load_scenarios
 from mockrun.processes.reaper import adopt_orphans
 
 HERE = Path(__file__).parent
+sys.path.append(str(HERE.parent))
+
+from outsider import outsider  # noqa: E402
 
 
 def verdict(entry):
@@ -27,11 +31,13 @@ def verdict(entry):
 
 
 def soak(runs, paths):
-    repeat = -(-runs // len(load_scenarios(*paths)))
     adopt_orphans()  # whatever is left behind becomes our child, where it can be counted
     busy = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(os.cpu_count())]
     try:
-        with workplace() as (_, env):
+        with workplace() as (folder, env), outsider(folder / "outside") as named:
+            os.environ |= named
+            env |= named
+            repeat = -(-runs // len(load_scenarios(*paths)))
             command = [MOCKRUN, *paths, "-j", "8", "--repeat", str(repeat), "--format", "json"]
             report = json.loads(subprocess.run(command, env=env, stdout=subprocess.PIPE, check=False).stdout)
             litter = os.listdir(env["TMPDIR"]) + os.listdir(env["HOME"])
@@ -52,5 +58,5 @@ def soak(runs, paths):
 
 
 if __name__ == "__main__":
-    everything = [HERE.parent.parent / "scenarios", HERE / "verdicts.yaml"]
+    everything = [HERE.parent.parent / "scenarios", HERE / "verdicts.yaml", HERE.parent / "engine/late"]
     sys.exit(soak(int(sys.argv[1]) if sys.argv[1:] else 10_000, sys.argv[2:] or everything))

@@ -267,3 +267,23 @@ steps:
 name: Signals to processes that are just ending
 steps:
   - run: {shell: 'for i in $(seq 20); do (sleep 0 & echo $! > pid); true & kill $! $(cat pid) 2>/dev/null; done; true'}
+---
+name: A wrong check on an idle shell fails, though an answer came just before
+tags: [failed]
+steps:
+  - spawn: bash --norc
+  - write_line: echo $((6 * 7))
+  - expect: "41"
+---
+name: Two idle programs wake each other, again and again
+steps:
+  - run: mkfifo there back
+  - spawn: {shell: 'while read n; do echo $((n + 1)); done <there >back'}
+  - spawn: {shell: 'n=0; while [ $n != 2000 ]; do echo $n; read n; done >there <back; echo counted; cat'}
+  - expect: counted
+---
+name: A long pipeline passes a line on, while each of its parts seems idle
+steps:
+  - spawn: {shell: 'cat | cat | cat | cat | cat | cat | while read n; do seq 50000 | sort | tail -n 1; done'}
+  - write_line: go
+  - expect: "9999"

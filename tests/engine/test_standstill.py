@@ -16,7 +16,7 @@ from support import python, said, shell, steps
 pytestmark = pytest.mark.linux
 
 LATE = Path(__file__).parent / "late"
-LISTENING = "mockrun did not wait 60s, because the program is waiting for input, and nothing else can wake it"
+LISTENING = "mockrun did not wait 60s, because nothing can change while the program is waiting for input"
 BASH = "spawn: bash --norc"
 SERVER = 'serve: {port: "${port.api}", routes: {GET /*: ok}}'
 GET = "run: curl -s http://127.0.0.1:${port.api}/a"
@@ -36,6 +36,7 @@ def needs(*programs, steps):
         needs("less", steps=[shell("seq 500 | less")]),
         needs("zsh", steps=["spawn: zsh -f"]),
         needs("nano", steps=["spawn: nano notes.txt"]),
+        needs("vim", steps=['spawn: vim --clean -c "set updatetime=10"']),
         needs("cat", steps=["spawn: {command: cat, pipes: true}"]),
         needs("curl", steps=[SERVER, GET, BASH]),
         [python("import asyncio; loop = asyncio.new_event_loop(); loop.add_reader(0, input); loop.run_forever()")],
@@ -106,6 +107,7 @@ def test_the_failure_says_why_it_did_not_wait(play, starting, reason, hint):
         ({"isolation": "{watch: light}"}, BASH),
         ({"isolation": "{connect: [1]}"}, BASH),
         ({}, shell("while sleep 0.1; do :; done")),
+        ({}, python("import select\nwhile True: select.select([0], [], [], 0.3)")),
         ({}, shell("while :; do :; done")),
     ],
 )

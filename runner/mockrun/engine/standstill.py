@@ -4,7 +4,7 @@ All of these must hold. In any doubt, the step waits.
 
 1. The programs are traced, and the scenario shares no folder or server with others.
 2. The step waits for no moment of its own, and no input is on its way.
-3. Every thread sleeps, with no timeout that ends in the step's time, and no timer is set.
+3. Every thread sleeps, with no timeout as short as the step's, and no timer is set.
 4. Nothing outside can wake one: see `processes/linux/wakers.py`.
 5. No thread has run since the look before, nor during this one. So the step has seen it all.
 """
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 class Stillness(enum.Enum):
     """Each value ends the sentence "mockrun did not wait, because"."""
 
-    LISTENING = "the program is waiting for input, and nothing else can wake it in that time"
+    LISTENING = "nothing can change while the program is waiting for input"
     SLEEPING = "the program sleeps for longer than that"
     STUCK = "the program is stuck: it waits for something that can no longer happen"
     ENDED = "no program is running any more"
@@ -85,9 +85,11 @@ class Standstill:
         for terminal in _on_terminals(programs):
             terminal.device.settle_input()
         looks = {program: program.look() for program in programs}
+        # Not the deadline itself: a program that ticks would seem still after its last tick.
+        far_off = self._run.deadline + time.monotonic() - self._began
         for program, look in looks.items():
             is_asleep = look.is_exact and look.activity is not Activity.BUSY
-            if not is_asleep or look.timer_at <= self._run.deadline or program.has_timers_set:
+            if not is_asleep or look.timer_at <= far_off or program.has_timers_set:
                 return None
         self._wakeups = [program.wakeups for program in programs]
         return looks
@@ -99,15 +101,16 @@ def _on_terminals(programs: list[Program]) -> list[Terminal]:
 
 
 def _may_be_woken(program: Program) -> bool:
-    assert sys.platform == "linux"  # nowhere else are programs traced
-    from mockrun.processes.linux import wakers
+    if sys.platform == "linux":
+        from mockrun.processes.linux import wakers
 
-    for terminal in _on_terminals([program]):
-        # After the program's exit, input to what it left behind can be on its way unseen.
-        if terminal.exit or wakers.times_reads(terminal.device.fileno()):
-            return True
-    root = program.launch.policy.root
-    return any(wakers.may_be_woken(pid, root, program.is_helper) for pid in program.members())
+        for terminal in _on_terminals([program]):
+            # After the program's exit, input to what it left behind can be on its way unseen.
+            if terminal.exit or wakers.times_reads(terminal.device.fileno()):
+                return True
+        root = program.launch.policy.root
+        return any(wakers.may_be_woken(pid, root, program.is_helper) for pid in program.members())
+    return True
 
 
 def _stillness(looks: list[Look]) -> Stillness:

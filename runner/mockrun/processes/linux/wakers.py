@@ -68,7 +68,8 @@ def _awaits_anyone(pid: int, folder: str) -> bool:
     if name == "futex":
         return not arguments[1] & blocked_calls.FUTEX_PRIVATE and _is_shared(folder, arguments[0])
     if name in ("pause", "rt_sigsuspend", "rt_sigtimedwait"):
-        return not children(pid)  # a shell waits for its children in this way
+        # In another thread it is only a handler. A shell waits for its children in this way.
+        return folder.endswith(f"/task/{pid}") and not children(pid)
     return name in ("flock", "")
 
 
