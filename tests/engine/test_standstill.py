@@ -16,7 +16,7 @@ from support import python, said, shell, steps
 pytestmark = pytest.mark.linux
 
 LATE = Path(__file__).parent / "late"
-LISTENING = "mockrun did not wait 60s, because nothing can change while the program is waiting for input"
+LISTENING = "mockrun did not wait 60s, because nothing can change until the program gets input"
 BASH = "spawn: bash --norc"
 SERVER = 'serve: {port: "${port.api}", routes: {GET /*: ok}}'
 GET = "run: curl -s http://127.0.0.1:${port.api}/a"

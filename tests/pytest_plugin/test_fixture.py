@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -64,7 +65,7 @@ def test_verdicts_options_snapshots_and_one_setup(project):
     options = ["var=word=hey", "timeout=2s", "update", "skip-missing", "artifacts=out"]
     output = run_pytest(project, *(f"--mockrun-{option}" for option in options))
     assert "3 failed, 2 passed, 1 skipped in" in output, output
-    assert '"never" within 2s' in output and "FAIL  test_waits  suite/test_it.py:22" in output
+    assert re.search("(within|did not wait) 2s", output) and "FAIL  test_waits  suite/test_it.py:22" in output
     assert "That is a crash" in output and "api/session.py" not in output
     (stored,) = (project.path / "suite/__snapshots__/test_it").iterdir()
     assert (stored.name, stored.read_text()) == ("kept.txt", "he\ny\n")

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -59,7 +60,8 @@ def test_options_reach_the_scenarios(project):
     project.write("a.yaml", "steps: [spawn: mock echo, expect: '${word}']\n---\nrequires: absent\nsteps: [run: absent]")
     options = ["var=word=never", "timeout=100ms", "skip-missing", "artifacts=out"]
     done = run_pytest(project, "--mockrun", *(f"--mockrun-{option}" for option in options))
-    assert "1 failed, 1 skipped" in done.stdout and '"never" within 100ms' in done.stdout
+    assert "1 failed, 1 skipped" in done.stdout and 'not print "never"' in done.stdout
+    assert re.search("(within|did not wait) 100ms", done.stdout)
     assert any(path.is_file() for path in (project.path / "out").rglob("*"))
     refused = run_pytest(project, "--mockrun", "--mockrun-timeout=5")
     assert refused.returncode == 4 and "has no unit" in refused.stderr

@@ -10,6 +10,8 @@ from support import said, shell, steps
 pytestmark = pytest.mark.posix
 
 IDLE = "spawn: sleep 60"
+TICK = "while sleep 0.1; do true; done"  # it never stands still, so a step takes its whole time
+TICKING = f"spawn: {{shell: {TICK}}}"
 SOON = "timeout: 200ms"
 RED = shell(r"printf '\033]2;Title\007\033]52;c;aGk=\007\033[31mERROR\033[0m fine\nsecond'")
 MOUSE = shell(r"printf '\033[?1000hButton'; sleep 60")
@@ -17,7 +19,7 @@ MOST_OF_A_LINE = "x" * (3000 if sys.platform == "linux" else 600)  # XNU's holds
 
 # The last step of each fails, with these words.
 FAILURES = {
-    "expect times out": ([IDLE, f"expect: {{text: hello, {SOON}}}"], 'did not print "hello" within 200ms'),
+    "expect times out": ([TICKING, f"expect: {{text: hello, {SOON}}}"], 'did not print "hello" within 200ms'),
     "expect_next": (["spawn: echo Not paid", "expect_next: paid"], "was expected next"),
     "expect_no_more": (["spawn: echo more", "expect_no_more"], "more than the steps expect"),
     "try_examples": (
@@ -49,13 +51,13 @@ FAILURES = {
     "expect_exit status": (["spawn: mock exit 2", "expect_exit"], "status 2, but status 0 was expected"),
     "expect_exit by signal": ([IDLE, "signal: TERM", "expect_exit: 143"], "expect_exit: {signal: TERM}"),
     "expect_exit no signal": (["spawn: mock exit", "expect_exit: {signal: KILL}"], "but SIGKILL was expected"),
-    "expect_exit too early": ([IDLE, f"expect_exit: {{{SOON}}}"], "did not exit within 200ms"),
+    "expect_exit too early": ([TICKING, f"expect_exit: {{{SOON}}}"], "did not exit within 200ms"),
     "run status": (["run: mock exit 3"], 'add "exit: 3"'),
     "run stdout": (["run: {command: echo hello, stdout: hullo}"], 'closest text was "hello"'),
     "run stderr": (["run: {command: echo hello, stderr: hello}"], "in the other stream"),
     "run not empty": (["run: {command: echo hello, stdout: {empty: true}}"], "is not empty"),
     "run empty": (["run: {command: 'true', stdout: {empty: false}}"], "is empty"),
-    "run too long": ([f"run: {{command: sleep 60, {SOON}}}"], "did not finish within 200ms"),
+    "run too long": ([f"run: {{shell: {TICK}, {SOON}}}"], "did not finish within 200ms"),
     "run retried": (["run: {command: 'false', retry: true, timeout: 2s}"], "false exited with status 1"),
     "run in no folder": (["run: {command: 'true', cwd: nowhere}"], "does not exist"),
     "spawn nothing": (["spawn: no-such-program-anywhere"], "was not found"),

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 class Stillness(enum.Enum):
     """Each value ends the sentence "mockrun did not wait, because"."""
 
-    LISTENING = "nothing can change while the program is waiting for input"
+    LISTENING = "nothing can change until the program gets input"
     SLEEPING = "the program sleeps for longer than that"
     STUCK = "the program is stuck: it waits for something that can no longer happen"
     ENDED = "no program is running any more"

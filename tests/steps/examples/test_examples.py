@@ -70,7 +70,7 @@ def test_however_it_was_saved(play, project, encoding, ending):
 
 
 def test_a_command_that_stays_fails(play, project):
-    project.write("page.md", block("$ sleep 60"))
+    project.write("page.md", block("$ while sleep 0.1; do true; done"))
     assert "did not finish within 200ms" in said(play("timeout: 200ms\n" + TRY, "failed"))
 
 

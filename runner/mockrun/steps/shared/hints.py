@@ -93,8 +93,6 @@ def _hint_by_state(run: Run, programs: list[Program], if_idle: str = "") -> str:
         return if_idle or WAIT_LONGER
     if not all(look.is_exact for look in looks):
         return f"The program may be waiting for input. {WAIT_LONGER}"
-    if run.stillness:
-        return "Correct this step, or type what the program asks for first."
     return (
         "The program is waiting for input, so more time is unlikely to help. "
         "Correct this step, or type what it asks for first."
