@@ -49,7 +49,7 @@ def test_a_password_prompt(project, terminal):
         "expect_no_more",
     ]
     shown = (project.path / "r.yaml").read_text().partition("\n")[2]
-    assert shown in (REPOSITORY / "docs/authoring.md").read_text(encoding="utf-8")
+    assert shown in (REPOSITORY / "docs/recording.md").read_text(encoding="utf-8")
     assert "hunter" not in (project.path / "r.yaml").read_text() and b"hunter" not in hand.raw
     assert project.mockrun("check", "--strict", "r.yaml", env={"PASSWORD": "hunter2!"}).returncode == 0
     holds_twenty_times(project, "--var", "password=hunter2!")

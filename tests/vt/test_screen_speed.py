@@ -1,4 +1,4 @@
-"""Floods end on the right screen. Run as a script, this prints their cost for docs/screen.md."""
+"""Floods end on the right screen. As a script, this prints their cost for docs/measurements.md."""
 
 import time
 import timeit
