@@ -92,6 +92,8 @@ def named(line: bytes) -> tuple[str, list[int]]:
     name = _NAMES.get(int(number), "") if number.isdigit() else ""
     if name == "restarted poll" and not _is_restarted_poll(*arguments[:2]):
         name = ""
+    if name == "futex" and arguments[1] & _FUTEX_COMMAND not in (_FUTEX_WAIT, _FUTEX_WAIT_BITSET):
+        name = ""  # FUTEX_LOCK_PI, for one, counts its timeout on another clock
     return name, arguments
 
 

@@ -13,12 +13,16 @@ import subprocess
 import sys
 import termios
 import threading
+import time
 import tty
 
 SOON = 0.3
 SETTING = struct.pack("qqqq", 0, 0, 0, int(SOON * 1e9))  # struct itimerspec
 PR_SET_NAME = 15
 IN_MODIFY = 2
+PTHREAD_PRIO_INHERIT = 1
+IOCB_CMD_POLL = 5
+IOCB_FLAG_RESFD = 1
 libc = ctypes.CDLL(None)
 libc.sem_open.restype = ctypes.c_void_p
 target = sys.argv[-1].format(pid=os.getpid())
@@ -111,6 +115,30 @@ def socket_timeout():
     ours, _theirs = socket.socketpair()
     ours.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, struct.pack("qq", 0, int(SOON * 1e6)))
     asleep(os.read, ours.fileno(), 1)
+
+
+def timeout_of_a_lock_with_priorities():
+    attributes, mutex = ctypes.create_string_buffer(8), ctypes.create_string_buffer(64)
+    libc.pthread_mutexattr_setprotocol(attributes, PTHREAD_PRIO_INHERIT)
+    libc.pthread_mutex_init(mutex, attributes)
+    libc.pthread_mutex_lock(mutex)
+    until = struct.pack("qq", *divmod(time.time_ns() + int(SOON * 1e9), 10**9))
+    thread = threading.Thread(target=libc.pthread_mutex_timedlock, args=(mutex, until))
+    thread.start()
+    thread.join()
+
+
+def request_to_the_kernel():
+    """It waits for a timer of which it holds no descriptor any more."""
+    setup, submit = {"x86_64": (206, 209), "aarch64": (0, 2)}[os.uname().machine]
+    context, done, timer = ctypes.c_ulong(), os.eventfd(0), libc.timerfd_create(1, 0)
+    assert libc.syscall(setup, 1, ctypes.byref(context)) == 0
+    fields = (IOCB_CMD_POLL, timer, select.POLLIN, IOCB_FLAG_RESFD, done)
+    request = ctypes.c_char_p(struct.pack("=16xH2xIQ24xII", *fields))  # struct iocb
+    assert libc.timerfd_settime(timer, 0, SETTING, None) == 0
+    assert libc.syscall(submit, context, 1, ctypes.byref(request)) == 1
+    os.close(timer)
+    listen(done)
 
 
 def timeout_of_select():

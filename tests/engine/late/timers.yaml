@@ -13,6 +13,8 @@ matrix:
     - vtime
     - vtime_on_an_inner_terminal
     - socket_timeout
+    - timeout_of_a_lock_with_priorities
+    - request_to_the_kernel
     - timeout_of_select
     - timer_in_another_thread
     - event_loop

@@ -28,12 +28,15 @@ _PRIVATE_FILES = (
     "anon_inode:[signalfd]",
 )
 _QUIET_DEVICES = ("/dev/tty", "/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
+_TRANSFERS = {"read": (0,), "readv": (0,), "write": (0,), "writev": (0,), "splice": (0, 2)}
 _KERNEL_FOLDERS = ("/proc/", "/sys/")  # a program can wait for a change of these files
 
 
 def may_be_woken(pid: int, root: str, has_private_sockets: bool) -> bool:
     """`has_private_sockets`: it is mockrun's own server, whose address only the scenario knows."""
     try:
+        if b" /[aio]" in _read(f"/proc/{pid}/maps"):  # the kernel may be at work: io_submit(2)
+            return True
         for thread in os.listdir(f"/proc/{pid}/task"):
             folder = f"/proc/{pid}/task/{thread}"
             state = _read(f"{folder}/stat").rpartition(b") ")[2][:1]
@@ -65,6 +68,9 @@ def times_reads(terminal: int) -> bool:
 def _awaits_anyone(pid: int, folder: str) -> bool:
     """Whether a stranger could end the thread's call without any of its files."""
     name, arguments = blocked_calls.named(_read(f"{folder}/syscall"))
+    if name in _TRANSFERS:  # a file on another machine can be slow to answer
+        files = (f"{folder}/fd/{arguments[each] & 0xFFFFFFFF}" for each in _TRANSFERS[name])
+        return any(map(os.path.isfile, files))
     if name == "futex":
         return not arguments[1] & blocked_calls.FUTEX_PRIVATE and _is_shared(folder, arguments[0])
     if name in ("pause", "rt_sigsuspend", "rt_sigtimedwait"):

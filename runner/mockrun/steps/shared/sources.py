@@ -116,8 +116,8 @@ class DiskSource(CheckSource[State]):
         return self._is_ours and all(program.is_gone for program in self.run.programs)
 
     def may_change_from_outside(self) -> bool:
-        """Anyone may write outside the scratch root."""
-        return not self._is_ours
+        """Anyone may write outside the scratch root, where a link or "same_as" may lead too."""
+        return not self._is_ours or bool(self.run.sandbox.grants.read)
 
     def before_input(self) -> list[State]:
         typed_into = [each for each in self.programs() if each.disturbed_at > each.started_at]
