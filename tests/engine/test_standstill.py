@@ -175,3 +175,19 @@ def test_a_python_test_that_is_alone_fails_at_once(project):
     )
     done = subprocess.run(["pytest"], cwd=project.path, env=project.env, capture_output=True, text=True, check=False)
     assert "mockrun did not wait 60s" in done.stdout
+
+
+def test_review_does_not_sit_out_a_timeout(project):
+    path = project.write("a.yaml", steps(shell("echo Welcome home; cat"), "expect: Welcome back", timeout="1h"))
+    assert project.mockrun("review", "a.yaml", "--accept").returncode == 0
+    assert "Welcome home" in path.read_text().splitlines()[-1]
+
+
+def test_a_live_session_does_not_either_and_goes_on(project):
+    session = project.mockrun("session", "open").stdout.strip()
+    try:
+        wrong = project.mockrun("session", "step", session, "spawn: cat", "expect: {text: hello, timeout: 60s}")
+        assert LISTENING in wrong.stdout
+        assert project.mockrun("session", "step", session, "write_line: hello", "expect: hello").returncode == 0
+    finally:
+        project.mockrun("session", "close", session)
