@@ -19,7 +19,7 @@ LINE = LineModes(
     cr_to_newline=True,
     processes_output=True,
     newline_as_crlf=True,
-    special=(*KEYS.items(), (127, "erase")),
+    special=KEYS | {127: "erase"},
     longest_line=1023,
 )
 RAW = LineModes()
@@ -50,7 +50,7 @@ RUB = "\b \b"
         ("ab\x12", {}, "ab^R\r\nab"),
         ("ab\x0f", {}, "ab^O^R\r\nab"),
         ("ab\x14c", {}, "abc"),
-        ("a\n", {"canonical": False, "special": ()}, "a\r\n"),
+        ("a\n", {"canonical": False, "special": {}}, "a\r\n"),
     ],
 )
 def test_the_echo_of_each_key(typed, changes, echo):

@@ -6,7 +6,6 @@ import time
 from collections.abc import Collection
 
 _LONGEST_WAIT = 3600.0  # callers loop; a longer one can overflow the system's own unit
-_POLL_UNIT = 0.001  # poll rounds a shorter wait up to this
 
 
 def wait_ready(
@@ -17,28 +16,19 @@ def wait_ready(
     if sys.platform == "win32" and not (readers or writers):  # there, that is an error
         time.sleep(timeout)
         return [], []
-    if sys.platform != "linux":  # macOS cannot poll a terminal, and Windows has no poll
-        return select.select(list(readers), list(writers), [], timeout)[:2]
-    poller = select.poll()
+    try:
+        return select.select(readers, writers, (), timeout)[:2]
+    except ValueError:  # it takes no descriptor above 1023
+        if sys.platform != "linux":  # macOS cannot poll a terminal, and Windows has no poll
+            raise
+    poller = select.poll()  # only the second choice, since it waits in whole milliseconds
     for descriptor in readers:
         poller.register(descriptor, select.POLLIN)
     for descriptor in writers:
         poller.register(
             descriptor, select.POLLOUT | (select.POLLIN if descriptor in readers else 0)
         )
-    if 0 < timeout < _POLL_UNIT:
-        time.sleep(timeout)
-        timeout = 0
     events = poller.poll(timeout * 1000)
-    return (
-        [
-            descriptor
-            for descriptor, event in events
-            if event & ~select.POLLOUT and descriptor in readers
-        ],
-        [
-            descriptor
-            for descriptor, event in events
-            if event & ~select.POLLIN and descriptor in writers
-        ],
-    )
+    readable = [each for each, event in events if event & ~select.POLLOUT and each in readers]
+    writable = [each for each, event in events if event & ~select.POLLIN and each in writers]
+    return readable, writable

@@ -93,6 +93,6 @@ class XnuTerminal(posix.PseudoTerminal):
             special |= attributes.keys(roles)
         return modes._replace(
             echo_newline=bool(attributes.local & termios.ECHONL),
-            special=tuple(special.items()),
+            special=special,
             longest_line=QUEUE - 1,
         )

@@ -63,7 +63,7 @@ class PseudoTerminal(Pipe):
         super().__init__(master)
         self._slave: int | None = slave
         self._held_input = False
-        self._attributes: Attributes | None = None
+        self._attributes: object = None  # from which the modes were decoded
         self._modes = LineModes()
 
     def _read_once(self) -> bytes | None:
@@ -80,12 +80,12 @@ class PseudoTerminal(Pipe):
 
     def line_modes(self) -> LineModes:
         try:
-            attributes = Attributes(*termios.tcgetattr(self._descriptor))
+            attributes = termios.tcgetattr(self._descriptor)
         except (termios.error, ValueError):
             return LineModes()
         if attributes != self._attributes:
             self._attributes = attributes
-            self._modes = self._decode(attributes)
+            self._modes = self._decode(Attributes(*attributes))
         return self._modes
 
     def _decode(self, attributes: Attributes) -> LineModes:
@@ -106,7 +106,7 @@ class PseudoTerminal(Pipe):
             ignores_cr=bool(attributes.input & termios.IGNCR),
             processes_output=processes_output,
             newline_as_crlf=processes_output and bool(attributes.output & termios.ONLCR),
-            special=tuple(attributes.keys(_roles(attributes)).items()),
+            special=attributes.keys(_roles(attributes)),
             unusual=line_settings.unusual(attributes),
         )
 

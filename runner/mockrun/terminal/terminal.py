@@ -119,14 +119,13 @@ class Terminal(Program):
             self.write()
 
     def _follow_pausing(self, data: bytes, modes: LineModes) -> None:
-        keys = [(data.rfind(key), role) for key, role in modes.special if role in _PAUSE_OR_GO_ON]
-        place, role = max(keys, default=(-1, ""))
-        if place >= 0:
-            self.typing.has_paused_output = role == "stop"
+        for key in sorted(modes.special.keys() & data, key=data.rfind):
+            if modes.special[key] in _PAUSE_OR_GO_ON:
+                self.typing.has_paused_output = modes.special[key] == "stop"
 
     def raises_signal(self, data: bytes) -> bool:
         """Whether the terminal would turn this key into a signal."""
-        return len(data) == 1 and (data[0], "signal") in self.device.line_modes().special
+        return len(data) == 1 and self.device.line_modes().role(data) == "signal"
 
     def unread_input(self) -> int:
         return self.device.unread_input()

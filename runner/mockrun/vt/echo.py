@@ -4,6 +4,7 @@ The prediction here is Linux's. xnu_echo.py has that of macOS.
 """
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 RUB_OUT = b"\b \b"
@@ -39,7 +40,7 @@ class LineModes(NamedTuple):
     newline_as_crlf: bool = False
     # A byte and its role: signal, stop, start, eof, erase, word, kill, next or reprint.
     # macOS also has discard and status.
-    special: tuple[tuple[int, str], ...] = ()
+    special: Mapping[int, str] = {}
     longest_line: int = 4095
     echoes_on_reading: bool = False  # as a Windows console does, which may be much later
     unusual: tuple[str, ...] = ()  # how it differs from a new terminal, as in "echo off"
@@ -54,7 +55,7 @@ class LineModes(NamedTuple):
         return b"\r\n" if self.newline_as_crlf else b"\n"
 
     def role(self, byte: bytes) -> str | None:
-        return dict(self.special).get(byte[0])
+        return self.special.get(byte[0])
 
     def shown(self, data: bytes) -> bytes:
         if not self.echo_controls:
@@ -125,12 +126,11 @@ class LineDiscipline:
         return b"\\"
 
     def _control(self, byte: bytes, modes: LineModes) -> bytes:
-        shown = modes.shown(byte)
         if self._literal_next:
             self._literal_next = False
-            return self._add(byte, shown, modes)
+            return self._add(byte, modes.shown(byte), modes)
         if role := modes.role(byte):
-            return self._special(role, shown, modes)
+            return self._special(role, modes.shown(byte), modes)
         if byte == b"\r" and modes.ignores_cr:
             return b""
         if byte == b"\n" and modes.newline_to_cr:
@@ -138,6 +138,7 @@ class LineDiscipline:
         if (byte == b"\r" and modes.cr_to_newline) or (byte == b"\n" and modes.canonical):
             self.line = b""
             return modes.newline if modes.echoes else b""
+        shown = modes.shown(byte)
         if shown == b"\n":
             shown = modes.newline
         return self._add(byte, shown, modes)

@@ -184,7 +184,7 @@ def _echo(data: bytes, modes: LineModes) -> bytes:
 
 
 def _key(role: str, modes: LineModes) -> bytes:
-    return bytes(byte for byte, its_role in modes.special if its_role == role)
+    return bytes(byte for byte, its_role in modes.special.items() if its_role == role)
 
 
 def _width(byte: bytes, modes: LineModes) -> int:

@@ -33,9 +33,10 @@ def consume(run: Run, search: StreamSearch) -> None:
     """A step has passed on what this search found."""
     found = search.found
     assert found
+    terminal = run.terminal
     for hooks in run.hooks:
-        hooks.output_checked(run.terminal, search.search.matcher, found)
-    run.terminal.output.consume(found.end)
+        hooks.output_checked(terminal, search.search.matcher, found)
+    terminal.output.consume(found.end)
     run.capture(found.captures)
     if run.log.is_traced:
         run.log.emit(events.Matched(time.monotonic(), found.text[:_LONGEST_TRACED]))
@@ -53,12 +54,14 @@ def first_of(
         return min(found, key=_end_of_match, default=None)
 
     def is_decided() -> bool:
-        decided = [search for search in searches if search.is_decided()]
-        first = earliest()
-        if len(decided) == len(searches) or first in decided:
+        undecided = [search for search in searches if not search.is_decided()]
+        if not undecided:
             return True
-        # More output could lengthen this match, such as the digits of a number.
-        return first is not None and settling.is_reached(first.found_at)
+        first = earliest()
+        if first is None:
+            return False
+        # More output could lengthen an undecided match, such as the digits of a number.
+        return first not in undecided or settling.is_reached(first.found_at)
 
     if not (run.wait_for(is_decided) if until is None else run.loop.wait_until(is_decided, until)):
         for search in searches:
