@@ -190,8 +190,8 @@ class Run:
         self.terminal_name = terminal_name
         self.timeout = timeout
         self.restart_clock()
-        for program in [each for each in self.programs if each.is_gone]:
-            if not self.programs.is_within_reach(program):
+        for program in list(self.programs.attended):
+            if program.is_gone and not self.programs.is_within_reach(program):
                 self.release(program)
 
     def pass_over_step(self) -> None:

@@ -110,4 +110,4 @@ def step_result(
 
 
 def milliseconds_since(moment: float) -> float:
-    return round((time.monotonic() - moment) * 1000, 1)
+    return round((time.monotonic() - moment) * 10_000) / 10

@@ -49,7 +49,11 @@ class Block(NamedTuple):
         def has_shown_it(size: int) -> bool:
             return view.read(self.data[:size])[0].startswith(shown)
 
-        size = bisect_left(range(len(self.data)), True, key=has_shown_it)
+        # Its last line mostly stands in the output as it reads, which spares the search.
+        last_line = shown.rpartition("\n")[2].encode()
+        size = self.data.find(last_line) + len(last_line)
+        if not has_shown_it(size) or has_shown_it(size - 1):
+            size = bisect_left(range(len(self.data)), True, key=has_shown_it)
         text, after = view.read(self.data[:size])
         after = after._replace(pending=text[count:])  # one sequence can show many characters
         return Position(self.start.offset + size, after, shown[-1:] or self.start.previous)
