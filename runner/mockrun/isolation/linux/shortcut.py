@@ -7,10 +7,10 @@ of is judged in full, so it changes no ruling.
 
 import ctypes
 import errno
+import functools
 import os
 import struct
 import sys
-from collections.abc import Iterable
 
 from mockrun.isolation.actions import Action
 from mockrun.isolation.linux import attempts, calls, kernel, memory
@@ -41,8 +41,9 @@ _NO_LINK_MET = (errno.ENOENT, errno.ENOTDIR)
 
 class Shortcut:
     def __init__(self, policy: Policy) -> None:
-        self._writable = _beginnings(policy.writable, policy)
-        self._readable = self._writable + _beginnings((*SYSTEM_FOLDERS, *policy.readable), policy)
+        self._writable = _beginnings(policy.writable, policy.real_home, policy.root)
+        readable = (*SYSTEM_FOLDERS, *policy.readable)
+        self._readable = self._writable + _beginnings(readable, policy.real_home)
         self._can_remember = not any(each.startswith(_UNCHANGING) for each in self._writable)
         self._remembered: set[bytes] = set()
 
@@ -98,12 +99,15 @@ class Shortcut:
         return is_allowed
 
 
-def _beginnings(folders: Iterable[str], policy: Policy) -> tuple[bytes, ...]:
+@functools.lru_cache(8)
+def _beginnings(
+    folders: tuple[str, ...], homes: tuple[str, ...], root: str = ""
+) -> tuple[bytes, ...]:
     """Of the folders in which the same holds for every path."""
-    holds_a_home = {*policy.real_home}.union(*map(parents, policy.real_home))
+    holds_a_home = {*homes}.union(*map(parents, homes))
     found = []
     for folder in folders:
-        is_special = folder != policy.root and is_within_any(folder, ("/proc", "/dev"))
+        is_special = folder != root and is_within_any(folder, ("/proc", "/dev"))
         if not is_special and folder not in holds_a_home:
             found.append(os.fsencode(folder) + b"/")
     return tuple(found)
