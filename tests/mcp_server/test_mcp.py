@@ -135,6 +135,7 @@ def test_review_only_proposes(project):
     talk(project, conversation)
 
 
+@pytest.mark.linux
 def test_fuzz_gives_a_scenario_that_fails_and_its_time_is_bounded(project):
     async def conversation(agent):
         (found,) = (await agent("fuzz", command=["sh", "-c", "kill -SEGV $$"], seconds=5))["findings"]
