@@ -43,5 +43,7 @@ def test_the_compact_report_has_detail_only_for_what_needs_attention(project):
     bad, doubted = report["scenarios"]
     assert bad["failure"]["hint"] == whole[bad["name"]]["failure"]["hint"] and "steps" not in bad
     assert doubted["doubts"] == whole[doubted["name"]]["doubts"] != []
-    assert len(project.mockrun("good.yaml", "--format", "compact").stdout) < 200
+    good = json.loads(project.mockrun("good.yaml", "--format", "compact").stdout)
+    assert good.pop("isolation")  # Its words depend on the system.
+    assert good == {"exit_code": 0, "summary": {"passed": 3}, "scenarios": []}
     assert json.loads(project.mockrun("missing.yaml", "--format", "compact").stdout)["exit_code"] == 2
