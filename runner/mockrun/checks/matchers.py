@@ -64,10 +64,9 @@ def _like(raw: Any, known: Values) -> Matcher:
             "A * alone is like any text, so this check could never fail.",
             "Write some of the text that you expect.",
         )
-    first, *others = (re.escape(piece) for piece in pieces if piece)
-    # Each piece takes its first place for good, so that many stars cost no more than one.
-    source = first + "".join(f"(?>.*?{piece})" for piece in others)
-    return Matcher("like", "*".join(pieces), pattern=regex(source), pieces=tuple(pieces))
+    # A star at either end adds nothing to a search.
+    pattern = Matcher("like", pieces=tuple(filter(None, pieces))).with_its_ends()
+    return Matcher("like", "*".join(pieces), pattern=pattern, pieces=tuple(pieces))
 
 
 def filled(like: Matcher | None) -> Matcher:

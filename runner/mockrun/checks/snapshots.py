@@ -18,6 +18,7 @@ from mockrun.model.quoting import visible
 from mockrun.model.scenario import Scenario
 from mockrun.text.escapes import JSON, Escapes, Reading, Span
 from mockrun.text.masking import MASK, Masker, replaced
+from mockrun.text.matcher import fits_around
 from mockrun.text.secret_search import SHORTEST_AT_AN_EDGE, SHORTEST_PART, at_the_edges, occurrences
 from mockrun.vt.styled_text import STYLES_HEADING
 from mockrun.whole_file import write_whole
@@ -227,11 +228,8 @@ def _plain(text: str) -> str:
 def _may_fit_with_stars(stored: str, actual: str) -> bool:
     """Only a first look, with no regard to padding: the comparison is made again later."""
     stored, actual = without_fills(stored), without_fills(actual)
-    if "*" not in stored:
-        return False
-    first, *middle, last = (re.escape(_plain(piece)) for piece in re.split(r"\*+", stored))
-    pattern = first + "".join(f"(?>.*?{piece})" for piece in middle) + f".*{last}"
-    return re.fullmatch(pattern, _plain(actual), re.DOTALL) is not None
+    pieces = [_plain(piece) for piece in stored.split("*")]
+    return len(pieces) > 1 and fits_around(pieces, _plain(actual))
 
 
 def _substitute(text: str, pattern: re.Pattern[str], stand_in: str) -> str:

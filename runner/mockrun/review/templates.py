@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from mockrun.checks.comparison import line_blocks
 from mockrun.model.variables import REFERENCE, escape_references
+from mockrun.text.matcher import fits_around
 
 _PLAIN_TOKEN = r"[^\W\d_]+|\d+|(?s:.)"
 _MOST_PAIRS = 250_000  # of tokens that are aligned
@@ -95,12 +96,10 @@ def _key(line: list[_Token], index: int, old: list[list[_Token]], keys: list[str
     if text in keys:
         return text
     for place in sorted(range(len(old)), key=lambda each: abs(each - index)):
-        if any(token.is_star for token in old[place]):
-            pieces = "".join("\0" if token.is_star else token.text for token in old[place])
-            first, *middle, last = map(re.escape, pieces.split("\0"))
-            source = first + "".join(f"(?>.*?{each})" for each in middle) + f".*{last}"
-            if re.fullmatch(source, text):
-                return keys[place]
+        pattern = "".join("\0" if token.is_star else token.text for token in old[place])
+        takes_no_newline = pattern.count("\n") == text.count("\n")
+        if takes_no_newline and fits_around(pattern.split("\0"), text):
+            return keys[place]
     return text
 
 

@@ -1,7 +1,7 @@
 """One thing to look for: a text, a pattern or bytes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from mockrun.model.quoting import quoted, visible
@@ -116,3 +116,19 @@ class Matcher(NamedTuple):
         while (start := text.find(self.text, start)) >= 0:
             yield Span(start, start + len(self.text), {})
             start += len(self.text)
+
+
+def fits_around(pieces: Sequence[str], text: str) -> bool:
+    """Whether the text is these pieces in order, with anything between them."""
+    if len(pieces) == 1:
+        return text == pieces[0]
+    first, *middle, last = pieces
+    position, end = len(first), len(text) - len(last)
+    if position > end or not text.startswith(first) or not text.endswith(last):
+        return False
+    for piece in middle:  # the earliest place leaves the most room for the rest
+        position = text.find(piece, position, end)
+        if position < 0:
+            return False
+        position += len(piece)
+    return True

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from mockrun.checks.comparison import line_blocks
+from mockrun.text.matcher import fits_around
 
 DOTS = "..."
 _WORDS = re.compile(r"\.\.\.|\w+|\s+|.")
@@ -43,20 +44,10 @@ def _is_dots(line: str) -> bool:
 
 
 def _line_fits(expected: str, line: str) -> bool:
-    if DOTS not in expected:
-        return expected == line
-    first, *middle, last = expected.split(DOTS)
-    if not middle and not last and line == first.rstrip():  # its blank end has been trimmed
+    pieces = expected.split(DOTS)
+    if pieces[1:] == [""] and line == pieces[0].rstrip():  # its blank end has been trimmed
         return True
-    position, end = len(first), len(line) - len(last)
-    if position > end or not line.startswith(first) or not line.endswith(last):
-        return False
-    for piece in middle:
-        position = line.find(piece, position, end)
-        if position < 0:
-            return False
-        position += len(piece)
-    return True
+    return fits_around(pieces, line)
 
 
 def renewed(expected: Lines, printed: Lines) -> list[str]:

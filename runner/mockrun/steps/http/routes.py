@@ -11,6 +11,7 @@ from mockrun.language.fields import Reader, Values
 from mockrun.model.problem import BadValue
 from mockrun.model.quoting import quoted
 from mockrun.model.variables import escape_references
+from mockrun.text.matcher import fits_around
 
 _METHOD = r"[A-Za-z*][A-Za-z0-9_*-]*"
 
@@ -50,8 +51,7 @@ class Route(NamedTuple):
 
 
 def _fits(pattern: str, text: str) -> bool:
-    only_stars = re.sub(r"[\[?]", r"[\g<0>]", pattern)
-    return fnmatchcase(text, wildcards.for_fnmatch(only_stars))
+    return fits_around([wildcards.plain(piece) for piece in pattern.split("*")], text)
 
 
 def answering(routes: Iterable[Route], method: str, target: str) -> Route | None:
