@@ -78,10 +78,9 @@ def denied_read_hint(run: Run, output: str) -> str:
     """A denied read is no violation, but it may be why a program broke. So may a refused port."""
     hints = {}
     for denial, _ in _with_outcome(run, "unreadable", "note"):
-        if denial.foreign == "unheld":
-            if _may_be_redirected(run, denial, output):
-                hints[denial.path] = f"{describe(denial)}. {foreign.hints(denial)[0]}"
-        elif denial.foreign and denial.foreign not in foreign.OTHER_MACHINES:
+        if denial.foreign == "unheld" and not _may_be_redirected(run, denial, output):
+            continue
+        if denial.foreign and denial.foreign not in foreign.OTHER_MACHINES:
             hints[denial.path] = f"{describe(denial)}. {foreign.hints(denial)[0]}"
         elif denial.outcome == "unreadable" and _may_matter(run, denial.path, output):
             advice = run.sandbox.advice.line_to_read(denial.path)

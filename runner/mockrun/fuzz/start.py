@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from mockrun.by_hand.opening import opening
 from mockrun.isolation.paths import is_within
@@ -14,7 +13,7 @@ from mockrun.live.workspace import Workspace
 from mockrun.loading.discovery import find_project
 from mockrun.loading.source import Source
 from mockrun.model.problem import BadValue
-from mockrun.model.quoting import as_yaml, step_as_yaml
+from mockrun.model.quoting import step_as_yaml
 from mockrun.model.variables import escape_references
 
 _NOT_IN_A_FINDING = ("name", "description", "known_failure", "")
@@ -38,7 +37,7 @@ def starting_draft(
     if command:
         draft = _with_program(draft, list(command))
     if light_watch:
-        draft = _with_entries(draft, "isolation", {"watch": "light"})
+        draft = _read_again(draft.with_entries("isolation", {"watch": "light"}))
     return _moved(draft, os.path.abspath(folder))
 
 
@@ -67,8 +66,7 @@ def _without_snapshots(workspace: Workspace, draft: Draft) -> Draft:
 
 def _with_program(draft: Draft, command: list[str]) -> Draft:
     start = opening(command, draft.folder)
-    if start.fixtures:
-        draft = _with_entries(draft, "files", start.fixtures)
+    draft = draft.with_entries("files", start.fixtures)
     # What the person names may be read, also outside the project.
     named = [word for word in start.words[1:] if os.path.isabs(word) and os.path.isfile(word)]
     draft = _with_reads(draft, named)
@@ -77,24 +75,10 @@ def _with_program(draft: Draft, command: list[str]) -> Draft:
     return draft.with_steps([*draft.steps, spawn + "\n"])
 
 
-def _with_entries(draft: Draft, key: str, entries: dict[str, Any]) -> Draft:
-    lines = [
-        f"  {as_yaml(name)}: {as_yaml(value)}\n"
-        for name, value in (_entries(draft, key) | entries).items()
-    ]
-    return _read_again(draft.with_section(key, f"{key}:\n" + "".join(lines)))
-
-
 def _with_reads(draft: Draft, paths: list[str]) -> Draft:
-    own = _entries(draft, "isolation").get("read", [])
+    own = draft.entries("isolation").get("read", [])
     read = [*([own] if isinstance(own, str) else own), *paths]
-    return _with_entries(draft, "isolation", {"read": read}) if paths else draft
-
-
-def _entries(draft: Draft, key: str) -> dict[str, Any]:
-    section = draft.section(key)
-    own = section.node.plain() if section and section.node else None
-    return own if isinstance(own, dict) else {}
+    return _read_again(draft.with_entries("isolation", {"read": read})) if paths else draft
 
 
 def _read_again(draft: Draft, text: str | None = None) -> Draft:

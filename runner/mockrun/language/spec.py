@@ -77,6 +77,15 @@ class StepSpec(NamedTuple):
     on_windows: Rule | None
     warning: tuple[str, str] | None
 
+    @property
+    def main_field(self) -> str:
+        """The one whose name may be left out."""
+        return str(next(iter(self.schema["properties"])))
+
+    def shortest(self, fields: Fields) -> Any:
+        """The value that a person would write for these."""
+        return fields[self.main_field] if list(fields) == [self.main_field] else dict(fields)
+
     def parts(self, fields: Fields) -> Iterator[tuple[str, Callable[[Values], Any]]]:
         """Those of its record, and the two fields that the engine reads for every step."""
         yield from self.record.parts(fields)

@@ -9,7 +9,6 @@ from mockrun.live import Data
 from mockrun.live.messages import Progress
 from mockrun.model.frame import Frame, Row, Style
 from mockrun.model.result import ScenarioResult
-from mockrun.processes.messages import Exited, signal_name
 from mockrun.report.as_json import doubt_data, failure_data, scenario_data
 from mockrun.vt.styled_text import styled_lines
 
@@ -56,13 +55,6 @@ def result_data(result: ScenarioResult) -> Data:
     return {"ended": True, **data}
 
 
-def exit_data(exited: Exited) -> Data:
-    """In the fields of `expect_exit`."""
-    if exited.signal:
-        return {"signal": signal_name(exited.signal).removeprefix("SIG")}
-    return {"code": exited.code}
-
-
 def _view_data(view: View, styles: bool) -> Data:
     """What there is none of is left out, because an agent pays for each word."""
     frame = view.frame
@@ -78,7 +70,7 @@ def _view_data(view: View, styles: bool) -> Data:
     if view.is_working:
         data["working"] = True
     if view.exit:
-        data["exit"] = exit_data(view.exit)
+        data["exit"] = view.exit.as_fields()
     return data
 
 

@@ -9,7 +9,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mockrun.live.messages import Pause, UncheckedExit
 from mockrun.loading.loader import STAND_IN_STEP
@@ -124,14 +124,19 @@ class Draft:
             sections.insert(keys.index("steps"), Section(key, text))
         return dataclasses.replace(self, sections=tuple(sections))
 
-    def with_variables(self, given: Mapping[str, str]) -> "Draft":
+    def entries(self, key: str) -> dict[str, Any]:
+        """Of a top-level mapping, as it was read."""
+        section = self.section(key)
+        own = section.node.plain() if section and section.node else None
+        return own if isinstance(own, dict) else {}
+
+    def with_entries(self, key: str, given: Mapping[str, Any]) -> "Draft":
         """They win over its own."""
         if not given:
             return self
-        section = self.section("vars")
-        own = section.node.plain() if section and section.node else None
-        lines = [f"  {name}: {as_yaml(text)}\n" for name, text in {**(own or {}), **given}.items()]
-        return self.with_section("vars", "vars:\n" + "".join(lines))
+        entries = {**self.entries(key), **given}
+        lines = [f"  {as_yaml(name)}: {as_yaml(value)}\n" for name, value in entries.items()]
+        return self.with_section(key, f"{key}:\n" + "".join(lines))
 
 
 class History:

@@ -8,7 +8,6 @@ from typing import Any
 from mockrun import waits
 from mockrun.language.registry import STEPS
 from mockrun.live import Data
-from mockrun.live.answers import exit_data
 from mockrun.live.draft import Draft, History, own_line
 from mockrun.live.messages import Pause
 from mockrun.live.moving import moved
@@ -129,7 +128,7 @@ class Export:
             if index is not None and isinstance(keys, list) and len(keys) > 1:
                 first, *others = ({**step.fields, "keys": key} for key in keys)
                 texts[index] = _with_fields(texts[index], step, first)
-                added[index] = [("press", _shortest("press", each)) for each in others]
+                added[index] = [("press", STEPS["press"].shortest(each)) for each in others]
         self._rewrite(texts, added)
 
     def _add(
@@ -175,7 +174,7 @@ class Export:
         added: dict[int, list[NewStep]] = {}
         heading = ""
         for exited, terminal, line in history.unchecked_exits:
-            fields = exit_data(exited)
+            fields = exited.as_fields()
             if terminal:
                 fields["terminal"] = terminal
             added.setdefault(line, []).append(("expect_exit", fields))
@@ -191,7 +190,7 @@ class Export:
     def _write_variables(self, secrets: Collection[str]) -> None:
         given = {name: escape_references(value) for name, value in self._variables.items()}
         hidden = {name: f"${{env.{name.upper()}}}" for name in given if name in secrets}
-        self._draft = self._draft.with_variables(given | hidden)
+        self._draft = self._draft.with_entries("vars", given | hidden)
         self._variables = {name: self._variables[name] for name in hidden}
 
     def _rewrite(self, texts: list[str], after_steps: Mapping[int, list[NewStep]]) -> None:
@@ -256,11 +255,6 @@ def _waits(steps: list[NewStep]) -> list[NewStep]:
     return [step for step in map(passing_over, steps) if step[0] in ("expect", "expect_screen")]
 
 
-def _shortest(name: str, fields: Mapping[str, Any]) -> Any:
-    main_key = next(iter(STEPS[name].schema["properties"]))
-    return fields[main_key] if list(fields) == [main_key] else dict(fields)
-
-
 def _spelled(name: str, value: Any) -> str:
     return "\n".join(step_lines(name, value)) + "\n"
 
@@ -268,7 +262,8 @@ def _spelled(name: str, value: Any) -> str:
 def _with_fields(text: str, step: Step, fields: Mapping[str, Any]) -> str:
     """The step is written anew, below the comments that stood above it."""
     heading = itertools.takewhile(lambda line: not line.startswith("-"), text.splitlines(True))
-    text = "".join(heading) + _spelled(step.kind, _shortest(step.kind, {**step.fields, **fields}))
+    value = STEPS[step.kind].shortest({**step.fields, **fields})
+    text = "".join(heading) + _spelled(step.kind, value)
     if step.name:
         text += f"  name: {as_yaml(step.name)}\n"
     return text

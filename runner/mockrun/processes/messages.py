@@ -98,6 +98,12 @@ class Exited(NamedTuple):
             return f"exited with status {self.code}"
         return f"was ended by {signal_name(self.signal)}"
 
+    def as_fields(self) -> dict[str, object]:
+        """As a scenario, or a session's answer, spells it."""
+        if self.signal:
+            return {"signal": signal_name(self.signal).removeprefix("SIG")}
+        return {"code": self.code}
+
 
 class Emptied(NamedTuple):
     pass

@@ -9,8 +9,6 @@ from mockrun.api.session import Session
 
 
 class SessionOfATest(Session):
-    """It is also a plugin while it is open, to learn how its test went."""
-
     def __init__(self, test: pytest.Item) -> None:
         __tracebackhide__ = True
         keys = {"name": test.name}

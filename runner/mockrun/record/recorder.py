@@ -4,7 +4,7 @@ import os
 import re
 import time
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from mockrun import waits
 from mockrun.by_hand.keyboard import any_spelling
@@ -18,9 +18,8 @@ from mockrun.processes.tree import Process
 from mockrun.terminal.terminal import Terminal
 from mockrun.trials.answers import AnswerReader
 from mockrun.trials.written_files import WrittenFiles
+from mockrun.vt.echo import InputMode
 from mockrun.vt.modes import InputModes
-
-InputMode = Literal["line", "hidden", "raw"]
 
 
 class RecordedMoment(NamedTuple):
@@ -90,19 +89,12 @@ class Recorder(InputListener):
             frame=terminal.frame(),
             seconds=max(0.0, terminal.last_activity - terminal.disturbed_at),
             is_settled=is_listening or terminal.exit is not None,
-            mode=_input_mode(terminal),
+            mode=terminal.device.line_modes().input_mode,
             keyboard=terminal.display.modes,
             foreground=_foreground(terminal),
             action=action,
         )
         self.moments.append(moment)
-
-
-def _input_mode(terminal: Terminal) -> InputMode:
-    modes = terminal.device.line_modes()
-    if not modes.canonical:
-        return "raw"
-    return "line" if modes.echo else "hidden"
 
 
 def _foreground(terminal: Terminal) -> str:

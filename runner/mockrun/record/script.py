@@ -7,11 +7,12 @@ from collections.abc import Iterable
 
 from mockrun.by_hand.listener import LEAVE_KEY
 from mockrun.by_hand.opening import FirstCommand
+from mockrun.language.registry import STEPS
 from mockrun.model.observed import Answer, Observed, Outcome, Passage
 from mockrun.model.quoting import as_yaml, step_lines
 from mockrun.model.scenario import Scenario
 from mockrun.model.variables import texts_in
-from mockrun.processes.messages import Exited, signal_name
+from mockrun.processes.messages import Exited
 from mockrun.record.inputs import Inputs, RecordedInput, without_secrets
 from mockrun.record.keystrokes import Stroke, strokes_of
 from mockrun.record.recorder import Recorder
@@ -133,11 +134,8 @@ class Script:
     def steps(self, checks: Checks | None) -> list[tuple[int | None, NewStep]]:
         """All, in order. A check has beside it the number of the step that it follows."""
         steps = [(step.name, step.value) for step in self._steps]
-        if self._ending and self._ending.signal:
-            name = signal_name(self._ending.signal).removeprefix("SIG")
-            steps.append(("expect_exit", {"signal": name}))
-        elif self._ending:
-            steps.append(("expect_exit", self._ending.code))
+        if self._ending:
+            steps.append(("expect_exit", STEPS["expect_exit"].shortest(self._ending.as_fields())))
         every: list[tuple[int | None, NewStep]] = []
         for number, step in enumerate(steps):
             every.append((None, step))

@@ -66,7 +66,8 @@ class AnswerReader:
         output = terminal.output
         start = max(self._start, output.spool.end - _MOST_BYTES)
         is_cut = start > self._start
-        data = self._without_drawing(start)
+        size = output.spool.end - start
+        data = output.drawing.blanked(output.last_bytes(size) if size else b"", start)
         self._start = output.spool.end
         output.holds[self] = self._start
 
@@ -91,15 +92,3 @@ class AnswerReader:
             has_scrolled=with_scrollback.scrollback > 0,
         )
         return RawAnswer(answer, start, data)
-
-    def _without_drawing(self, start: int) -> bytes:
-        """The drawing becomes NULs, which read as nothing, so that offsets stay right."""
-        output = self.terminal.output
-        size = output.spool.end - start
-        data = bytearray(output.last_bytes(size) if size else b"")
-        for first, end in output.drawing.spans:
-            first = max(first - start, 0)
-            end = min(end - start, len(data))
-            if first < end:
-                data[first:end] = bytes(end - first)
-        return bytes(data)

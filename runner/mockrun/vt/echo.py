@@ -5,7 +5,9 @@ The prediction here is Linux's. xnu_echo.py has that of macOS.
 
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+InputMode = Literal["line", "hidden", "raw"]
 
 RUB_OUT = b"\b \b"
 _PLAIN_RUN = re.compile(rb"[^\x00-\x1f\x7f\xff]+")
@@ -49,6 +51,13 @@ class LineModes(NamedTuple):
     def echoes(self) -> bool:
         """Whether an echo can follow at once on typing."""
         return (self.echo or self.echo_newline) and not self.echoes_on_reading
+
+    @property
+    def input_mode(self) -> InputMode:
+        # A shell's line editor has the echo off too, and must not pass for a password prompt.
+        if not self.canonical:
+            return "raw"
+        return "line" if self.echo else "hidden"
 
     @property
     def newline(self) -> bytes:

@@ -82,7 +82,7 @@ class Faults(Hooks):
 
     def _counts(self, program: Program, signal: int) -> bool:
         is_meant = signal in program.intent.signals_sent | program.intent.signals_expected
-        return not is_meant and not crashes.is_allowed(self.run, signal_name(signal))
+        return not is_meant and not crashes.is_allowed(self.run, signal)
 
     def _read_answer(self, terminal: Terminal) -> None:
         output = terminal.output

@@ -32,8 +32,8 @@ class _Crash(NamedTuple):
         return f"{visible(process)} (PID {pid}) crashed with {signal_name(number)}."
 
 
-def is_allowed(run: Run, signal: str) -> bool:
-    return signal.removeprefix("SIG") in run.scenario.allow.crash
+def is_allowed(run: Run, signal: int) -> bool:
+    return signal_name(signal).removeprefix("SIG") in run.scenario.allow.crash
 
 
 def is_the_end(run: Run) -> bool:
@@ -54,7 +54,7 @@ class Crashes(Hooks):
         if not isinstance(finding, Crashed) or finding.pid == program.pid:
             return
         was_sent = finding.signal in program.intent.signals_sent
-        if not was_sent and not is_allowed(self.run, signal_name(finding.signal)):
+        if not was_sent and not is_allowed(self.run, finding.signal):
             self._unjudged.append(_Crash(program, finding))
 
     def after_step(self, step: Step) -> None:

@@ -14,10 +14,10 @@ from mockrun.engine.run import Run
 from mockrun.language.commands import Command
 from mockrun.language.exits import ExitSet
 from mockrun.model.problem import ProgramNotFound, StepFailed
-from mockrun.model.quoting import visible
+from mockrun.model.quoting import as_yaml, visible
 from mockrun.model.scenario import Step
 from mockrun.processes.activity import Activity
-from mockrun.processes.messages import Exited, Finding, PipelineFailed, TriedToTrace, signal_name
+from mockrun.processes.messages import Exited, Finding, PipelineFailed, TriedToTrace
 from mockrun.steps.shared import crashes, hints
 from mockrun.terminal.piped import PipedProgram
 from mockrun.terminal.program import Program
@@ -84,7 +84,7 @@ def accepts(run: Run, wanted: ExitSet, ended: Exited, is_script: bool) -> bool:
             f"The shell exited with status {NOT_FOUND}. {_NOT_FOUND_HINT}",
             f"Check the program's name. If it is right, expect the status {NOT_FOUND} itself.",
         )
-    if crashes.is_allowed(run, signal_name(ended.code - 128)):
+    if crashes.is_allowed(run, ended.code - 128):
         return True
     if crash_behind(ended.code, is_script):
         return False
@@ -167,7 +167,7 @@ def _judge_unchecked(run: Run) -> None:
         if not (isinstance(program, Terminal) and program.exit and has_ended_badly(program)):
             continue
         program.intent.is_exit_checked = True
-        if crashes.is_allowed(run, signal_name(ending_signal(program) or 0)):
+        if crashes.is_allowed(run, ending_signal(program) or 0):
             continue
         message = f"{program.name} {program.exit}"
         written = _step_that_expects(run, program, program.exit)
@@ -196,6 +196,4 @@ def _step_that_expects(run: Run, terminal: Terminal, ended: Exited) -> str:
 
 def as_expected(ended: Exited) -> str:
     """As `expect_exit` takes it."""
-    if ended.signal:
-        return f"{{signal: {signal_name(ended.signal).removeprefix('SIG')}}}"
-    return str(ended.code)
+    return as_yaml(ended.as_fields() if ended.signal else ended.code)

@@ -158,11 +158,7 @@ def _on_live_terminal(run: Run, terminal: Terminal, holds: Callable[[], bool], g
 
 def _input_mode(run: Run, terminal: Terminal, wanted: str) -> None:
     def mode() -> str:
-        # A shell's line editor has the echo off too, and must not pass for a password prompt.
-        line = terminal.device.line_modes()
-        if not line.canonical:
-            return "raw"
-        return "line" if line.echo else "hidden"
+        return terminal.device.line_modes().input_mode
 
     if not _on_live_terminal(
         run, terminal, lambda: mode() == wanted, f"it asked for {wanted} input"

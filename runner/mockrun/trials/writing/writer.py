@@ -134,7 +134,7 @@ def _on_terminal(spawn: Step, name: str, value: Any) -> tuple[str, Any]:
     elif isinstance(value, list):
         value = {"all": value}
     elif not isinstance(value, dict):
-        value = {next(iter(STEPS[name].schema["properties"])): value}
+        value = {STEPS[name].main_field: value}
     return name, {**value, "terminal": spawn.fields["terminal"]}
 
 
