@@ -116,7 +116,7 @@ class Content(Subject):
             data = data[:-1]
         if as_text(data) != text:  # it shares an escape string with other lines
             data = text.encode()
-        return _Line(f"line {number} of {self.name}", data, rest, after)
+        return _ContentLine(f"line {number} of {self.name}", data, rest, after)
 
     def after_characters(self, count: int) -> "Content":
         position = self._start
@@ -209,7 +209,7 @@ class Value(Content):
         return failure
 
 
-class _Line(Value):
+class _ContentLine(Value):
     def __init__(self, name: str, data: bytes, from_here: Content, after: Content) -> None:
         super().__init__(name, data)
         self._from_here = from_here

@@ -18,8 +18,8 @@ from mockrun.model.quoting import quoted
 from mockrun.text.masking import Masker
 
 MOST_SELECTED = 16 << 20  # characters
-Place = tuple[int, ...]  # of a value. Of two, the one that stands later has the greater
-Parts = tuple[str | int, ...]  # the keys and indexes that lead to a value
+Rank = tuple[int, ...]  # of a value. Of two, the one that stands later has the greater
+PathParts = tuple[str | int, ...]  # the keys and indexes that lead to a value
 _QUERY = r"\x1b(?:\[[?>=]?[0-9;]*(?:[cn]|\$p)|\[(?:\?u|>0?q|1[3-9]t)|\][0-9;]+\?|P[$+]q)"
 
 
@@ -28,7 +28,7 @@ class Selected(Value):
 
     chosen: Selector
     values: list[Any]
-    places: list[Parts]
+    places: list[PathParts]
 
 
 class PathSelection:
@@ -77,7 +77,7 @@ class PathSelection:
         arguments = (self.chosen, self.source, self._documents, self._masker)
         return Miss(lambda: _nothing_selected(*arguments).explain())
 
-    def in_order(self) -> Iterator[tuple[Place, Value]]:
+    def in_order(self) -> Iterator[tuple[Rank, Value]]:
         """Each value by itself, as they stand in the document."""
         key_numbers: dict[int, dict[str, int]] = {}  # by the id of a mapping
         placed = []

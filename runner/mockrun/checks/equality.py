@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from mockrun.checks import json_text, rewording
 from mockrun.checks.content import Content
 from mockrun.checks.diffs import difference, reader_of
-from mockrun.checks.documents import Parts, Selected
+from mockrun.checks.documents import PathParts, Selected
 from mockrun.checks.expected import Expected
 from mockrun.checks.misses import Miss, Unreadable, plural, sentence
 from mockrun.checks.parsers import Fraction, NotADocument, read_json
@@ -35,7 +35,7 @@ _ALL_BUT_LINE_ENDINGS = bytes(byte for byte in range(256) if byte not in b"\r\n"
 
 
 class _Pair(NamedTuple):
-    place: Parts | None  # None for the values that a path selects, taken together
+    place: PathParts | None  # None for the values that a path selects, taken together
     expected: Any
     actual: Any
     is_from_json: bool = False  # where quotes always tell a text from a number
@@ -50,7 +50,7 @@ def by_value(
     pair = _pair(expected, matcher, subject)
     if pair is None:
         return None
-    comparison = _Comparison(subject, matcher.ignores_case, masker)
+    comparison = _ValueComparison(subject, matcher.ignores_case, masker)
     comparison.refuse_a_misreading(pair)
     if any(comparison.differences(pair)):
         raise Miss(lambda: comparison.failure(pair))
@@ -93,7 +93,7 @@ def _collection_in(text: str) -> Any:
     return document if isinstance(document, dict | list) else None
 
 
-class _Comparison:
+class _ValueComparison:
     def __init__(self, selected: Selected, ignores_case: bool, masker: Masker) -> None:
         self._selected = selected
         self._is_yaml = selected.chosen.language == "YAML"
@@ -217,7 +217,7 @@ def _text(scalar: Any) -> str:
     return next(json_text.texts([scalar]))
 
 
-def _as_a_path(place: Parts) -> str:
+def _as_a_path(place: PathParts) -> str:
     path = ""
     for part in place:
         is_word = isinstance(part, str) and part.isidentifier()

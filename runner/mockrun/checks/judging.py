@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from mockrun.checks import equality, wording
 from mockrun.checks.check import Check
 from mockrun.checks.diffs import Read, difference, not_exactly, reader_of
-from mockrun.checks.documents import PathSelection, Place
+from mockrun.checks.documents import PathSelection, Rank
 from mockrun.checks.evidence import Evidence, Weakness
 from mockrun.checks.expected import Expected
 from mockrun.checks.misses import Miss, Unreadable, plural, sentence
@@ -228,7 +228,7 @@ class Judge:
 
     def _values_in_order(self, checks: tuple[Check, ...], subject: Subject) -> None:
         """Each item takes the first of its path's values that fits, from the last one on."""
-        last: Place = ()
+        last: Rank = ()
         rest = subject
         for index, check in enumerate(checks):
             selection = self._select(check, subject)

@@ -16,7 +16,7 @@ from mockrun.vt.colors import color_name
 from mockrun.vt.on_screen import (
     READINGS,
     Cell,
-    Reading,
+    RowReading,
     ScreenMatch,
     is_only_entered,
     screen_matches,
@@ -91,7 +91,7 @@ class ScreenSubject(Subject):
         return reader_of("".join(self.texts()).encode())
 
     def _matches(
-        self, matcher: Matcher, readings: tuple[Reading, ...] = READINGS
+        self, matcher: Matcher, readings: tuple[RowReading, ...] = READINGS
     ) -> Iterator[ScreenMatch]:
         wanted = _for_text(matcher)
         for match in screen_matches(self._frame, wanted, self._rows, readings, self._start):

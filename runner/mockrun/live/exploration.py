@@ -18,7 +18,7 @@ from mockrun.model.result import ScenarioResult
 from mockrun.pool.pool import Stop
 from mockrun.pool.remote import RemoteSession
 
-Answer = Progress | ScenarioResult  # the second once the session has ended
+Latest = Progress | ScenarioResult  # the second once the session has ended
 
 
 class Exploration:
@@ -191,7 +191,7 @@ class Exploration:
             data["steps_passed"] = passed
         return data
 
-    def _await_screen(self, pause: Pause) -> Answer:
+    def _await_screen(self, pause: Pause) -> Latest:
         deadline = time.monotonic() + pause.seconds + waits.LATE_ANSWER_AGAIN
         while True:
             answer = self._session.look(None)
@@ -210,12 +210,12 @@ class Exploration:
                 self._history.add(steps[: answer.passed])
         return self._data(answer)
 
-    def _note_pause(self, steps_before: int, answer: Answer) -> None:
+    def _note_pause(self, steps_before: int, answer: Latest) -> None:
         if isinstance(answer, Progress) and answer.pause:
             with self._noting:
                 self._history.pauses[steps_before] = answer.pause
 
-    def _data(self, answer: Answer, styles: bool = False) -> Data:
+    def _data(self, answer: Latest, styles: bool = False) -> Data:
         if answer.status not in ("passed", "failed"):
             return result_data(self._session.close())
         if isinstance(answer, Progress) and not answer.waiting_step:

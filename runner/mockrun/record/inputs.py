@@ -31,7 +31,7 @@ def without_secrets(spelt: str, secrets: dict[str, str]) -> str:
     return re.sub(pattern, lambda found: f"${{{names[found.group()]}}}", spelt)
 
 
-class Inputs:
+class InputSteps:
     """Strokes make one step for as long as the person did not wait for an answer between them."""
 
     def __init__(

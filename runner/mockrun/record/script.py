@@ -13,7 +13,7 @@ from mockrun.model.quoting import as_yaml, step_lines
 from mockrun.model.scenario import Scenario
 from mockrun.model.variables import texts_in
 from mockrun.processes.messages import Exited
-from mockrun.record.inputs import Inputs, RecordedInput, without_secrets
+from mockrun.record.inputs import InputSteps, RecordedInput, without_secrets
 from mockrun.record.keystrokes import Stroke, strokes_of
 from mockrun.record.recorder import Recorder
 from mockrun.text.masking import Masker
@@ -53,7 +53,7 @@ class Script:
             self.secrets[f"password{suffix}"] = value
 
     def _inputs(self, strokes: list[Stroke]) -> list[RecordedInput]:
-        inputs = Inputs(self._recorder.moments, self._recorder.marks, self.secrets)
+        inputs = InputSteps(self._recorder.moments, self._recorder.marks, self.secrets)
         for stroke in strokes:
             inputs.add(stroke)
         return [RecordedInput("spawn", self._command(), -1, -1), *inputs.steps()]

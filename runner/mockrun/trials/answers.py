@@ -13,7 +13,7 @@ _MOST_BYTES = 16384  # of one answer: as much as an output keeps of its end
 _LEAVES_THE_LINE = re.compile(rb"\x1b(?:\[(?:[0-9;]*[AFHd]|\?(?:47|1047|1049)[hl])|[M8])")
 
 
-class Read(NamedTuple):
+class Consumed(NamedTuple):
     """A step consumed a terminal's output up to this offset."""
 
     step: int
@@ -26,7 +26,7 @@ class RawAnswer(NamedTuple):
     start: int  # the offset of `data` in the output
     data: bytes
 
-    def with_passages(self, reads: Sequence[Read]) -> Answer:
+    def with_passages(self, reads: Sequence[Consumed]) -> Answer:
         """A new `expect` must leave to the scenario's own steps the text that they match."""
         passages = []
         after = self.answer.step

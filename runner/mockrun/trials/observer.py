@@ -7,7 +7,7 @@ from mockrun.terminal.program import Program
 from mockrun.terminal.terminal import Terminal
 from mockrun.text.matcher import Matcher
 from mockrun.text.search import StreamMatch
-from mockrun.trials.answers import AnswerReader, RawAnswer, Read
+from mockrun.trials.answers import AnswerReader, Consumed, RawAnswer
 from mockrun.trials.written_files import WrittenFiles
 
 
@@ -21,7 +21,7 @@ class _Followed:
         self.answering = step  # the step whose answer is coming
         self.reader = AnswerReader(program) if isinstance(program, Terminal) else None
         self.answers: list[RawAnswer] = []
-        self.reads: list[Read] = []
+        self.reads: list[Consumed] = []
         self.files: dict[str, WrittenFile] = {}
         self.has_all_changes = True
 
@@ -80,7 +80,7 @@ class Observer(Hooks):
                 each.last_step = self._number
                 if reads_stream and terminal.output.position.offset > _last_offset(each.reads):
                     offset = terminal.output.position.offset
-                    each.reads.append(Read(self._number, offset, self._matched))
+                    each.reads.append(Consumed(self._number, offset, self._matched))
 
     def observed(self) -> Observed:
         self.take_files()
@@ -99,5 +99,5 @@ class Observer(Hooks):
             self._followed[-1].files |= {file.path: file for file in files}
 
 
-def _last_offset(reads: list[Read]) -> int:
+def _last_offset(reads: list[Consumed]) -> int:
     return reads[-1].offset if reads else 0

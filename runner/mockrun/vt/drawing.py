@@ -14,7 +14,7 @@ from mockrun.vt.grid import Grid
 from mockrun.vt.printing import print_text, repeat
 from mockrun.vt.sgr import apply_sgr, number
 
-Action = Callable[[Grid], None]
+GridAction = Callable[[Grid], None]
 
 ERASE_SCROLLBACK = 3  # the parameter of ED
 _LONGEST_REMEMBERED = 128
@@ -40,7 +40,7 @@ def _return_and_feed(grid: Grid) -> None:
     grid.line_feed()
 
 
-_WITHOUT_PARAMETERS: dict[bytes, Action] = {
+_WITHOUT_PARAMETERS: dict[bytes, GridAction] = {
     b"\b": Grid.left,
     b"\t": Grid.tab,
     b"\n": Grid.line_feed,
@@ -110,7 +110,7 @@ def parse_csi(sequence: bytes) -> tuple[bytes, tuple[int, ...]]:
     return prefix + ending, tuple(map(number, parameters.split(b";")))
 
 
-def parse_action(token: bytes) -> Action | None:
+def parse_action(token: bytes) -> GridAction | None:
     """What a control or sequence does to the grid, or None if it is not the grid's business."""
     if sgr := _SGR.fullmatch(token):
         return _style_action(sgr[1])
@@ -121,14 +121,14 @@ def parse_action(token: bytes) -> Action | None:
     return _WITHOUT_PARAMETERS.get(token) or _csi_action(*parse_csi(token))
 
 
-def _style_action(parameters: bytes) -> Action:
+def _style_action(parameters: bytes) -> GridAction:
     def set_style(grid: Grid) -> None:
         grid.style = apply_sgr(grid.style, parameters)
 
     return set_style
 
 
-def _csi_action(command: bytes, parameters: tuple[int, ...]) -> Action | None:
+def _csi_action(command: bytes, parameters: tuple[int, ...]) -> GridAction | None:
     first, second, *_ = *parameters, 0
     row = max(0, first - 1)
     match command:
@@ -152,8 +152,8 @@ def _csi_action(command: bytes, parameters: tuple[int, ...]) -> Action | None:
     return None
 
 
-class _Actions(dict[bytes, Action | None]):
-    def __missing__(self, token: bytes) -> Action | None:
+class _Actions(dict[bytes, GridAction | None]):
+    def __missing__(self, token: bytes) -> GridAction | None:
         if len(token) > _LONGEST_REMEMBERED:
             return None  # left to `on_other`, which knows the limits on length
         if len(self) >= _MOST_REMEMBERED:

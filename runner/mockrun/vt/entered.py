@@ -42,7 +42,7 @@ class _Awaited:
 
 
 @dataclass
-class _Field:
+class _TypedLine:
     """The line that is being typed to an editor."""
 
     prompt: str  # empty if this is no line editor
@@ -60,7 +60,7 @@ class EnteredLines:
         self._kernel = LineDiscipline()
         self._echoes: deque[_Awaited] = deque()
         self._drawings: deque[_Awaited] = deque(maxlen=_MOST_LINES)
-        self._field: _Field | None = None
+        self._field: _TypedLine | None = None
         # Typed with its Enter, a line may be drawn twice in the same rows.
         self._just_drawn: tuple[_Awaited, list[Line]] | None = None
         self._last_word = ""  # of the latest prompt
@@ -121,11 +121,11 @@ class EnteredLines:
             field.is_edited |= bool(KEY.search(text))
             if ending:
                 self._enter(field, is_drawn=data == ending)
-                field = self._field = _Field(field.prompt, field.right)
+                field = self._field = _TypedLine(field.prompt, field.right)
         if data.endswith((b"\r", b"\n", *_INTERRUPTS)):
             self._field = None
 
-    def _new_field(self) -> _Field:
+    def _new_field(self) -> _TypedLine:
         grid = self._grid
         cells = grid.lines[grid.row].freeze().cells
         words = "".join(cells[: grid.column]).split(" ")
@@ -133,12 +133,12 @@ class EnteredLines:
         is_full_screen = grid.was_placed and any(line.ink() for line in grid.lines[grid.row + 1 :])
         # A program that only copies its input leaves the end of that input before the cursor.
         if is_full_screen or (self._last_typed.endswith(prompt) and prompt != self._last_word):
-            return _Field("", "")
+            return _TypedLine("", "")
         if prompt:
             self._last_word = next(filter(None, reversed(words)))
-        return _Field(prompt, "".join(cells[grid.column :]).replace(" ", ""))
+        return _TypedLine(prompt, "".join(cells[grid.column :]).replace(" ", ""))
 
-    def _enter(self, field: _Field, is_drawn: bool) -> None:
+    def _enter(self, field: _TypedLine, is_drawn: bool) -> None:
         text = field.typed
         if is_drawn and field.is_edited:
             shown = (self._after_prompt(field) or "").removesuffix(field.right)
@@ -201,7 +201,7 @@ class EnteredLines:
     def _rows_for(self, drawing: _Awaited) -> list[Line]:
         return self._cursor_rows(2 * len(drawing.text) + len(drawing.prompt), drawing.newlines)
 
-    def _after_prompt(self, field: _Field) -> str | None:
+    def _after_prompt(self, field: _TypedLine) -> str | None:
         """None if the cursor is no longer in the line that this prompt begins."""
         ink = ""
         for row in reversed(self._cursor_rows(_LONGEST_LINE, field.newlines)):

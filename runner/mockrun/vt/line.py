@@ -13,7 +13,7 @@ LONGEST_CELL = 16  # code points: a character and its combining marks
 _NONE: frozenset[int] = frozenset()
 
 
-class Cell(NamedTuple):
+class StoredCell(NamedTuple):
     text: str  # empty for the right half of a wide character
     style: Style
     is_entered: bool
@@ -32,7 +32,7 @@ class Line:
         self._frozen: Row | None = None
 
     @staticmethod
-    def of(cells: Sequence[Cell], columns: int, wraps: bool) -> "Line":
+    def of(cells: Sequence[StoredCell], columns: int, wraps: bool) -> "Line":
         line = Line(columns, PLAIN)
         line._cells = [cell.text for cell in cells]
         line._styles = [cell.style for cell in cells]
@@ -40,10 +40,10 @@ class Line:
         line._wraps = wraps
         return line
 
-    def stored(self) -> list[Cell]:
+    def stored(self) -> list[StoredCell]:
         """Up to the last cell that was written."""
         pairs = enumerate(zip(self._cells, self._styles, strict=True))
-        return [Cell(text, style, column in self._entered) for column, (text, style) in pairs]
+        return [StoredCell(text, style, column in self._entered) for column, (text, style) in pairs]
 
     @property
     def wraps(self) -> bool:

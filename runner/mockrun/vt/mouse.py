@@ -15,7 +15,7 @@ from mockrun.vt.modes import (
     InputModes,
 )
 
-Position = tuple[int, int]  # a row and a column
+Point = tuple[int, int]  # a row and a column
 
 _BUTTONS = {"left": 0, "middle": 1, "right": 2}
 _WHEEL = {"up": 64, "down": 65, "left": 66, "right": 67}
@@ -39,7 +39,7 @@ def encode_click(
 
 
 def encode_drag(
-    start: Position, end: Position, button: str, modes: InputModes, held: Collection[str] = ()
+    start: Point, end: Point, button: str, modes: InputModes, held: Collection[str] = ()
 ) -> list[bytes]:
     """The press, a move through each cell on the way if the program wants moves, the release."""
     if modes.mouse == MOUSE_X10:
@@ -78,7 +78,7 @@ def _button_code(button: str, held: Collection[str]) -> int:
     return _BUTTONS[button] + sum(_HELD_KEYS[key] for key in set(held))
 
 
-def _way(start: Position, end: Position) -> list[Position]:
+def _way(start: Point, end: Point) -> list[Point]:
     """The cells of a straight line, without the first."""
     down = end[0] - start[0]
     across = end[1] - start[1]

@@ -11,8 +11,8 @@ from mockrun.text.matcher import Matcher, Span
 
 Cell = tuple[int, int]  # row and column, from 0
 # A screen is read three ways: by its rows, with wrapped rows joined, and with each row's blanks.
-Reading = Literal["rows", "joined", "blanks"]
-READINGS: tuple[Reading, ...] = ("rows", "joined", "blanks")
+RowReading = Literal["rows", "joined", "blanks"]
+READINGS: tuple[RowReading, ...] = ("rows", "joined", "blanks")
 # A picture, and then a zero-width joiner or a skin tone.
 _JOINED_EMOJI = re.compile(
     "[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?[\u200d\U0001f3fb-\U0001f3ff]"
@@ -59,7 +59,7 @@ def screen_matches(
     frame: Frame,
     matcher: Matcher,
     rows: range,
-    readings: tuple[Reading, ...] = READINGS,
+    readings: tuple[RowReading, ...] = READINGS,
     since: Cell = (0, 0),
 ) -> Iterator[ScreenMatch]:
     """`matcher` is for text, not for bytes."""
@@ -106,7 +106,7 @@ def _spans(matcher: Matcher, text: str, first: int) -> list[Span]:
     return list(matcher.spans(text, first)) if first <= len(text) else []
 
 
-def _line(row: Row, reading: Reading, is_last: bool) -> str:
+def _line(row: Row, reading: RowReading, is_last: bool) -> str:
     if reading == "joined" and row.wraps and not is_last:
         return "".join(row.cells)
     if reading == "blanks":

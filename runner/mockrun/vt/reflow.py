@@ -8,10 +8,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mockrun.vt.line import Cell, Line
+from mockrun.vt.line import Line, StoredCell
 from mockrun.vt.sgr import PLAIN
 
-_BLANK = Cell(" ", PLAIN, is_entered=False)
+_BLANK = StoredCell(" ", PLAIN, is_entered=False)
 
 
 class Buffer(NamedTuple):
@@ -70,9 +70,9 @@ def _with_columns(buffer: Buffer, columns: int, rows_below: int) -> Buffer:
     return new
 
 
-def _joined(buffer: Buffer) -> Iterator[tuple[list[Cell], int | None]]:
+def _joined(buffer: Buffer) -> Iterator[tuple[list[StoredCell], int | None]]:
     """Each whole line, and the place of the cursor if it is in that line."""
-    cells: list[Cell] = []
+    cells: list[StoredCell] = []
     cursor = None
     for index, line in enumerate(buffer.lines):
         if index == buffer.row:
@@ -83,7 +83,7 @@ def _joined(buffer: Buffer) -> Iterator[tuple[list[Cell], int | None]]:
             cells, cursor = [], None
 
 
-def _broken(cells: list[Cell], columns: int) -> Iterator[tuple[list[Cell], bool]]:
+def _broken(cells: list[StoredCell], columns: int) -> Iterator[tuple[list[StoredCell], bool]]:
     """Each row, and whether the line goes on after it. A wide character is never split."""
     start = 0
     while len(cells) - start > columns:

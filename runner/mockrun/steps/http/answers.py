@@ -24,7 +24,7 @@ from mockrun.steps.shared.fields import DELAY
 
 _EVENT = re.compile(rb"(data|event|id|retry)?:")  # how a stream of server-sent events begins
 
-Piece = bytes | float  # what to send, or the seconds to wait
+Chunk = bytes | float  # what to send, or the seconds to wait
 
 
 class Response(NamedTuple):
@@ -33,7 +33,7 @@ class Response(NamedTuple):
     body: bytes = b""
     file: str | None = None
     delay: float = 0.0
-    stream: tuple[Piece, ...] | None = None
+    stream: tuple[Chunk, ...] | None = None
     drops: bool = False  # after its stream, or else in place of any answer
 
     @property
@@ -60,7 +60,7 @@ def _piece(
     ),
     wait: float | None = field(values.DURATION, "Wait this long.", "1s"),
     drop: bool | None = field(values.FLAG, "Break the connection here.", True),
-) -> Piece | None:
+) -> Chunk | None:
     """None for a drop."""
     if drop is False:
         raise BadValue('"drop: false" says nothing.', "Leave it out.")
@@ -73,8 +73,8 @@ _PIECES = list_of(
 )
 
 
-def _read_stream(raw: Any, known: Values) -> tuple[Piece | None, ...]:
-    pieces: tuple[Piece | None, ...] = _PIECES.read(raw, known)
+def _read_stream(raw: Any, known: Values) -> tuple[Chunk | None, ...]:
+    pieces: tuple[Chunk | None, ...] = _PIECES.read(raw, known)
     if not pieces:
         raise BadValue("This stream is empty.", 'Give it a text, or leave "stream" out.')
     if None in pieces[:-1]:
@@ -100,7 +100,7 @@ def _response(
         "A file to send as the body, from ${work} or from beside the scenario.",
         "users.json",
     ),
-    stream: tuple[Piece | None, ...] | None = field(
+    stream: tuple[Chunk | None, ...] | None = field(
         _PIECES._replace(read=_read_stream),
         "A body that is sent piece by piece: texts, waits, and perhaps a drop at the end.",
         ["data: a\n\n", {"wait": "1s"}, {"drop": True}],
@@ -128,7 +128,7 @@ def _response(
     return _streaming(response, stream) if stream else response
 
 
-def _streaming(response: Response, stream: tuple[Piece | None, ...]) -> Response:
+def _streaming(response: Response, stream: tuple[Chunk | None, ...]) -> Response:
     pieces = tuple(each for each in stream if each is not None)
     response = response._replace(stream=pieces, drops=stream[-1] is None)
     if _EVENT.match(response.whole_body) and not has_header(response.headers, "content-type"):

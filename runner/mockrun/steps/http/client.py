@@ -20,7 +20,7 @@ from mockrun.steps.http.addresses import Url, is_loopback
 from mockrun.steps.http.servers import Servers
 from mockrun.steps.shared import hints, ports
 from mockrun.steps.shared.counting import Parts, shown, trace_exchange
-from mockrun.steps.shared.link import Answer, Link
+from mockrun.steps.shared.link import Link, LinkAnswer
 from mockrun.terminal.piped import PipedProgram
 
 _BODY_SHOWN = 1 << 16
@@ -92,7 +92,7 @@ class Client(Hooks):
         self._program: PipedProgram | None = None
         self._port = 0
         self._number = 0  # of the request in progress
-        self._order: Answer = {}
+        self._order: LinkAnswer = {}
         self._reply: HttpReply | None = None
         answerers = run.part(Link).answerers
         answerers[b"order"] = self._give_the_order
@@ -147,11 +147,11 @@ class Client(Hooks):
             ports.wait_for_port(self.run, url.port, hosts, always_tries=False)
         return None
 
-    def _give_the_order(self, _: bytes) -> Answer:
+    def _give_the_order(self, _: bytes) -> LinkAnswer:
         order, self._order = self._order, {}
         return order
 
-    def _take_news(self, question: bytes) -> Answer:
+    def _take_news(self, question: bytes) -> LinkAnswer:
         head, _, body = question.partition(b"\n")
         number, news, facts = json.loads(head)
         reply = self._reply

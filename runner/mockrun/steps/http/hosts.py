@@ -11,7 +11,7 @@ from mockrun.model.quoting import step_as_yaml
 from mockrun.steps.http import helpers
 from mockrun.steps.http.addresses import as_sent, is_loopback
 from mockrun.steps.shared.counting import shown, trace_exchange
-from mockrun.steps.shared.link import Answer, Link, Refused
+from mockrun.steps.shared.link import Link, LinkAnswer, Refused
 
 _DIRECT = "localhost,127.0.0.1,::1"
 _IGNORES_THE_PROXY = (
@@ -69,7 +69,7 @@ class Hosts(Hooks):
         env["JAVA_TOOL_OPTIONS"] = " ".join([*options, own.get("JAVA_TOOL_OPTIONS", "")]).strip()
         self.run.surroundings = self.run.surroundings._replace(env=env)
 
-    def _find_the_way(self, question: bytes) -> Answer:
+    def _find_the_way(self, question: bytes) -> LinkAnswer:
         (host,) = json.loads(question)
         if host in self._served:
             self._reached.add(host)
@@ -90,11 +90,11 @@ class Hosts(Hooks):
         message = f"A request went to {name}, which is not served, so it was refused."
         raise Refused({"way": "refused"}, StepFailed(message, "\n".join(hints)))
 
-    def _give_a_certificate(self, question: bytes) -> Answer:
+    def _give_a_certificate(self, question: bytes) -> LinkAnswer:
         (host,) = json.loads(question)
         return {"path": self._authority.certificate(host, self._served[host].certificate)}
 
-    def _note_a_hang_up(self, question: bytes) -> Answer:
+    def _note_a_hang_up(self, question: bytes) -> LinkAnswer:
         host, alert = json.loads(question)
         kind = self._served[host].certificate
         how = f"hung up at the {kind} certificate"

@@ -17,17 +17,17 @@ from mockrun.steps.http import helpers, hosts, messages
 from mockrun.steps.http.answers import Response, Routes
 from mockrun.steps.http.routes import Route, answering, written_for
 from mockrun.steps.shared.counting import CallLog, Parts, shown, trace_exchange
-from mockrun.steps.shared.link import Answer, Link, Refused
+from mockrun.steps.shared.link import Link, LinkAnswer, Refused
 from mockrun.terminal.spool import ON_DISK, Spool
 
 _NOT_FOUND = Response(404, body=b"mockrun: no route fits this request\n")
 _MOST_RECALLED = 5
 
-Place = int | str  # a port, or a host
+PortOrHost = int | str
 
 
 class Request(NamedTuple):
-    place: Place
+    place: PortOrHost
     method: str
     target: str  # the path and the query
     headers: dict[str, str]  # by name in lower case
@@ -43,7 +43,7 @@ class Request(NamedTuple):
         return len(self.target) + sum(len(name + text) for name, text in self.headers.items())
 
 
-def spoken(place: Place) -> str:
+def spoken(place: PortOrHost) -> str:
     return place if isinstance(place, str) else f"port {place}"
 
 
@@ -70,7 +70,7 @@ class Servers(Hooks):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self.requests: CallLog[Request] = CallLog()
-        self.by_place: dict[Place, _Served] = {}
+        self.by_place: dict[PortOrHost, _Served] = {}
         self.hosts: hosts.Hosts | None = None
         self._recent: deque[tuple[Request, Response]] = deque(maxlen=_MOST_RECALLED)
         self._bodies = Spool(run.sandbox.scratch.path)
@@ -79,7 +79,7 @@ class Servers(Hooks):
         link.answerers[b"request"] = self._answer
         link.answerers[b"bad request"] = self._refuse
 
-    def serve(self, place: Place, routes: Routes, certificate: str) -> None:
+    def serve(self, place: PortOrHost, routes: Routes, certificate: str) -> None:
         """At a place that is served already, the routes are replaced."""
         run = self.run
         assert run.step
@@ -118,7 +118,7 @@ class Servers(Hooks):
             lines.append(f"{shown(run, str(request))} -> {answer}")
         return ["\n".join(lines)]
 
-    def _answer(self, question: bytes) -> Answer:
+    def _answer(self, question: bytes) -> LinkAnswer:
         head, _, body = question.partition(b"\n")
         place, method, target, pairs = json.loads(head)
         headers = messages.merged(pairs)
@@ -192,7 +192,7 @@ class Servers(Hooks):
         message = f"No route fits this request, so it got 404: {shown(self.run, str(request))}"
         return StepFailed(message, hint)
 
-    def _refuse(self, question: bytes) -> Answer:
+    def _refuse(self, question: bytes) -> LinkAnswer:
         place, fault = json.loads(question)
         hint = "Make the program send HTTP/1.1."
         server = self.by_place.get(place)

@@ -20,7 +20,7 @@ from mockrun.steps.shared.keyboard import current_modes, send
 from mockrun.steps.shared.screen import COLUMN, ROW, await_screen, one_row
 from mockrun.text.matcher import Matcher
 from mockrun.vt.modes import MOUSE_HOVER, MOUSE_TRACKING, InputModes
-from mockrun.vt.mouse import Position, encode_click, encode_drag, encode_hover, encode_scroll
+from mockrun.vt.mouse import Point, encode_click, encode_drag, encode_hover, encode_scroll
 
 
 class MouseTarget(NamedTuple):
@@ -180,7 +180,7 @@ def _encoding(run: Run) -> Iterator[InputModes]:
         raise StepFailed(str(error), 'Use keys with "press" instead.') from error
 
 
-def _locate(run: Run, place: MouseTarget) -> Position:
+def _locate(run: Run, place: MouseTarget) -> Point:
     if place.text:
         return _find(run, place.text, place)
     size = run.terminal.size
@@ -195,7 +195,7 @@ def _locate(run: Run, place: MouseTarget) -> Position:
     return row, column
 
 
-def _find(run: Run, text: Matcher, place: MouseTarget) -> Position:
+def _find(run: Run, text: Matcher, place: MouseTarget) -> Point:
     """The middle of the text."""
     rows = one_row(place.row)
 

@@ -15,7 +15,7 @@ from mockrun.engine.run import Run
 from mockrun.model.problem import Explained
 from mockrun.terminal.loop import Handlers
 
-Answer = Mapping[str, object]
+LinkAnswer = Mapping[str, object]
 
 _LARGEST_QUESTION = 32 << 20  # above any body that the server reads, with its headers
 _MOST_CONNECTIONS = 64  # the others wait in the listener's queue, and cost no descriptor
@@ -24,7 +24,7 @@ _MOST_CONNECTIONS = 64  # the others wait in the listener's queue, and cost no d
 class Refused(Exception):
     """The caller gets `answer`, and the scenario fails with `failure`."""
 
-    def __init__(self, answer: Answer, failure: Explained) -> None:
+    def __init__(self, answer: LinkAnswer, failure: Explained) -> None:
         self.answer = answer
         self.failure = failure
 
@@ -34,7 +34,7 @@ class Link(Hooks):
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        self.answerers: dict[bytes, Callable[[bytes], Answer]] = {}
+        self.answerers: dict[bytes, Callable[[bytes], LinkAnswer]] = {}
         self._token = os.urandom(16).hex()  # any process on this machine can reach the port
         self._listener = socket.create_server(("127.0.0.1", 0), backlog=socket.SOMAXCONN)
         self._listener.setblocking(False)
@@ -94,7 +94,7 @@ class Link(Hooks):
             self._send(connection, refused.answer)
             raise refused.failure from None
 
-    def _send(self, connection: socket.socket, answer: Answer) -> None:
+    def _send(self, connection: socket.socket, answer: LinkAnswer) -> None:
         self._answers[connection] = memoryview(marshal.dumps(dict(answer)))
         self._write(connection)
 

@@ -21,7 +21,7 @@ from mockrun.model.variables import UnknownVariable, escape_references
 from mockrun.processes.executables import SHELL
 from mockrun.steps.shared import checking
 from mockrun.steps.shared.counting import CallLog, Parts, shown, trace_exchange
-from mockrun.steps.shared.link import Answer, Link, Refused
+from mockrun.steps.shared.link import Link, LinkAnswer, Refused
 from mockrun.steps.stubs.rules import ARGV, RULE, Rule, require_argv
 
 _DEEPEST_NESTING = 16
@@ -69,7 +69,7 @@ class Stubs(Hooks):
             write_launcher(run.sandbox.scratch.bin, name, entry)
             run.programs.harmless.add(name)
 
-    def _answer(self, question: bytes) -> Answer:
+    def _answer(self, question: bytes) -> LinkAnswer:
         encoded_name, depth, *words = question.split(b"\0")
         call = StubCall(os.fsdecode(encoded_name), tuple(words))
         stub = self._stubs[call.stub]
@@ -146,7 +146,7 @@ class Stubs(Hooks):
             return None
         return evidence.captures
 
-    def _as_an_answer(self, call: StubCall, rule: Rule) -> Answer:
+    def _as_an_answer(self, call: StubCall, rule: Rule) -> LinkAnswer:
         script = self._script_command(call.stub, rule.shell) if rule.shell else None
         return rule._replace(shell=None)._asdict() | {"script": script}
 
