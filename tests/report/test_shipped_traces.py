@@ -1,6 +1,5 @@
 """What the viewer shows after a step is what a check at that place would see."""
 
-import dataclasses
 import re
 import shutil
 
@@ -60,7 +59,7 @@ def test_a_check_sees_what_the_viewer_shows(inside, pools, monkeypatch, file):
                 {"terminal": terminal} if terminal else {}
             )
             check = scenario.steps[began.number]._replace(kind="expect_screen", fields=fields)
-            cut_short = dataclasses.replace(scenario, steps=(*scenario.steps[: began.number + 1], check))
+            cut_short = scenario._replace(steps=(*scenario.steps[: began.number + 1], check))
             (again,) = pools["enforced"].run([cut_short], TRACED).scenarios
             seen = again.steps[began.number + 1].frame
             assert seen and re.search(pattern, seen.text), f"{began}\n{frame.text}\n--- but:\n{seen and seen.text}"

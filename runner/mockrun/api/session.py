@@ -1,6 +1,5 @@
 """`mockrun.Session`: a scenario whose steps are calls."""
 
-import dataclasses
 import sys
 import threading
 from collections.abc import Callable, Mapping
@@ -228,9 +227,9 @@ class Session(Steps):
         failure = result.failure
         if failure.wants_update:
             hint = failure.hint.replace("--update", self._harness.update_option)
-            failure = dataclasses.replace(failure, hint=hint)
+            failure = failure._replace(hint=hint)
         # Without steps, the report does not say how `mockrun` would run it again.
-        heading, *rest = scenario_lines(dataclasses.replace(result, failure=failure, steps=()))
+        heading, *rest = scenario_lines(result._replace(failure=failure, steps=()))
         summary = failure.message.partition("\n")[0]  # pytest's list of failures shows one line
         error = StepFailed(for_a_log(plain([[(safe(summary), "")], [], heading, *rest])).rstrip())
         error.status = result.status

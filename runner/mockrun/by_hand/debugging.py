@@ -4,7 +4,6 @@ This runs in a worker. A worker has no terminal of its own, so it opens the pers
 """
 
 import contextlib
-import dataclasses
 import os
 import shutil
 import sys
@@ -70,7 +69,7 @@ def _introduction(
     what = "This is a shell in its work folder."
     if terminal:
         what = "This is its live terminal."
-        failure = dataclasses.replace(failure, frame=None)
+        failure = failure._replace(frame=None)
     yield [("DEBUG", "bold cyan"), *heading(session.job.result("failed", failure))[1:]]
     yield from failure_lines(failure)
     yield []

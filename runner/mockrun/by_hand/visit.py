@@ -1,7 +1,6 @@
 """One program, used by a person, in the scratch root and under the isolation of a scenario."""
 
 import contextlib
-import dataclasses
 import os
 import sys
 from typing import NamedTuple
@@ -49,7 +48,7 @@ def by_hand(
             'Write the scenario: "mockrun steps" helps.',
         )
     entries = {key: own for key, own in scenario.entries.items() if key != "never"}
-    bare = dataclasses.replace(scenario, steps=(), cleanup=(), known_failure=None, entries=entries)
+    bare = scenario._replace(steps=(), cleanup=(), known_failure=None, entries=entries)
     with Pool(settings.isolation) as pool, pool.prepared(bare, settings) as job:
         if isinstance(job, ScenarioResult):
             return Visit(job, None, [], None)

@@ -1,7 +1,6 @@
 """--debug, in the main process. The worker's part is by_hand/debugging.py."""
 
 import contextlib
-import dataclasses
 import functools
 import os
 import signal
@@ -34,4 +33,4 @@ else:
         # Only this process hears that the window has changed its size.
         signal.signal(signal.SIGWINCH, tell_the_worker)
         driver = functools.partial(play_and_pause, os.ttyname(0))
-        return dataclasses.replace(settings, jobs=1, driver=driver)
+        return settings._replace(jobs=1, driver=driver)

@@ -1,7 +1,6 @@
 """`mockrun explore`."""
 
 import argparse
-import dataclasses
 import os
 import shutil
 import sys
@@ -52,7 +51,7 @@ def main(options: argparse.Namespace) -> int:
         start = opening(command, os.curdir)
         scenario = start.empty_scenario("<explore>", os.curdir, overrides)
     environment = {PROJECT_VARIABLE: escape_references(scenario.project), **scenario.env}
-    scenario = dataclasses.replace(scenario, env=environment)
+    scenario = scenario._replace(env=environment)
     if os.isatty(0) or not options.program:
         first = f"mockrun: {safe(command[0])} starts in a scratch root. {HOW_TO_LEAVE}"
         second = f"Your project is in ${PROJECT_VARIABLE}: {safe(scenario.project)}"
@@ -71,7 +70,7 @@ def _chosen(path: str, keyword: str, overrides: Overrides) -> Scenario:
         raise BadValue(f"There is no scenario file {path}.", hint)
     scenarios = Loader(overrides).paths([path]).valid()
     if chosen := Selection([keyword]).of(scenarios):
-        return dataclasses.replace(chosen[0], requires=())
+        return chosen[0]._replace(requires=())
     names = ", ".join(each.name for each in scenarios[:10])
     raise BadValue(
         f"{path} holds no such scenario.",

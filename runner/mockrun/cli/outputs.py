@@ -1,7 +1,6 @@
 """Where a run's reports go. One that cannot be written costs none of the others."""
 
 import argparse
-import dataclasses
 import os
 import sys
 from collections.abc import Sequence
@@ -93,7 +92,7 @@ class Outputs:
             self._console.finished(result)
         else:
             Printer(sys.stderr).text(f"mockrun: {message}\n")
-        return dataclasses.replace(run, scenarios=(*run.scenarios, result))
+        return run._replace(scenarios=(*run.scenarios, result))
 
     def _tell_github(self, run: RunResult) -> None:
         from mockrun.report import github

@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import dataclasses
 import sys
 
 from mockrun.cli.arguments import Parser, add_paths, add_replaying
@@ -197,7 +196,7 @@ class _Review:
             finally:
                 if report:
                     report.stop_progress()
-        return dataclasses.replace(run, scenarios=(*refusals, *run.scenarios))
+        return run._replace(scenarios=(*refusals, *run.scenarios))
 
 
 def _identity(scenario: Scenario) -> tuple[str, str]:

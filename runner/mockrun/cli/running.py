@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import dataclasses
 import functools
 import gc
 import os
@@ -69,10 +68,8 @@ def _check(options: argparse.Namespace) -> None:
 
 def settings_from(options: argparse.Namespace, **others: Any) -> Settings:
     """Each setting for which the command has an option of the same name."""
-    names = {each.name for each in dataclasses.fields(Settings)}
-    return Settings(
-        **{name: getattr(options, name) for name in names & vars(options).keys()} | others
-    )
+    given = {name: value for name, value in vars(options).items() if name in Settings._fields}
+    return Settings(**given | others)
 
 
 def _likely_count(options: argparse.Namespace) -> int:
@@ -134,7 +131,7 @@ def _run_once(options: argparse.Namespace, settings: Settings, pool: Pool, stop:
         if not options.watch:
             pool.close()
     choice.last_failed.record(run)
-    return outputs.finish(dataclasses.replace(run, warnings=(*choice.warnings, *run.warnings)))
+    return outputs.finish(run._replace(warnings=(*choice.warnings, *run.warnings)))
 
 
 def _not_run(choice: "Choice", listener: RunListener) -> RunResult:
@@ -145,7 +142,7 @@ def _not_run(choice: "Choice", listener: RunListener) -> RunResult:
     for scenario in choice.scenarios:
         line = scenario.location.line
         skipped = ScenarioResult(scenario.name, scenario.file, "skipped", line)
-        results.append(dataclasses.replace(skipped, reason=why.reason, not_run=why))
+        results.append(skipped._replace(reason=why.reason, not_run=why))
     return RunResult(tuple(results))
 
 

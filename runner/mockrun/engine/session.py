@@ -10,7 +10,6 @@ None of these raises. Whatever goes wrong becomes an event, and `verdict` reads 
 """
 
 import contextlib
-import dataclasses
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -320,8 +319,7 @@ class Session:
         run = self.run
         scratch = run.sandbox.scratch
         final = verdict.final_verdict(run.log.rulings, self.is_strict, run.scenario)
-        result = dataclasses.replace(
-            self.job.result(final.status, final.failure, final.reason),
+        result = self.job.result(final.status, final.failure, final.reason)._replace(
             duration_ms=milliseconds_since(self._began),
             steps=tuple(self.steps),
             strangers=denials.strangers(run),

@@ -10,7 +10,6 @@
 8. A known failure that only missed its program has tested nothing. That is a weak pass.
 """
 
-import dataclasses
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -102,8 +101,8 @@ def _with_excuse(verdict: Verdict, is_strict: bool) -> Verdict:
     message = "This known failure failed only because a program was not found."
     hint = 'Install the program or correct its name. If it does not exist yet, use "skip".'
     if is_strict:
-        failure = dataclasses.replace(
-            failure, message=f"{failure.message}\n{message}", hint=f"{hint}\n{failure.hint}"
+        failure = failure._replace(
+            message=f"{failure.message}\n{message}", hint=f"{hint}\n{failure.hint}"
         )
         return verdict._replace(failure=failure)
     doubt = Doubt("excused", failure.location, message, hint)
@@ -124,7 +123,7 @@ def _graver(standing: Failed | None, new: Failed) -> tuple[Failed, str]:
     if _SEVERITY.index(new.status) > _SEVERITY.index(standing.status):
         return new, f"Before that, line {old.line} failed: {old.message}"
     if standing.cause == new.cause == "violation":
-        reworded = dataclasses.replace(old, message=new.failure.message, hint=new.failure.hint)
+        reworded = old._replace(message=new.failure.message, hint=new.failure.hint)
         return standing._replace(failure=reworded), ""
     if new.status == "unsafe" or standing.phase == "set_up":
         return standing, ""

@@ -9,7 +9,6 @@
 4. A step is suggested only if, with it, the scenario passes and notices the fault.
 """
 
-import dataclasses
 import time
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -194,7 +193,7 @@ class _Candidate:
         return bool(_calls_during(self._result, outcome))
 
     def findings(self) -> ScenarioFindings:
-        brief = dataclasses.replace(self._trouble or self._result, events=(), steps=())
+        brief = self._trouble or self._result._replace(events=(), steps=())
         if not self.passing_runs or self._trouble:
             return ScenarioFindings(brief, was_tried=False)
         found = []

@@ -1,6 +1,5 @@
 """The step that would have noticed a fault: a check that only the runs without it give."""
 
-import dataclasses
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -136,7 +135,7 @@ class Remedies:
         return Remedy(f"Replace {self._line(place)} with:", "\n".join(lines), place, True, mended)
 
     def _with(self, steps: list[Step]) -> Scenario:
-        return dataclasses.replace(self._scenario, steps=tuple(steps))
+        return self._scenario._replace(steps=tuple(steps))
 
     def _line(self, place: Location) -> str:
         return f"line {place.line}" if place.file == self._scenario.file else str(place)

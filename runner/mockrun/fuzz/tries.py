@@ -4,7 +4,6 @@ import math
 import os
 import re
 import time
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from mockrun import waits
@@ -49,13 +48,8 @@ class TryOutcome(NamedTuple):
     last_words: str = ""  # if it ended before any input: what it printed, and what it was denied
 
 
-@dataclass(frozen=True)
-class TryResult(ScenarioResult):
-    outcome: TryOutcome = TryOutcome()  # noqa: RUF009 (a tuple)
-
-
 def outcome_of(result: ScenarioResult) -> TryOutcome:
-    return result.outcome if isinstance(result, TryResult) else TryOutcome()
+    return result.extra if isinstance(result.extra, TryOutcome) else TryOutcome()
 
 
 class Try(NamedTuple):
@@ -68,7 +62,7 @@ class Try(NamedTuple):
     tried: frozenset[int] = frozenset()  # see `attempt_number`
     until: float = math.inf  # on the monotonic clock, which all processes share
 
-    def play(self, session: Session, _: Channel) -> TryResult:
+    def play(self, session: Session, _: Channel) -> ScenarioResult:
         *lead, check = session.job.scenario.steps
         outcome = TryOutcome()
         if _open(session) and session.do_all(lead) == len(lead):
@@ -79,7 +73,7 @@ class Try(NamedTuple):
         return _close(session, outcome)
 
 
-def replay(session: Session, _: Channel) -> TryResult:
+def replay(session: Session, _: Channel) -> ScenarioResult:
     """As an ordinary run, but within the limits."""
     if _open(session):
         session.do_all(session.job.scenario.steps)
@@ -106,7 +100,7 @@ def _open(session: Session) -> bool:
     return session.status == "passed"
 
 
-def _close(session: Session, outcome: TryOutcome) -> TryResult:
+def _close(session: Session, outcome: TryOutcome) -> ScenarioResult:
     run = session.run
     fault = _fault_of(session)
     terminal = run.programs.last_terminal
@@ -125,7 +119,7 @@ def _close(session: Session, outcome: TryOutcome) -> TryResult:
         limit=limit,
         wants_light_watch=run.part(_Tracing).was_tried,
     )
-    return TryResult(**vars(result), outcome=outcome)
+    return result._replace(extra=outcome)
 
 
 def _is_due_to_isolation(run: Run, printed: str, outcome: TryOutcome) -> bool:

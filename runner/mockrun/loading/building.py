@@ -18,12 +18,13 @@ from mockrun.loading.shaping import Text
 from mockrun.loading.source import Node
 from mockrun.loading.step_list import ReadIncluded, StepList
 from mockrun.loading.tables import Table
-from mockrun.model.problem import BadValue, Problem, did_you_mean
+from mockrun.model.problem import BadValue, Location, Problem, did_you_mean
 from mockrun.model.scenario import Allowed, Entry, Grants, Scenario
 from mockrun.model.variables import REFERENCE
 from mockrun.text.masking import Masker
 
 _NO_REASON = ("", "false", "no", "off", "null", "none", "~", "0")
+_DEFAULT = Scenario("", Location(""), "", "")
 
 Value = TypeVar("Value")
 
@@ -83,10 +84,10 @@ class Builder:
         self._refuse_own_setup()
 
         explained_from = len(self._problems)
-        timeout = self._setting("timeout", values.duration, known, Scenario.timeout)
+        timeout = self._setting("timeout", values.duration, known, _DEFAULT.timeout)
         if self._context.overrides.timeout is not None:
             timeout = self._context.overrides.timeout
-        size = self._setting("size", values.size, known, Scenario.size)
+        size = self._setting("size", values.size, known, _DEFAULT.size)
         lock = self._setting("lock", str.strip, known, "")
         crashes = tuple(self._settings("allow", crash_name, known, "crash"))
         families = self._family_keys()
@@ -129,8 +130,8 @@ class Builder:
             env={name: node.value for name, node in layers.mapping("env").items()},
             unset=self._unset(),
             allow=Allowed(crashes),
-            emulate=layers.last("emulate", Scenario.emulate),
-            theme=layers.last("theme", Scenario.theme),
+            emulate=layers.last("emulate", _DEFAULT.emulate),
+            theme=layers.last("theme", _DEFAULT.theme),
             case=self._combination.case,
             vars=variables,
             constants=known.constants,
@@ -142,9 +143,9 @@ class Builder:
             secrets=secrets,
             skip=skip and masker.text(skip),
             known_failure=self._reason("known_failure"),
-            strict=layers.last("strict", Scenario.strict),
-            network=layers.last("isolation", Scenario.network, "network"),
-            watch=layers.last("isolation", Scenario.watch, "watch"),
+            strict=layers.last("strict", _DEFAULT.strict),
+            network=layers.last("isolation", _DEFAULT.network, "network"),
+            watch=layers.last("isolation", _DEFAULT.watch, "watch"),
             setup=self._context.setup,
             lock=lock or None,
             key_locations=layers.key_locations(),

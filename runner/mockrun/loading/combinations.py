@@ -1,6 +1,5 @@
 """From a document to its scenarios: one for each case and each combination of the matrix."""
 
-import dataclasses
 import itertools
 import math
 import os
@@ -59,7 +58,7 @@ def scenarios_of(document: Document, context: Context, problems: list[Problem]) 
         message = "The scenario uses no column of its cases, so every case tests the same."
         hint = f"Use one as ${{NAME}}. {table.describe()}"
         problems.append(document.node.keys["cases"].problem(message, hint))
-    return [dataclasses.replace(each, location=location) for each in built]
+    return [each._replace(location=location) for each in built]
 
 
 def _with_their_case(places: dict[Problem, list[str]], count: int) -> Iterator[Problem]:
@@ -68,7 +67,7 @@ def _with_their_case(places: dict[Problem, list[str]], count: int) -> Iterator[P
         first = rows[0]
         if first and (len(rows) < count or count == 1):
             hint = f"{problem.hint}\n{first}"
-            problem = dataclasses.replace(problem, hint=hint)
+            problem = problem._replace(hint=hint)
         yield problem
 
 
@@ -145,8 +144,7 @@ def _read_table(document: Document, context: Context, used: set[str]) -> Table:
             raise
         # A row that cannot be read may hold a secret, so only its number is shown.
         raise InvalidScenarios(
-            dataclasses.replace(each, location=each.location._replace(excerpt=()))
-            for each in invalid.problems
+            each._replace(location=each.location._replace(excerpt=())) for each in invalid.problems
         ) from invalid
 
 

@@ -1,6 +1,5 @@
 """What is known of a scenario's variables before it runs."""
 
-import dataclasses
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -103,7 +102,7 @@ class Known:
             self._suggestions += 1
             error.suggest(self.values)
         unset = error.name.removeprefix("env.") if error.name.startswith("env.") else ""
-        return dataclasses.replace(node.problem(error.message, error.hint), unset=unset)
+        return node.problem(error.message, error.hint)._replace(unset=unset)
 
     def text(self, node: Node, problems: list[Problem]) -> str | None:
         """A text with its variables put in, if all of them are known now."""

@@ -1,7 +1,6 @@
 """Loading files: every problem in every file is found before anything runs."""
 
 import contextlib
-import dataclasses
 import functools
 import os
 from collections.abc import Collection, Iterable, Iterator
@@ -162,7 +161,7 @@ class Loader:
         self._report(defaults.node.source, problems + misplaced)
         if not built:
             return None
-        return dataclasses.replace(built[0], name="setup")
+        return built[0]._replace(name="setup")
 
     def _table(self, path: str, variables: Collection[str]) -> Table:
         return read_table(shown_path(path), variables)

@@ -3,7 +3,6 @@
 import errno
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 _SHORTAGES = {
@@ -35,8 +34,7 @@ class Location(NamedTuple):
         return self.source.strip().removeprefix("- ")
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(NamedTuple):
     """Something that is wrong in a file, and its fix."""
 
     location: Location

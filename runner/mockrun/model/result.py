@@ -1,9 +1,8 @@
 """What a run found out. Secrets are already masked in every value here."""
 
 from collections import Counter
-from dataclasses import dataclass, field
 from enum import Enum
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 from mockrun.model.frame import Frame
 from mockrun.model.problem import (
@@ -50,8 +49,7 @@ class NotRun(Enum):
         return f"not run: {self.value}"
 
 
-@dataclass(frozen=True)
-class Failure:
+class Failure(NamedTuple):
     """Where a scenario went wrong, why, and what to do."""
 
     location: Location
@@ -79,8 +77,7 @@ class Failure:
         return self.frame.text if self.frame else ""
 
 
-@dataclass(frozen=True)
-class Doubt:
+class Doubt(NamedTuple):
     """Why a pass may be wrong, and how to settle it. `kind` is one of the documented words."""
 
     kind: str
@@ -93,8 +90,7 @@ class Doubt:
         return self.location.line
 
 
-@dataclass(frozen=True)
-class StepResult:
+class StepResult(NamedTuple):
     """`source` is its line as written. `frame` is kept only for `Settings.step_screens`."""
 
     step: str
@@ -108,8 +104,7 @@ class StepResult:
     name: str = ""  # its label
 
 
-@dataclass(frozen=True)
-class Violation:
+class Violation(NamedTuple):
     """An attempt outside the roots, and the step during which it was made."""
 
     action: str
@@ -120,8 +115,7 @@ class Violation:
     line: int = 0
 
 
-@dataclass(frozen=True)
-class Server:
+class Server(NamedTuple):
     """An address on this machine. An abstract socket has no `port`, and `address` is its name."""
 
     address: str  # as reports show it
@@ -129,8 +123,7 @@ class Server:
     port: int = 0
 
 
-@dataclass(frozen=True)
-class IsolationReport:
+class IsolationReport(NamedTuple):
     """What held a scenario in, what it was given, and what it tried."""
 
     level: Literal["enforced", "checked", "none"] = "none"  # none: nothing ran
@@ -152,8 +145,7 @@ class IsolationReport:
         return bool(self.violations) and self.level == "checked"
 
 
-@dataclass(frozen=True)
-class StoredSnapshot:
+class StoredSnapshot(NamedTuple):
     """A screen as an update stored it, and the step that did."""
 
     path: str
@@ -161,8 +153,7 @@ class StoredSnapshot:
     location: Location
 
 
-@dataclass(frozen=True)
-class ScenarioResult:
+class ScenarioResult(NamedTuple):
     """One run of one scenario, or one problem in an invalid file."""
 
     name: str
@@ -184,9 +175,10 @@ class ScenarioResult:
     snapshots: tuple[StoredSnapshot, ...] = ()  # those that an update wrote or kept
     doubts: tuple[Doubt, ...] = ()
     strangers: tuple[Server, ...] = ()  # servers that it was kept from, to name who holds them
-    events: tuple["Event", ...] = field(default=(), repr=False)  # only for `Settings.step_screens`
+    events: tuple["Event", ...] = ()  # only for `Settings.step_screens`
     theme: str = "dark"
     has_secrets: bool = False  # so a screen that is replayed from `events` may show one
+    extra: object = None  # what the driver of a tool adds, for that tool
 
     @property
     def ok(self) -> bool:
@@ -199,8 +191,7 @@ class ScenarioResult:
         return ScenarioResult(where.file, where.file, status, where.line, failure=failure)
 
 
-@dataclass(frozen=True)
-class RunResult:
+class RunResult(NamedTuple):
     """Every result, in the order of the scenarios."""
 
     scenarios: tuple[ScenarioResult, ...]

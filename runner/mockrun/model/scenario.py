@@ -1,7 +1,6 @@
 """A loaded scenario, and the settings of a run. Texts still hold their `${name}` references."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from mockrun.model.problem import Location
@@ -53,8 +52,7 @@ class Allowed(NamedTuple):
     crash: tuple[str, ...] = ()  # some of CRASHES
 
 
-@dataclass(frozen=True)
-class Scenario:
+class Scenario(NamedTuple):
     """One combination of one document, with its includes and the project's defaults worked in."""
 
     name: str
@@ -66,30 +64,34 @@ class Scenario:
     description: str = ""
     tags: tuple[str, ...] = ()
     timeout: float = 10.0
-    size: Size = Size(80, 24)  # noqa: RUF009 (a tuple)
-    env: Mapping[str, str] = field(default_factory=dict, repr=False)
-    vars: Mapping[str, str] = field(default_factory=dict, repr=False)
+    size: Size = Size(80, 24)
+    env: Mapping[str, str] = {}
+    vars: Mapping[str, str] = {}
     # From --var and ${env.NAME}. They are never expanded.
-    constants: Mapping[str, str] = field(default_factory=dict, repr=False)
-    isolation: Grants = Grants()  # noqa: RUF009 (a tuple)
+    constants: Mapping[str, str] = {}
+    isolation: Grants = Grants()
     collect: tuple[str, ...] = ()
     requires: tuple[str, ...] = ()
     secrets: tuple[str, ...] = ()
     skip: str | None = None
     known_failure: str | None = None
-    key_locations: Mapping[str, Location] = field(default_factory=dict, repr=False)
+    key_locations: Mapping[str, Location] = {}
     case: str = ""  # a sentence that shows its row of the cases
     unset: tuple[str, ...] = ()
-    allow: Allowed = Allowed()  # noqa: RUF009 (a tuple)
+    allow: Allowed = Allowed()
     emulate: str = "xterm"  # or modern
     theme: str = "dark"  # or light
     strict: bool = True  # without it, a weak pass is only a doubt
     network: str = "offline"  # or open, or none
     watch: str = "full"  # or light
-    setup: "Scenario | None" = field(default=None, repr=False)  # the project's
+    setup: "Scenario | None" = None  # the project's
     lock: str | None = None
     ports: tuple[str, ...] = ()  # the variables that stand for a free port, such as port.api
-    entries: Mapping[str, tuple[Entry, ...]] = field(default_factory=dict, repr=False)  # by key
+    entries: Mapping[str, tuple[Entry, ...]] = {}  # by key
+
+    def __repr__(self) -> str:
+        """Without its variables, which may be secrets."""
+        return f"<Scenario {self.name!r} at {self.location}>"
 
     @property
     def file(self) -> str:
@@ -106,8 +108,7 @@ class Scenario:
         return self.key_locations.get(key, self.location)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Settings:
+class Settings(NamedTuple):
     """How scenarios are run. Most fields are the command-line flag of the same name."""
 
     jobs: int | None = None

@@ -1,7 +1,5 @@
 """Playing a job in a worker, and again for --retries."""
 
-import dataclasses
-
 from mockrun.engine.host import Host
 from mockrun.engine.job import Job
 from mockrun.engine.session import Session
@@ -37,7 +35,5 @@ def play(host: Host, job: Job, interrupts: LoopSource, channel: Channel) -> Scen
         return result
     if result.status == "passed":
         artifacts = first.artifacts + result.artifacts
-        result = dataclasses.replace(
-            result, status="flaky", failure=first.failure, artifacts=artifacts
-        )
-    return dataclasses.replace(result, attempts=attempts)
+        result = result._replace(status="flaky", failure=first.failure, artifacts=artifacts)
+    return result._replace(attempts=attempts)

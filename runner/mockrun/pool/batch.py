@@ -5,7 +5,6 @@
 3. An interrupt, a breach, or a failure under -x skips all that has not started.
 """
 
-import dataclasses
 import socket
 import time
 from collections import deque
@@ -59,7 +58,7 @@ def lock_refusal(job: Job) -> ScenarioResult:
 
 
 def _not_run(job: Job, why: NotRun, more: str = "") -> ScenarioResult:
-    return dataclasses.replace(job.result("skipped", reason=why.reason + more), not_run=why)
+    return job.result("skipped", reason=why.reason + more)._replace(not_run=why)
 
 
 def _without_its_setup(job: Job, setup: ScenarioResult) -> ScenarioResult:
@@ -138,7 +137,7 @@ class Setups:
             if setup is None or setup.project in self._results or setup.project in needed:
                 continue
             sealed = job.settings.sealed_setup or job.settings.sealed
-            settings = dataclasses.replace(job.settings, retries=0, sealed=sealed)
+            settings = job.settings._replace(retries=0, sealed=sealed)
             # The number 0 keeps its artifacts apart from the scenarios', which count from 1.
             needed[setup.project] = Job(setup, settings, job.caller, job.parent, 0, is_setup=True)
         return list(needed.values())
@@ -172,8 +171,7 @@ class Setups:
             notes += [f"The setup was given to {verb}: {path}" for path in paths]
         if setup.kept_root:
             notes.append(f"The scratch root of the setup is kept at {setup.kept_root}")
-        return dataclasses.replace(
-            result,
+        return result._replace(
             notes=(*notes, *result.notes),
             doubts=setup.doubts + result.doubts,
             artifacts=setup.artifacts + result.artifacts,

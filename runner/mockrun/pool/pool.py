@@ -1,7 +1,6 @@
 """What every face calls to run scenarios, or to get one ready that it plays itself."""
 
 import contextlib
-import dataclasses
 import itertools
 import threading
 import time
@@ -100,7 +99,7 @@ class Pool:
         Raises `Explained` if `settings.root` is refused.
         """
         patience = waits.LOCK if is_patient else scenario.timeout
-        (job,) = _jobs([scenario], dataclasses.replace(settings, repeat=1))
+        (job,) = _jobs([scenario], settings._replace(repeat=1))
         with self._turn:
             Batch(self._workers, self._setups, settings, RunListener(), stop).set_up([job])
         with contextlib.ExitStack() as stack:

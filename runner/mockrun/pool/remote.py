@@ -4,7 +4,6 @@ It loads nothing of the engine. `serving.py` is the worker's half.
 """
 
 import contextlib
-import dataclasses
 import pkgutil
 import queue
 import signal
@@ -43,7 +42,7 @@ class RemoteSession(Generic[Answer]):
         self.result: ScenarioResult | None = None
         self.ended = threading.Event()  # and nothing of it is left
         self._server = server
-        self._settings = dataclasses.replace(settings, retries=0)
+        self._settings = settings._replace(retries=0)
         self._held = contextlib.ExitStack()
         self._stop = self._held.enter_context(contextlib.closing(Stop()))
         self._pool = pool or self._held.enter_context(Pool(settings.isolation))
@@ -57,7 +56,7 @@ class RemoteSession(Generic[Answer]):
         self, scenario: Scenario, coming_secrets: frozenset[str], is_patient: bool = False
     ) -> Answer | ScenarioResult:
         """None of its steps is done. Output is withheld until the `coming_secrets` are captured."""
-        scenario = dataclasses.replace(scenario, steps=())
+        scenario = scenario._replace(steps=())
         driver = partial(_serve, self._server, coming_secrets)
         try:
             with contextlib.ExitStack() as lock:

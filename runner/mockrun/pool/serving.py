@@ -1,6 +1,5 @@
 """A worker's half of a `RemoteSession`: a loop that does what it is told with its session."""
 
-import dataclasses
 import math
 from abc import ABC, abstractmethod
 from typing import TypeVar
@@ -132,7 +131,7 @@ class SessionServer(ABC):
             run.values.setdefault(name, value)
         if ports := [name for name in addition.ports if name not in run.values]:
             claim_ports(run, ports)
-            run.scenario = dataclasses.replace(run.scenario, ports=(*run.scenario.ports, *ports))
+            run.scenario = run.scenario._replace(ports=(*run.scenario.ports, *ports))
 
     def _finish(self, failure: Failure | None) -> None:
         if failure and self.session.status == "passed":

@@ -4,7 +4,6 @@
 2. One that stores a second text under a name fails, because the next run would.
 """
 
-import dataclasses
 import os
 
 from mockrun.checks import snapshots
@@ -21,14 +20,14 @@ class SnapshotWriter:
         if not result.snapshots:
             return result
         if _has_passed(result) and (failure := self._conflict(result)):
-            result = dataclasses.replace(result, status="failed", failure=failure)
+            result = result._replace(status="failed", failure=failure)
         for snapshot in {each.path: each for each in result.snapshots}.values():
             try:
                 result = self._store(snapshot, result)
             except (Trouble, Unsafe, OSError) as error:
                 status: Status = "unsafe" if isinstance(error, Unsafe) else "error"
                 failure = Failure.of(snapshot.location, error)
-                return dataclasses.replace(result, status=status, failure=failure)
+                return result._replace(status=status, failure=failure)
         return result
 
     def _conflict(self, result: ScenarioResult) -> Failure | None:
@@ -60,7 +59,7 @@ class SnapshotWriter:
             note = f"{'Wrote' if stored is None else 'Updated'} the snapshot {shown}."
         else:
             note = f"The snapshot {shown} was not stored, because the scenario did not pass."
-        return dataclasses.replace(result, notes=(*result.notes, note))
+        return result._replace(notes=(*result.notes, note))
 
 
 def _has_passed(result: ScenarioResult) -> bool:

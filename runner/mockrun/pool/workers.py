@@ -1,7 +1,6 @@
 """Workers, as the main process sees them."""
 
 import contextlib
-import dataclasses
 import math
 import os
 import sys
@@ -116,8 +115,8 @@ def _name_holders(result: ScenarioResult) -> ScenarioResult:
     for server in result.strangers:
         if holder := _holder(server):
             lines.append(visible(f"{server.address} is held by {holder}."))
-    failure = dataclasses.replace(result.failure, message="\n".join(lines))
-    return dataclasses.replace(result, failure=failure)
+    failure = result.failure._replace(message="\n".join(lines))
+    return result._replace(failure=failure)
 
 
 def _holder(server: Server) -> str:

@@ -1,7 +1,6 @@
 """Putting a recording on the disk, so that neither it nor an older file is ever lost."""
 
 import contextlib
-import dataclasses
 import os
 
 from mockrun.checks.snapshots import Snapshots, write
@@ -42,7 +41,7 @@ def save(data: bytes, path: str, may_replace: bool) -> str:
 def store(checks: Checks, scenario: Scenario) -> list[str]:
     """Write the snapshots and the copies of files that the checks need. Gives their paths."""
     # Ports change, so masks hide them. Secrets are stars by now, like those of the program.
-    bare = dataclasses.replace(scenario, ports=(), secrets=())
+    bare = scenario._replace(ports=(), secrets=())
     files = {}
     for snapshot in checks.snapshots:
         snapshots = Snapshots(bare, {"root": snapshot.root}, Masker(), is_updating=True)

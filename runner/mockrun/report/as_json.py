@@ -1,6 +1,5 @@
 """Results and problems as JSON. The shape of a report is published in report.schema.json."""
 
-import dataclasses
 import json
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -46,10 +45,11 @@ def run_data(run: RunResult) -> dict[str, Any]:
 
 
 def scenario_data(result: ScenarioResult) -> dict[str, Any]:
-    isolation = dataclasses.asdict(result.isolation)
+    isolation = result.isolation._asdict()
     for name, value in isolation.items():
         if isinstance(value, tuple):
             isolation[name] = list(value)
+    isolation["violations"] = [each._asdict() for each in result.isolation.violations]
     return {
         "name": result.name,
         "file": result.file,

@@ -1,6 +1,5 @@
 """The report for people: live and in colour on a terminal, plain lines in a log."""
 
-import dataclasses
 import os
 import sys
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
@@ -212,7 +211,7 @@ def _same_cause_lines(
     yield [("  " + safe(first.failure.message.partition("\n")[0]), "")]
     for result in others:
         yield heading(result)
-        _, *remarks = scenario_lines(dataclasses.replace(result, failure=None), without=without)
+        _, *remarks = scenario_lines(result._replace(failure=None), without=without)
         yield from remarks
     yield []
 

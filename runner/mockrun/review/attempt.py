@@ -6,8 +6,6 @@
 3. An amendment is taken back if its step still fails, or if it took a later check's text.
 """
 
-import dataclasses
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from mockrun.engine import exits
@@ -29,16 +27,17 @@ class ReviewPlay(NamedTuple):
     ruled_out: frozenset[Place] = frozenset()
     renews_snapshots: bool = False
 
-    def play(self, session: Session, _: Channel) -> "AttemptResult":
+    def play(self, session: Session, _: Channel) -> ScenarioResult:
         """A driver, for the worker."""
         return _ReviewPlayer(self, session).play()
 
 
-@dataclass(frozen=True)
-class AttemptResult(ScenarioResult):
-    attempt: ReviewPlay = field(default=ReviewPlay(), repr=False)  # for the next play
-    renewals: tuple[Change, ...] = field(default=(), repr=False)  # of snapshots and examples
-    has_crashed: bool = False
+class AttemptResult(NamedTuple):
+    """The `extra` of a play's result."""
+
+    attempt: ReviewPlay  # for the next play
+    renewals: tuple[Change, ...]  # of snapshots and examples
+    has_crashed: bool
 
 
 class _ReviewPlayer:
@@ -52,7 +51,7 @@ class _ReviewPlayer:
         self._renew_snapshots(attempt.renews_snapshots)
         self._put_in()
 
-    def play(self) -> AttemptResult:
+    def play(self) -> ScenarioResult:
         session, run = self._session, self._run
         if session.open():
             run.part(Outcomes).plays_on = True
@@ -67,17 +66,16 @@ class _ReviewPlayer:
         for amendment in list(self._amendments.values()):
             if amending.holds_a_secret(run, amendment.new):  # one that was captured later
                 self._take_back(amendment.place)
-        fields = vars(dataclasses.replace(result, snapshots=()))  # or the pool would write them
         amendments = tuple(self._amendments.values())
         renewals = renewed_examples(run, run.part(Outcomes).differing)
         if result.status == "passed":
             renewals += renewed_snapshots(run, result.snapshots)
-        return AttemptResult(
-            **fields,
+        extra = AttemptResult(
             attempt=ReviewPlay(amendments, frozenset(self._ruled_out), run.settings.update),
             renewals=tuple(renewals),
             has_crashed=has_crashed and not result.ok,
         )
+        return result._replace(snapshots=(), extra=extra)  # or the pool would write them
 
     def _do(self, number: int) -> bool:
         """Whether the play goes on."""
@@ -144,12 +142,10 @@ class _ReviewPlayer:
         self._ruled_out.add(place)
 
     def _renew_snapshots(self, renews: bool) -> None:
-        self._run.settings = dataclasses.replace(self._run.settings, update=renews)
+        self._run.settings = self._run.settings._replace(update=renews)
 
     def _put_in(self) -> None:
         scenario = self._run.scenario
         steps = tuple(amending.amended(self._steps, self._amendments.values()))
         count = len(scenario.steps)
-        self._run.scenario = dataclasses.replace(
-            scenario, steps=steps[:count], cleanup=steps[count:]
-        )
+        self._run.scenario = scenario._replace(steps=steps[:count], cleanup=steps[count:])

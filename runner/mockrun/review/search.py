@@ -54,11 +54,12 @@ class _Subject:
 
     def learn(self, result: ScenarioResult) -> None:
         self.result = result
-        if not isinstance(result, AttemptResult) or not _may_propose(result):
+        found = result.extra
+        if not isinstance(found, AttemptResult) or not _may_propose(result, found):
             self.attempt, self.renewals, self.is_settled = ReviewPlay(), {}, True
             return
         renewals: dict[Location, Change] = {}
-        for change in result.renewals:
+        for change in found.renewals:
             earlier = renewals.get(change.location) or self.renewals.get(change.location, change)
             if earlier.obstacle:
                 change = earlier
@@ -66,9 +67,9 @@ class _Subject:
                 why = _UNSTEADY.get(change.kind, _UNSTEADY[Kind.SNAPSHOT])
                 change = change._replace(obstacle=why)
             renewals[change.location] = change
-        is_same = result.attempt == self.attempt
+        is_same = found.attempt == self.attempt
         self.is_settled = is_same and renewals.keys() <= self.renewals.keys()
-        self.attempt, self.renewals = result.attempt, renewals
+        self.attempt, self.renewals = found.attempt, renewals
 
     def passed_steps(self) -> Iterator[tuple[int, Step]]:
         for number, result in enumerate(self.result.steps if self.result else ()):
@@ -76,8 +77,8 @@ class _Subject:
                 yield number, self.steps[number]
 
 
-def _may_propose(result: AttemptResult) -> bool:
-    return result.status in ("passed", "failed") and not result.has_crashed
+def _may_propose(result: ScenarioResult, found: AttemptResult) -> bool:
+    return result.status in ("passed", "failed") and not found.has_crashed
 
 
 def propose(

@@ -5,7 +5,6 @@ then hold for a wrong output, and lose ordinary words that the secret happens to
 """
 
 import copy
-import dataclasses
 import re
 from collections.abc import Iterable, Iterator
 from enum import Enum
@@ -202,12 +201,9 @@ class Masker:
         if isinstance(value, Frame):
             return self.frame(value)
         if isinstance(value, StoredSnapshot):  # its text is masked already, and is yet to be stored
-            return dataclasses.replace(value, location=self._inside(value.location))
+            return value._replace(location=self._inside(value.location))
         if isinstance(value, dict):
             return {self._inside(key): self._inside(item) for key, item in value.items()}
-        if dataclasses.is_dataclass(value) and not isinstance(value, type):
-            names = [field.name for field in dataclasses.fields(value)]
-            return dataclasses.replace(value, **self._fields(value, names))
         if hasattr(value, "_fields"):
             return value._replace(**self._fields(value, value._fields))
         if isinstance(value, tuple | list | set | frozenset):

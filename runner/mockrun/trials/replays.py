@@ -1,13 +1,12 @@
 """Playing trials, with the settings under which they change nothing."""
 
-import dataclasses
 from collections.abc import Sequence
 
 from mockrun.model.observed import Observed
 from mockrun.model.result import NotRun, ScenarioResult
 from mockrun.model.scenario import Scenario, Settings
 from mockrun.pool.pool import Pool, RunListener, Stop
-from mockrun.trials.trial import Trial, TrialResult
+from mockrun.trials.trial import Trial
 
 
 class Replays:
@@ -21,8 +20,7 @@ class Replays:
         self._pool = pool
         self._stop = stop
         self._listener = listener
-        self._settings = dataclasses.replace(
-            settings,
+        self._settings = settings._replace(
             update=False,
             fail_fast=False,
             repeat=1,
@@ -57,6 +55,6 @@ class Replays:
 
 def observed_in(result: ScenarioResult) -> Observed | None:
     """None unless it passed."""
-    if isinstance(result, TrialResult) and result.status == "passed":
-        return result.observed
+    if isinstance(result.extra, Observed) and result.status == "passed":
+        return result.extra
     return None

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from mockrun.engine.hooks import Hooks
@@ -36,11 +35,6 @@ class Fault(NamedTuple):
         return 0 if self.code else _UNUSUAL_STATUS
 
 
-@dataclass(frozen=True)
-class TrialResult(ScenarioResult):
-    observed: Observed | None = field(default=None, repr=False)  # if all its steps passed
-
-
 class Trial(NamedTuple):
     scenario: Scenario
     fault: Fault | None = None
@@ -48,7 +42,7 @@ class Trial(NamedTuple):
     # Unless it is None, each input waits for the whole answer to the one before, by that step.
     paces: Mapping[int, Pace] | None = None
 
-    def play(self, session: Session, _: Channel) -> TrialResult:
+    def play(self, session: Session, _: Channel) -> ScenarioResult:
         """A driver, for the worker."""
         observed = _TrialPlayer(self, session).play() if session.open() else None
         result = session.close()
@@ -58,7 +52,7 @@ class Trial(NamedTuple):
             if self.paces is not None:  # for a recording
                 masker = masker.of_wholes()
             observed = masker.everywhere(observed._replace(outcomes=outcomes))
-        return TrialResult(**vars(result), observed=observed)
+        return result._replace(extra=observed)
 
 
 class _WrongExit(Hooks):
