@@ -1,9 +1,12 @@
-"""Time, memory and descriptors as the work grows:  python tests/benchmarks/scale.py
+"""Time, memory and descriptors as the work grows, and at the limits:
+
+    python tests/benchmarks/scale.py [WORD...]
 
 Exits 1 when time grows faster than the work, a process passes 150 MB, or descriptors pile up.
 """
 
 import contextlib
+import json
 import subprocess
 import sys
 import time
@@ -11,7 +14,7 @@ import time
 import psutil
 
 from measuring import MOCKRUN, workplace
-from workloads import POUR, PROGRAMS, flood, greetings, round_trips, save_as_run, save_as_scenarios
+from workloads import ANSWER, POUR, PROGRAMS, flood, greetings, round_trips, save_as_run, save_as_scenarios
 
 MOST_MEMORY = 150e6
 LINEAR_ENOUGH = 13  # for ten times the work
@@ -40,13 +43,59 @@ CASES = {
 }
 
 
+def files(**texts):
+    def save(_, folder):
+        for name, text in texts.items():
+            (folder / f"{name}.yaml").write_text(text)
+
+    return save
+
+
+def steps(*lines):
+    return "steps:\n" + "".join(f"  - {line}\n" for line in lines)
+
+
+def trips(count):
+    return [step for number in range(count) for step in (f"write_line: m{number}", f"expect: got m{number}.")]
+
+
+ANSWERING = f"spawn: {json.dumps(['sh', '-c', ANSWER])}"
+FILL = r"for n in $(seq 1000); do printf '\033[3%dm%0999d\n' $((n % 8)) $n; done; echo END; read n"
+FILLING = f"spawn: {json.dumps(['sh', '-c', FILL])}"
+MEBIBYTE = f"vars:\n  a: {'x' * (1 << 20)}\n"
+# Each is close to one of the limits in docs/scenarios.md, and has the exit status that it must end with.
+AT_A_LIMIT = {
+    "98,000 steps": (0, files(a=steps(ANSWERING, *trips(49_000)))),
+    "98,000 steps, by includes": (0, files(a=steps(ANSWERING, *["include: _b.yaml"] * 98), _b=steps(*trips(500)))),
+    "294,000 steps, by a matrix": (
+        0,
+        files(a=f"matrix: {{n: {list(range(1000))}}}\n" + steps(ANSWERING, *trips(147))),
+    ),
+    "10,000 cases": (0, files(a=f"cases: {[{'n': n} for n in range(10_000)]}\n" + steps("run: [echo, '${n}']"))),
+    "298,000 values": (
+        0,
+        files(a="vars:\n" + "".join(f"  v{n}: value {n}\n" for n in range(149_000)) + steps("run: 'true'")),
+    ),
+    "10 MiB of text": (0, files(a=f"files:\n  big: |\n{f'    {0:075}{chr(10)}' * 130_000}" + steps("run: 'true'"))),
+    "61 MiB of variables": (
+        0,
+        files(a=MEBIBYTE + "".join(f"  b{n}: {'${a}' * 15}\n" for n in range(4)) + steps("run: 'true'")),
+    ),
+    "the largest screen": (0, files(a="size: 1000x1000\ntimeout: 60s\n" + steps(FILLING, "expect_screen: END"))),
+    "the largest screen, in a failure": (
+        1,
+        files(a="size: 1000x1000\n" + steps(FILLING, "expect: END", "expect_screen: ABSENT")),
+    ),
+}
+
+
 def peak_memory(process):
     """The kernel's own high-water mark, so that no peak falls between two looks."""
     with open(f"/proc/{process.pid}/status") as status:
         return next((int(line.split()[1]) * 1024 for line in status if line.startswith("VmHWM")), 0)
 
 
-def measure(size, save):
+def measure(size, save, status=0):
     memory = descriptors = 0
     with workplace() as (folder, env):
         save(size, folder)
@@ -57,7 +106,7 @@ def measure(size, save):
                 for process in [main, *main.children(recursive=True)]:
                     memory, descriptors = max(memory, peak_memory(process)), max(descriptors, process.num_fds())
             time.sleep(0.05)
-        assert main.returncode == 0
+        assert main.returncode == status
         return time.perf_counter() - began, memory, descriptors
 
 
@@ -69,5 +118,14 @@ def holds(name):
     return large[0] <= LINEAR_ENOUGH * small[0] and large[1] <= MOST_MEMORY and large[2] <= small[2] + 10
 
 
+def fits(name):
+    status, save = AT_A_LIMIT[name]
+    taken, memory, descriptors = measure(None, save, status)
+    print(f"{name:45}{taken:6.1f} s {memory / 1e6:5.0f} MB {descriptors:3} descriptors", flush=True)
+    return memory <= MOST_MEMORY
+
+
 if __name__ == "__main__":
-    sys.exit(sum(not holds(name) for name in CASES) > 0)
+    tests = dict.fromkeys(CASES, holds) | dict.fromkeys(AT_A_LIMIT, fits)
+    chosen = [name for name in tests if not sys.argv[1:] or any(word in name for word in sys.argv[1:])]
+    sys.exit(sum(not tests[name](name) for name in chosen) > 0)

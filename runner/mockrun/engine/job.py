@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mockrun.isolation.real_home import Caller
 from mockrun.model.result import Failure, ScenarioResult, Status
-from mockrun.model.scenario import Scenario, Settings
+from mockrun.model.scenario import Scenario, Settings, Step
 
 if TYPE_CHECKING:
     from mockrun.engine.session import Session
@@ -42,6 +42,9 @@ class Job(NamedTuple):
     shared: Shared | None = None
     is_setup: bool = False
     installations: "Installations | None" = None  # the caller's, if they are known already
+
+    def with_steps(self, steps: tuple[Step, ...]) -> "Job":
+        return self._replace(scenario=self.scenario._replace(steps=steps))
 
     def result(
         self, status: Status, failure: Failure | None = None, reason: str = ""

@@ -49,4 +49,4 @@ def _paths(document: Document) -> Iterator[Node]:
     for step in (*document.steps, *document.cleanup):
         if step.kind == "include" and step.fields:
             yield step.value.value["file"]
-        yield from (text.node for text in step.texts if text.role == "fixture")
+        yield from (text.node for text in step.texts() if text.role == "fixture")

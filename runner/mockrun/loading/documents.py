@@ -26,7 +26,7 @@ from mockrun.loading.validation import (
     has_swallowed_comment,
     swallowed_comment,
 )
-from mockrun.model.problem import Problem, did_you_mean
+from mockrun.model.problem import Location, Problem, did_you_mean
 from mockrun.model.quoting import in_quotes, quoted, step_as_yaml
 
 PROSE = ("name", "description", "skip", "known_failure")
@@ -57,12 +57,32 @@ class FileKind(StrEnum):
 
 class WrittenStep(NamedTuple):
     kind: str  # empty if it is not known
-    node: Node  # the whole step
-    value: Node  # its fields
+    location: Location  # of the whole step
+    node: Node  # its `value`. Pruned, a short form is only that of its one field
     fields: dict[str, Any] | None = None  # None if their shape is wrong
     value_faults: tuple[SchemaFault, ...] = ()
-    texts: tuple[Text, ...] = ()
     label: Node | None = None
+
+    @property
+    def value(self) -> Node:
+        """Its fields."""
+        if self.fields and not isinstance(self.node.value, dict):
+            return self.node.with_value(dict.fromkeys(self.fields, self.node))
+        return self.node
+
+    def pruned(self) -> "WrittenStep":
+        for name, child in self.node.value.items():
+            if self.node.keys[name] is self.node and isinstance(child.value, str):  # a short form
+                return self._replace(node=child)
+        return self
+
+    def texts(self) -> list[Text]:
+        schema = step_schema(self.kind)
+        return list(texts_in(self.value, schema)) if schema and self.fields is not None else []
+
+    def problem(self, message: str, hint: str) -> Problem:
+        place = self.node.source.at(self.location.line, self.location.column)
+        return Problem(place, message, hint)
 
 
 class Document(NamedTuple):
@@ -92,8 +112,9 @@ def _top_level(kind: FileKind, with_families: bool) -> Validator:
 
 
 def read_document(
-    node: Node, problems: list[Problem], kind: FileKind = FileKind.SCENARIO
+    node: Node, problems: list[Problem], kind: FileKind = FileKind.SCENARIO, prunes: bool = False
 ) -> Document:
+    """It reshapes `node`. If it `prunes`, it also leaves of a step only its fields and label."""
     if not isinstance(node.value, dict):
         hint = 'Each line starts with a key and a colon, such as "steps:".'
         if isinstance(node.value, list) and kind != FileKind.DEFAULTS:
@@ -115,8 +136,8 @@ def read_document(
     value_faults = tuple(fault for fault in faults if fault.is_about_a_value)
     for name in sections.keys() - {*STEP_LISTS, *PROSE, "setup"}:
         problems += slips_in(sections[name], texts_in(sections[name], reader_of(name).schema))
-    steps = read_steps(sections.get("steps"), problems)
-    cleanup = read_steps(sections.get("cleanup"), problems)
+    steps = read_steps(sections.get("steps"), problems, prunes)
+    cleanup = read_steps(sections.get("cleanup"), problems, prunes)
     return Document(node, sections, value_faults, steps, cleanup)
 
 
@@ -132,8 +153,18 @@ def _holds_any(node: Node, wanted: set[int]) -> bool:
     return not wanted.isdisjoint(map(id, parts))
 
 
-def read_steps(section: Node | None, problems: list[Problem]) -> list[WrittenStep]:
-    return [_read_step(each, problems) for each in section.value] if section else []
+def read_steps(
+    section: Node | None, problems: list[Problem], prunes: bool = False
+) -> list[WrittenStep]:
+    nodes = section.value if section else []
+    steps = []
+    for index, node in enumerate(nodes):
+        step = _read_step(node, problems)
+        if prunes and step.fields is not None:  # which halves the memory of a long file
+            step = step.pruned()
+            nodes[index] = node.with_value([step.node, step.label]) if step.label else step.node
+        steps.append(step)
+    return steps
 
 
 def _read_step(node: Node, problems: list[Problem]) -> WrittenStep:
@@ -142,18 +173,18 @@ def _read_step(node: Node, problems: list[Problem]) -> WrittenStep:
     if not isinstance(node.value, dict) or not node.value:
         hint = 'A step is a name and a value, such as "- expect: Welcome".'
         problems.append(node.problem("This is not a step.", hint))
-        return WrittenStep("", node, node)
+        return WrittenStep("", node.location, node)
     labels = [name for name in node.value if keyword(name) == "name"][:1]
     names = [name for name in node.value if name not in labels]
     if not names:
         hint = 'Put the step on the next line, directly below "name" and without a dash.'
         problems.append(node.problem("This is a label with no step beside it.", hint))
-        return WrittenStep("", node, node)
+        return WrittenStep("", node.location, node)
     typed = next((name for name in names if step_schema(keyword(name))), names[0])
     schema = step_schema(keyword(typed))
     if schema and len(names) > 1:
         problems.append(_crowded_step(node, typed, names, schema))
-        return WrittenStep(keyword(typed), node, node.value[typed])
+        return WrittenStep(keyword(typed), node.location, node.value[typed])
     step = _read_fields(node, node.keys[typed], node.value[typed], problems)
     if not labels:
         return step
@@ -169,10 +200,10 @@ def _read_fields(node: Node, key: Node, value: Node, problems: list[Problem]) ->
     schema = step_schema(kind)
     if schema is None:
         problems.append(_unknown_step(key))
-        return WrittenStep("", node, value)
+        return WrittenStep("", node.location, value)
     if problem := _misread_text(value, schema):
         problems.append(problem)
-        return WrittenStep(kind, node, value)
+        return WrittenStep(kind, node.location, value)
     if value.last_line > value.line:
         problems += _swallowed_steps(value)
     shape(value, schema, problems)
@@ -180,10 +211,9 @@ def _read_fields(node: Node, key: Node, value: Node, problems: list[Problem]) ->
     faults = Validator(kind, schema, is_step=True).faults(value, fields)
     if wrong := [fault.problem for fault in faults if not fault.is_about_a_value]:
         problems += wrong
-        return WrittenStep(kind, node, value)
-    texts = tuple(texts_in(value, schema))
-    problems += slips_in(value, texts)
-    return WrittenStep(kind, node, value, fields, tuple(faults), texts)
+        return WrittenStep(kind, node.location, value)
+    problems += slips_in(value, texts_in(value, schema))
+    return WrittenStep(kind, node.location, value, fields, tuple(faults))
 
 
 def _misread_text(value: Node, schema: Schema) -> Problem | None:

@@ -74,7 +74,7 @@ def without_entries_that_use(section: Node, names: Collection[str]) -> Node | No
     for name, child in section.value.items():
         if names_used_in(child).union(references(name)).isdisjoint(names):
             copy.value[name] = child
-            copy.keys[name] = section.keys[name]
+    copy.keys = {name: section.keys[name] for name in copy.value}
     return copy
 
 

@@ -29,8 +29,8 @@ def lint_scenario(scenario: Scenario) -> Iterator[Problem]:
 def lint_document(document: Document) -> Iterator[Problem]:
     for step in (*document.steps, *document.cleanup):
         if step.kind in STEPS and (warning := STEPS[step.kind].warning):
-            yield step.node.problem(*warning)
-        for text in step.texts:
+            yield step.problem(*warning)
+        for text in step.texts():
             yield from _lint_text(text)
     for key, section in document.sections.items():
         if key in (*STEP_LISTS, *PROSE):

@@ -6,6 +6,7 @@ import os
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
+from mockrun.loading import lint, tables
 from mockrun.loading.building import Context, Overrides
 from mockrun.loading.combinations import scenarios_of
 from mockrun.loading.discovery import (
@@ -18,11 +19,9 @@ from mockrun.loading.discovery import (
     shown_path,
 )
 from mockrun.loading.documents import Document, FileKind, read_document
-from mockrun.loading.lint import lint_document, lint_scenario
 from mockrun.loading.parsing import parse
 from mockrun.loading.source import Node, Source, decode_source, read_source, read_standard_input
 from mockrun.loading.syntax import odd_characters
-from mockrun.loading.tables import Table, read_table
 from mockrun.model.problem import InvalidScenarios, Location, Problem
 from mockrun.model.quoting import as_yaml
 from mockrun.model.scenario import Scenario
@@ -115,7 +114,7 @@ class Loader:
             )
             problems.append(Problem(source.at(1), "This file holds no scenario.", hint))
         for node in nodes:
-            scenarios += self._build(self._document(node, problems), context, problems)
+            scenarios += self._build(self._document(node, problems, prunes=True), context, problems)
         problems += _shared_snapshots(source, scenarios)
         self._report(source, problems)
         if problems:
@@ -123,7 +122,7 @@ class Loader:
         self._scenarios += scenarios
         for scenario in scenarios:
             if self._lints and scenario.steps:
-                self._warnings += lint_scenario(scenario)
+                self._warnings += lint.lint_scenario(scenario)
 
     def _build(
         self, document: Document, context: Context, problems: list[Problem]
@@ -163,15 +162,19 @@ class Loader:
             return None
         return built[0]._replace(name="setup")
 
-    def _table(self, path: str, variables: Collection[str]) -> Table:
-        return read_table(shown_path(path), variables)
+    def _table(self, path: str, variables: Collection[str]) -> "tables.Table":
+        return tables.read_table(shown_path(path), variables)
 
     def _document(
-        self, node: Node, problems: list[Problem], kind: FileKind = FileKind.SCENARIO
+        self,
+        node: Node,
+        problems: list[Problem],
+        kind: FileKind = FileKind.SCENARIO,
+        prunes: bool = False,
     ) -> Document:
-        document = read_document(node, problems, kind)
+        document = read_document(node, problems, kind, prunes)
         if self._lints:
-            self._warnings += lint_document(document)
+            self._warnings += lint.lint_document(document)
         return document
 
     def _report(self, source: Source, problems: list[Problem]) -> None:
@@ -220,7 +223,7 @@ class Loader:
                     source.at(1), "This included file holds no steps.", 'Start it with "steps:".'
                 )
             )
-        document = self._document(nodes[0], problems, kind) if nodes else None
+        document = self._document(nodes[0], problems, kind, prunes=True) if nodes else None
         self._report(source, problems)
         return document if document and isinstance(document.node.value, dict) else None
 

@@ -1,5 +1,7 @@
 """From YAML to nodes, by the parser's events, so that limits hold before anything costs memory."""
 
+import functools
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -46,6 +48,11 @@ def parse(source: Source, problems: list[Problem]) -> list[Node]:
     return []
 
 
+@functools.lru_cache(8)  # so that the nodes of a line share one number, and need less memory
+def _line_number(index: int) -> int:
+    return index + 1
+
+
 class _NodeMaker:
     def __init__(self, source: Source) -> None:
         self.problems: list[Problem] = []
@@ -68,8 +75,8 @@ class _NodeMaker:
         return [document for document in documents if document.value is not None]
 
     def _node(self, event: Any, depth: int) -> Node:
-        node = Node(None, self._source, event.start_mark.line + 1, event.start_mark.column + 1)
-        end = event.end_mark
+        start, end = event.start_mark, event.end_mark
+        node = Node(None, self._source, _line_number(start.line), start.column + 1)
         self._nodes += 1
         if depth > DEEPEST:
             raise node.invalid(*_TOO_DEEP)
@@ -91,8 +98,9 @@ class _NodeMaker:
         if isinstance(event, yaml.ScalarEvent):
             node.style = event.style or ""
             node.value = event.value if event.value or event.style else event.tag or event.anchor
-            node.last_line = end.line + (end.column > 0)
-            node.span = SourceSpan(node.line, node.column, end.line + 1, end.column + 1)
+            end_line = _line_number(end.line)
+            node.last_line = end_line if end.column else end.line
+            node.span = SourceSpan(node.line, node.column, end_line, end.column + 1)
             if event.anchor and not event.style and depth:
                 self._unused_anchors[event.anchor] = node
         else:
@@ -116,6 +124,7 @@ class _NodeMaker:
 
     def _mapping(self, node: Node, depth: int) -> None:
         node.value = {}
+        keys: dict[str, Node] = {}
         merged: list[Node] = []
         was_text = False
         empty_block = None
@@ -133,10 +142,11 @@ class _NodeMaker:
             elif key.value == "<<" and not key.style:
                 merged += value.value if isinstance(value.value, list) else [value]
             elif key.value in node.value:
-                self.problems.append(repeated(key, node.keys[key.value]))
+                self.problems.append(repeated(key, keys[key.value]))
             else:
-                node.value[key.value] = value
-                node.keys[key.value] = key
+                name = key.value = sys.intern(key.value)
+                node.value[name] = value
+                keys[name] = key
         for other in merged:
             if not isinstance(other.value, dict):
                 self.problems.append(
@@ -145,9 +155,11 @@ class _NodeMaker:
                 continue
             for name in other.value:
                 node.value.setdefault(name, other.value[name])
-                node.keys.setdefault(name, other.keys[name])
+                keys.setdefault(name, other.keys[name])
         if was_text and depth > 1:
             node.value = "{}"  # so that it causes no second problem
+        else:
+            node.keys = keys
 
     def _alias(self, name: str, place: Node, depth: int) -> Node:
         if name not in self._anchors:
@@ -162,6 +174,7 @@ class _NodeMaker:
         copy = self._copy(self._anchors[name], place, depth)
         copy.line = copy.last_line = place.line
         copy.column = place.column
+        copy.span = self._anchors[name].span
         return copy
 
     def _copy(self, node: Node, alias: Node, depth: int) -> Node:

@@ -18,8 +18,8 @@ from mockrun.model.problem import Problem
 
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _WHOLE_NUMBER = re.compile(r"\d{1,18}", re.ASCII)
-_USUAL_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,999}")
-_JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+_USUAL_NUMBER = r"0|-?[1-9][0-9]{0,999}"
+_JSON_NUMBER = r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?"
 _JSON_WORDS = {"true": True, "false": False, "null": None}
 
 
@@ -79,9 +79,9 @@ def _give_types(node: Node, is_inside: bool, has_fractions: bool = False) -> Non
     word = node.value.lower().replace("~", "null") if is_inside else node.value
     if word in _JSON_WORDS:
         node.value = _JSON_WORDS[word]
-    elif _USUAL_NUMBER.fullmatch(word):
+    elif re.fullmatch(_USUAL_NUMBER, word):
         node.value = int(word)
-    elif has_fractions and _JSON_NUMBER.fullmatch(word):
+    elif has_fractions and re.fullmatch(_JSON_NUMBER, word):
         node.value = Fraction(node.value)
 
 
@@ -100,9 +100,6 @@ def _expand_short_form(node: Node, schema: Schema, types: list[str]) -> None:
         node.value = {schema.get("list_field", first): node.with_value(node.value)}
     elif isinstance(node.value, str):
         node.value = {first: node.with_value(node.value)}
-    else:
-        return
-    node.keys = dict.fromkeys(node.value, node)
 
 
 def _shape_mapping(node: Node, schema: Schema, problems: list[Problem]) -> None:

@@ -1,15 +1,17 @@
 """A file's text, however it was saved, and places in it."""
 
+import functools
 import os
 import stat
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from mockrun.model.encoding import decode
 from mockrun.model.problem import InvalidScenarios, Location, Problem
 
 LARGEST_FILE = 10 << 20
+_USUAL_FILE = 64 << 10
 _LONGEST_EXCERPT_LINE = 100_000
 _LONGEST_REST = 500
 
@@ -29,13 +31,13 @@ class Source:
         """With the line before, and up to four more of its own."""
         line = min(line, len(self.lines))
         numbers = range(max(line - 1, 1), min(max(last_line, line), line + 4) + 1)
-        shown = ((number, self.line(number)) for number in numbers)
-        excerpt = tuple(
-            (number, text if len(text) < _LONGEST_EXCERPT_LINE else "(a very long line)")
-            for number, text in shown
-            if text.strip()
-        )
-        return Location(self.name, line, column, excerpt, last_line)
+        excerpt = [_numbered(each, text) for each in numbers if (text := self.line(each)).strip()]
+        return Location(self.name, line, column, tuple(excerpt), last_line)
+
+
+@functools.lru_cache(8)  # so that neighbouring steps share a line, and need less memory
+def _numbered(number: int, text: str) -> tuple[int, str]:
+    return number, text if len(text) < _LONGEST_EXCERPT_LINE else "(a very long line)"
 
 
 class SourceSpan(NamedTuple):
@@ -46,9 +48,12 @@ class SourceSpan(NamedTuple):
 
 
 class Node:
-    """A YAML value with its place. A scalar is its text as typed, or None if there is none."""
+    """A YAML value with its place. A scalar is its text as typed, or None if there is none.
 
-    __slots__ = ("column", "keys", "last_line", "line", "source", "span", "style", "value")
+    A file may have 300,000, so `keys` and `span` take no memory where they can be worked out.
+    """
+
+    __slots__ = ("_keys", "_span", "column", "last_line", "line", "source", "style", "value")
 
     def __init__(self, value: Any, source: Source, line: int, column: int, style: str = "") -> None:
         self.value = value
@@ -57,10 +62,31 @@ class Node:
         self.column = column
         self.style = style  # a scalar's quote, or "flow" for a collection in brackets
         self.last_line = line
-        self.keys: dict[str, Node] = {}
-        self.span = SourceSpan(
-            line, column, line, column
-        )  # of a scalar; for an alias, of its anchor
+        self._keys: Mapping[str, Node] | None = None
+        self._span: SourceSpan | int = column  # within its line, only the column of its end
+
+    @property
+    def keys(self) -> "Mapping[str, Node]":
+        """Where each name of a mapping stands. A short form stands for its own field."""
+        if self._keys:
+            return self._keys
+        return dict.fromkeys(self.value, self) if isinstance(self.value, dict) else {}
+
+    @keys.setter
+    def keys(self, keys: "Mapping[str, Node]") -> None:
+        self._keys = keys
+
+    @property
+    def span(self) -> SourceSpan:
+        """Of a scalar. For an alias, of its anchor."""
+        if isinstance(self._span, int):
+            return SourceSpan(self.line, self.column, self.line, self._span)
+        return self._span
+
+    @span.setter
+    def span(self, span: SourceSpan) -> None:
+        is_within_its_line = span[:3] == (self.line, self.column, self.line)
+        self._span = span.end_column if is_within_its_line else span
 
     @property
     def written(self) -> str:
@@ -74,8 +100,8 @@ class Node:
 
     @property
     def rest_of_line(self) -> str:
-        start = self.span.end_column - 1
-        return self.source.line(self.span.end_line)[start : start + _LONGEST_REST]
+        _, _, line, column = self.span
+        return self.source.line(line)[column - 1 : column - 1 + _LONGEST_REST]
 
     @property
     def location(self) -> Location:
@@ -91,7 +117,7 @@ class Node:
     def with_value(self, value: Any) -> "Node":
         node = Node(value, self.source, self.line, self.column, self.style)
         node.last_line = self.last_line
-        node.span = self.span
+        node._span = self._span
         return node
 
     def children(self) -> "list[Node]":
@@ -121,15 +147,15 @@ class Node:
 
 def read_source(path: str) -> Source:
     try:
-        if not (
-            stat.S_ISREG(mode := os.stat(path).st_mode)
-            or path.startswith(("/dev/fd/", "/dev/stdin"))
-        ):
+        mode = os.stat(path).st_mode
+        if not (stat.S_ISREG(mode) or path.startswith(("/dev/fd/", "/dev/stdin"))):
             raise OSError(
                 0, "it is a folder" if stat.S_ISDIR(mode) else "it is not an ordinary file"
             )
         with open(path, "rb") as file:
-            data = file.read(LARGEST_FILE + 1)
+            data = file.read(_USUAL_FILE)  # a read takes memory for all that it asks for
+            if len(data) == _USUAL_FILE:
+                data += file.read(LARGEST_FILE + 1 - _USUAL_FILE)
     except OSError as error:
         problem = Problem(
             Location(path),

@@ -19,9 +19,10 @@ from mockrun.language.values import OFF_WINDOWS
 from mockrun.loading.discovery import is_yaml
 from mockrun.loading.documents import Document, WrittenStep
 from mockrun.loading.known import UNREAD, Known
+from mockrun.loading.shaping import Text
 from mockrun.loading.slips import NeverFound, blank_cell
 from mockrun.loading.source import Node
-from mockrun.model.problem import BadValue, Problem, did_you_mean
+from mockrun.model.problem import BadValue, InvalidScenarios, Problem, did_you_mean
 from mockrun.model.quoting import as_yaml
 from mockrun.model.scenario import IncludeVars, Step
 from mockrun.model.variables import BUILT_IN, UnknownVariable, values_under
@@ -42,24 +43,31 @@ class Includes:
     """Finds the file that an `include` names, and refuses one that must not be read."""
 
     def __init__(self, project: str, scenario_path: str) -> None:
-        self.open = [os.path.realpath(scenario_path)]  # the files that are being read, by real path
-        self._project = os.path.realpath(project)
-        self._look_up = functools.cache(self._look_up_now)
+        self.open: list[str] = []  # the included files that are being read, by real path
+        self._project = project
+        self._scenario_path = scenario_path
+        self._found: dict[tuple[str, str], IncludedFile] = {}
 
     def find(self, folder: str, name: str) -> IncludedFile:
-        found = self._look_up(folder, name)
-        if found.real in self.open:
+        if (folder, name) not in self._found:
+            self._found[folder, name] = self._look_up(folder, name)
+        found = self._found[folder, name]
+        if found.real in (self._real_scenario_path, *self.open):
             raise BadValue(
                 f"{name} includes itself, directly or through other files.", "Remove one include."
             )
-        if len(self.open) > DEEPEST_INCLUDE:
+        if len(self.open) >= DEEPEST_INCLUDE:
             raise BadValue(
                 f"Includes are nested deeper than the limit of {DEEPEST_INCLUDE}.",
                 "Use fewer levels.",
             )
         return found
 
-    def _look_up_now(self, folder: str, name: str) -> IncludedFile:
+    @functools.cached_property
+    def _real_scenario_path(self) -> str:
+        return os.path.realpath(self._scenario_path)
+
+    def _look_up(self, folder: str, name: str) -> IncludedFile:
         path = os.path.normpath(os.path.join(folder, name))
         if "\0" in path or not os.path.isfile(path):
             raise BadValue(
@@ -67,7 +75,8 @@ class Includes:
             )
         real = os.path.realpath(path)
         caller = current_caller()
-        in_project = is_within(real, self._project) and not caller.covers_a_home(self._project)
+        project = os.path.realpath(self._project)
+        in_project = is_within(real, project) and not caller.covers_a_home(project)
         is_nearby = os.path.basename(real).startswith("_") or is_within(
             real, os.path.realpath(folder)
         )
@@ -132,7 +141,7 @@ class StepList:
                     f"{MOST_STEPS:,} steps."
                 )
                 hint = "Split it into several scenarios."
-                raise each.node.invalid(message, hint)
+                raise InvalidScenarios([each.problem(message, hint)])
             name = label
             if each.label:
                 name = self.known.text(each.label, self._problems) or each.label.value
@@ -140,7 +149,7 @@ class StepList:
                 self._pass_over(each)
             elif each.kind == "include":
                 included = self._include(each, scopes, name)
-                steps += [step._replace(included_at=each.node.line) for step in included]
+                steps += [step._replace(included_at=each.location.line) for step in included]
             else:
                 steps.append(self._step(each, each.fields, scopes, name))
         return steps
@@ -153,13 +162,14 @@ class StepList:
         terminal = self._follow_programs(step, fields, spec)
         if arguments is not None:
             self._apply_rules(step, spec, arguments, terminal)
+        texts = step.texts()
         if spec.asserts:
-            self._problems += self.never_found.slips(step.texts, spec.reads_screen)
-        for text in step.texts if self.known.blank_cells else ():
+            self._problems += self.never_found.slips(texts, spec.reads_screen)
+        for text in texts if self.known.blank_cells else ():
             self._problems += blank_cell(text, self.known)
         self._require_what_it_follows(step, fields, spec)
-        captures = self._follow_captures(step)
-        return Step(step.kind, fields, step.node.location, scopes, label, captures)
+        captures = self._follow_captures(texts)
+        return Step(step.kind, fields, step.location, scopes, label, captures)
 
     def _require_what_it_follows(self, step: WrittenStep, fields: Fields, spec: StepSpec) -> None:
         try:
@@ -168,7 +178,7 @@ class StepList:
                 values = {name: known.values[name] for name in known.values.keys() - known.later}
                 spec.follows(fields, Earlier(self._kinds, self._entry_names, values))
         except BadValue as error:
-            location = error.location or step.node.location
+            location = error.location or step.location
             self._problems.append(Problem(location, error.message, error.hint))
         self._kinds.add(step.kind)
 
@@ -186,9 +196,10 @@ class StepList:
         self.known.names_in(fields)
         arguments = dict(spec.record.defaults)
         problems: list[Problem] = []
+        value = step.value
         for parameter, read in spec.parts(fields):
             arguments[parameter] = self.known.attempt(
-                step.value, partial(_before_its_captures, read, fields), problems
+                value, partial(_before_its_captures, read, fields), problems
             )
         # A reader says more about a wrong value than the schema does.
         explained = {problem.location.line for problem in problems}
@@ -248,11 +259,11 @@ class StepList:
         if spec.needs_terminal(fields) and not self._terminals:
             message = f'"{step.kind}" acts on a terminal, but none has been started.'
             hint = 'Put a "spawn" step before it. A "run" step has no terminal.'
-            self._problems.append(step.node.problem(message, hint))
+            self._problems.append(step.problem(message, hint))
             self._is_uncertain = True  # once is enough
         elif spec.needs_program and not self._has_program:
             message = f'"{step.kind}" looks at what a program did, but none has been started.'
-            self._problems.append(step.node.problem(message, 'Put it after a "run" or "spawn".'))
+            self._problems.append(step.problem(message, 'Put it after a "run" or "spawn".'))
         elif name and name not in self._terminals:
             example = as_yaml({"command": "mock echo", "terminal": name})
             hint = did_you_mean(
@@ -261,9 +272,9 @@ class StepList:
             node = step.value.value["terminal"]
             self._problems.append(node.problem(f'No terminal is named "{name}".', hint))
 
-    def _follow_captures(self, step: WrittenStep) -> tuple[str, ...]:
+    def _follow_captures(self, texts: list[Text]) -> tuple[str, ...]:
         names = []
-        for role, node, is_negative, _ in step.texts:
+        for role, node, is_negative, _ in texts:
             if role == "variable":
                 names.append(node.value)
             elif role == "regex" and not is_negative:

@@ -1,11 +1,30 @@
 """What the main process tells a worker, apart from a job, and what an open session answers."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from mockrun.model.result import Failure
+from mockrun.processes.channel import Channel
 
 if TYPE_CHECKING:
     from mockrun.loading.open_scenario import Addition
+
+_STEPS_IN_A_MESSAGE = 1000
+
+Item = TypeVar("Item")
+
+
+class FirstSteps(NamedTuple):
+    """Of the next job or result. Pickling a long one whole would double its memory."""
+
+    steps: tuple[Any, ...]
+
+
+def send_first_steps(channel: Channel, steps: tuple[Item, ...]) -> tuple[Item, ...]:
+    """Return the rest, which are few enough for one message."""
+    while len(steps) > _STEPS_IN_A_MESSAGE:
+        channel.send(FirstSteps(steps[:_STEPS_IN_A_MESSAGE]))
+        steps = steps[_STEPS_IN_A_MESSAGE:]
+    return steps
 
 
 class Cancel:

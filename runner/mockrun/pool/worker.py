@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING
 
 from mockrun.engine.job import Job
 from mockrun.model.problem import Interrupted, explained
-from mockrun.pool.messages import Cancel
+from mockrun.pool.messages import Cancel, FirstSteps, send_first_steps
 from mockrun.processes.channel import Channel
 
 if TYPE_CHECKING:
     from mockrun.engine.host import Host
+    from mockrun.model.scenario import Step
     from mockrun.terminal.loop import Handlers
 
 
@@ -64,6 +65,17 @@ def _serve(host: Host, channel: Channel) -> None:
     gc.freeze()
     gc.enable()
     parent = _Parent(channel)
+    while job := _next_job(channel):
+        result = play(host, job, parent, channel)
+        channel.send(result._replace(steps=send_first_steps(channel, result.steps)))
+        del job, result  # or two long scenarios would be in memory at once
+
+
+def _next_job(channel: Channel) -> Job | None:
+    steps: list[Step] = []
     while (message := channel.receive()) is not None:
-        if isinstance(message, Job):  # A `Cancel` may come just after its job has ended.
-            channel.send(play(host, message, parent, channel))
+        if isinstance(message, FirstSteps):
+            steps += message.steps
+        elif isinstance(message, Job):  # A `Cancel` may come just after its job has ended.
+            return message.with_steps((*steps, *message.scenario.steps))
+    return None

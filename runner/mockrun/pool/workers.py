@@ -12,8 +12,9 @@ from mockrun.engine.job import Job, Shared
 from mockrun.isolation import installations
 from mockrun.isolation.scratch import Root
 from mockrun.model.quoting import visible
-from mockrun.model.result import Failure, ScenarioResult, Server
+from mockrun.model.result import Failure, ScenarioResult, Server, StepResult
 from mockrun.model.scenario import IsolationLevel
+from mockrun.pool.messages import FirstSteps, send_first_steps
 from mockrun.processes import interpreter
 
 # Loaded before the fork, these are loaded once. The rest, each side loads beside the other.
@@ -21,6 +22,7 @@ _NEEDED_ON_BOTH_SIDES = (
     *("steps.programs.starting", "steps.programs.ending", "steps.programs.stop"),
     *("steps.input.keys", "steps.output.expect"),
     *("isolation.installations", "processes.reaper", "text.masking"),
+    *(["isolation.linux.kernel"] if sys.platform == "linux" else []),
 )
 
 
@@ -52,6 +54,7 @@ class Worker:
         self.job: Job | None = None
         self.shared: Shared | None = None  # once it has played a setup, and holds its root
         self._root: Root | None = None
+        self._steps: list[StepResult] = []  # of the result that is on its way
 
     def hear(self) -> list[object]:
         """Block for one read. If the worker has died, its job gets a result that says so."""
@@ -64,8 +67,11 @@ class Worker:
                 self._root = message
             elif isinstance(message, Shared):
                 self.shared = message
+            elif isinstance(message, FirstSteps):
+                self._steps += message.steps
             elif isinstance(message, ScenarioResult):
-                heard.append(_name_holders(message))
+                heard.append(_name_holders(message._replace(steps=(*self._steps, *message.steps))))
+                self._steps = []
                 has_result = True
             else:
                 heard.append(message)
@@ -185,7 +191,7 @@ class Workers:
                 self._installations = installations.Installations(job.caller)
             job = job._replace(installations=self._installations)
             worker.is_new = False
-        worker.channel.send(job)
+        worker.channel.send(job.with_steps(send_first_steps(worker.channel, job.scenario.steps)))
 
     def give_back(self, worker: Worker) -> None:
         self.busy.remove(worker)
