@@ -1,5 +1,6 @@
 """A program's environment: built from an allowlist, with every state folder moved."""
 
+import functools
 import os
 import sys
 from collections.abc import Mapping
@@ -27,7 +28,7 @@ _PASSED_ON_WINDOWS = (
 
 def moved_variables(scratch: Scratch) -> dict[str, str]:
     def in_home(*names: str) -> str:
-        return os.path.join(scratch.home, *names)
+        return os.sep.join((scratch.home, *names))
 
     moved = {
         "FLEET_ROOT": scratch.path,
@@ -54,7 +55,7 @@ def moved_variables(scratch: Scratch) -> dict[str, str]:
 
 
 def base_environment(
-    scratch: Scratch, caller: Caller, toolchain: Mapping[str, str]
+    scratch: Scratch, caller: Caller, variables: Mapping[str, str]
 ) -> dict[str, str]:
     passed = _PASSED_ON_WINDOWS if sys.platform == "win32" else _PASSED
     environment = {name: caller.environ[name] for name in passed if name in caller.environ}
@@ -65,8 +66,7 @@ def base_environment(
         environment["GIT_CEILING_DIRECTORIES"] = os.path.dirname(scratch.path)
     return {
         **environment,
-        **toolchain,
-        **moved_variables(scratch),
+        **variables,
         "PATH": os.pathsep.join(search_path(caller.environ.get("PATH", os.defpath))),
         "TERM": "xterm-256color",
         "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
@@ -75,6 +75,7 @@ def base_environment(
     }
 
 
-def search_path(path: str) -> list[str]:
+@functools.lru_cache(16)
+def search_path(path: str) -> tuple[str, ...]:
     """The caller's relative entries would mean something else in the scratch root."""
-    return [folder for folder in dict.fromkeys(path.split(os.pathsep)) if os.path.isabs(folder)]
+    return tuple(filter(os.path.isabs, dict.fromkeys(path.split(os.pathsep))))

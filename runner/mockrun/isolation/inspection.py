@@ -1,6 +1,7 @@
 """The check on live processes: their moved variables, working folder and open files."""
 
 import contextlib
+import functools
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -43,9 +44,10 @@ def _breaches(process: ProcessFacts, sandbox: Sandbox) -> Iterator[tuple[Action,
     if policy.zone(cwd) == "home":
         yield Action.WORK_IN, cwd, f"works in {cwd}, in your real home"
     environment = process.environ()
+    is_link = functools.cache(os.path.islink)  # the variables share most of their folders
     for name in sandbox.moved:
         value = environment.get(name)
-        if value and not sandbox.holds(value, cwd):
+        if value and not sandbox.holds(value, cwd, is_link):
             what = f"runs with {name}={value}, outside the scratch root"
             yield Action.POINT_VARIABLE, value, what
     for file in process.open_files():

@@ -9,11 +9,10 @@ import glob
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator
-from urllib.parse import unquote, urlsplit
+from collections.abc import Hashable, Iterable, Iterator
 
 from mockrun.isolation.environment import search_path
-from mockrun.isolation.paths import is_within_any, parents
+from mockrun.isolation.paths import is_within_any, parents, spellings
 from mockrun.isolation.policy import SYSTEM_FOLDERS
 from mockrun.isolation.real_home import Caller
 
@@ -62,20 +61,22 @@ class Installations:
             name: caller.environ[name] for name in _VERSION_CHOICES if name in caller.environ
         }
         self._found: dict[str, tuple[str, ...]] = {}
+        self._sources: dict[str, list[str]] = {}  # by site-packages
+        self._with_data: set[Hashable] = set()
         self.usual = self._find_usual()
 
     def behind(self, program_folders: Iterable[str]) -> list[str]:
         """The installations that the programs in these folders belong to."""
-        found: list[str] = []
-        for folder in program_folders:
-            if folder not in self._found:
+        folders = list(program_folders)
+        if new := [folder for folder in dict.fromkeys(folders) if folder not in self._found]:
+            self._with_data = _folders_with_data(self.caller)
+            for folder in new:
                 self._found[folder] = self._grantable_behind(os.path.realpath(folder))
-            found += self._found[folder]
-        return found
+        return [path for folder in folders for path in self._found[folder]]
 
     def _grantable_behind(self, folder: str) -> tuple[str, ...]:
         found = []
-        for path in dict.fromkeys(map(os.path.realpath, self._behind(folder))):
+        for path in dict.fromkeys(map(os.path.realpath, dict.fromkeys(self._behind(folder)))):
             # An absent folder on PATH counts too: shells look in it, which is no accident.
             if (path == folder or os.path.exists(path)) and self._is_grantable(path):
                 found.append(path)
@@ -92,6 +93,7 @@ class Installations:
         own = _named_in(project, ".git", "gitdir: ")
         if own is None:
             return []
+        self._with_data = _folders_with_data(self.caller)
         folders = [own, _named_in(own, "commondir") or own]
         return [each for each in folders if _has_any(each, ["HEAD"]) and self._is_grantable(each)]
 
@@ -102,15 +104,9 @@ class Installations:
         return is_within_any(path, SYSTEM_FOLDERS) and not self.caller.is_in_home(path)
 
     def _holds_data(self, folder: str) -> bool:
-        if self.caller.covers_a_home(folder):
+        if os.path.dirname(folder) == folder or os.path.normcase(folder) in self._with_data:
             return True
-        crowded = [state for state in self.caller.state_folders if os.path.basename(state) != "bin"]
-        for home in self.caller.homes:
-            crowded += [os.path.join(home, *names) for names in _CROWDED_FOLDERS]
-        if folder in crowded:
-            return True
-        identity = self.caller.identify(folder)
-        return identity is not None and identity in map(self.caller.identify, crowded)
+        return self.caller.identify(folder) in self._with_data
 
     def _behind(self, folder: str) -> Iterator[str]:
         if self._holds_data(folder):
@@ -118,7 +114,7 @@ class Installations:
         if not self._is_system(folder):
             yield from self._installation(folder)
         elif folder.endswith(_LOCAL_PROGRAMS) or folder.startswith("/opt/"):
-            yield from _editable_sources(os.path.dirname(folder))
+            yield from self._editable_sources(os.path.dirname(folder))
         else:
             return  # the distribution's own thousands of programs point nowhere else
         linked_folders = set()
@@ -171,14 +167,14 @@ class Installations:
         elif variable := _MANAGERS.get(os.path.basename(prefix).lstrip(".")):
             self.variables[variable] = prefix
             yield prefix
-            yield from _editable_sources(prefix, "versions/*")
+            yield from self._editable_sources(prefix, "versions/*")
         elif is_manager or _has_any(prefix, _WHOLE_PREFIX_SIGNS):
             yield prefix
             yield from self._base_python(prefix)
-            yield from _editable_sources(prefix)
+            yield from self._editable_sources(prefix)
         elif _has_any(prefix, ("lib", "libexec")):
             yield from (os.path.join(prefix, part) for part in _PREFIX_PARTS)
-            yield from _editable_sources(prefix)
+            yield from self._editable_sources(prefix)
 
     def _base_python(self, venv: str) -> Iterator[str]:
         bases = {os.path.dirname(os.path.realpath(os.path.join(venv, "bin", "python")))}
@@ -193,6 +189,29 @@ class Installations:
             if prefix != venv and not _has_any(prefix, ["pyvenv.cfg"]):
                 yield from self._installation(base)
 
+    def _editable_sources(self, prefix: str, below: str = "") -> Iterator[str]:
+        """Those of Python packages that are installed as editable, and so part of their venv.
+
+        `below` is a glob, for a version manager that keeps many environments in its folder.
+        """
+        pattern = os.path.join(glob.escape(prefix), below, "lib/python*/site-packages")
+        for site in glob.glob(pattern):
+            if site not in self._sources:
+                self._sources[site] = []
+                with contextlib.suppress(OSError):
+                    self._sources[site].extend(_sources_in(site))
+            yield from self._sources[site]
+
+
+def _folders_with_data(caller: Caller) -> set[Hashable]:
+    """The spelling and the identity of each home, of all above it, and of its crowded folders."""
+    folders = [state for state in caller.state_folders if os.path.basename(state) != "bin"]
+    for home in caller.homes:
+        folders += [os.path.join(home, *names) for names in _CROWDED_FOLDERS]
+        for spelling in spellings(home, caller.identify):
+            folders += [spelling, *parents(spelling)]
+    return {*map(os.path.normcase, folders), *map(caller.identify, folders)} - {None}
+
 
 def _named_in(folder: str, name: str, prefix: str = "") -> str | None:
     path = os.path.join(folder, name)
@@ -205,16 +224,6 @@ def _named_in(folder: str, name: str, prefix: str = "") -> str | None:
 
 def _has_any(folder: str, names: Iterable[str]) -> bool:
     return any(os.path.exists(os.path.join(folder, name)) for name in names)
-
-
-def _editable_sources(prefix: str, below: str = "") -> Iterator[str]:
-    """Those of Python packages that are installed as editable, and so part of their venv.
-
-    `below` is a glob, for a version manager that keeps many environments in its folder.
-    """
-    for site in glob.glob(os.path.join(glob.escape(prefix), below, "lib/python*/site-packages")):
-        with contextlib.suppress(OSError):
-            yield from _sources_in(site)
 
 
 def _sources_in(site: str) -> Iterator[str]:
@@ -234,8 +243,10 @@ def _sources_in(site: str) -> Iterator[str]:
 
 def _recorded_projects(site: str, names: list[str]) -> Iterator[str]:
     """A hook can lead anywhere in the project that the installer recorded (PEP 610)."""
+    from urllib.parse import unquote, urlsplit  # most runs never get here
+
     for name in names:
-        record = os.path.join(site, name, "direct_url.json")
+        record = f"{site}/{name}/direct_url.json"
         if name.endswith(".dist-info") and os.access(record, os.R_OK):
             with (
                 contextlib.suppress(ValueError, LookupError, TypeError),

@@ -52,20 +52,23 @@ def lies_in(path: str, folder: str, identify: Identify = identity) -> bool:
 
 def holds(folder: str, path: str, identify: Identify = identity) -> bool:
     """Like `lies_in`, but also through the other way that macOS has to an existing `path`."""
-    if lies_in(path, folder, identify):
-        return True
+    return any(lies_in(each, folder, identify) for each in spellings(path, identify))
+
+
+def spellings(path: str, identify: Identify = identity) -> list[str]:
+    """The path, and the other way that macOS has to it."""
     twin = identify(_DATA_VOLUME + path)
     if twin is None or twin != identify(path):
-        return False
-    return lies_in(_DATA_VOLUME + path, folder, identify)
+        return [path]
+    return [path, _DATA_VOLUME + path]
 
 
-def leads_straight_into(path: str, folder: str) -> bool:
+def leads_straight_into(path: str, folder: str, is_link: Callable[[str], bool]) -> bool:
     """Whether `path` is in `folder` with no link or ".." on the way. Resolving takes longer."""
     if os.sep != "/" or not (path + "/").startswith(folder + "/") or ".." in path:
         return False
     while len(path) >= len(folder):
-        if os.path.islink(path):
+        if is_link(path):
             return False
         path = path.rpartition("/")[0]
     return True

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import glob
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from mockrun.isolation import advice, given, guards
 from mockrun.isolation.actions import Action
@@ -50,7 +50,8 @@ class Sandbox:
         self._machine = enforcement
         self.caller = installations.caller
         self.project = os.path.realpath(project)
-        self.moved = tuple(moved_variables(scratch))
+        moved = moved_variables(scratch)
+        self.moved = tuple(moved)
         self.grants = Grants()
         self.shared: str | None = None
         self._rules = Rules()
@@ -66,7 +67,9 @@ class Sandbox:
         if here != project and not self.caller.covers_a_home(os.path.realpath(here)):
             tools.append(os.path.realpath(here))
         self.tools = _outermost(*tools)
-        self._base_environment = base_environment(scratch, self.caller, installations.variables)
+        self._base_environment = base_environment(
+            scratch, self.caller, installations.variables | moved
+        )
         self.policy = self._policy()
 
     @property
@@ -123,9 +126,11 @@ class Sandbox:
             is_object = os.path.dirname(path) in (SHARED_MEMORY, MESSAGE_QUEUES)
             if not is_object or written.endswith("/"):
                 given.make(path, self.scratch.held, Ledger(self.scratch.path))
-        self.grants = grants
-        self._rules = Rules(grants.connect, grants.tolerate, network, watch)
-        self.policy = self._policy()
+        rules = Rules(grants.connect, grants.tolerate, network, watch)
+        if (grants, rules) != (self.grants, self._rules):
+            self.grants = grants
+            self._rules = rules
+            self.policy = self._policy()
 
     def _refuse_beyond_seal(self, grants: Grants) -> None:
         sealed = self._sealed
@@ -268,8 +273,8 @@ class Sandbox:
         """Where a step's command is looked for, also when the program gets no PATH."""
         return self.environment(overrides, cwd)["PATH"]
 
-    def holds(self, path: str, cwd: str) -> bool:
-        if leads_straight_into(path, self.scratch.path):
+    def holds(self, path: str, cwd: str, is_link: Callable[[str], bool] = os.path.islink) -> bool:
+        if leads_straight_into(path, self.scratch.path, is_link):
             return True
         return self.policy.is_given(os.path.realpath(os.path.join(cwd, path)))
 

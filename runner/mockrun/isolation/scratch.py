@@ -74,7 +74,7 @@ class Scratch:
             for folder in (self.home, self.work, self.temp, self.runtime, self.bin):
                 os.mkdir(folder, 0o700)
             for name in HOME_FOLDERS:
-                os.mkdir(os.path.join(self.home, name), 0o700)
+                os.mkdir(f"{self.home}/{name}", 0o700)
         except OSError:
             self.keep = False
             self.close()
