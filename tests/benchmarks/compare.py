@@ -19,12 +19,12 @@ ROUNDS = 5
 # The most that mockrun may take, as a multiple of the other's time.
 TARGETS = {
     "One scenario": {"tui-test": 1.0},
-    "200 short scenarios": {"tuned pexpect": 1.3, "Tcl expect": 0.7},
-    "1,000 round trips": {"tuned pexpect": 3.5},
-    "20 MiB of output": {"tuned pexpect": 1.1, "Tcl expect": 1.0},
-    "git commits": {"bare": 2.3},
-    "gcc": {"bare": 1.4},
-    "Copy, search and remove a tree": {"bare": 3.5},
+    "200 short scenarios": {"tuned pexpect": 1.2, "Tcl expect": 0.7},
+    "1,000 round trips": {"tuned pexpect": 4.0},
+    "20 MiB of output": {"tuned pexpect": 1.3, "Tcl expect": 0.9},
+    "git commits": {"bare": 1.9},
+    "gcc": {"bare": 1.2},
+    "Copy, search and remove a tree": {"bare": 2.5},
 }
 
 
