@@ -15,6 +15,7 @@ def test_a_plain_run_loads_no_slow_library(project):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and "yaml" in loaded
     assert not loaded & {"jsonschema", "jsonpath", "pexpect", "psutil", "rich", "wcwidth"}
+    assert not loaded & {"dataclasses", "threading", "mockrun.checks.diffs", "mockrun.loading.tables"}
 
 
 def test_a_module_is_loaded_at_its_first_use():

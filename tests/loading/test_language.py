@@ -201,3 +201,9 @@ def test_the_shipped_scenarios_use_every_step_and_command_and_satisfy_an_editor(
 def test_a_whole_scenario_can_be_included_for_its_steps(inside):
     inside.write("other.yaml", steps("run: a", "run: b", timeout="1s"))
     assert len(parse_scenarios(steps("include: other.yaml"))[0].steps) == 2
+
+
+def test_a_scenario_is_shown_without_its_variables():
+    (scenario,) = parse_scenarios(steps("run: mock exit 0", vars="{token: Hunter2}"), name="login.yaml")
+    assert "login" in repr(scenario)
+    assert "Hunter2" not in repr(scenario)

@@ -1,9 +1,12 @@
 """What a check that holds has found, and why it may prove less than it seems to."""
 
-from typing import NamedTuple
+from __future__ import annotations
 
-from mockrun.checks.snapshots import Comparison
-from mockrun.checks.subject import Match
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from mockrun.checks.snapshots import Comparison
+    from mockrun.checks.subject import Match
 
 
 class Weakness(NamedTuple):
@@ -30,7 +33,7 @@ class Evidence:
         self.snapshots: list[Comparison] = []
         self.can_be_undone = False  # by more output
 
-    def add(self, other: "Evidence") -> None:
+    def add(self, other: Evidence) -> None:
         self.captures |= other.captures
         self.matches += other.matches
         self.weaknesses += other.weaknesses

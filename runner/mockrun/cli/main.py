@@ -23,7 +23,8 @@ def console() -> "NoReturn":
         _flush()
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
-    if "threading" in sys.modules:  # Python waits for threads on its way out.
+    threading = sys.modules.get("threading")
+    if threading and threading.active_count() > 1:  # Python waits for them on its way out.
         gc.freeze()  # Otherwise it also searches all that is loaded for garbage.
         sys.exit(code)
     # Taking every module apart would be a twentieth of a short run.

@@ -1,6 +1,7 @@
 """`mockrun [run]`: its options. The work is in running.py, which --help does not wait for."""
 
 import argparse
+import gc
 import re
 
 from mockrun import __version__
@@ -23,6 +24,7 @@ _EXIT_CODES = (
 
 
 def main(options: argparse.Namespace) -> int:
+    gc.disable()  # Until all is loaded, there is no garbage that is worth looking for.
     from mockrun.cli.running import run_command
 
     return run_command(options)

@@ -29,7 +29,6 @@ class _StoppedEarly(BaseException):
 
 def run_command(options: argparse.Namespace) -> int:
     _check(options)
-    gc.disable()  # Imports and loading make no garbage that is worth looking for.
     with contextlib.closing(Stop()) as stop, Pool(options.isolation, adopts_orphans=True) as pool:
         shard = options.shard[0] if options.shard else None
         settings = settings_from(options, shard=shard, step_screens=bool(options.html))
@@ -81,8 +80,11 @@ def _likely_count(options: argparse.Namespace) -> int:
         except OSError:
             count += 1
             continue
-        files = sum("." in name for name in names)
-        count += files + (len(names) - files) * _SCENARIOS_IN_A_FOLDER
+        for name in names:
+            if name.endswith((".yaml", ".yml")):
+                count += 1
+            elif "." not in name and not name.startswith("_"):
+                count += _SCENARIOS_IN_A_FOLDER
     return max(count, 1) * int(options.repeat)
 
 

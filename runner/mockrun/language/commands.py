@@ -25,15 +25,13 @@ from mockrun.model.variables import expand, references
 from mockrun.processes.executables import SHELL
 
 # shlex cannot tell a quoted `|` from a bare one, and keeps the backslash of "\$".
-_PART = re.compile(
-    r"""(?P<space>[ \t\r]+|\n) | \\\n | '(?P<single>[^']*)' | "(?P<double>(?:\\.|[^"\\])*+)"
+_PART = r"""(?sx)
+    (?P<space>[ \t\r]+|\n) | \\\n | '(?P<single>[^']*)' | "(?P<double>(?:\\.|[^"\\])*+)"
     | \\(?P<escaped>.) | (?P<operator>&&|\|\||>>|[|<>;&`]|\$\()
-    | (?P<plain>[^ \t\r\n'"\\|<>;&`$]+|[$\\]) | (?P<unclosed>['"])""",
-    re.DOTALL | re.VERBOSE,
-)
+    | (?P<plain>[^ \t\r\n'"\\|<>;&`$]+|[$\\]) | (?P<unclosed>['"])"""
 # In arithmetic, bash looks a name up, and runs a $( ) in its subscript.
-_ARITHMETIC = re.compile(r"(?=.*\d)(?:0[xX][\da-fA-F]+|[\d\s()+*/%<>=!&|^~?:-])++", re.ASCII)
-_SHELL_SYNTAX = re.compile(r"^$|^~|[\s*?$`|&;<>]")
+_ARITHMETIC = r"(?a)(?=.*\d)(?:0[xX][\da-fA-F]+|[\d\s()+*/%<>=!&|^~?:-])++"
+_SHELL_SYNTAX = r"^$|^~|[\s*?$`|&;<>]"
 _LONGEST_ARGUMENT = 30_000  # characters. Linux takes 128 KiB in one argument.
 _MOST_IN_ARGUMENTS = 2 << 20
 _ROOM_FOR_THE_ENVIRONMENT = 128 << 10
@@ -68,7 +66,7 @@ def split(line: str) -> list[str]:
     words: list[str] = []
     is_new = True
     has_ended = False
-    for part in _PART.finditer(line):
+    for part in re.finditer(_PART, line):
         kind = part.lastgroup
         if kind == "operator":
             raise BadValue(
@@ -129,7 +127,7 @@ def read_shell(raw: Any, values: Values) -> Command:
     for name, place in zip(names, script.places, strict=True):
         if place is sh.ShellPlace.ARITHMETIC:
             _require_a_number(name, values[name])
-        elif place is sh.ShellPlace.BARE and _SHELL_SYNTAX.search(values[name]):
+        elif place is sh.ShellPlace.BARE and re.search(_SHELL_SYNTAX, values[name]):
             unsplit.append(name)
     text = f"set -e; {script.text}" if "\n" in marked.strip() else script.text
     return Command((*SHELL, *_handing_over(text, names, values)), shown, tuple(unsplit))
@@ -166,7 +164,7 @@ def _refuse_too_much(arguments: list[str]) -> None:
         )
 
 
-def _refuse_idle_negation(script: sh.ShellScript) -> None:
+def _refuse_idle_negation(script: "sh.ShellScript") -> None:
     if script.idle_negation is not None:
         line = script.idle_negation.replace(sh.MARK, "${...}")
         raise BadValue(
@@ -176,7 +174,7 @@ def _refuse_idle_negation(script: sh.ShellScript) -> None:
 
 
 def _require_a_number(name: str, value: str) -> None:
-    if not _ARITHMETIC.fullmatch(value):
+    if not re.fullmatch(_ARITHMETIC, value):
         error = BadValue(
             f"${{{name}}} stands in $(( )), but its value is not a whole number.",
             'Give it a number. To let the shell read the value as code, use "eval".',

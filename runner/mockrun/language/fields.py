@@ -218,7 +218,7 @@ def with_short_form(schema: Schema) -> Schema:
 
 def types_of(schema: Schema) -> list[str]:
     types = schema.get("type", [])
-    return [types] if isinstance(types, str) else list(types)
+    return [types] if isinstance(types, str) else types
 
 
 def list_of(item: Reader, may_be_empty: bool = True) -> Reader:

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from mockrun.language import values
 from mockrun.language.exits import crash_name
@@ -17,11 +17,13 @@ from mockrun.loading.layers import Layers, entries_of, try_key
 from mockrun.loading.shaping import Text
 from mockrun.loading.source import Node
 from mockrun.loading.step_list import ReadIncluded, StepList
-from mockrun.loading.tables import Table
 from mockrun.model.problem import BadValue, Location, Problem, did_you_mean
 from mockrun.model.scenario import Allowed, Entry, Grants, Scenario
 from mockrun.model.variables import REFERENCE
 from mockrun.text.masking import Masker
+
+if TYPE_CHECKING:
+    from mockrun.loading.tables import Table
 
 _NO_REASON = ("", "false", "no", "off", "null", "none", "~", "0")
 _DEFAULT = Scenario("", Location(""), "", "")
@@ -43,7 +45,7 @@ class Context(NamedTuple):
     defaults: Document | None
     overrides: Overrides
     read_included: ReadIncluded
-    read_table: Callable[[str, Collection[str]], Table]
+    read_table: Callable[[str, Collection[str]], "Table"]
     masker: Masker
     setup: Scenario | None = None
     from_setup: tuple[str, ...] = ()  # the variables that it gives, `shared` among them

@@ -1,17 +1,17 @@
 """From a document to its scenarios: one for each case and each combination of the matrix."""
 
+from __future__ import annotations
+
 import itertools
 import math
 import os
 from collections.abc import Iterator
 
-from mockrun.loading import cases
+from mockrun.loading import cases, tables
 from mockrun.loading.building import Builder, Combination, Context
-from mockrun.loading.cases import Cases
 from mockrun.loading.documents import Document
 from mockrun.loading.layers import Layers, names_used_in
 from mockrun.loading.source import Node
-from mockrun.loading.tables import MOST_ROWS, Table
 from mockrun.model.problem import InvalidScenarios, Problem
 from mockrun.model.scenario import Scenario
 from mockrun.model.variables import BUILT_IN
@@ -34,8 +34,9 @@ def scenarios_of(document: Document, context: Context, problems: list[Problem]) 
     elif "cases" in document.node.value:
         return []  # they have a problem of their own, and each column would seem to be missing
     key = "cases" if table else "matrix"
-    if count > MOST_ROWS:
-        raise _over_limit(document, key, f"{count:,} scenarios, over the limit of {MOST_ROWS:,}")
+    if table and count > tables.MOST_ROWS:
+        what = f"{count:,} scenarios, over the limit of {tables.MOST_ROWS:,}"
+        raise _over_limit(document, key, what)
     built = []
     secrets: list[str] = []
     places: dict[Problem, list[str]] = {}
@@ -79,7 +80,9 @@ def _matrix(document: Document, context: Context) -> dict[str, list[Node]]:
     return matrix
 
 
-def _combinations(matrix: dict[str, list[Node]], table: Cases | None) -> Iterator[Combination]:
+def _combinations(
+    matrix: dict[str, list[Node]], table: cases.Cases | None
+) -> Iterator[Combination]:
     of_matrix = []
     for choices in itertools.product(*matrix.values()):
         chosen = dict(zip(matrix, choices, strict=True))
@@ -97,7 +100,7 @@ def _combinations(matrix: dict[str, list[Node]], table: Cases | None) -> Iterato
             yield Combination(variables | each.variables, (label, *each.labels), columns, shown)
 
 
-def _read_cases(document: Document, context: Context, matrix: dict[str, list[Node]]) -> Cases:
+def _read_cases(document: Document, context: Context, matrix: dict[str, list[Node]]) -> cases.Cases:
     section = document.sections["cases"]
     used = _names_used(document, context, matrix)
     if isinstance(section.value, list):
@@ -135,7 +138,7 @@ def _names_used(document: Document, context: Context, matrix: dict[str, list[Nod
     return names
 
 
-def _read_table(document: Document, context: Context, used: set[str]) -> Table:
+def _read_table(document: Document, context: Context, used: set[str]) -> tables.Table:
     path = _table_path(document, context)
     try:
         return context.read_table(path, used.difference(BUILT_IN))

@@ -11,9 +11,9 @@ PROJECT_FILES = ("mockrun.yaml", "mockrun.yml")
 STANDARD_INPUT = "-"
 # An ending that an editor added, or a slip of the keyboard. Backups (.bak, ~) are left out on
 # purpose, so they are not here.
-_MISNAMED = re.compile(
-    r"(?P<stem>[^._].*?)(\.ya?ml(\.(txt|text|rtf|docx?)|[ .]+)|\.(yam|yalm|ymal|yaml+l)|,ya?ml)",
-    re.IGNORECASE,
+_MISNAMED = (
+    r"(?i)(?P<stem>[^._].*?)"
+    r"(\.ya?ml(\.(txt|text|rtf|docx?)|[ .]+)|\.(yam|yalm|ymal|yaml+l)|,ya?ml)"
 )
 
 
@@ -83,7 +83,9 @@ def left_out(arguments: Iterable[str], included: Collection[str]) -> list[Proble
                 used.add(os.path.realpath(argument))
             continue
         for path in _search(argument, []):
-            if misnamed := _MISNAMED.fullmatch(os.path.basename(path)):
+            if is_yaml(path):
+                continue
+            if misnamed := re.fullmatch(_MISNAMED, os.path.basename(path)):
                 warnings[os.path.realpath(path)] = _wrong_ending(path, misnamed["stem"])
     return [warning for path, warning in warnings.items() if path not in used]
 
@@ -164,9 +166,11 @@ def require_a_name_to_save(path: str, force: bool) -> None:
 
 def namesake(path: str) -> str | None:
     """The name of a file beside it that differs only in its ending, as h.yml does from h.yaml."""
+    if not os.path.isfile(path):
+        return None
     stem = os.path.splitext(path)[0]
     for other in (stem + ending for ending in (".yaml", ".yml", ".YAML", ".YML")):
-        if os.path.isfile(path) and os.path.isfile(other) and not os.path.samefile(path, other):
+        if other != path and os.path.isfile(other) and not os.path.samefile(path, other):
             return os.path.basename(other)
     return None
 

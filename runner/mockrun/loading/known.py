@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
-from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from mockrun.language.fields import Values
@@ -144,6 +143,8 @@ def _in_order_of_use(nodes: Mapping[str, Node]) -> list[str]:
     }
     if not any(needs.values()):
         return list(nodes)
+    from graphlib import CycleError, TopologicalSorter
+
     try:
         return list(TopologicalSorter(needs).static_order())
     except CycleError:

@@ -11,6 +11,7 @@ from typing import Any
 from mockrun.checks.parsers import Fraction
 from mockrun.language.fields import ANNOTATIONS, Schema, types_of
 
+_WITHOUT_EFFECT = {"description", "examples", "then", *ANNOTATIONS}
 _TYPES = {
     dict: "object",
     list: "array",
@@ -26,10 +27,12 @@ def accepts(schema: Schema | bool, value: Any) -> bool:
     if isinstance(schema, bool):
         return schema
     for keyword, rule in schema.items():
+        if keyword in _WITHOUT_EFFECT:
+            continue
         if keyword not in _KEYWORDS:
             return False
         applies_to, holds = _KEYWORDS[keyword]
-        if holds and applies_to in (None, type(value)) and not holds(rule, value, schema):
+        if applies_to in (None, type(value)) and not holds(rule, value, schema):
             return False
     return True
 
@@ -57,8 +60,7 @@ def _others(rule: Schema | bool, value: dict[str, Any], schema: Schema) -> bool:
 
 
 # Each keyword, the type that it speaks of, and its meaning. Others are left to jsonschema.
-_KEYWORDS: dict[str, tuple[type | None, Callable[[Any, Any, Schema], object] | None]] = {
-    **dict.fromkeys(("description", "examples", "then", *ANNOTATIONS), (None, None)),
+_KEYWORDS: dict[str, tuple[type | None, Callable[[Any, Any, Schema], object]]] = {
     "type": (None, _has_type),
     "enum": (
         None,

@@ -7,7 +7,6 @@ import json
 import os
 from collections import Counter
 from collections.abc import Iterator
-from importlib.util import find_spec
 from typing import Any
 
 from mockrun.language.fields import ANNOTATIONS, Schema, types_of
@@ -20,7 +19,8 @@ _OWN_TO_A_FIELD = ("description", "examples")
 def step_schema(name: str) -> Schema | None:
     if name == "include":
         return INCLUDE.reader.schema
-    return STEPS[name].schema if name in STEPS else None
+    spec = STEPS.get(name)
+    return spec.schema if spec else None
 
 
 def step_schemas() -> dict[str, Schema]:
@@ -68,6 +68,8 @@ def _step() -> Schema:
 def schema_text(name: str = "scenario") -> str:
     if name == "scenario":
         return _as_json(_Publisher(scenario_schema()).published()) + "\n"
+    from importlib.util import find_spec
+
     spec = find_spec("mockrun.schema")
     assert spec and spec.origin
     path = os.path.join(os.path.dirname(spec.origin), f"{name}.schema.json")

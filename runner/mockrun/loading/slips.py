@@ -22,10 +22,10 @@ KEY_NAME = re.compile(
 )
 _NAMES_AND_WORDS = ("variable", "stub", "grant")
 # A comment has a space after its #, or stands apart from the text and is no number.
-_CUT_OFF = re.compile(r" #(?!#*\s+\S)|\s+#\d")
-_IN_CURLY_QUOTES = re.compile(r'[“”„]([^“”„]*)[“”"]|[‘‚]((?:[^‘’]|(?<=\w)’(?=\w))*)[‘’\']')
-_ENDS_IN_A_NUMBER = re.compile(r"[\s$€£¥₹:=(][-+]?\d[\d.]*$")
-_NUMBER_AND_WORD = re.compile(r"\d[\d.]*\s")
+_CUT_OFF = r" #(?!#*\s+\S)|\s+#\d"
+_IN_CURLY_QUOTES = r'[“”„]([^“”„]*)[“”"]|[‘‚]((?:[^‘’]|(?<=\w)’(?=\w))*)[‘’\']'
+_ENDS_IN_A_NUMBER = r"[\s$€£¥₹:=(][-+]?\d[\d.]*$"
+_NUMBER_AND_WORD = r"\d[\d.]*\s"
 _NEEDED_CONTROL = r"(?:\\r|\\x0[dD]|\\x1[bB]|\\033|[\r\x1b])(?![?*{])"
 
 
@@ -66,10 +66,10 @@ def _slips_of(text: Text) -> Iterator[Problem]:
 def _cut_short(text: Text) -> Iterator[Problem]:
     node = text.node
     rest = node.rest_of_line.rstrip()
-    if not re.match(r"\s+#", rest):
+    if not rest or not re.match(r"\s+#", rest):
         return
     is_inside_quotes = text.role in ("script", "command") and node.value.count('"') % 2
-    if is_inside_quotes or _CUT_OFF.match(rest):
+    if is_inside_quotes or re.match(_CUT_OFF, rest):
         yield node.problem(
             f'YAML takes "{rest.strip()}" for a comment, and drops it.',
             "If it is part of the text, put that in quotes:  "
@@ -79,7 +79,9 @@ def _cut_short(text: Text) -> Iterator[Problem]:
 
 
 def curly_quotes(node: Node) -> Iterator[Problem]:
-    if not node.style and (found := _IN_CURLY_QUOTES.fullmatch(node.value)):
+    if node.style or node.value.isascii():
+        return
+    if found := re.fullmatch(_IN_CURLY_QUOTES, node.value):
         yield node.problem(
             "These curly quotes count as part of the text.",
             f"Write it with straight quotes:  {in_quotes(found[1] or found[2] or '')}\n"
@@ -89,7 +91,7 @@ def curly_quotes(node: Node) -> Iterator[Problem]:
 
 def _windows_path(node: Node) -> Iterator[Problem]:
     written = node.written
-    if found := DRIVE_AND_ESCAPE.search(written):
+    if "\\" in written and (found := re.search(DRIVE_AND_ESCAPE, written)):
         as_typed = written.partition('"')[2][:-1].replace("\\\\", "\\")
         path = in_quotes(as_typed)
         if as_typed.endswith("\\n"):
@@ -158,9 +160,9 @@ def _are_one_number(first: Node, second: Node) -> bool:
     """As in `Total 1,250` or `1,250 items`. Bare numbers, as in `[100,200]`, are a list."""
     if not (_is_plain(first) and _is_plain(second) and re.match(r",\d", first.rest_of_line)):
         return False
-    if _ENDS_IN_A_NUMBER.search(first.written):
+    if re.search(_ENDS_IN_A_NUMBER, first.written):
         return True
-    return first.written.isdigit() and bool(_NUMBER_AND_WORD.match(second.written))
+    return first.written.isdigit() and bool(re.match(_NUMBER_AND_WORD, second.written))
 
 
 def _split_at_a_comma(first: Node, brackets: str, otherwise: str = "") -> Problem:

@@ -17,8 +17,8 @@ _BARE_VARIABLE_IN_FLOW = (
     r"""(\$\{[^{}]*\}(?:[^\[\]{},"'$]|\$\{[^{}]*\})*)"""
 )
 _ODD_SPACE = r"^(?:[ -]*|[ -]*[\w.]+: *|.*[{,] *(?:\w+:)?)([\xa0\u2000-\u200b\u202f\u3000])"
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
-_OPENS_A_BLOCK = re.compile(r"( *(?:- +)*)[^\s#].*: +[|>][-+\d]{0,2} *(?:#.*)?")
+_UNPRINTABLE = "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]"
+_OPENS_A_BLOCK = r"( *(?:- +)*)[^\s#].*: +[|>][-+\d]{0,2} *(?:#.*)?"
 _LONGEST_CORRECTION = 500
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
@@ -121,7 +121,7 @@ def outside_its_block(source: Source, number: int) -> Problem | None:
     line = source.line(number)
     above = [(at, text) for at, text in enumerate(source.lines[: number - 1], 1) if text.strip()]
     inside = []
-    while above and not _OPENS_A_BLOCK.fullmatch(above[-1][1][:_LONGEST_CORRECTION]):
+    while above and not re.fullmatch(_OPENS_A_BLOCK, above[-1][1][:_LONGEST_CORRECTION]):
         inside.append(above.pop()[1])
     if not above or not line.strip():
         return None
@@ -201,7 +201,7 @@ def _parses(line: str) -> bool:
 
 
 def _unprintable(source: Source) -> Problem:
-    found = _UNPRINTABLE.search(source.text)
+    found = re.search(_UNPRINTABLE, source.text)
     before = source.text[: found.start() if found else 0].split("\n")
     code = ord(found.group()) if found else 0
     return Problem(

@@ -7,11 +7,9 @@ from typing import Any
 FORBIDDEN_IN_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 # A Windows path in double quotes, as in "C:\new".
 # A: and Q: are more often labels than drives, and \n, \r and \t more often meant than the rest.
-DRIVE_AND_ESCAPE = re.compile(
-    r"(?<![\w\\])(?:[C-PR-Zcd]:(\\[nrte])[a-z]{2}|[A-Za-z]:(\\[abfvLNP_0])\w)"
-)
+DRIVE_AND_ESCAPE = r"(?<![\w\\])(?:[C-PR-Zcd]:(\\[nrte])[a-z]{2}|[A-Za-z]:(\\[abfvLNP_0])\w)"
 # Without quotes, the loader could take these for a slip: curly quotes, or a key such as <Enter>.
-_SAFER_IN_QUOTES = re.compile(r"^[“”„‘‚]|(?<!\$)[<{\[][\w+-]+[>}\]]$")
+_SAFER_IN_QUOTES = r"^[“”„‘‚]|(?<!\$)[<{\[][\w+-]+[>}\]]$"
 _WIDEST_LINE = 96
 _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t", "\x1b": "\\e", "\x07": "\\a"}
 
@@ -44,7 +42,7 @@ def in_quotes(text: str, prefer: str = '"') -> str:
     if text.isprintable() and (needs_escapes or prefer == "'"):
         return "'" + text.replace("'", "''") + "'"
     written = with_escapes(text)
-    return DRIVE_AND_ESCAPE.sub(lambda found: found.group().replace(":", r"\x3a"), written)
+    return re.sub(DRIVE_AND_ESCAPE, lambda found: found.group().replace(":", r"\x3a"), written)
 
 
 def with_escapes(text: str, characters: Iterable[str] = "") -> str:
@@ -64,7 +62,7 @@ def as_yaml(value: Any, in_flow: bool = False) -> str:
         return in_quotes(value)
     if isinstance(value, str) and in_flow and re.search(r"[,\[\]{}?:]", value):
         return in_quotes(value, prefer="'")
-    if isinstance(value, str) and _SAFER_IN_QUOTES.search(value):
+    if isinstance(value, str) and re.search(_SAFER_IN_QUOTES, value):
         return in_quotes(value, prefer="'")
     if isinstance(value, float):
         value = float(value)  # the dumper knows no subclass

@@ -46,8 +46,11 @@ def texts_in(written: object, keys_too: bool = False) -> Iterator[str]:
     """Every text of a value as it was written, at any depth."""
     if isinstance(written, str):
         yield written
-    elif isinstance(written, Mapping):
-        yield from texts_in([*(written if keys_too else ()), *written.values()], keys_too)
+    elif isinstance(written, (dict, Mapping)):  # the first is quicker to find
+        for key, item in written.items():
+            if keys_too:
+                yield key
+            yield from texts_in(item, keys_too)
     elif isinstance(written, list | tuple):
         for item in written:
             yield from texts_in(item, keys_too)

@@ -1,8 +1,8 @@
 """What every face calls to run scenarios, or to get one ready that it plays itself."""
 
+import _thread
 import contextlib
 import itertools
-import threading
 import time
 from collections.abc import Iterator, Sequence
 
@@ -35,7 +35,7 @@ class Pool:
         self._keeps_setups = keeps_setups
         self._workers = Workers(level)
         self._setups = Setups()
-        self._turn = threading.Lock()  # any thread may prepare a job, or borrow a worker
+        self._turn = _thread.allocate_lock()  # any thread may prepare a job, or borrow a worker
 
     def __enter__(self) -> "Pool":
         return self

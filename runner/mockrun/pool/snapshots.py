@@ -6,8 +6,7 @@
 
 import os
 
-from mockrun.checks import snapshots
-from mockrun.checks.snapshot_layout import fits
+from mockrun.checks import snapshot_layout, snapshots
 from mockrun.model.problem import Trouble, Unsafe
 from mockrun.model.result import Failure, ScenarioResult, Status, StoredSnapshot
 
@@ -35,7 +34,7 @@ class SnapshotWriter:
         for snapshot in result.snapshots:
             first = own.setdefault(snapshot.path, (snapshot.text, result.name))
             text, name = self._first.get(snapshot.path, first)
-            if not fits(text, snapshot.text, {}):
+            if not snapshot_layout.fits(text, snapshot.text, {}):
                 file = os.path.basename(snapshot.path)
                 return Failure(
                     snapshot.location,

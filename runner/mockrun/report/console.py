@@ -5,7 +5,7 @@ import sys
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, TextIO
 
-from mockrun.checks.rewording import words_changed
+from mockrun.checks import rewording
 from mockrun.model.problem import Problem
 from mockrun.model.result import RunResult, ScenarioResult
 from mockrun.pool.pool import RunListener
@@ -196,7 +196,7 @@ def _cause_of(result: ScenarioResult) -> Hashable | None:
     if result.status != "failed" or failure is None:
         return None
     if failure.rewording and not failure.wants_update:
-        return words_changed(*failure.rewording)
+        return rewording.words_changed(*failure.rewording)
     return failure.message, failure.detail, failure.diff, failure.screen
 
 

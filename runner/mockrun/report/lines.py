@@ -20,7 +20,7 @@ from mockrun.model.result import (
     Status,
     StepResult,
 )
-from mockrun.report.comparison_lines import comparison_lines
+from mockrun.report import comparison_lines
 from mockrun.report.rerun import rerun_command
 from mockrun.vt import painting
 
@@ -208,7 +208,9 @@ def failure_lines(failure: Failure, points: bool = False) -> Iterator[Line]:
         yield from excerpt_lines(failure.location, points)
     yield []
     yield from _message_lines(failure.message, failure.hint, indent="  ")
-    if failure.compared and (differences := list(comparison_lines(failure.compared))):
+    if failure.compared and (
+        differences := list(comparison_lines.comparison_lines(failure.compared))
+    ):
         yield []
         yield from differences
     if failure.detail:
