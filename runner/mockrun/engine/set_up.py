@@ -64,9 +64,7 @@ def set_up(run: Run, job: Job) -> None:
 def _join_hooks(run: Run) -> None:
     """A scenario that gets its steps as it goes may come to use any."""
     scenario = run.scenario
-    kinds = (
-        {step.kind for step in (*scenario.steps, *scenario.cleanup)} if scenario.steps else STEPS
-    )
+    kinds = {step.kind for step in scenario.all_steps} if scenario.steps else STEPS
     specs: list[KeySpec | StepSpec] = [FAMILY_KEYS[name] for name in scenario.entries]
     specs += [STEPS[kind] for kind in sorted(kinds)]
     run.part(NamedReads)
@@ -113,7 +111,7 @@ def _define_variables(run: Run) -> None:
 
 def _refuse_other_programs(run: Run) -> None:
     """Before anything runs, as far as the commands are known. Each launch checks again."""
-    for step in (*run.scenario.steps, *run.scenario.cleanup):
+    for step in run.scenario.all_steps:
         run.place = step.location
         for _, read in STEPS[step.kind].record.parts(step.fields):
             with contextlib.suppress(BadValue):  # it needs a value that is captured later

@@ -19,7 +19,7 @@ from mockrun.model.scenario import Scenario, Step
 from mockrun.trials.trial import Fault
 from mockrun.trials.writing.checks import passing_over
 from mockrun.trials.writing.references import variables_at, with_references
-from mockrun.trials.writing.writer import write_checks
+from mockrun.trials.writing.writer import on_terminal, write_checks
 
 # As "- run: make" or "- expect_exit", which have no place for another field.
 _SHORT_FORM = re.compile(r"\s*-\s+\w+(?::\s+(?P<value>[^\s{&*#].*))?\s*")
@@ -65,8 +65,7 @@ class Remedies:
         if fault.kind == "extra":
             answers = [each.step for each in self._runs[0].answers if each.program == outcome.step]
             end = min([step for step in answers if step > fault.step] or [outcome.last_step + 1])
-            fields = {"terminal": start.fields["terminal"]} if "terminal" in start.fields else None
-            yield self._after(end - 1, "expect_no_more", fields)
+            yield self._after(end - 1, *on_terminal(start, "expect_no_more", None))
             return
         yield from islice(self._missing_checks(fault, faulted), _MOST_TRIED - 1)
         if self._calls:
@@ -84,10 +83,7 @@ class Remedies:
             is_its_own = step.fields.get("terminal") in (None, start.fields.get("terminal"))
             if step.kind == "expect_exit" and is_its_own:
                 return self._within(number, "code", outcome.code)
-        value: Any = outcome.code
-        if "terminal" in start.fields:
-            value = {"code": outcome.code, "terminal": start.fields["terminal"]}
-        return self._after(outcome.last_step, "expect_exit", value)
+        return self._after(outcome.last_step, *on_terminal(start, "expect_exit", outcome.code))
 
     def _missing_checks(self, fault: Fault, faulted: Observed) -> Iterator[Remedy]:
         wanted = write_checks(self._scenario, self._runs)
@@ -128,7 +124,7 @@ class Remedies:
                 f"In the step at {self._line(place)}, write:", field, place, False, mended
             )
         lines = [f"- {step.kind}:"]
-        main_key = next(iter(STEPS[step.kind].schema["properties"]))
+        main_key = STEPS[step.kind].main_field
         if short["value"] and main_key != key:
             lines.append(f"    {main_key}: {short['value']}")
         lines.append(f"    {field}")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from mockrun.by_hand.opening import opening
 from mockrun.isolation.paths import is_within
 from mockrun.isolation.real_home import current_caller
-from mockrun.live.draft import Draft, own_line, read_draft
+from mockrun.live.draft import Draft, read_draft
 from mockrun.live.moving import moved
 from mockrun.live.workspace import Workspace
 from mockrun.loading.discovery import find_project
@@ -60,7 +60,7 @@ def _without_snapshots(workspace: Workspace, draft: Draft) -> Draft:
             'Give "fuzz" a scenario without "matrix" and "cases".',
         )
     own = [step for step in scenarios[0].steps if not step.included_at]
-    left_out = {draft.step_at(own_line(step)) for step in own if step.kind == "snapshot"}
+    left_out = {draft.step_at(step.own_line) for step in own if step.kind == "snapshot"}
     return draft.with_steps(step for index, step in enumerate(draft.steps) if index not in left_out)
 
 

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from mockrun import waits
 from mockrun.engine import denials, explaining
-from mockrun.engine.hooks import Hooks
 from mockrun.engine.run import Run
 from mockrun.engine.session import Session
 from mockrun.fuzz.choosing import Chooser
@@ -20,13 +19,13 @@ from mockrun.model.result import ScenarioResult
 from mockrun.model.scenario import Step
 from mockrun.processes.activity import Activity
 from mockrun.processes.channel import Channel
-from mockrun.processes.messages import Exited, Finding, TriedToTrace
+from mockrun.processes.messages import Exited
 from mockrun.steps.faults.answering import await_answer
 from mockrun.steps.faults.expect_no_fault import Faults, ProgramFault
 from mockrun.steps.never.watching import Never
+from mockrun.steps.shared.exit_status import Exits
 from mockrun.terminal.listening import Listening
 from mockrun.terminal.patience import Bound
-from mockrun.terminal.program import Program
 from mockrun.terminal.terminal import Terminal
 
 ONLY_ISOLATED = "Random input can delete things, so fuzz runs only where isolation is enforced."
@@ -81,21 +80,12 @@ def replay(session: Session, _: Channel) -> ScenarioResult:
     return _close(session, TryOutcome())
 
 
-class _Tracing(Hooks):
-    was_tried = False
-
-    def found(self, program: Program, finding: Finding) -> None:
-        self.was_tried |= isinstance(finding, TriedToTrace)
-
-
 def _open(session: Session) -> bool:
     if session.open():
         run = session.run
         with session.judged():
             if run.sandbox.refusal:  # even for the mock, since its commands can start others
                 raise Unsafe(ONLY_ISOLATED, '"mockrun doctor" shows what this machine lacks.')
-            # It goes first, since the hook that fails the scenario for this ends the telling.
-            run.hooks.insert(0, run.hooks.pop(run.hooks.index(run.part(_Tracing))))
             run.part(Limits)
     return session.status == "passed"
 
@@ -117,7 +107,7 @@ def _close(session: Session, outcome: TryOutcome) -> ScenarioResult:
     outcome = outcome._replace(
         fault=run.masker.everywhere(fault),
         limit=limit,
-        wants_light_watch=run.part(_Tracing).was_tried,
+        wants_light_watch=run.part(Exits).has_seen_tracing,
     )
     return result._replace(extra=outcome)
 

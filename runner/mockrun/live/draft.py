@@ -18,7 +18,6 @@ from mockrun.loading.shaping import keyword
 from mockrun.loading.source import Node, Source
 from mockrun.model.problem import BadValue, InvalidScenarios, Location, Problem
 from mockrun.model.quoting import as_yaml
-from mockrun.model.scenario import Step
 
 _BETWEEN_DOCUMENTS = re.compile(r"(---|\.\.\.)(\s|$)")
 
@@ -186,11 +185,6 @@ def read_draft(source: Source, until: int | None = None) -> tuple[Draft, int]:
         draft = dataclasses.replace(draft, sections=(*draft.sections, Section("steps", "steps:\n")))
     written = steps.value if steps else []
     return draft, sum(until is None or step.last_line < until for step in written)
-
-
-def own_line(step: Step) -> int:
-    """Where it stands in the scenario's own text. For an included step, that is its include."""
-    return step.included_at or step.location.line
 
 
 def split_steps(text: str) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any
 from mockrun import waits
 from mockrun.language.registry import STEPS
 from mockrun.live import Data
-from mockrun.live.draft import Draft, History, own_line
+from mockrun.live.draft import Draft, History
 from mockrun.live.messages import Pause
 from mockrun.live.moving import moved
 from mockrun.live.workspace import Workspace
@@ -122,7 +122,7 @@ class Export:
         texts = list(self._draft.steps)
         added: dict[int, list[NewStep]] = {}
         for step in self._load().valid()[0].steps:
-            index = self._draft.step_at(own_line(step))
+            index = self._draft.step_at(step.own_line)
             is_plain = step.kind == "press" and not step.fields.keys() & {"times", "gap"}
             keys = step.fields["keys"] if is_plain and not step.included_at else None
             if index is not None and isinstance(keys, list) and len(keys) > 1:
@@ -142,10 +142,10 @@ class Export:
         texts = list(self._draft.steps)
         added: dict[int, list[NewStep]] = {}
         for number, step in enumerate(scenario.steps):
-            index = self._draft.step_at(own_line(step))
+            index = self._draft.step_at(step.own_line)
             assert index is not None
             following = scenario.steps[number + 1 : number + 2]
-            is_inside = any(own_line(each) == own_line(step) for each in following)
+            is_inside = any(each.own_line == step.own_line for each in following)
             if (is_inside and after.get(number)) or (step.included_at and number in within):
                 self._warn(f"No check is added at {step.location}, which is in an included file.")
             if not is_inside:
@@ -224,7 +224,7 @@ def _answering_steps(
     lines = draft.lines_of_steps()
     spans = {}
     for index in pauses:
-        before = [step for step in scenario.steps if own_line(step) < lines[index - 1].stop]
+        before = [step for step in scenario.steps if step.own_line < lines[index - 1].stop]
         for number, step in enumerate(before):
             spec = STEPS[step.kind]
             if spec.starts == "terminal" or spec.sends_input or spec.redraws:
@@ -243,7 +243,7 @@ def _checks_from(scenario: Scenario, first: int, draft: Draft) -> list[str]:
     """The text of the checks that follow one another from there, which need no copy."""
     texts = []
     for step in scenario.steps[first:]:
-        index = draft.step_at(own_line(step))
+        index = draft.step_at(step.own_line)
         if index is None or not STEPS[step.kind].asserts or STEPS[step.kind].starts:
             break
         if not STEPS[step.kind].reads_stream:  # A second `expect` looks at later output.

@@ -107,14 +107,13 @@ class LiveServer(SessionServer):
 
     def _follow_exits(self, step: Step) -> None:
         run = self.run
-        line = step.included_at or step.location.line
         if STEPS[step.kind].starts == "terminal":
-            self._unchecked[run.terminal] = (run.terminal_name, line)
+            self._unchecked[run.terminal] = (run.terminal_name, step.own_line)
         elif STEPS[step.kind].checks_exit:
             self._unchecked.pop(run.terminal, None)
         for terminal, (name, _) in self._unchecked.items():
             if terminal is run.programs.terminal(name):
-                self._unchecked[terminal] = (name, line)
+                self._unchecked[terminal] = (name, step.own_line)
 
     def _progress(self, view: View | None, passed: int = 0, output: str = "") -> Progress:
         run = self.run

@@ -143,7 +143,7 @@ class Loader:
         setup = self._read_setup(defaults, context) if "setup" in defaults.sections else None
         if setup is None:
             return context
-        captured = [name for step in (*setup.steps, *setup.cleanup) for name in step.captures]
+        captured = [name for step in setup.all_steps for name in step.captures]
         from_setup = ("shared", *(name for name in captured if name != "pid"))
         return context._replace(setup=setup, from_setup=from_setup)
 
@@ -242,7 +242,7 @@ def _shared_snapshots(source: Source, scenarios: list[Scenario]) -> Iterator[Pro
     other = namesake(os.path.join(source.folder, name))
     if other is None:
         return
-    for step in (step for each in scenarios for step in (*each.steps, *each.cleanup)):
+    for step in (step for each in scenarios for step in each.all_steps):
         if list(values_under("snapshot", {step.kind: step.fields})):
             folder = os.path.join("__snapshots__", os.path.splitext(name)[0])
             message = f"{name} and {other} would share their snapshots, in {folder}."

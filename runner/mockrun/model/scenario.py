@@ -30,6 +30,11 @@ class Step(NamedTuple):
     captures: tuple[str, ...] = ()  # the variables that it may give values
     included_at: int = 0  # the line of the scenario's own `include` that brought it
 
+    @property
+    def own_line(self) -> int:
+        """Where it stands in the scenario's own text. For an included step, that is its include."""
+        return self.included_at or self.location.line
+
 
 class Entry(NamedTuple):
     """Of a key that a family declares."""
@@ -97,9 +102,13 @@ class Scenario(NamedTuple):
     def file(self) -> str:
         return self.location.file
 
+    @property
+    def all_steps(self) -> tuple[Step, ...]:
+        return (*self.steps, *self.cleanup)
+
     def written(self) -> list[Any]:
         """The values of its steps, entries and environment, as they were written."""
-        values: list[Any] = [step.fields for step in (*self.steps, *self.cleanup)]
+        values: list[Any] = [step.fields for step in self.all_steps]
         values += [entry.value for entries in self.entries.values() for entry in entries]
         return [*values, self.env]
 

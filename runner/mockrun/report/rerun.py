@@ -76,7 +76,7 @@ def _secret_definitions(scenario: Scenario) -> list[tuple[str, str]]:
     if not scenario.secrets:
         return []
     definitions = {*scenario.vars.items(), *scenario.constants.items()}
-    for step in (*scenario.steps, *scenario.cleanup):
+    for step in scenario.all_steps:
         for scope in step.scopes:
             definitions.update(scope.values)
     names: set[str] = set()

@@ -40,10 +40,6 @@ class Amendment(NamedTuple):
         return sorted(set(references(self.old)) - set(references(self.new)))
 
 
-def all_steps(run: Run) -> tuple[Step, ...]:
-    return (*run.scenario.steps, *run.scenario.cleanup)
-
-
 def amended(steps: Iterable[Step], amendments: Iterable[Amendment]) -> list[Step]:
     changed = list(steps)
     for (number, path), _, new, _ in amendments:
@@ -58,7 +54,7 @@ def amended(steps: Iterable[Step], amendments: Iterable[Amendment]) -> list[Step
 
 def places_of(run: Run, number: int, wanted: str) -> Iterator[tuple[Place, str]]:
     """The texts of that step that ask for `wanted`. A negative check's are never among them."""
-    step = all_steps(run)[number]
+    step = run.scenario.all_steps[number]
     known = run.variables.for_step(step)
     paths: dict[Node, Path] = {}
     fields = _as_node(step.fields, (), paths)
@@ -91,7 +87,7 @@ def holds_a_secret(run: Run, text: str) -> bool:
 
 def _values(run: Run, number: int, written: str) -> dict[str, str]:
     """Masked: mockrun's own, those that were captured, and those that steps have used so far."""
-    steps = all_steps(run)[: number + 1]
+    steps = run.scenario.all_steps[: number + 1]
     known = run.variables.for_step(steps[-1])
     texts = written_texts([step.fields for step in steps])
     names = [name for text in texts for name in references(text)]

@@ -44,7 +44,7 @@ class _ReviewPlayer:
     def __init__(self, attempt: ReviewPlay, session: Session) -> None:
         self._session = session
         self._run = session.run
-        self._steps = amending.all_steps(self._run)  # as they are written
+        self._steps = self._run.scenario.all_steps  # as they are written
         self._amendments = {each.place: each for each in attempt.amendments}
         self._ruled_out = set(attempt.ruled_out)
         self._is_untried = False  # rule 2: a step has failed, and the play has gone on

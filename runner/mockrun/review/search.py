@@ -43,10 +43,10 @@ class Proposals(NamedTuple):
         return max(self.run.exit_code, 1 if self.questions or self.pointed_out else 0)
 
 
-class _Subject:
+class _Reviewed:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
-        self.steps = (*scenario.steps, *scenario.cleanup)
+        self.steps = scenario.all_steps
         self.attempt = ReviewPlay()
         self.renewals: dict[Location, Change] = {}
         self.result: ScenarioResult | None = None
@@ -91,8 +91,8 @@ def propose(
     listener: RunListener | None = None,
 ) -> Proposals:
     """`paths` and `load` serve to find the snapshots that nothing uses."""
-    subjects = [_Subject(scenario) for scenario in scenarios]
-    files = Files(step.location.file for each in subjects for step in each.steps)
+    subjects = [_Reviewed(scenario) for scenario in scenarios]
+    files = Files(step.location.file for each in scenarios for step in each.all_steps)
     run = _play_until_settled(pool, subjects, settings, stop, listener)
     if run.interrupted_by:
         return Proposals([], [], run, {}, files)
@@ -121,7 +121,7 @@ def _target(change: Change) -> object:
 
 def _play_until_settled(
     pool: Pool,
-    subjects: list[_Subject],
+    subjects: list[_Reviewed],
     settings: Settings,
     stop: Stop | None,
     listener: RunListener | None,
@@ -146,7 +146,7 @@ def _play_until_settled(
     return RunResult((*failed_setups, *results), duration_ms)
 
 
-def _changes_to_checks(subjects: list[_Subject], files: Files) -> dict[Change, list[Scenario]]:
+def _changes_to_checks(subjects: list[_Reviewed], files: Files) -> dict[Change, list[Scenario]]:
     wanted: dict[tuple[Location, Path], list[tuple[Amendment, Scenario]]] = defaultdict(list)
     passes: dict[Location, int] = defaultdict(int)
     for subject in subjects:

@@ -65,7 +65,7 @@ def _orphans(top: str) -> Iterator[str]:
 
 
 def _patterns(scenario: Scenario) -> Iterator[str]:
-    steps = (*scenario.steps, *scenario.cleanup)
+    steps = scenario.all_steps
     unknown = {*scenario.constants, *scenario.secrets}
     unknown.update(name for step in steps for name in step.captures)
     unknown.update(name for step in steps for scope in step.scopes for name, _ in scope.values)

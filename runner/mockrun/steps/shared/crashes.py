@@ -46,7 +46,7 @@ class Crashes(Hooks):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self._unjudged: list[_Crash] = []
-        steps = (*run.scenario.steps, *run.scenario.cleanup)
+        steps = run.scenario.all_steps
         is_live = not run.scenario.steps
         self._may_be_expected = is_live or any(STEPS[step.kind].checks_exit for step in steps)
 

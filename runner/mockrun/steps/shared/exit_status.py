@@ -138,8 +138,11 @@ class Pipelines(Hooks):
 
 
 class Exits(Hooks):
+    has_seen_tracing = False
+
     def found(self, program: Program, finding: Finding) -> None:
         if isinstance(finding, TriedToTrace):
+            self.has_seen_tracing = True
             raise StepFailed(
                 f"{visible(finding.process)} tried to trace a process, as debuggers and "
                 "sanitizers do. It cannot while mockrun traces it.",

@@ -20,10 +20,9 @@ class StubGuard(Hooks):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self._names = tuple(entry.name for entry in run.scenario.entries["stubs"])
-        steps = (*run.scenario.steps, *run.scenario.cleanup)
         rules = [entry.value for entry in run.scenario.entries["stubs"]]
         self._texts: set[str] = set()  # those that may name a real command
-        self._note([[step.fields for step in steps], rules])
+        self._note([[step.fields for step in run.scenario.all_steps], rules])
 
     def before_step(self, step: Step) -> None:
         self._note(step.fields)

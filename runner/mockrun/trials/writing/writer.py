@@ -86,7 +86,7 @@ def _add_answers(
                 checks, screen, earlier, typed=str(own[0].fields.get("text", ""))
             )
             last += steps
-        for step in (_on_terminal(spawn, *each) for each in last):
+        for step in (on_terminal(spawn, *each) for each in last):
             if following is None and has_ended:
                 closing.append(step)
             else:
@@ -108,7 +108,7 @@ def _add_passages(
         for check in line_checks(checks, texts, is_cut=passage.reader is not None):
             if check:
                 step = ("expect_next" if is_consumed else "expect", check)
-                checks.add(passage.after, *_on_terminal(scenario.steps[answer.program], *step))
+                checks.add(passage.after, *on_terminal(scenario.steps[answer.program], *step))
             is_consumed = check is not None
         if passage.reader is not None:
             if is_consumed and _can_be_exact(scenario.steps[passage.reader]):
@@ -125,7 +125,7 @@ def _can_be_exact(step: Step) -> bool:
     return like == like.strip("*")
 
 
-def _on_terminal(spawn: Step, name: str, value: Any) -> tuple[str, Any]:
+def on_terminal(spawn: Step, name: str, value: Any) -> tuple[str, Any]:
     """The step, for the terminal that this `spawn` has named, if it has."""
     if "terminal" not in spawn.fields:
         return name, value
@@ -146,7 +146,7 @@ def _add_exit(checks: Checks, scenario: Scenario, outcomes: list[Outcome]) -> No
     )
     if is_checked or outcome.code is None or outcome.was_interrupted or len(endings) > 1:
         return
-    step = _on_terminal(scenario.steps[outcome.step], "expect_exit", outcome.code)
+    step = on_terminal(scenario.steps[outcome.step], "expect_exit", outcome.code)
     checks.add(outcome.last_step, *step)
 
 
