@@ -102,6 +102,9 @@ class LinuxSupervision:
         """Calls come in bursts. Within one, this short loop spares each a signal handler."""
         tracer = self._tracer
         until = time.monotonic() + waits.BURST
+        # Waking a processor that has gone idle takes longer than most pauses between two calls.
+        awake_for = waits.AWAKE_IN_A_BURST if tracer and _has_a_spare_processor() else 0.0
+        sleep_at = 0.0
         signal.pthread_sigmask(signal.SIG_BLOCK, _SIGCHLD)
         try:
             while True:
@@ -114,9 +117,12 @@ class LinuxSupervision:
                     if tracer:
                         tracer.forget(pid)
                     on_end(pid, status)
-                if not (tracer and has_children) or time.monotonic() > until:
+                now = time.monotonic()
+                if not (tracer and has_children) or now > until:
                     return has_children
-                if not _await_a_child():
+                if news:
+                    sleep_at = now + awake_for
+                if now >= sleep_at and not signal.sigtimedwait(_SIGCHLD, waits.PAUSE_IN_A_BURST):
                     return True
         finally:
             signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGCHLD)
@@ -136,10 +142,11 @@ class LinuxSupervision:
             self._listener = None
 
 
-def _await_a_child() -> bool:
-    """Waking a processor that has gone idle takes longer than most pauses between two calls."""
-    sleep_at = time.monotonic() + waits.AWAKE_IN_A_BURST
-    while time.monotonic() < sleep_at:
-        if signal.sigtimedwait(_SIGCHLD, 0):
-            return True
-    return signal.sigtimedwait(_SIGCHLD, waits.PAUSE_IN_A_BURST) is not None
+def _has_a_spare_processor() -> bool:
+    """Without one, a keeper that stays awake holds up its own program. See proc_loadavg(5)."""
+    try:
+        with open("/proc/loadavg", "rb", buffering=0) as load:
+            running = load.read(128).split()[3].partition(b"/")[0]
+    except OSError:
+        return False
+    return int(running) < len(os.sched_getaffinity(0))
