@@ -193,7 +193,7 @@ class _Candidate:
         return bool(_calls_during(self._result, outcome))
 
     def findings(self) -> ScenarioFindings:
-        brief = self._trouble or self._result._replace(events=(), steps=())
+        brief = (self._trouble or self._result)._replace(events=(), steps=())
         if not self.passing_runs or self._trouble:
             return ScenarioFindings(brief, was_tried=False)
         found = []
