@@ -38,8 +38,8 @@ def test_a_wrong_declaration_is_refused(name, function, words):
     with pytest.raises(TypeError, match=words):
         step(name, "a")(function)
 
+
 @pytest.mark.linux  # Its sitecustomize would replace that of .ci/like-macos.
-@pytest.mark.posix
 def test_the_architecture_pages_new_step_needs_nothing_but_its_declaration(project):
     (source,) = [text for _, language, text in blocks(REPOSITORY / "docs/architecture.md") if language == "python"]
     project.write("site/sitecustomize.py", source)
