@@ -139,7 +139,9 @@ def test_a_scenario_in_the_home_itself_does_not_open_the_home(project):
     (project.home / "a.yaml").write_text(steps("run: cat ${project}/diary.txt"))
     (project.home / "b.yaml").write_text(steps("run: mock exit", isolation="{write: ['${project}/.config']}"))
     project.seal_home()
-    assert project.report(project.home)["summary"]["unsafe"] == 2
+    report = project.report(project.home)
+    assert report["summary"]["unsafe"] == 2
+    assert "into a folder of their own" in report["scenarios"][0]["failure"]["hint"].splitlines()[0]
 
 
 @pytest.mark.linux

@@ -314,3 +314,9 @@ def test_mangled_scenarios_never_crash_the_loader(inside, seed):
         except InvalidScenarios as invalid:
             outcomes.add(not invalid.problems)
     assert outcomes == {True, False}
+
+
+def test_a_variable_that_lacks_its_environment_can_be_given_on_the_command_line(project):
+    project.write("a.yaml", steps("run: mock exit", vars="{password: '${env.NOT_SET_ANYWHERE}'}"))
+    assert "Or pass --var password=VALUE." in project.mockrun("check", "a.yaml").stdout
+    assert project.mockrun("check", "a.yaml", "--var", "password=sesame").returncode == 0

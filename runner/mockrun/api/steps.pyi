@@ -538,8 +538,9 @@ class Steps:
         terminal: Text | None = ...,
         timeout: Duration | None = ...,
     ) -> dict[str, str]:
-        """Turn the mouse wheel, over a text or a place, else over the middle of the screen. It
-        fails if the program has not turned the mouse on."""
+        """Turn the mouse wheel, over a text or a place, else over the middle of the screen. Without
+        'direction', a text such as 'up' is taken for the direction. It fails if the program has not
+        turned the mouse on."""
     def expect_call(
         self,
         stub: Text,

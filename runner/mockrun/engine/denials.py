@@ -1,5 +1,6 @@
 """From what the watcher saw to what a report says."""
 
+import os
 import re
 
 from mockrun.engine.run import Observation, Run
@@ -61,7 +62,16 @@ def _hints(run: Run, denials: list[Denial]) -> list[str]:
         return ["Use a 64-bit build of the program."]
     if sandbox.shared and is_within(first.path, sandbox.shared):
         return ['${shared} is read-only. Copy the file into ${work}, or make it in "setup".']
-    return sandbox.advice.lines([each for each in denials[:_MOST_SHOWN] if not each.foreign])
+    lines = sandbox.advice.lines([each for each in denials[:_MOST_SHOWN] if not each.foreign])
+    here = os.path.realpath(run.scenario.here)
+    is_in_a_home = os.path.dirname(first.path) == here and sandbox.caller.covers_a_home(here)
+    if is_in_a_home and first.action.only_reads:
+        lines.insert(
+            0,
+            "The scenario lies directly in your home folder, which no program may read. "
+            "Move it, and the files that it uses, into a folder of their own.",
+        )
+    return lines
 
 
 def strangers(run: Run) -> tuple[Server, ...]:

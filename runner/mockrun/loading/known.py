@@ -123,7 +123,11 @@ class Known:
                 problems.append(node.problem(message, "Choose another name."))
                 continue
             ordered[name] = node.value
+            before = len(problems)
             value = self.text(node, problems)
+            if len(problems) > before and problems[-1].unset:
+                hint = f"{problems[-1].hint} Or pass --var {name}=VALUE."
+                problems[-1] = problems[-1]._replace(hint=hint)
             if value is None:
                 self.add_later(name)
                 continue

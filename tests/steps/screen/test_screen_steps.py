@@ -31,6 +31,8 @@ def asking_for(modes):
         (r"\e[>1u", "press: [shift+enter, ctrl+c]", r"\e[13;2u\e[99;5u"),
         (r"\e[>4;2m", "press: shift+enter", r"\e[27;2;13~"),
         (r"\e[?1000h", "click: {row: 1, column: 1}", r"\e[M !!\e[M#!!"),
+        (r"\e[?1000;1006hbackup", "scroll: up", r"\e[<64;40;12M"),
+        (r"\e[?1000;1006hup", "scroll: {text: up, direction: down}", r"\e[<65;1;1M"),
         (r"\e[?1000;1006h", "scroll: {direction: up, times: 2}", r"\e[<64;40;12M\e[<64;40;12M"),
     ],
 )

@@ -46,6 +46,7 @@ def _place(
     return MouseTarget(text, row, column, nth or 1)
 
 
+_DIRECTIONS = ("down", "up", "left", "right")
 _PLACE = beside(mapping(_place), MouseTarget())
 _TEXT_OR_PLACE = mapping(_place, short=True, needs_one_of=("text", "row"))
 _BUTTON = field(
@@ -138,26 +139,27 @@ def hover(run: Run, place: MouseTarget = _PLACE, held: tuple[str, ...] = _HELD) 
     send(run, data)
 
 
-@step("scroll", {"direction": "down", "times": 3}, terminal=True, sends_input=True)
+@step("scroll", "up", {"direction": "down", "times": 3}, terminal=True, sends_input=True)
 def scroll(
     run: Run,
     place: MouseTarget = _PLACE,
-    direction: str = field(
-        values.word("down", "up", "left", "right"),
-        "Which way. The default is down.",
-        "down",
-        default="down",
+    direction: str | None = field(
+        values.word(*_DIRECTIONS), "Which way. The default is down.", "down"
     ),
     times: int = field(TIMES, "How many notches. The default is 1.", 3, default=1),
 ) -> None:
     """Turn the mouse wheel, over a text or a place, else over the middle of the screen.
 
+    Without "direction", a text such as "up" is taken for the direction.
     It fails if the program has not turned the mouse on.
     """
+    word = place.text.text.lower() if place.text else ""
+    if direction is None and word in _DIRECTIONS and place == MouseTarget(place.text):
+        direction, place = word, MouseTarget()
     _await_mouse(run)
     row, column = _locate(run, place)
     with _encoding(run) as modes:
-        data = encode_scroll(row, column, direction, modes)
+        data = encode_scroll(row, column, direction or "down", modes)
     send(run, data * times)
 
 
