@@ -38,7 +38,7 @@ class Limits(Hooks):
         self.run.loop.wake_at(self._look_at)
 
     def look(self) -> None:
-        self.passed = self._passed()
+        self.passed = self.passed or self._passed()  # once stopped, it is within its limits again
         self._look_at = time.monotonic() + waits.LIMITS_POLL
         if self.passed:
             for program in self.run.programs:
