@@ -60,7 +60,7 @@ def test_with_neither_only_the_mock_runs(project, without, lacking):
     project.passes(steps("run: 'true'"), "--isolation", "checked", **neither)
 
 
-def test_without_the_canarys_denial_nothing_runs(project, without):
+def test_without_the_canarys_denial_nothing_runs(project, without, with_landlock):
     """The worker believes in Landlock, and then it does nothing."""
     source = """
 import sys
@@ -94,7 +94,7 @@ print(result.status, result.failure.message)
     assert said.startswith("unsafe A trial access outside the scratch root was not denied")
 
 
-def test_mockrun_inside_mockrun(project):
+def test_mockrun_inside_mockrun(project, with_landlock):
     project.write(
         "inner.yaml",
         steps(

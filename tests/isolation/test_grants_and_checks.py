@@ -71,6 +71,7 @@ REFUSED = {
 }
 
 
+@pytest.mark.any_kernel
 @pytest.mark.parametrize("level", LEVELS)
 @pytest.mark.parametrize("what", REFUSED)
 def test_it_is_unsafe_at_every_level(play, project, what, level):
@@ -172,7 +173,8 @@ def test_tolerated_attempts_stay_blocked_and_are_noted(play):
     assert "nothing blocks" in said(play(tolerant, "unsafe", isolation="checked"))
 
 
-def test_removal_follows_no_link_and_minds_no_mode_or_depth(play):
+def test_removal_follows_no_link_and_minds_no_mode_or_depth(play, with_landlock):
+    """Without Landlock, the watcher denies what happens in a folder too deep to be named."""
     source = """
         import os
         os.mkdir("ro"); os.symlink("${env.DECOY}", "ro/vault"); os.chmod("ro", 0)
@@ -196,6 +198,7 @@ def test_a_long_temporary_folder_does_not_break_sockets(play, project, monkeypat
     )
 
 
+@pytest.mark.any_kernel
 def test_the_banned_api_rule_in_the_docs_flags_each_bypass(project):
     page = (REPOSITORY / "docs/isolation.md").read_text(encoding="utf-8")
     project.write("pyproject.toml", page.split("```toml\n")[1].split("```")[0])

@@ -17,7 +17,7 @@ from mockrun.isolation.policy import Denial
 from mockrun.isolation.real_home import Caller
 from support import python, said, shell, steps, wait_until
 
-pytestmark = pytest.mark.linux
+pytestmark = [pytest.mark.linux, pytest.mark.any_kernel]
 needs = pytest.mark.needs
 
 

@@ -1,15 +1,11 @@
 """`watch: light` leaves most calls to Landlock, and protects as much."""
 
 import os
-import sys
 from pathlib import Path
 
 import pytest
 
 from support import python, shell, steps
-
-if sys.platform == "linux":
-    from mockrun.isolation.linux import landlock
 
 pytestmark = pytest.mark.linux
 LIGHT = "isolation: {watch: light}"
@@ -21,14 +17,6 @@ def decoy():
     path.write_text("kept")
     yield path
     path.unlink(missing_ok=True)
-
-
-@pytest.fixture
-def with_landlock():
-    try:
-        landlock.version()
-    except OSError:
-        pytest.skip("needs Landlock")
 
 
 def test_it_blocks_files(play, with_landlock):

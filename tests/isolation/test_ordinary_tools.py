@@ -46,9 +46,10 @@ WORK = [
                 files="{~/.zshrc: }",
             ),
             id=name,
-            marks=needs(name),
+            marks=[needs(name), *marks],
         )
-        for name in ("bash", "zsh", "fish")
+        # At its first start, fish reads every manual page.
+        for name, *marks in (["bash"], ["zsh"], ["fish", pytest.mark.any_kernel])
     ),
 ]
 
@@ -80,6 +81,7 @@ def test_signals_do_not_make_watched_calls_fail(play):
     play(steps(python(source, "run"), timeout="60s"))
 
 
+@pytest.mark.any_kernel
 @needs("node", "git")
 def test_a_project_inside_the_home_with_its_own_venv(project):
     code = project.home / "code/app"
@@ -161,6 +163,7 @@ LAYOUTS = {
 }
 
 
+@pytest.mark.any_kernel
 @pytest.mark.parametrize("manager", LAYOUTS)
 def test_an_installation_is_readable_but_the_data_beside_it_is_not(project, manager):
     on_path, program, data, private = LAYOUTS[manager]

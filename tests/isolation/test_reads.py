@@ -6,7 +6,7 @@ import pytest
 
 from support import said, shell, steps
 
-pytestmark = pytest.mark.linux
+pytestmark = [pytest.mark.linux, pytest.mark.any_kernel]
 
 
 @pytest.fixture

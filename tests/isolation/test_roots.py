@@ -7,7 +7,7 @@ import pytest
 from mockrun.isolation.scratch import ROOT_LENGTH
 from support import shell, steps
 
-pytestmark = pytest.mark.posix
+pytestmark = [pytest.mark.posix, pytest.mark.any_kernel]
 MEASURING = steps(shell('printf %s "$MOCKRUN_ROOT" | wc -c', "run", stdout={"regex": rf"^\s*{ROOT_LENGTH}$"}))
 
 

@@ -11,7 +11,7 @@ from mockrun.isolation.scratch import Scratch, scratch_parent
 from mockrun.model.problem import Unsafe
 from mockrun.model.scenario import Grants
 
-pytestmark = pytest.mark.posix
+pytestmark = [pytest.mark.posix, pytest.mark.any_kernel]
 DATA = "/System/Volumes/Data"
 
 
