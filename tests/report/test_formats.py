@@ -57,7 +57,8 @@ def test_one_verdict_in_every_format(project, status):
 
     assert done.stdout.startswith("TAP version 13\n1..1\n")
     assert bool(re.search(r"(?m)^not ok (?!.*(?<!\\)# TODO)", done.stdout)) == is_red
-    assert bool(re.match(r"::error file=a.yaml,line=\d+,[^\n]*::[^\n]+\n\Z", done.stderr)) == is_red
+    annotations = done.stderr.partition("::warning title=Isolation::")[0]  # which Windows and macOS add
+    assert bool(re.match(r"::error file=a.yaml,line=\d+,[^\n]*::[^\n]+\n\Z", annotations)) == is_red
     assert ("<pre>" in (project.path / "summary.md").read_text(encoding="utf-8")) == is_red
 
 
