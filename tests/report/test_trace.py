@@ -94,10 +94,11 @@ def test_a_match_in_one_pipe_is_not_marked_in_the_other(play):
     assert re.findall("<mark>(.*?)</mark>", rendered(result)) == ["a "]
 
 
+# Only on Linux can mockrun tell its short sleep from a wait for input.
 MENU = r"""stty -icanon -echo; printf 0; for n in 1 2 3 4; do head -c1 >/dev/null; sleep 0.05; printf '\r%s' $n; done"""
 
 
-@pytest.mark.posix
+@pytest.mark.linux
 @pytest.mark.parametrize("top", [{}, {"secrets": "[key]", "vars": "{key: sesame42}"}], ids=["replayed", "kept"])
 def test_after_a_step_comes_its_answer(play, top):
     lines = [
@@ -112,7 +113,7 @@ def test_after_a_step_comes_its_answer(play, top):
     assert [after(trace, number)[1] for number in range(7)] == list("0113344")
 
 
-@pytest.mark.posix
+@pytest.mark.linux
 def test_each_key_leads_to_its_own_answer(play):
     trace = played(play, shell(MENU), "press: [a, b, c, d]", "expect_exit")
     shown = [[each for each in trace.screens if each.stop <= key.stop][-1] for key in trace.steps[1].keys]
