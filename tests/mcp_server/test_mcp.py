@@ -302,7 +302,7 @@ def test_the_server_ends_by_itself_when_its_input_does(project):
 def test_a_long_call_sends_progress_and_can_be_undone(project):
     async def conversation(agent):
         session = (await agent("open"))["session"]
-        await agent("step", session=session, step="spawn: mock sleep 600000")
+        await agent("step", session=session, step="spawn: mock sleep 50000")  # It wakes within the timeout below.
         told = []
 
         async def note(progress, total, message):
