@@ -144,9 +144,9 @@ def test_an_answer_waits_for_a_program_that_works_in_silence(live):
 def test_screen_and_close_do_not_wait_behind_a_step(project, live):
     session = live()
     session("step", "spawn: mock echo", "write: hello")
-    with project.start("session", "step", session.id, "expect: {text: never, timeout: 10 minutes}") as waiting:
+    with project.start("session", "step", session.id, "expect_not: {text: never, for: 10 minutes}") as waiting:
         seen = wait_until(lambda: (answer := session("screen")).get("waiting_step") and answer, "the wait")
-        assert seen["screen"] == "hello" and seen["waiting_step"].startswith("expect: {text: never")
+        assert seen["screen"] == "hello" and seen["waiting_step"].startswith("expect_not: {text: never")
         assert session("export", "--no-replay")["scenario"].endswith("- write: hello\n")
         assert session.text("close").returncode == 4
         assert "interrupted" in waiting.communicate(timeout=60)[0]
