@@ -29,6 +29,7 @@ class Output:
         self.seen_on_screen = Position()  # the end, when a screen check last passed
         self.stale = Position()  # the same, once input has followed
         self.first_bytes = b""
+        self.keeps = _RECENT  # how many of the last bytes stay, though steps consume them
         self._recent: deque[bytes] = deque()
         self._recent_size = 0
 
@@ -41,7 +42,7 @@ class Output:
         self.spool.append(data)
         self._recent.append(data)
         self._recent_size += len(data)
-        while self._recent_size - len(self._recent[0]) >= _RECENT:
+        while self._recent_size - len(self._recent[0]) >= self.keeps:
             self._recent_size -= len(self._recent.popleft())
 
     def begin_line(self) -> None:
@@ -75,17 +76,18 @@ class Output:
         return Position(self.spool.end, previous=previous)
 
     def last_bytes(self, size: int) -> bytes:
-        last = b""
+        pieces = []
         for data in reversed(self._recent):
-            last = data[-size:] + last
-            if len(last) >= size:
+            if size <= 0:
                 break
-        return last[-size:]
+            pieces.append(data[-size:])
+            size -= len(data)
+        return b"".join(reversed(pieces))
 
     def recent_bytes(self, consumed_too: bool = False) -> bytes:
         """The last of the output, for a failure to show."""
         size = _RECENT if consumed_too else min(_RECENT, self.spool.end - self.position.offset)
-        return b"".join(self._recent)[-size:] if size else b""
+        return self.last_bytes(size)
 
     def recent_text(self, consumed_too: bool = False) -> str:
         return as_text(self.recent_bytes(consumed_too))

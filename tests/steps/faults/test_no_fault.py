@@ -86,3 +86,17 @@ def test_a_program_that_is_missing_does_not_pass(play):
 )
 def test_any_other_answer_passes(play, program):
     play(steps(program, "write_line", "expect_no_fault: {timeout: 1s}"))
+
+
+def test_an_exception_is_seen_far_back_in_output_that_a_check_has_consumed(play):
+    source = """
+        import threading
+        input()
+        thread = threading.Thread(target=lambda: 1 / 0)
+        thread.start()
+        thread.join()
+        print("more\\n" * 15_000, "the end")
+        input()
+    """
+    result = play(steps(python(source), "press: enter", "expect: the end", "expect_no_fault"), "failed")
+    assert "ZeroDivisionError" in result.failure.message

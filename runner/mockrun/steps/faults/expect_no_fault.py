@@ -52,6 +52,9 @@ class Faults(Hooks):
         self._errors: dict[Program, Uncaught] = {}
         self._answer_starts: dict[Terminal, int] = {}
 
+    def program_started(self, program: Program) -> None:
+        program.outputs[0].keeps = _LONGEST_REPORT
+
     def found(self, program: Program, finding: Finding) -> None:
         if isinstance(finding, Crashed) and self._counts(program, finding.signal):
             self._crashes.setdefault(program, finding)
