@@ -84,7 +84,7 @@ class Drawing:
         self._entry = b""
         self._input = 0
         self._is_shown = False  # the line that is being typed
-        self._typed = b""  # since the editor last asked for a line
+        self._typed = bytearray()  # since the editor last asked for a line
         self._last_typed = b""  # over all lines, without blanks
         self._prompt = b""
         self._last_of_prompt = b""  # its last fragment
@@ -134,16 +134,18 @@ class Drawing:
             self._end_entry()
             done = key.end()
         self._entry = (self._entry + data[done:])[-_LONGEST_TYPED:]
-        self._typed = (self._typed + KEY.sub(b"", data))[-_LONGEST_TYPED:]
+        # In place: a large copy for each input would leave the heap full of holes.
+        self._typed += KEY.sub(b"", data)
+        del self._typed[:-_LONGEST_TYPED]
 
     def _type_to_editor(self, data: bytes, output: bytes) -> None:
         is_new_line = self._is_entered
         if is_new_line:
-            self._history.append((self._last_of_prompt, self._typed))
+            self._history.append((self._last_of_prompt, bytes(self._typed)))
             self._recallable = b""
             self._recalled.clear()
             self._find_prompt(output)
-            self._typed = b""
+            self._typed.clear()
             self._pasted_newlines = 0
             self._is_shown = False
         lines = data.splitlines(keepends=True)
@@ -297,7 +299,7 @@ class Drawing:
 
     def _typed_words(self, fragment: bytes) -> int:
         """How many of its first bytes are whole words with which the typed line begins."""
-        size = len(os.path.commonprefix([fragment + b" ", self._typed + b" "]))
+        size = len(os.path.commonprefix([fragment + b" ", bytes(self._typed) + b" "]))
         return max(fragment.rfind(b" ", 0, size), 0)
 
     def _mark(self, start: int, end: int, is_certain: bool = True) -> None:
