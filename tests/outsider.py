@@ -6,7 +6,6 @@ of this process are looked at.
 
 import contextlib
 import ctypes
-import fcntl
 import os
 import signal
 import socket
@@ -70,6 +69,8 @@ def _act_on_sleepers(asleep_since):
 
 def _serve(folder, is_over):
     """It also holds the lock on a file, and lets go of it now and then."""
+    import fcntl  # Windows lacks it, and must still be able to collect the tests.
+
     asleep_since = {}
     with open(folder / "lock", "w") as lock:
         while not is_over.is_set():
