@@ -55,6 +55,7 @@ def printing(text, check):
     return f"  - run:\n      shell: echo {text}\n      stdout: {check}\n"
 
 
+@pytest.mark.linux  # Elsewhere a wrong check waits out its timeout.
 def test_three_messages_in_twenty_scenarios_take_three_answers(project):
     import pexpect
 
@@ -143,7 +144,10 @@ cleanup:
         printing("Line one", '{equals: "Line one\\nLine two\\n"}'),
         printing("Item stored $$$$", '{equals: "Item saved\\n"}'),
         printing("Item stored", "Item saved") + "known_failure: a fault\n",
-        "  - run: {shell: 'echo Item stored; echo x > ${here}/x || true', stdout: Item saved}\n",
+        pytest.param(
+            "  - run: {shell: 'echo Item stored; echo x > ${here}/x || true', stdout: Item saved}\n",
+            marks=pytest.mark.linux,  # Elsewhere a blocked attempt is not seen.
+        ),
         "  - spawn: echo Saved item two\n  - expect: Saved item one\n  - expect: Saved item two\n",
         "  - spawn: echo Saved two\n  - expect_next: Saved one\n  - expect_next: Saved two\n",
     ],

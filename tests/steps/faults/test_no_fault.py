@@ -98,5 +98,6 @@ def test_an_exception_is_seen_far_back_in_output_that_a_check_has_consumed(play)
         print("more\\n" * 15_000, "the end")
         input()
     """
-    result = play(steps(python(source), "press: enter", "expect: the end", "expect_no_fault"), "failed")
+    program = python(source, size="200x24")  # Wine's console breaks a line that is wider.
+    result = play(steps(program, "press: enter", "expect: the end", "expect_no_fault"), "failed")
     assert "ZeroDivisionError" in result.failure.message
