@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 LONGEST_QUEUE = 1 << 20
 _LONGEST_FOLLOWED_INPUT = 1 << 16
+_INPUT_OVERHEAD = 300  # the memory that a queued input and its answer take, beside their bytes
 
 # Finds the sequences that cannot wait: each one that the screen answers, a few that it does not,
 # and the start of a synchronized update, whose time counts.
@@ -66,7 +67,7 @@ class Display:
         """So that the cells which only show an entered line can be marked."""
         data = data[:_LONGEST_FOLLOWED_INPUT]
         self._inputs.append((len(self._queue), data, modes))
-        self._queued_bytes += len(data)
+        self._queued_bytes += len(data) + _INPUT_OVERHEAD
         if self._queued_bytes >= LONGEST_QUEUE:
             self._interpret_queue()  # no reply is due: a query is never left in the queue
 
