@@ -55,15 +55,16 @@ def steps(*lines):
     return "steps:\n" + "".join(f"  - {line}\n" for line in lines)
 
 
-def trips(count):
-    return [step for number in range(count) for step in (f"write_line: m{number}", f"expect: got m{number}.")]
+def trips(count, padding=0):
+    words = [f"m{number}" + "x" * padding for number in range(count)]
+    return [step for word in words for step in (f"write_line: {word}", f"expect: got {word}.")]
 
 
 ANSWERING = f"spawn: {json.dumps(['sh', '-c', ANSWER])}"
 FILL = r"for n in $(seq 1000); do printf '\033[3%dm%0999d\n' $((n % 8)) $n; done; echo END; read n"
 FILLING = f"spawn: {json.dumps(['sh', '-c', FILL])}"
 MEBIBYTE = f"vars:\n  a: {'x' * (1 << 20)}\n"
-# Each is close to one of the limits in docs/scenarios.md, and has the exit status that it must end with.
+# Each is close to one of the limits in docs/limits.md, and has the exit status that it must end with.
 AT_A_LIMIT = {
     "98,000 steps": (0, files(a=steps(ANSWERING, *trips(49_000)))),
     "98,000 steps, by includes": (0, files(a=steps(ANSWERING, *["include: _b.yaml"] * 98), _b=steps(*trips(500)))),
@@ -71,6 +72,9 @@ AT_A_LIMIT = {
         0,
         files(a=f"matrix: {{n: {list(range(1000))}}}\n" + steps(ANSWERING, *trips(147))),
     ),
+    "98,000 steps in 10 MiB": (0, files(a=steps(ANSWERING, *trips(49_000, padding=76)))),
+    "3,400,000 lines": (0, files(a="##\n" * 3_400_000 + steps("run: 'true'"))),
+    "3,400,000 lines, and a slip": (2, files(a="##\n" * 3_400_000 + steps("run: a: b"))),
     "10,000 cases": (0, files(a=f"cases: {[{'n': n} for n in range(10_000)]}\n" + steps("run: [echo, '${n}']"))),
     "298,000 values": (
         0,

@@ -165,9 +165,10 @@ def test_the_line_that_a_failure_shows_makes_it_pass(project, script, grant):
 @pytest.mark.linux
 def test_tolerated_attempts_stay_blocked_and_are_noted(play):
     scenario = steps(shell("! touch ${env.DECOY}/.app_history && ! cat ${env.DECOY}/.config/app/rc", "run"))
-    line = play(scenario, "unsafe").failure.hint.splitlines()[-1]
-    assert line.endswith('isolation: {tolerate: [".app_history", ".config/app"]}')
-    play(scenario + "isolation: {tolerate: ['.app*']}", "unsafe")
+    # The first attempt ends the program, so the hint need not have the second.
+    assert 'isolation: {tolerate: [".app_history"' in play(scenario, "unsafe").failure.hint
+    second = play(scenario + "isolation: {tolerate: ['.app*']}", "unsafe")
+    assert 'isolation: {tolerate: [".config/app"]}' in second.failure.hint
     tolerant = scenario + "isolation: {tolerate: ['.app*', .config/app]}"
     assert all("blocked and tolerated" in note for note in play(tolerant).notes[:2])
     assert "nothing blocks" in said(play(tolerant, "unsafe", isolation="checked"))

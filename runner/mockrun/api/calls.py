@@ -125,7 +125,7 @@ class PythonCall(Source):
     def _text(self, text: str) -> Node:
         """As in a block of YAML, it has no escapes. Slips are looked for in the call as typed."""
         node = Node(escape_references(text), self, 1, 1, style="|")
-        node.span = SourceSpan(1, 1, len(self.lines), len(self.lines[-1]) + 1)
+        node.span = SourceSpan(1, 1, self.line_count, len(self.line(self.line_count)) + 1)
         return node
 
     def _mapping(self, nodes: dict[str, Node]) -> Node:

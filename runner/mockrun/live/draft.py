@@ -204,7 +204,7 @@ def split_steps(text: str) -> list[str]:
     if isinstance(value, list):
         if documents[0].style == "flow":
             return [f"- {_as_a_step(step)}\n" for step in value]
-        return _cut_into_steps(documents[0], range(1, len(source.lines) + 1))
+        return _cut_into_steps(documents[0], range(1, source.line_count + 1))
     # The loader says what is wrong with a step, once it stands among the others.
     if re.match(r"-\s", source.text):
         return [source.text + "\n"]

@@ -21,11 +21,11 @@ _TOO_DEEP = (f"This is nested deeper than the limit of {DEEPEST} levels.", "Chec
 
 def parse(source: Source, problems: list[Problem]) -> list[Node]:
     """The file's documents. A rejected line is repaired if it can be, so later problems show."""
-    lines = list(source.lines)
+    repairs: dict[int, str] = {}  # by the line's number
     for _ in range(_MOST_REPAIRS if len(source.text) < 1 << 20 else 1):
         builder = _NodeMaker(source)
         try:
-            documents = builder.documents("\n".join(lines))
+            documents = builder.documents(_repaired(source, repairs))
         except InvalidScenarios as over_a_limit:
             problems += over_a_limit.problems
             break
@@ -38,7 +38,7 @@ def parse(source: Source, problems: list[Problem]) -> list[Node]:
             ):
                 problems.append(Problem(source.at(error.problem_mark.line + 1), *_TOO_DEEP))
                 break
-            problem, repaired = explain_syntax_error(error, source, lines)
+            problem, repaired = explain_syntax_error(error, source, repairs)
             problems.append(problem)
             if not repaired:
                 break
@@ -46,6 +46,12 @@ def parse(source: Source, problems: list[Problem]) -> list[Node]:
             problems += builder.problems
             return documents
     return []
+
+
+def _repaired(source: Source, repairs: dict[int, str]) -> str:
+    if not repairs:
+        return source.text
+    return "\n".join(repairs.get(number, line) for number, line in enumerate(source.lines, 1))
 
 
 @functools.lru_cache(8)  # so that the nodes of a line share one number, and need less memory

@@ -2,8 +2,10 @@
 
 import functools
 import os
+import re
 import stat
 import sys
+from array import array
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -22,14 +24,24 @@ class Source:
         self.folder = folder
         self.as_saved = text.lstrip("\ufeff")
         self.text = self.as_saved.replace("\r\n", "\n").replace("\r", "\n")
-        self.lines = self.text.split("\n")
+        # Only where the lines end: millions of short texts would take too much memory.
+        self._ends = array("i", [-1])
+        self._ends.extend(each.start() for each in re.finditer("\n", self.text))
+        self._ends.append(len(self.text))
+        self.line_count = len(self._ends) - 1
 
     def line(self, number: int) -> str:
-        return self.lines[number - 1] if 0 < number <= len(self.lines) else ""
+        if not 0 < number <= self.line_count:
+            return ""
+        return self.text[self._ends[number - 1] + 1 : self._ends[number]]
+
+    @property
+    def lines(self) -> Iterator[str]:
+        return map(self.line, range(1, self.line_count + 1))
 
     def at(self, line: int, column: int = 0, last_line: int = 0) -> Location:
         """With the line before, and up to four more of its own."""
-        line = min(line, len(self.lines))
+        line = min(line, self.line_count)
         numbers = range(max(line - 1, 1), min(max(last_line, line), line + 4) + 1)
         excerpt = [_numbered(each, text) for each in numbers if (text := self.line(each)).strip()]
         return Location(self.name, line, column, tuple(excerpt), last_line)
@@ -96,7 +108,7 @@ class Node:
             return self.source.line(line)[column - 1 : end_column - 1]
         first = self.source.line(line)[column - 1 :]
         last = self.source.line(end_line)[: end_column - 1]
-        return "\n".join([first, *self.source.lines[line : end_line - 1], last])
+        return "\n".join([first, *map(self.source.line, range(line + 1, end_line)), last])
 
     @property
     def rest_of_line(self) -> str:

@@ -67,18 +67,20 @@ def _lines_inside_texts(source: Source) -> set[int]:
 
 
 def explain_syntax_error(
-    error: yaml.YAMLError, source: Source, lines: list[str]
+    error: yaml.YAMLError, source: Source, repairs: dict[int, str]
 ) -> tuple[Problem, bool]:
-    """Also whether `lines` could be repaired."""
+    """Also whether it has added a corrected line to `repairs`."""
     if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
         return _unprintable(source), False
     marks = [
-        mark for mark in (error.context_mark, error.problem_mark) if mark and mark.line < len(lines)
+        mark
+        for mark in (error.context_mark, error.problem_mark)
+        if mark and mark.line < source.line_count
     ]
     for mark in marks:
-        line = lines[mark.line]
+        line = repairs.get(mark.line + 1, source.line(mark.line + 1))
         if line.startswith("```"):
-            lines[mark.line] = ""
+            repairs[mark.line + 1] = ""
             return Problem(
                 source.at(mark.line + 1, 1), "This Markdown fence is not YAML.", "Delete the line."
             ), True
@@ -93,11 +95,11 @@ def explain_syntax_error(
         if problem := outside_its_block(source, mark.line + 1):
             return problem, False
     for mark in marks:
-        line = lines[mark.line]
+        line = repairs.get(mark.line + 1, source.line(mark.line + 1))
         if len(line) < _LONGEST_CORRECTION and not _parses(line):
             for cause, corrected in _corrections(line):
                 if _parses(corrected):
-                    lines[mark.line] = corrected
+                    repairs[mark.line + 1] = corrected
                     column = mark.column + 1
                     return Problem(
                         source.at(mark.line + 1, column),
@@ -109,7 +111,7 @@ def explain_syntax_error(
         f" ({error.context}, from line {error.context_mark.line + 1})" if error.context_mark else ""
     )
     return Problem(
-        source.at(min(mark.line + 1, len(source.text.rstrip().split("\n"))), mark.column + 1),
+        source.at(min(mark.line + 1, source.text.rstrip().count("\n") + 1), mark.column + 1),
         f"This is not valid YAML: {error.problem}{opened}.",
         'Check that every step starts with "- " at the same depth, '
         "and that each quote and bracket is closed.",
@@ -119,16 +121,20 @@ def explain_syntax_error(
 def outside_its_block(source: Source, number: int) -> Problem | None:
     """If this line, at which YAML stumbles, directly follows a | or > and that block's lines."""
     line = source.line(number)
-    above = [(at, text) for at, text in enumerate(source.lines[: number - 1], 1) if text.strip()]
-    inside = []
-    while above and not re.fullmatch(_OPENS_A_BLOCK, above[-1][1][:_LONGEST_CORRECTION]):
-        inside.append(above.pop()[1])
-    if not above or not line.strip():
+    inside = []  # the depths of the lines in between, upwards
+    for opened_at in range(number - 1, 0, -1):
+        opening = source.line(opened_at)
+        if re.fullmatch(_OPENS_A_BLOCK, opening[:_LONGEST_CORRECTION]):
+            break
+        if opening.strip():
+            inside.append(_depth(opening))
+    else:
         return None
-    opened_at, opening = above[-1]
+    if not line.strip():
+        return None
     key_depth = len(opening) - len(opening.lstrip(" -"))
-    needed = _depth(inside[-1]) if inside else key_depth + 2
-    has_ended_before = needed <= key_depth or any(_depth(each) < needed for each in inside)
+    needed = inside[-1] if inside else key_depth + 2
+    has_ended_before = needed <= key_depth or any(depth < needed for depth in inside)
     # A later key or step stands outside by right, and has some other fault.
     is_a_key = re.match(r" *(- +)?[a-z_]+:( |$)", line) and _depth(line) <= key_depth
     is_next = is_a_key and (inside or _depth(line) < key_depth)
