@@ -52,8 +52,11 @@ class CheckSource(abc.ABC, Generic[State]):
         """Those that can change it."""
         return self.run.programs.attended
 
-    def before_input(self) -> list[State]:
-        """Its state when the last input was sent, if there was any and that is known."""
+    def before_input(self, state: State) -> list[State]:
+        """Its state when the last input was sent, if there was any and that is known.
+
+        `state` is the one that has just been judged. A new look could already show the answer.
+        """
         return []
 
     @abc.abstractmethod
@@ -222,7 +225,8 @@ class _CheckWatch(Generic[State]):
 
     def _was_true_before_input(self) -> bool:
         if self._held_before_input is None:
-            self._held_before_input = any(map(self._holds_in, self._source.before_input()))
+            before = self._source.before_input(self._states[0])
+            self._held_before_input = any(map(self._holds_in, before))
         return self._held_before_input
 
     def _holds_in(self, state: State) -> bool:

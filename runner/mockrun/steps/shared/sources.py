@@ -68,15 +68,15 @@ class TerminalSource(CheckSource[State]):
             moments.append(self.run.programs.last_started.started_at)
         return self._terminal.last_activity < max(moments, default=0.0)
 
-    def before_input(self) -> list[State]:
+    def before_input(self, state: State) -> list[State]:
         if self._is_silent_since_an_act_elsewhere():
-            return [self.state()]
+            return [state]
         shown = self.run.part(BeforeInput).shown.get(self._terminal)
         if shown is None:
             return []
         if self._scrollback:
             # The scrollback is too dear to draw at every input, so it may have been as it is now.
-            return [self.state()]
+            return [state]
         return [self._part(shown)]
 
     def is_starting(self) -> bool:
@@ -119,12 +119,11 @@ class DiskSource(CheckSource[State]):
         """Anyone may write outside the scratch root, where a link or "same_as" may lead too."""
         return not self._is_ours or bool(self.run.sandbox.grants.read)
 
-    def before_input(self) -> list[State]:
+    def before_input(self, state: State) -> list[State]:
         typed_into = [each for each in self.programs() if each.disturbed_at > each.started_at]
         if not typed_into:
             return []
         ago = time.monotonic() - max(each.disturbed_at for each in typed_into)
-        state = self.state()
         is_older = self._changed_at(state) / 1e9 < time.time() - ago
         return [state] if is_older else []
 
