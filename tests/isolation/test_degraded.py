@@ -76,7 +76,7 @@ class Nothing:
     def send(self, message): pass
 
 believer = host.Host("checked")
-believer.enforcement = Enforcement(landlock=3, watched=True, sees_listeners=True)
+believer.enforcement = Enforcement(landlock=2, watched=True, sees_listeners=True)  # as Linux 6.1 has it
 job = jobs.Job(parse_scenarios(sys.argv[1])[0], Settings(), current_caller(), sys.argv[2])
 result = attempts.play(believer, job, Nothing(), Nothing())
 believer.close()
