@@ -19,7 +19,8 @@ LATER = 0.3  # far longer than mockrun takes to find that programs stand still
 
 
 def connect(_, port):
-    socket.create_connection(("127.0.0.1", int(port))).close()
+    with socket.socket() as client:
+        client.connect_ex(("127.0.0.1", int(port)))  # the program may wake and exit before this returns
 
 
 def send_a_datagram(_, port):

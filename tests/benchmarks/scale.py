@@ -18,6 +18,7 @@ from workloads import ANSWER, POUR, PROGRAMS, flood, greetings, round_trips, sav
 
 MOST_MEMORY = 150e6
 LINEAR_ENOUGH = 13  # for ten times the work
+KEPT_OPEN = 48  # the most files in /proc that the monitor of a program keeps open
 
 
 def output_then(*steps):
@@ -119,7 +120,7 @@ def holds(name):
     small, large = measure(size, save), measure(10 * size, save)
     for amount, (taken, memory, descriptors) in ((size, small), (10 * size, large)):
         print(f"{amount:>12,} {name:32}{taken:6.1f} s {memory / 1e6:5.0f} MB {descriptors:3} descriptors", flush=True)
-    return large[0] <= LINEAR_ENOUGH * small[0] and large[1] <= MOST_MEMORY and large[2] <= small[2] + 10
+    return large[0] <= LINEAR_ENOUGH * small[0] and large[1] <= MOST_MEMORY and large[2] <= small[2] + KEPT_OPEN
 
 
 def fits(name):
