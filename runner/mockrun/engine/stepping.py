@@ -23,10 +23,8 @@ def perform(run: Run, step: Step, number: int, latest: float | None) -> None:
     spec = STEPS[step.kind]
     known = run.variables.for_step(step)
     if run.log.is_traced:
-        fields = _filled_in(run, step.fields, known) or None
-        if fields and list(fields) == list(spec.schema["properties"])[:1]:
-            (fields,) = fields.values()  # the short form, as people write it
-        text = step_as_yaml(step.kind, fields).removeprefix("- ")
+        value = spec.shortest(_filled_in(run, step.fields, known)) if step.fields else None
+        text = step_as_yaml(step.kind, value).removeprefix("- ")
         run.log.emit(events.StepBegan(time.monotonic(), number, text, _looks_at(step)))
     timeout = run.scenario.timeout
     if "timeout" in step.fields:

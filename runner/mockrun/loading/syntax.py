@@ -121,6 +121,8 @@ def explain_syntax_error(
 def outside_its_block(source: Source, number: int) -> Problem | None:
     """If this line, at which YAML stumbles, directly follows a | or > and that block's lines."""
     line = source.line(number)
+    if not line.strip():
+        return None
     inside = []  # the depths of the lines in between, upwards
     for opened_at in range(number - 1, 0, -1):
         opening = source.line(opened_at)
@@ -129,8 +131,6 @@ def outside_its_block(source: Source, number: int) -> Problem | None:
         if opening.strip():
             inside.append(_depth(opening))
     else:
-        return None
-    if not line.strip():
         return None
     key_depth = len(opening) - len(opening.lstrip(" -"))
     needed = inside[-1] if inside else key_depth + 2

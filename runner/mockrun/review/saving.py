@@ -44,7 +44,9 @@ class Files:
             nodes = parse(Source(step.file, self._text(step.file), ""), [])
             documents = [read_document(node, []) for node in nodes]
             written = [each for one in documents for each in (*one.steps, *one.cleanup)]
-            self._steps[step.file] = {it.location[1:3]: it.value for it in written}
+            self._steps[step.file] = {
+                (it.location.line, it.location.column): it.value for it in written
+            }
         try:
             return self._steps[step.file][step.line, step.column].inside(path).span
         except (LookupError, TypeError):

@@ -12,6 +12,7 @@ import sys
 import termios
 
 from mockrun.isolation.linux import kernel
+from mockrun.isolation.paths import is_within
 from mockrun.processes import blocked_calls
 from mockrun.processes.tree import children
 
@@ -92,7 +93,7 @@ def _is_private_file(folder: str, number: str, name: str, root: str) -> bool:
     if name.startswith(_PRIVATE_FILES) or name in _QUIET_DEVICES:
         return name != "/dev/pts/ptmx"
     mode = os.stat(f"{folder}/fd/{number}").st_mode
-    if f"{name}/".startswith(f"{root}/"):
+    if is_within(name, root):
         return stat.S_ISREG(mode) or stat.S_ISDIR(mode)
     if not stat.S_ISREG(mode) or name.startswith(_KERNEL_FOLDERS):
         return False
